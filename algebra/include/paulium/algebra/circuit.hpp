@@ -1,0 +1,110 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "paulium/algebra/gate.hpp"
+
+namespace paulium {
+
+using Edge = std::pair<Qubit, Qubit>;
+
+/// The targets of a one-qubit gate method: a qubit, or any range of them.
+struct Qubits {
+  template <std::integral Index>
+  Qubits(Index qubit) : indices{static_cast<std::int64_t>(qubit)} {}
+  Qubits(std::initializer_list<std::int64_t> qubits) : indices(qubits) {}
+  template <class Range>
+  requires requires(Range range) { std::int64_t(*std::begin(range)); }
+  Qubits(const Range& range) {
+    for (const auto qubit : range) indices.push_back(static_cast<std::int64_t>(qubit));
+  }
+  std::vector<std::int64_t> indices;
+};
+
+/// The targets of a two-qubit gate method: a pair, or any range of pairs.
+struct Pairs {
+  Pairs(std::int64_t a, std::int64_t b) : indices{a, b} {}
+  Pairs(const Edge& edge) : Pairs(edge.first, edge.second) {}
+  Pairs(std::initializer_list<Edge> edges) : Pairs(std::vector<Edge>(edges)) {}
+  template <class Range>
+  requires requires(Range range) { std::get<1>(*std::begin(range)); }
+  Pairs(const Range& range) {
+    for (const auto& [a, b] : range) {
+      indices.push_back(static_cast<std::int64_t>(a));
+      indices.push_back(static_cast<std::int64_t>(b));
+    }
+  }
+  std::vector<std::int64_t> indices;
+};
+
+/// A list of gates. Each gate method appends one gate for each target and returns the circuit.
+/// Bad input throws std::invalid_argument and appends nothing.
+class Circuit {
+ public:
+  /// Longer circuits are refused as mistakes.
+  static constexpr std::size_t kMaxGates = 100'000'000;
+
+  explicit Circuit(std::size_t num_qubits);
+
+  std::size_t num_qubits() const { return num_qubits_; }
+  std::size_t size() const { return gates_.size(); }
+  std::span<const Gate> gates() const { return gates_; }
+
+  Circuit& h(const Qubits& on) { return clifford(GateKind::h, on.indices); }
+  Circuit& s(const Qubits& on) { return clifford(GateKind::s, on.indices); }
+  Circuit& sdg(const Qubits& on) { return clifford(GateKind::sdg, on.indices); }
+  Circuit& sx(const Qubits& on) { return clifford(GateKind::sx, on.indices); }
+  Circuit& sxdg(const Qubits& on) { return clifford(GateKind::sxdg, on.indices); }
+  Circuit& x(const Qubits& on) { return clifford(GateKind::x, on.indices); }
+  Circuit& y(const Qubits& on) { return clifford(GateKind::y, on.indices); }
+  Circuit& z(const Qubits& on) { return clifford(GateKind::z, on.indices); }
+  Circuit& cx(const Pairs& on) { return clifford(GateKind::cx, on.indices); }
+  Circuit& cy(const Pairs& on) { return clifford(GateKind::cy, on.indices); }
+  Circuit& cz(const Pairs& on) { return clifford(GateKind::cz, on.indices); }
+  Circuit& swap(const Pairs& on) { return clifford(GateKind::swap, on.indices); }
+  Circuit& iswap(const Pairs& on) { return clifford(GateKind::iswap, on.indices); }
+
+  Circuit& t(const Qubits& on);
+  Circuit& tdg(const Qubits& on);
+  Circuit& rx(double angle, const Qubits& on) { return rotations(angle, "X", on.indices); }
+  Circuit& ry(double angle, const Qubits& on) { return rotations(angle, "Y", on.indices); }
+  Circuit& rz(double angle, const Qubits& on) { return rotations(angle, "Z", on.indices); }
+  Circuit& rxx(double angle, const Pairs& on) { return rotations(angle, "XX", on.indices); }
+  Circuit& ryy(double angle, const Pairs& on) { return rotations(angle, "YY", on.indices); }
+  Circuit& rzz(double angle, const Pairs& on) { return rotations(angle, "ZZ", on.indices); }
+  Circuit& pauli_rotation(double angle, const PauliString& generator);
+  Circuit& pauli_rotation(double angle, std::string_view label);
+
+  /// One gate for each run of one or two indices, as the kind requires.
+  Circuit& clifford(GateKind kind, std::span<const std::int64_t> indices);
+  /// One rotation about `letters` for each run of that many indices.
+  Circuit& rotations(double angle, std::string_view letters, std::span<const std::int64_t> indices);
+
+  Circuit& operator+=(const Circuit& other);
+  friend Circuit operator+(Circuit first, const Circuit& second) { return first += second; }
+  Circuit operator*(std::size_t repeats) const;
+  Circuit adjoint() const;
+  /// `count` gates from `start`, `step` apart.
+  Circuit slice(std::size_t start, std::size_t count, std::ptrdiff_t step = 1) const;
+
+  bool operator==(const Circuit&) const = default;
+
+ private:
+  /// Splits checked indices into the targets of single gates.
+  std::vector<std::vector<Qubit>> targets(std::string_view gate, std::size_t arity,
+                                          std::span<const std::int64_t> indices) const;
+  PauliString fitted(std::string_view gate, PauliString string) const;
+  void check_room(std::size_t more) const;
+
+  std::size_t num_qubits_;
+  std::vector<Gate> gates_;
+};
+
+}  // namespace paulium

@@ -1,0 +1,140 @@
+#include "paulium/algebra/circuit.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <numbers>
+#include <stdexcept>
+#include <string>
+
+namespace paulium {
+namespace {
+
+[[noreturn]] void refuse_gate(std::string_view gate, const std::string& cause) {
+  throw std::invalid_argument(std::string(gate) + ": " + cause);
+}
+
+void check_angle(std::string_view gate, double angle) {
+  if (std::isnan(angle)) refuse_gate(gate, "the angle is NaN");
+  if (std::isinf(angle)) refuse_gate(gate, "the angle is infinite");
+}
+
+}  // namespace
+
+Circuit::Circuit(std::size_t num_qubits) : num_qubits_(Width::exactly(num_qubits).qubits) {}
+
+void Circuit::check_room(std::size_t more) const {
+  if (more > kMaxGates - gates_.size()) {
+    throw std::invalid_argument("the circuit would pass the limit of " + std::to_string(kMaxGates) +
+                                " gates");
+  }
+}
+
+std::vector<std::vector<Qubit>> Circuit::targets(std::string_view gate, std::size_t arity,
+                                                 std::span<const std::int64_t> indices) const {
+  if (indices.size() % arity != 0) {
+    refuse_gate(gate, "each target needs " + std::to_string(arity) + " qubits");
+  }
+  check_room(indices.size() / arity);
+  std::vector<std::vector<Qubit>> all(indices.size() / arity);
+  for (std::size_t k = 0; k < indices.size(); ++k) {
+    const std::int64_t index = indices[k];
+    if (index < 0 || static_cast<std::size_t>(index) >= num_qubits_) {
+      refuse_gate(gate, "qubit " + std::to_string(index) + " is out of range for a circuit of " +
+                            std::to_string(num_qubits_) + " qubits");
+    }
+    auto& target = all[k / arity];
+    if (std::find(target.begin(), target.end(), index) != target.end()) {
+      refuse_gate(gate, "qubit " + std::to_string(index) + " is repeated in one gate");
+    }
+    target.push_back(static_cast<Qubit>(index));
+  }
+  return all;
+}
+
+PauliString Circuit::fitted(std::string_view gate, PauliString string) const {
+  try {
+    string.widen(Width::exactly(num_qubits_));
+  } catch (const std::invalid_argument& error) {
+    refuse_gate(gate, std::string("the label does not fit the circuit: ") + error.what());
+  }
+  // Gates keep letters only, so that they can move to a wider circuit.
+  PauliString letters;
+  string.for_each_letter([&](Qubit qubit, Letter letter) { letters.set(qubit, letter); });
+  return letters;
+}
+
+Circuit& Circuit::clifford(GateKind kind, std::span<const std::int64_t> indices) {
+  for (auto& qubits : targets(gate_name(kind), clifford_arity(kind), indices)) {
+    gates_.push_back({.kind = kind, .qubits = std::move(qubits)});
+  }
+  return *this;
+}
+
+Circuit& Circuit::rotations(double angle, std::string_view letters,
+                            std::span<const std::int64_t> indices) {
+  std::string name = "r";
+  for (const char c : letters) name += static_cast<char>(std::tolower(c));
+  check_angle(name, angle);
+  const PauliString pattern(letters);
+  for (const auto& qubits : targets(name, pattern.num_qubits(), indices)) {
+    Gate gate{.angle = angle};
+    pattern.for_each_letter([&](Qubit k, Letter letter) { gate.generator.set(qubits[k], letter); });
+    gates_.push_back(std::move(gate));
+  }
+  return *this;
+}
+
+Circuit& Circuit::t(const Qubits& on) { return rz(std::numbers::pi / 4, on); }
+Circuit& Circuit::tdg(const Qubits& on) { return rz(-std::numbers::pi / 4, on); }
+
+Circuit& Circuit::pauli_rotation(double angle, const PauliString& generator) {
+  check_angle("pauli_rotation", angle);
+  check_room(1);
+  gates_.push_back({.generator = fitted("pauli_rotation", generator), .angle = angle});
+  return *this;
+}
+
+Circuit& Circuit::pauli_rotation(double angle, std::string_view label) {
+  return pauli_rotation(angle, PauliString(label));
+}
+
+Circuit& Circuit::operator+=(const Circuit& other) {
+  if (other.num_qubits_ != num_qubits_) {
+    throw std::invalid_argument("widths do not match: cannot join circuits of " +
+                                std::to_string(num_qubits_) + " and " +
+                                std::to_string(other.num_qubits_) + " qubits");
+  }
+  const std::size_t count = other.size();
+  check_room(count);
+  // By index, because `other` may be this circuit.
+  for (std::size_t k = 0; k < count; ++k) gates_.push_back(other.gates_[k]);
+  return *this;
+}
+
+Circuit Circuit::operator*(std::size_t repeats) const {
+  Circuit repeated(num_qubits_);
+  if (gates_.empty()) return repeated;
+  repeated.check_room(std::min(repeats, kMaxGates + 1) * size());
+  repeated.gates_.reserve(repeats * size());
+  for (std::size_t k = 0; k < repeats; ++k) repeated += *this;
+  return repeated;
+}
+
+Circuit Circuit::adjoint() const {
+  Circuit inverse(num_qubits_);
+  for (auto gate = gates_.rbegin(); gate != gates_.rend(); ++gate) {
+    inverse.gates_.push_back(paulium::adjoint(*gate));
+  }
+  return inverse;
+}
+
+Circuit Circuit::slice(std::size_t start, std::size_t count, std::ptrdiff_t step) const {
+  Circuit part(num_qubits_);
+  for (std::size_t k = 0; k < count; ++k) {
+    part.gates_.push_back(gates_.at(start + k * static_cast<std::size_t>(step)));
+  }
+  return part;
+}
+
+}  // namespace paulium

@@ -1,0 +1,29 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "kernels/(scalar|avx2|avx512|neon)\\.cpp$")
+paulium_library(engine ${sources})
+target_include_directories(paulium_engine PRIVATE src)
+target_link_libraries(paulium_engine PUBLIC paulium_algebra paulium_transport PRIVATE TBB::tbb)
+target_compile_definitions(paulium_engine PRIVATE PAULIUM_VERSION="${PROJECT_VERSION}")
+add_library(paulium::paulium ALIAS paulium_engine)
+
+# Debian's xsimd target asks for a library that does not exist, so only its headers are used.
+find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp)
+if(NOT XSIMD_INCLUDE_DIR)
+  paulium_missing(xsimd libxsimd-dev xsimd)
+endif()
+target_include_directories(paulium_engine SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR})
+
+# Kernels are optimised in every build type: their helpers must be inlined (see kernels.hpp).
+function(paulium_kernels name)
+  target_sources(paulium_engine PRIVATE src/kernels/${name}.cpp)
+  set_source_files_properties(src/kernels/${name}.cpp PROPERTIES
+    COMPILE_OPTIONS "-O3;-fno-math-errno;${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+paulium_kernels(scalar)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  paulium_kernels(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+  paulium_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mavx512cd -mbmi -mbmi2 -mpopcnt)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  paulium_kernels(neon)
+endif()

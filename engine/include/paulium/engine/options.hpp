@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "paulium/transport/comm.hpp"
+
+namespace paulium {
+
+enum class Picture : std::uint8_t {
+  /// U†OU, last gate first.
+  heisenberg,
+  /// UρU†.
+  schrodinger,
+};
+
+struct Progress {
+  /// Gates, or the steps of a solver.
+  std::size_t done = 0;
+  std::size_t total = 0;
+  std::size_t terms = 0;
+  double seconds = 0;
+};
+
+struct Options {
+  /// On the input and after each gate, terms with |c| below this are dropped.
+  double threshold = 0;
+  Picture picture = Picture::heisenberg;
+  /// Lets gates that commute change places. Only truncation can tell.
+  bool reorder = true;
+  /// For each rank. The default is PAULIUM_THREADS, or else this rank's share of the cores, within
+  /// the caller's TBB arena.
+  std::optional<int> threads{};
+  /// The ranks that share the work. A spread operator brings its own.
+  Comm comm{};
+  /// Called between stages, on the calling thread of every rank.
+  std::function<void(const Progress&)> progress{};
+  /// A request on any rank throws Interrupted on all.
+  std::stop_token stop_token{};
+};
+
+struct Stats {
+  /// The most terms between two stages, over all ranks.
+  std::size_t peak_terms = 0;
+  double seconds = 0;
+  std::size_t stages = 0;
+  std::size_t exchanges = 0;
+  /// Terms that changed rank, in bytes, over all ranks.
+  std::size_t bytes_sent = 0;
+  std::string simd;
+  int threads = 1;
+  int ranks = 1;
+  std::size_t resumed_from_gate = 0;
+  bool memory_limited = false;
+  /// The time that threads waited for exchanged terms, summed over threads and ranks.
+  double stalled_seconds = 0;
+};
+
+/// While it lives, long calls made on this thread run `check` on this thread about twenty times a
+/// second. An exception from it ends the call.
+class InterruptHook {
+ public:
+  explicit InterruptHook(std::function<void()> check);
+  InterruptHook(const InterruptHook&) = delete;
+  InterruptHook& operator=(const InterruptHook&) = delete;
+  ~InterruptHook();
+
+  /// Runs this thread's hook, if it has one and it is due.
+  static void poll();
+
+ private:
+  std::function<void()> check_;
+  InterruptHook* outer_;
+  double due_;
+};
+
+/// The threads that a call with these options would use on this rank.
+int thread_count(const Options& options = {});
+
+}  // namespace paulium

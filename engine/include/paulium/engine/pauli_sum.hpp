@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "paulium/algebra/labels.hpp"
+#include "paulium/engine/state.hpp"
+#include "paulium/transport/comm.hpp"
+
+namespace paulium {
+
+namespace engine {
+struct SumData;
+}
+
+/// A sum as flat arrays. Each term has `words` words of x and of z, with qubit q at bit q % 64 of
+/// word q / 64.
+struct Arrays {
+  std::size_t words = 0;
+  std::vector<Word> x;
+  std::vector<Word> z;
+  std::vector<Complex> coefficients;
+};
+
+/// A sum of distinct Pauli strings with nonzero coefficients. It never changes, and copies share
+/// their terms.
+///
+/// A sum may be spread over ranks. Then all that reads its terms is collective, and all that lists
+/// them needs `gather()` first.
+class PauliSum {
+ public:
+  /// The empty sum.
+  PauliSum();
+  /// Reads text such as "0.5 X0 Z2 - 1.2 Y1".
+  PauliSum(std::string_view text, std::optional<std::size_t> num_qubits = {});
+  PauliSum(const char* text, std::optional<std::size_t> num_qubits = {})
+      : PauliSum(std::string_view(text), num_qubits) {}
+  PauliSum(const std::string& text, std::optional<std::size_t> num_qubits = {})
+      : PauliSum(std::string_view(text), num_qubits) {}
+  PauliSum(const PauliString& string) : PauliSum(std::vector<Term>{{string, 1}}) {}
+  /// Repeated strings add up, in the order given.
+  explicit PauliSum(std::span<const Term> terms, std::optional<std::size_t> num_qubits = {});
+  PauliSum(std::initializer_list<std::pair<std::string_view, Complex>> terms,
+           std::optional<std::size_t> num_qubits = {});
+  explicit PauliSum(std::shared_ptr<const engine::SumData> data) : data_(std::move(data)) {}
+
+  static PauliSum from_arrays(std::span<const Word> x, std::span<const Word> z,
+                              std::span<const Complex> coefficients, std::size_t num_qubits);
+
+  /// The number of terms, over all ranks.
+  std::size_t size() const;
+  std::size_t local_size() const;
+  std::size_t num_qubits() const { return width().qubits; }
+  Width width() const;
+  /// The same terms at another width. Throws std::invalid_argument if they do not fit.
+  PauliSum with_width(Width width) const;
+  /// Whether no coefficient has an imaginary part.
+  bool is_real() const;
+
+  /// The coefficient of a string, or 0.
+  Complex operator[](const PauliString& string) const;
+  Complex operator[](std::string_view label) const { return (*this)[PauliString(label)]; }
+
+  /// Visits the first `limit` terms in canonical order: that of their dense labels in a dictionary.
+  void for_each_term(const std::function<void(const Term&)>& visit,
+                     std::size_t limit = SIZE_MAX) const;
+  /// In canonical order.
+  std::vector<Term> terms() const;
+  /// In canonical order.
+  Arrays to_arrays() const;
+
+  Complex expectation(const State& state = "0") const;
+
+  const Comm& comm() const;
+  /// Collective. Gives every rank the whole sum.
+  PauliSum gather() const;
+  /// Collective. Every rank passes the same sum and keeps a part of it.
+  PauliSum distribute(const Comm& comm) const;
+
+  const engine::SumData& data() const { return *data_; }
+
+ private:
+  std::shared_ptr<const engine::SumData> data_;
+};
+
+/// A coefficient that passes the range of a double throws std::overflow_error.
+PauliSum operator+(const PauliSum& a, const PauliSum& b);
+PauliSum operator-(const PauliSum& a, const PauliSum& b);
+PauliSum operator*(const PauliSum& sum, Complex factor);
+PauliSum operator/(const PauliSum& sum, Complex divisor);
+inline PauliSum operator*(Complex factor, const PauliSum& sum) { return sum * factor; }
+inline PauliSum operator-(const PauliSum& sum) { return sum * -1.0; }
+/// Adds that multiple of the identity.
+PauliSum operator+(const PauliSum& sum, Complex number);
+inline PauliSum operator+(Complex number, const PauliSum& sum) { return sum + number; }
+inline PauliSum operator-(const PauliSum& sum, Complex number) { return sum + -number; }
+inline PauliSum operator-(Complex number, const PauliSum& sum) { return -sum + number; }
+
+/// Exact. Sums whose widths cannot meet are unequal.
+bool operator==(const PauliSum& a, const PauliSum& b);
+
+}  // namespace paulium

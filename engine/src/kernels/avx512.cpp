@@ -1,0 +1,24 @@
+#include "kernels/instantiate.hpp"
+#include "kernels/xsimd_lanes.hpp"
+
+namespace paulium::engine {
+namespace {
+
+struct Avx512 : XsimdLanes<xsimd::avx512dq> {
+  struct Flip {
+    __m512i sources;
+  };
+  static unsigned bits(Mask mask) { return mask.data; }
+  static Flip make_flip(unsigned distance) {
+    return {_mm512_xor_si512(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), _mm512_set1_epi64(distance))};
+  }
+  static Batch flip(Batch batch, Flip by) {
+    return _mm512_maskz_permutexvar_pd(0xFF, by.sources, batch);
+  }
+};
+
+}  // namespace
+
+constinit const Kernels kAvx512Kernels = instantiate<Avx512>("avx512");
+
+}  // namespace paulium::engine

@@ -1,0 +1,246 @@
+#pragma once
+
+#include "kernels/string_table.hpp"
+#include "kernels/tiles.hpp"
+
+namespace paulium::engine {
+
+/// One coset of a commuting stage, as tiles that are found by their base strings.
+///
+/// Inside, a coefficient multiplies i^(y mod 2) X^x Z^z, where y counts the Y's. That differs from
+/// the Hermitian string by the sign (-1)^(y / 2). In this basis iGP is the string G ^ P times
+///
+///     (-1)^(z(G)·x(P) + y(G) / 2 + (y(G) odd ? 1 : y(P))),
+///
+/// and on a coset the exponent is linear in P. So it splits into a part for the tile and a part
+/// for the lane.
+template <class Simd, unsigned K, unsigned C>
+class Coset {
+  using Math = TileMath<Simd, C>;
+  static constexpr unsigned kLaneBits = 3;
+
+ public:
+  Coset(const Stage& stage, Worker& worker)
+      : stage_(stage),
+        worker_(worker),
+        space_(worker.space),
+        strings_(stage.words),
+        table_(strings_, space_.strings, 4) {}
+
+  Index tiles() const { return table_.end() - 1; }
+
+  /// Spends the lanes on directions in which the active steps move.
+  void choose_lanes(const Index* active, Index count, const Word* member) {
+    unsigned chosen = 0;
+    for (Index k = 0; k < 2 * count && chosen < kLaneBits; ++k) {
+      const Index pivot = stage_.steps[active[k / 2]].pivots[k % 2];
+      const Lane lane{pivot / 64, Word{1} << pivot % 64};
+      if ((chosen > 0 && lane == lanes_[0]) || (chosen > 1 && lane == lanes_[1])) continue;
+      lanes_[chosen++] = lane;
+    }
+    for (; chosen < kLaneBits; ++chosen) lanes_[chosen] = {};
+
+    const BitTable& rest = stage_.partition.rest;
+    const unsigned y_count = strings_.y_count(member);
+    Temporary<K> direction(scratch(0));
+    Temporary<K> neighbour(scratch(1));
+    strings_.clear(offset(0));
+    y_pattern_ = 0;
+    for (unsigned k = 0; k < kLaneBits; ++k) {
+      const auto [word, bit] = lanes_[k];
+      for (std::size_t w = 0; w < strings_.words(); ++w) direction[w] = w == word ? bit : 0;
+      if ((rest.mask[word] & bit) != 0) strings_.combine(direction, rest.row(word, bit), direction);
+      for (unsigned lane = 0; lane < 1U << k; ++lane) {
+        strings_.combine(offset(lane), direction, offset(lane | 1U << k));
+      }
+      strings_.combine(member, direction, neighbour);
+      y_pattern_ |= ((strings_.y_count(neighbour) ^ y_count) & 1) << k;
+    }
+  }
+
+  void load(const Word* const* rows, Index count) {
+    table_.reset(count);
+    auto table = table_;
+    double* const values = space_.values.reserve((std::size_t{count} + 2) * Math::kDoubles);
+    Math::clear(values);
+    Temporary<K> base(scratch(0));
+    for (Index k = 0; k < count; ++k) {
+      const Word* row = rows[k];
+      const unsigned lane = lane_of(row);
+      strings_.combine(row, offset(lane), base);
+      Math::clear(values + table.end() * Math::kDoubles);
+      double* const tile = values + table.intern(base) * Math::kDoubles;
+      const unsigned negate = strings_.y_count(row) >> 1 & 1;
+      for (unsigned v = 0; v < C; ++v) {
+        tile[v * kLanes + lane] = signed_value(as_double(row[strings_.words() + v]), negate);
+      }
+    }
+    table_ = table;
+  }
+
+  void rotate(Index index) {
+    const Step& step = stage_.steps[index];
+    const Word* generator = stage_.generator(index);
+    const unsigned distance = lane_of(generator);
+    Temporary<K> shift(scratch(0));
+    strings_.combine(generator, offset(distance), shift);
+    Temporary<K> z_bits(scratch(1));
+    for (std::size_t w = 0; w < strings_.words(); ++w) z_bits[w] = generator[w] >> 32;
+
+    const bool even = step.y_count % 2 == 0;
+    unsigned pattern = (even ? y_pattern_ : kLanes) ^ (step.y_count >> 1 & 1) * kLanes;
+    for (unsigned k = 0; k < kLaneBits; ++k) {
+      pattern ^= strings_.overlap_parity(z_bits, offset(1U << k)) << k;
+    }
+    const Word y_mask = even ? kLowHalf : 0;
+    const auto tile_sign = [&](const Word* base) {
+      Word bits = 0;
+      for (std::size_t w = 0; w < strings_.words(); ++w) {
+        bits ^= base[w] & (z_bits[w] ^ (base[w] >> 32 & y_mask));
+      }
+      return parity(bits);
+    };
+
+    Math math(step.cos, step.sin, distance, pattern, worker_.threshold);
+    if (strings_.difference(shift, offset(0)) == 0) {
+      const auto table = table_;
+      double* const values = space_.values.data();
+      for (Index tile = 1; tile < table.end(); ++tile) {
+        math.rotate_within(values + tile * Math::kDoubles, tile_sign(table[tile]));
+      }
+    } else {
+      rotate_across(math, shift, tile_sign);
+    }
+    math.add_losses(losses_);
+  }
+
+  /// Zeroes the strings for which `remove(string, size)` is true, and forgets empty tiles.
+  template <class Remove>
+  void remove_if(Remove remove) {
+    double* const values = space_.values.data();
+    Temporary<K> string(scratch(0));
+    table_.filter([&](Index number, Index kept) {
+      double* const tile = values + kept * Math::kDoubles;
+      Math::copy(values + number * Math::kDoubles, tile);
+      bool any = false;
+      for (unsigned lanes = Math::nonzero_lanes(tile); lanes != 0; lanes &= lanes - 1) {
+        double* const value = tile + lowest_bit(lanes);
+        strings_.combine(table_[number], offset(lowest_bit(lanes)), string);
+        if (remove(string, C == 1 ? __builtin_fabs(*value) : magnitude(*value, value[kLanes]))) {
+          for (unsigned v = 0; v < C; ++v) value[v * kLanes] = 0;
+        } else {
+          any = true;
+        }
+      }
+      return any;
+    });
+  }
+
+  void write(RowOutlet& outlet) {
+    const auto table = table_;
+    const double* const values = space_.values.data();
+    // First a flat list of the terms, so that no loop has an unpredictable length of 0 to 8.
+    Index* const terms = space_.indices.reserve(std::size_t{table.end()} * kLanes);
+    std::size_t count = 0;
+    for (Index tile = 1; tile < table.end(); ++tile) {
+      const unsigned lanes = Math::nonzero_lanes(values + tile * Math::kDoubles);
+      Index* __restrict const to = terms + count;
+      for (unsigned k = 0; k < kLanes; ++k) to[k] = tile * kLanes + kLaneTables.set_lanes[lanes][k];
+      count += count_bits(lanes);
+    }
+    Temporary<K> string(scratch(0));
+    const Word* const offsets = offset(0);
+    for (std::size_t done = 0; done < count;) {
+      const std::size_t batch = count - done < outlet.room() ? count - done : outlet.room();
+      Word* row = outlet.next();
+      for (const std::size_t end = done + batch; done < end; ++done) {
+        const Index tile = terms[done] / kLanes;
+        const Index lane = terms[done] % kLanes;
+        strings_.combine(table[tile], offsets + lane * strings_.words(), string);
+        strings_.copy(string, row);
+        row += strings_.words();
+        const unsigned negate = strings_.y_count(string) >> 1 & 1;
+        for (unsigned v = 0; v < C; ++v) {
+          *row++ = as_word(signed_value(values[tile * Math::kDoubles + v * kLanes + lane], negate));
+        }
+      }
+      outlet.advance(batch);
+    }
+  }
+
+  /// What the rotations have dropped, over all cosets so far.
+  Dropped dropped() const {
+    Dropped total;
+    for (unsigned lane = 0; lane < kLanes; ++lane) total.add({losses_[lane], losses_[kLanes + lane]});
+    return total;
+  }
+
+ private:
+  /// A pivot bit, or no bit.
+  struct Lane {
+    Index word = 0;
+    Word bit = 0;
+    bool operator==(const Lane&) const = default;
+  };
+
+  Word* scratch(std::size_t k) const { return space_.scratch.data() + k * strings_.words(); }
+  /// What takes a tile's base string to a lane's string.
+  Word* offset(unsigned lane) const { return scratch(Worker::kScratchStrings - kLanes + lane); }
+
+  PAULIUM_INLINE unsigned lane_of(const Word* string) const {
+    unsigned lane = 0;
+    for (unsigned k = 0; k < kLaneBits; ++k) {
+      lane |= static_cast<unsigned>((string[K == 1 ? 0 : lanes_[k].word] & lanes_[k].bit) != 0) << k;
+    }
+    return lane;
+  }
+
+  template <class TileSign>
+  PAULIUM_INLINE void rotate_across(Math& math, const Word* shift, TileSign tile_sign) {
+    auto table = table_;
+    const Index end = table.end();
+    Pair* const pairs = space_.pairs.reserve(end);
+    Temporary<K> partner(scratch(2));
+    Index count = 0;
+    for (Index first = 1; first < end; ++first) {
+      strings_.combine(table[first], shift, partner);
+      const Index second = table.find(partner);
+      pairs[count] = {first, second};
+      count += static_cast<Index>(second - 1 >= first);
+    }
+
+    // Tile 0 is all zeros, and stands in for a partner that is absent.
+    double* const values =
+        space_.values.reserve((std::size_t{end} + count) * Math::kDoubles, end * Math::kDoubles);
+    Index born = 0;
+    for (Index k = 0; k < count; ++k) {
+      const auto [first, second] = pairs[k];
+      const auto absent = static_cast<Index>(second == 0);
+      const Index to = second | ((end + born) & (0 - absent));
+      const bool kept =
+          math.rotate_pair(values + first * Math::kDoubles, values + second * Math::kDoubles,
+                           values + to * Math::kDoubles, tile_sign(table[first]));
+      pairs[born].first = first;
+      born += absent & static_cast<Index>(kept);
+    }
+
+    table.reserve(born);
+    for (Index k = 0; k < born; ++k) {
+      strings_.combine(table[pairs[k].first], shift, partner);
+      table.add(partner);
+    }
+    table_ = table;
+  }
+
+  const Stage& stage_;
+  Worker& worker_;
+  Workspace& space_;
+  Strings<K> strings_;
+  StringTable<Simd, K> table_;
+  Lane lanes_[kLaneBits];  // NOLINT(modernize-avoid-c-arrays)
+  /// The lane bits that change the parity of the number of Y's.
+  unsigned y_pattern_ = 0;
+  alignas(64) double losses_[2 * kLanes]{};  // NOLINT(modernize-avoid-c-arrays)
+};
+
+}  // namespace paulium::engine

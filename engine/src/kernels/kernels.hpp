@@ -1,0 +1,46 @@
+// The hot loops, compiled once for each instruction set and picked at run time.
+//
+// An inline function that is compiled with newer instructions can win at link time and crash an
+// older CPU. So code that those units include is a template on `Simd`, or PAULIUM_INLINE, or
+// defined elsewhere. A test checks their symbols.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "storage/rows.hpp"
+
+namespace paulium::engine {
+
+struct CliffordMap;
+struct Partition;
+struct Stage;
+class Worker;
+
+/// Rows that no row elsewhere can meet, few enough to work on in cache.
+using Bucket = std::span<const RowSpan>;
+
+struct Kernels {
+  const char* name;
+  /// Each of these three writes its results to the worker.
+  void (*run_commuting)(const Stage& stage, Bucket bucket, Worker& worker);
+  void (*run_mixed)(const Stage& stage, Bucket bucket, Worker& worker);
+  /// Adds the coefficients of equal strings, in the order given.
+  void (*merge)(Bucket bucket, Worker& worker);
+
+  /// `scratch` has room for one string.
+  void (*apply_clifford)(const CliffordMap& map, Word* rows, std::size_t count, RowShape shape,
+                         Word* scratch);
+  void (*hash_labels)(const Partition& partition, RowSpan rows, RowShape shape, Word* hashes,
+                      Word* scratch);
+};
+
+/// The fastest that this CPU and PAULIUM_SIMD allow. Throws for an unknown name there.
+const Kernels& select_kernels();
+
+extern const Kernels kScalarKernels;
+extern const Kernels kAvx2Kernels;
+extern const Kernels kAvx512Kernels;
+extern const Kernels kNeonKernels;
+
+}  // namespace paulium::engine

@@ -1,0 +1,104 @@
+// Strings of K words, where a K of 0 means a count that is known only at run time.
+#pragma once
+
+#include <cstdint>
+
+#include "paulium/algebra/words.hpp"
+#include "schedule/stage.hpp"
+#include "storage/rows.hpp"
+
+namespace paulium::engine {
+
+using Index = std::uint32_t;
+
+/// Room for one string: registers if K is known, and otherwise the caller's scratch.
+template <unsigned K>
+class Temporary {
+ public:
+  PAULIUM_INLINE explicit Temporary(Word* scratch) : scratch_(scratch) {}
+  PAULIUM_INLINE operator Word*() { return K > 0 ? local_ : scratch_; }
+
+ private:
+  Word local_[K > 0 ? K : 1]{};  // NOLINT(modernize-avoid-c-arrays): no out-of-line members
+  Word* scratch_;
+};
+
+template <unsigned K>
+class Strings {
+ public:
+  PAULIUM_INLINE explicit Strings(std::size_t words) : words_(static_cast<Index>(words)) {}
+  PAULIUM_INLINE std::size_t words() const { return K > 0 ? K : words_; }
+
+  PAULIUM_INLINE void copy(const Word* from, Word* to) const {
+    for (std::size_t w = 0; w < words(); ++w) to[w] = from[w];
+  }
+  PAULIUM_INLINE void clear(Word* to) const {
+    for (std::size_t w = 0; w < words(); ++w) to[w] = 0;
+  }
+  /// The product, without its phase.
+  PAULIUM_INLINE void combine(const Word* a, const Word* b, Word* to) const {
+    for (std::size_t w = 0; w < words(); ++w) to[w] = a[w] ^ b[w];
+  }
+  /// Zero if they are equal.
+  PAULIUM_INLINE Word difference(const Word* a, const Word* b) const {
+    Word bits = 0;
+    for (std::size_t w = 0; w < words(); ++w) bits |= a[w] ^ b[w];
+    return bits;
+  }
+  PAULIUM_INLINE unsigned overlap_parity(const Word* a, const Word* b) const {
+    Word bits = 0;
+    for (std::size_t w = 0; w < words(); ++w) bits ^= a[w] & b[w];
+    return parity(bits);
+  }
+  PAULIUM_INLINE unsigned y_count(const Word* string) const {
+    unsigned count = 0;
+    for (std::size_t w = 0; w < words(); ++w) count += count_bits(y_bits(string[w]));
+    return count;
+  }
+  PAULIUM_INLINE bool is_misaligned(const Word* string, const Word* mask) const {
+    Word bits = 0;
+    for (std::size_t w = 0; w < words(); ++w) bits |= misaligned(string[w], mask[w]);
+    return bits != 0;
+  }
+
+  /// Bins take the high bits and tables the low ones.
+  PAULIUM_INLINE Word hash(const Word* string) const {
+    Word sum = 0;
+    Word factor = 0x9E3779B97F4A7C15;
+    for (std::size_t w = 0; w < words(); ++w, factor *= 0xD1B54A32D192ED03) {
+      const auto product = static_cast<unsigned __int128>(string[w] ^ factor >> 7) * factor;
+      sum += static_cast<Word>(product) ^ static_cast<Word>(product >> 64);
+    }
+    return sum;
+  }
+
+  /// Calls `visit(row)` for the table's row of each bit that the string has in its mask.
+  template <class Visit>
+  PAULIUM_INLINE void for_each_hit(const BitTable& table, const Word* string, Visit visit) const {
+    for (std::size_t w = 0; w < words(); ++w) {
+      for (Word rest = string[w] & table.mask[w]; rest != 0; rest &= rest - 1) {
+        visit(table.row(w, rest));
+      }
+    }
+  }
+
+  PAULIUM_INLINE void label(const Partition& partition, const Word* string, Word* to) const {
+    for (std::size_t w = 0; w < words(); ++w) to[w] = string[w] & ~partition.pivots[w];
+    if (partition.rest.rows.empty()) return;
+    for (std::size_t w = 0; w < words(); ++w) {
+      for (Word rest = string[w] & partition.rest.mask[w]; rest != 0; rest &= rest - 1) {
+        combine(to, partition.rest.row(w, rest), to);
+      }
+    }
+  }
+
+ private:
+  Index words_;
+};
+
+/// A coefficient with its sign flipped if `flip` is odd.
+PAULIUM_INLINE double signed_value(double value, unsigned flip) {
+  return as_double(__builtin_bit_cast(Word, value) ^ Word{flip} << 63);
+}
+
+}  // namespace paulium::engine

@@ -1,0 +1,114 @@
+#include "kernels/worker.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/strings.hpp"
+#include "runtime/run.hpp"
+
+namespace paulium::engine {
+namespace {
+
+constexpr std::size_t kStagingWords = 1024;
+/// A bucket of this many rows, with its tables, fits in the second-level cache.
+constexpr std::size_t kBucketRows = 8192;
+constexpr std::size_t kMaxBuckets = 1024;
+constexpr Word kBucketSalt = 0xC2B2AE3D27D4EB4F;
+
+}  // namespace
+
+void Worker::start(const Route& route) {
+  route_ = route;
+  to_ = {route.partition != nullptr ? route.partition->pivots.size() : route.from.words,
+         route.from.values};
+  staging_rows_ = std::max<std::size_t>(8, kStagingWords / route.from.stride());
+  staging_.reserve(staging_rows_ * route.from.stride());
+  if (to_ != route.from) reshaped_.reserve(staging_rows_ * to_.stride());
+  hashes_.reserve(staging_rows_);
+  string_.reserve(std::max(to_.words, route.from.words));
+  space.scratch.reserve(kScratchStrings * route.from.words);
+  scatter_.emplace(to_, route.bins);
+}
+
+void Worker::finish(Bins& bins, std::vector<Word>& support) {
+  scatter_->move_to(bins.blocks);
+  for (std::size_t w = 0; w < support.size(); ++w) support[w] |= scatter_->support()[w];
+  scatter_.reset();
+}
+
+std::size_t Worker::filter(std::size_t rows) {
+  const RowShape shape = route_.from;
+  const bool skip = route_.stage != nullptr && !route_.stage->settled.empty();
+  if (!skip && !route_.cut) return rows;
+  const Strings<0> strings(shape.words);
+  std::size_t kept = 0;
+  for_each_row({staging(), rows}, shape, [&](const Word* row) {
+    if (skip && strings.is_misaligned(row, route_.stage->settled.data())) return;
+    if (const double size = magnitude(row, shape); size < threshold) return dropped.add(size);
+    std::memmove(staging() + kept++ * shape.stride(), row, shape.bytes());
+  });
+  return kept;
+}
+
+void Worker::scatter(const Partition& partition, RowSpan rows, RowShape shape, Scatter& into) {
+  if (into.bins() > 1) {
+    run_.kernels().hash_labels(partition, rows, shape, hashes_.data(), string_.data());
+  }
+  into.write(rows, hashes_.data());
+}
+
+void Worker::flush(std::size_t rows) {
+  if (route_.stage != nullptr) {
+    for (const CliffordMap& map : route_.stage->tail) {
+      run_.kernels().apply_clifford(map, staging(), rows, route_.from, string_.data());
+    }
+    if (route_.stage->tail.size() > 1) poll();
+  }
+  RowSpan out{staging(), filter(rows)};
+  if (to_ != route_.from) {
+    for (std::size_t k = 0; k < out.rows; ++k) {
+      reshape_row(out.data + k * route_.from.stride(), route_.from,
+                  reshaped_.data() + k * to_.stride(), to_);
+    }
+    out.data = reshaped_.data();
+  }
+  if (route_.partition == nullptr) return scatter_->write(out, hashes_.data());
+  scatter(*route_.partition, out, to_, *scatter_);
+}
+
+void Worker::write(RowSpan rows) {
+  for (std::size_t first = 0; first < rows.rows; first += staging_rows_) {
+    const std::size_t count = std::min(staging_rows_, rows.rows - first);
+    std::memcpy(staging(), rows.data + first * shape().stride(), count * shape().bytes());
+    flush(count);
+  }
+}
+
+void Worker::split(const Partition& partition, std::span<const RowSpan> spans, Blocks owner,
+                   const std::function<void(Bucket)>& task) {
+  const std::size_t rows = count_rows(spans);
+  if (rows <= 4 * kBucketRows) return task(spans);
+
+  std::vector<Blocks> buckets(std::min(rows / kBucketRows, kMaxBuckets));
+  Scatter into(shape(), buckets.size(), kBucketSalt);
+  for (std::size_t k = 0; k < spans.size(); ++k) {
+    for (std::size_t first = 0; first < spans[k].rows; first += staging_rows_) {
+      const std::size_t count = std::min(staging_rows_, spans[k].rows - first);
+      scatter(partition, {spans[k].data + first * shape().stride(), count}, shape(), into);
+    }
+    if (k < owner.size()) owner[k] = Block();
+  }
+  into.move_to(buckets);
+  std::vector<RowSpan> parts;
+  for (Blocks& bucket : buckets) {
+    poll();
+    parts.clear();
+    for (const Block& block : bucket) parts.push_back(block.span());
+    task(parts);
+    bucket.clear();
+  }
+}
+
+void Worker::poll() { run_.poll(); }
+
+}  // namespace paulium::engine

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+
+#include <xsimd/xsimd.hpp>
+
+#include "paulium/algebra/words.hpp"
+
+namespace paulium::engine {
+
+/// The part of a `Simd` type that xsimd provides. Each instruction set adds what it lacks:
+///
+///   bits(mask)         one bit for each lane
+///   make_flip(d)       prepares flip
+///   flip(batch, f)     moves lane k to lane k ^ d
+template <class Arch>
+struct XsimdLanes {
+  using Batch = xsimd::batch<double, Arch>;
+  using Mask = xsimd::batch_bool<double, Arch>;
+  static constexpr unsigned kWidth = Batch::size;
+
+  PAULIUM_INLINE static Batch load(const double* from) { return Batch::load_aligned(from); }
+  PAULIUM_INLINE static void store(double* to, Batch batch) { batch.store_aligned(to); }
+  PAULIUM_INLINE static Batch abs(Batch batch) { return xsimd::abs(batch); }
+  PAULIUM_INLINE static Batch max(Batch a, Batch b) { return xsimd::max(a, b); }
+  PAULIUM_INLINE static Batch sqrt(Batch batch) { return xsimd::sqrt(batch); }
+  PAULIUM_INLINE static Batch select(Mask mask, Batch yes, Batch no) {
+    return xsimd::select(mask, yes, no);
+  }
+};
+
+}  // namespace paulium::engine

@@ -1,0 +1,59 @@
+#include "propagation/growth.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "kernels/strings.hpp"
+#include "paulium/transport/collectives.hpp"
+
+namespace paulium::engine {
+
+Growth survey_growth(Run& run, const Stage& stage, const Bins& bins, double threshold,
+                     std::size_t giant) {
+  const Strings<0> strings(stage.words);
+  const std::size_t steps = stage.steps.size();
+  PerWorker<Growth> parts(run, {std::vector<std::size_t>(steps + 1), steps});
+  const auto add_term = [&](Growth& growth, const Word* row) {
+    // A step at most doubles the terms. It multiplies their 1-norm by at most |cos| + |sin| and
+    // keeps their 2-norm, and each of them is at least the threshold.
+    const double ratio = std::min(magnitude(row, bins.shape) / threshold, 1e100);
+    double by_count = 1;
+    double by_norm = ratio;
+    std::size_t terms = 1;
+    ++growth.terms[0];
+    for (std::size_t part = 0; part < stage.syndromes.row_words; ++part) {
+      Word active = 0;
+      strings.for_each_hit(stage.syndromes, row, [&](const Word* hit) { active ^= hit[part]; });
+      for (; active != 0; active &= active - 1) {
+        const std::size_t k = 64 * part + lowest_bit(active);
+        by_count *= 2;
+        by_norm *= std::abs(stage.steps[k].cos) + std::abs(stage.steps[k].sin);
+        const auto bound = static_cast<std::size_t>(std::min({by_count, by_norm, ratio * ratio}));
+        growth.terms[k + 1] += std::max(bound, terms) - terms;
+        terms = std::max(bound, terms);
+        if (terms > giant) {
+          growth.safe_steps = std::min(growth.safe_steps, k);
+          return;
+        }
+      }
+    }
+  };
+  run.parallel(bins.blocks.size(), [&](std::size_t worker, std::size_t bin) {
+    for (const Block& block : bins.blocks[bin]) {
+      for_each_row(block.span(), bins.shape, [&](const Word* row) { add_term(parts[worker], row); });
+    }
+  });
+
+  Growth all{std::vector<std::size_t>(steps + 1), steps};
+  parts.for_each([&](const Growth& part) {
+    for (std::size_t k = 0; k <= steps; ++k) all.terms[k] += part.terms[k];
+    all.safe_steps = std::min(all.safe_steps, part.safe_steps);
+  });
+  transport::all_reduce(run.comm(), all.terms, transport::Reduction::sum);
+  all.safe_steps = transport::reduced(run.comm(), all.safe_steps, transport::Reduction::min);
+  std::partial_sum(all.terms.begin(), all.terms.end(), all.terms.begin());
+  return all;
+}
+
+}  // namespace paulium::engine

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "runtime/run.hpp"
+#include "schedule/stage.hpp"
+#include "storage/scatter.hpp"
+
+namespace paulium::engine {
+
+/// Upper bounds on what a commuting stage can make of its terms. They are whole numbers, so they
+/// are the same on any number of threads and ranks.
+struct Growth {
+  /// Entry k bounds the number of terms after k steps.
+  std::vector<std::size_t> terms;
+  /// The most steps after which no single term can have become a giant coset.
+  std::size_t safe_steps = 0;
+};
+
+/// Collective. `giant` is the number of terms that one term may become.
+Growth survey_growth(Run& run, const Stage& stage, const Bins& bins, double threshold,
+                     std::size_t giant);
+
+}  // namespace paulium::engine

@@ -1,0 +1,38 @@
+#include "propagation/settled.hpp"
+
+#include "sums/expectation.hpp"
+
+namespace paulium::engine {
+namespace {
+
+bool unsettles(const Operation& operation, Qubit qubit, Letter axis) {
+  if (operation.kind == Operation::Kind::rotation) return operation.generator[qubit] != axis;
+  const PauliString letter(axis, qubit);
+  return (*operation.tableau)(letter).string != letter;
+}
+
+}  // namespace
+
+SettledQubits::SettledQubits(const Program& program, const State& state) : state_(state) {
+  for (std::size_t k = program.size(); k-- > 0;) {
+    program[k].for_each_qubit([&](Qubit qubit) {
+      if (!settled_from_.contains(qubit) && unsettles(program[k], qubit, state.axis(qubit))) {
+        settled_from_.emplace(qubit, k + 1);
+      }
+    });
+  }
+}
+
+std::vector<Word> SettledQubits::mask(const Layout& layout, std::size_t next) const {
+  std::vector<Word> bits;
+  for (Slot slot = 0; slot < layout.qubits().size(); ++slot) {
+    const Qubit qubit = layout.qubits()[slot];
+    const auto found = settled_from_.find(qubit);
+    if (qubit == Layout::kFree || (found != settled_from_.end() && found->second > next)) continue;
+    bits.resize(layout.words());
+    bits[slot / kQubitsPerWord] |= axis_bits(state_.axis(qubit), slot);
+  }
+  return bits;
+}
+
+}  // namespace paulium::engine

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "paulium/engine/state.hpp"
+#include "schedule/program.hpp"
+#include "storage/layout.hpp"
+
+namespace paulium::engine {
+
+/// A term contributes to a product state only if each of its letters commutes with that qubit's
+/// axis. A qubit is settled once no operation to come can change whether it does.
+class SettledQubits {
+ public:
+  SettledQubits(const Program& program, const State& state);
+
+  /// The mask for `misaligned`, given the first operation to come. Empty if nothing is settled.
+  std::vector<Word> mask(const Layout& layout, std::size_t next) const;
+
+ private:
+  const State& state_;
+  /// One past the last operation that unsettles a qubit.
+  std::unordered_map<Qubit, std::size_t> settled_from_;
+};
+
+}  // namespace paulium::engine

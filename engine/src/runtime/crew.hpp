@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kernels/worker.hpp"
+#include "runtime/exchange.hpp"
+#include "runtime/run.hpp"
+
+namespace paulium::engine {
+
+/// The rows that a pass wrote on this rank.
+struct Written {
+  Bins bins;
+  /// The OR of their strings.
+  std::vector<Word> support;
+};
+
+/// The workers of a run, and the passes that they make over rows.
+class Crew {
+ public:
+  explicit Crew(Run& run, double threshold = 0);
+
+  Run& run() const { return run_; }
+  double threshold() const { return threshold_; }
+
+  /// Collective. The bins to write about this many rows into. It is the same on every rank.
+  std::size_t bins_for(std::size_t rows, RowShape shape);
+
+  /// Runs `body`, in which tasks write to `worker(k)`, and returns what they wrote.
+  template <class Body>
+  Written pass(const Route& route, Body body) {
+    route_ = route;
+    body();
+    return collect();
+  }
+  Worker& worker(std::size_t index);
+
+  /// Sends rows along a route, without leaving this rank. Blocks are freed as they are read.
+  Written reroute(Terms terms, Route route);
+
+  /// Collective. Exchanges bins that follow `partition`, and calls `kernel(bucket, worker)` on
+  /// each bucket of them.
+  Written consume(Bins& bins, const Census& census, const Partition& partition, const Route& route,
+                  const std::function<void(Bucket, Worker&)>& kernel);
+
+  /// Collective. All that has been dropped, on all ranks.
+  Dropped dropped() const;
+
+ private:
+  Written collect();
+
+  Run& run_;
+  double threshold_;
+  Route route_;
+  std::size_t most_threads_ = 0;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  Dropped dropped_;
+};
+
+}  // namespace paulium::engine

@@ -1,0 +1,249 @@
+#include "runtime/exchange.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <numeric>
+#include <queue>
+#include <utility>
+
+#include "paulium/transport/chunk_pipeline.hpp"
+#include "paulium/transport/collectives.hpp"
+#include "storage/block_pool.hpp"
+
+namespace paulium::engine {
+namespace {
+
+constexpr std::size_t kRowsPerBin = 4096;
+constexpr std::size_t kMaxBasicBins = 256;
+/// Past this, the open blocks no longer fit in cache.
+constexpr std::size_t kMaxBins = 1024;
+constexpr std::size_t kBinsPerRank = 16;
+
+constexpr std::size_t kChunksPerRound = 4;
+constexpr std::size_t kMinChunkBytes = std::size_t{64} << 10;
+constexpr std::size_t kMaxChunkBytes = std::size_t{4} << 20;
+/// Five rounds are held at once, so this keeps the buffers to a twelfth of a rank's share.
+constexpr std::size_t kWantedRounds = 64;
+
+Bin local_part(Blocks& blocks) {
+  Bin bin{{}, std::move(blocks)};
+  bin.spans.reserve(bin.blocks.size());
+  for (const Block& block : bin.blocks) bin.spans.push_back(block.span());
+  return bin;
+}
+
+/// Who owns each bin and in which chunk it travels. Every rank works out the same one.
+struct Schedule {
+  Schedule(const Census& census, int ranks, std::size_t row_bytes)
+      : owned(assign_bins(census, ranks)), first_of_chunk(ranks) {
+    std::vector<std::size_t> loads;
+    for (const auto& bins : owned) {
+      std::size_t& load = loads.emplace_back();
+      for (const std::size_t bin : bins) load += census.rows[bin];
+    }
+    const std::size_t most = *std::max_element(loads.begin(), loads.end()) * row_bytes;
+    const std::size_t chunk_bytes =
+        std::clamp(most / (kWantedRounds * kChunksPerRound), kMinChunkBytes, kMaxChunkBytes);
+    chunks = most / chunk_bytes + 1;
+    for (int rank = 0; rank < ranks; ++rank) {
+      auto& first = first_of_chunk[rank];
+      std::size_t before = 0;
+      for (std::size_t k = 0; k < owned[rank].size(); ++k) {
+        first.resize(before * chunks / loads[rank] + 1, k);
+        before += census.rows[owned[rank][k]];
+      }
+      first.resize(chunks + 1, owned[rank].size());
+    }
+  }
+
+  std::span<const std::size_t> bins_in(int rank, std::size_t chunk) const {
+    const auto& first = first_of_chunk[rank];
+    return std::span(owned[rank]).subspan(first[chunk], first[chunk + 1] - first[chunk]);
+  }
+
+  std::vector<std::vector<std::size_t>> owned;
+  /// Chunk c of a rank holds its bins from first_of_chunk[c] up to first_of_chunk[c + 1].
+  std::vector<std::vector<std::size_t>> first_of_chunk;
+  std::size_t chunks = 0;
+};
+
+/// This rank's view of one exchange.
+class Delivery {
+ public:
+  /// Phase one: tells each owner how many rows of each of its bins this rank holds.
+  Delivery(const Comm& comm, Bins& bins, const Census& census)
+      : rank_(comm.rank()),
+        ranks_(comm.size()),
+        bins_(bins),
+        schedule_(census, ranks_, bins.shape.bytes()),
+        mine_(schedule_.owned[rank_]),
+        incoming_(ranks_ * mine_.size()),
+        offsets_(incoming_.size()),
+        chunk_of_(mine_.size()) {
+    std::vector<std::size_t> outgoing;
+    std::vector<std::size_t> send_counts;
+    for (const auto& theirs : schedule_.owned) {
+      for (const std::size_t bin : theirs) outgoing.push_back(count_rows(bins.blocks[bin]));
+      send_counts.push_back(theirs.size() * sizeof(std::size_t));
+    }
+    const std::vector<std::size_t> receive_counts(ranks_, mine_.size() * sizeof(std::size_t));
+    transport::all_to_all(comm, transport::bytes_of(outgoing), send_counts,
+                          transport::writable_bytes_of(incoming_), receive_counts);
+  }
+
+  transport::ExchangePlan plan(Stats& stats) {
+    transport::ExchangePlan plan{{schedule_.chunks, transport::ExchangePlan::Chunk{}},
+                                 kChunksPerRound};
+    const std::size_t row_bytes = bins_.shape.bytes();
+    for (std::size_t c = 0; c < schedule_.chunks; ++c) {
+      auto& chunk = plan.chunks[c];
+      const std::size_t first = schedule_.first_of_chunk[rank_][c];
+      chunk.readers = schedule_.bins_in(rank_, c).size();
+      std::fill_n(chunk_of_.begin() + static_cast<std::ptrdiff_t>(first), chunk.readers, c);
+      std::size_t received = 0;
+      for (int distance = 1; distance < ranks_; ++distance) {
+        const int peer = (rank_ + distance) % ranks_;
+        std::size_t sent = 0;
+        for (const std::size_t bin : schedule_.bins_in(peer, c)) {
+          sent += count_rows(bins_.blocks[bin]) * row_bytes;
+        }
+        if (sent > 0) chunk.sends.push_back({peer, sent});
+        stats.bytes_sent += sent;
+
+        const std::size_t start = received;
+        for (std::size_t k = first; k < first + chunk.readers; ++k) {
+          offsets_[entry(peer, k)] = received;
+          received += incoming_[entry(peer, k)] * row_bytes;
+        }
+        if (received > start) chunk.receives.push_back({peer, received - start});
+      }
+    }
+    return plan;
+  }
+
+  /// Frees the blocks as it copies them, so that the loop can write into them.
+  void pack(std::size_t chunk, int peer, transport::Bytes message) {
+    std::byte* next = message.data();
+    for (const std::size_t bin : schedule_.bins_in(peer, chunk)) {
+      for (const Block& block : std::exchange(bins_.blocks[bin], {})) {
+        std::memcpy(next, block.data(), block.rows() * bins_.shape.bytes());
+        next += block.rows() * bins_.shape.bytes();
+      }
+    }
+  }
+
+  std::size_t bin_count() const { return mine_.size(); }
+  std::size_t chunk_of(std::size_t k) const { return chunk_of_[k]; }
+
+  Bin assemble(std::size_t k, transport::ConstBytes chunk) {
+    Bin bin = local_part(bins_.blocks[mine_[k]]);
+    for (int peer = 0; peer < ranks_; ++peer) {
+      const std::size_t rows = incoming_[entry(peer, k)];
+      if (peer == rank_ || rows == 0) continue;
+      bin.spans.push_back({reinterpret_cast<const Word*>(&chunk[offsets_[entry(peer, k)]]), rows});
+    }
+    return bin;
+  }
+
+ private:
+  std::size_t entry(int peer, std::size_t k) const { return peer * mine_.size() + k; }
+
+  int rank_;
+  int ranks_;
+  Bins& bins_;
+  Schedule schedule_;
+  const std::vector<std::size_t>& mine_;
+  /// For each sender and each of this rank's bins: the rows, and where they land in their chunk.
+  std::vector<std::size_t> incoming_;
+  std::vector<std::size_t> offsets_;
+  std::vector<std::size_t> chunk_of_;
+};
+
+/// Releases a chunk however its task ends, because a later round waits for its buffer.
+class ChunkReader {
+ public:
+  ChunkReader(transport::ChunkPipeline& pipeline, std::size_t chunk)
+      : pipeline_(pipeline), chunk_(chunk) {}
+  ChunkReader(const ChunkReader&) = delete;
+  ChunkReader& operator=(const ChunkReader&) = delete;
+  ~ChunkReader() { pipeline_.release_chunk(chunk_); }
+
+  transport::ConstBytes wait() const { return pipeline_.wait_chunk(chunk_); }
+
+ private:
+  transport::ChunkPipeline& pipeline_;
+  std::size_t chunk_;
+};
+
+}  // namespace
+
+Census take_census(const Run& run, const Bins& bins) {
+  Census census;
+  for (const Blocks& bin : bins.blocks) census.rows.push_back(count_rows(bin));
+  transport::all_reduce(run.comm(), census.rows, transport::Reduction::sum);
+  census.total = std::accumulate(census.rows.begin(), census.rows.end(), std::size_t{0});
+  return census;
+}
+
+std::size_t basic_bin_count(std::size_t rows) {
+  return std::bit_ceil(std::min(rows / kRowsPerBin, kMaxBasicBins));
+}
+
+std::size_t bin_count(std::size_t rows, RowShape shape, std::size_t ranks, std::size_t threads) {
+  const std::size_t for_cache = std::bit_ceil(std::min(rows / kRowsPerBin, kMaxBins));
+  const std::size_t affordable =
+      std::bit_floor(rows / ranks / threads * shape.bytes() / (8 * kBlockBytes));
+  const std::size_t for_ranks = ranks > 1 ? std::bit_ceil(kBinsPerRank * ranks) : 1;
+  return std::max({basic_bin_count(rows), std::min(for_cache, affordable), for_ranks});
+}
+
+std::vector<std::vector<std::size_t>> assign_bins(const Census& census, int ranks) {
+  std::vector<std::size_t> order;
+  for (std::size_t bin = 0; bin < census.rows.size(); ++bin) {
+    if (census.rows[bin] > 0) order.push_back(bin);
+  }
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::size_t a, std::size_t b) { return census.rows[a] > census.rows[b]; });
+  using Load = std::pair<std::size_t, int>;
+  std::priority_queue<Load, std::vector<Load>, std::greater<>> lightest;
+  for (int rank = 0; rank < ranks; ++rank) lightest.emplace(0, rank);
+  std::vector<std::vector<std::size_t>> owned(ranks);
+  for (const std::size_t bin : order) {
+    const auto [load, rank] = lightest.top();
+    lightest.pop();
+    lightest.emplace(load + census.rows[bin], rank);
+    owned[rank].push_back(bin);
+  }
+  return owned;
+}
+
+void exchange(Run& run, Bins& bins, const Census& census,
+              const std::function<void(std::size_t, Bin&)>& task) {
+  if (run.comm().size() == 1) {
+    const auto order = std::move(assign_bins(census, 1).front());
+    run.parallel(order.size(), [&](std::size_t worker, std::size_t k) {
+      Bin bin = local_part(bins.blocks[order[k]]);
+      task(worker, bin);
+    });
+    return;
+  }
+  Delivery delivery(run.comm(), bins, census);
+  transport::ExchangePlan plan = delivery.plan(run.stats);
+  const std::size_t bytes = plan.buffer_bytes();
+  transport::ChunkPipeline pipeline(
+      run.comm(), std::move(plan), {run.exchange_buffer.reserve(bytes), bytes},
+      [&](std::size_t chunk, int peer, transport::Bytes out) { delivery.pack(chunk, peer, out); });
+  run.parallel(delivery.bin_count(), [&](std::size_t worker, std::size_t k) {
+    const ChunkReader reader(pipeline, delivery.chunk_of(k));
+    Bin bin = delivery.assemble(k, reader.wait());
+    // Large messages move only while someone is inside MPI.
+    pipeline.poll();
+    task(worker, bin);
+  });
+  pipeline.close();
+  ++run.stats.exchanges;
+  run.stats.stalled_seconds += pipeline.stalled_seconds();
+}
+
+}  // namespace paulium::engine

@@ -1,0 +1,45 @@
+// The two-phase exchange: brings the rows of each bin together on one rank.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "runtime/run.hpp"
+#include "storage/scatter.hpp"
+
+namespace paulium::engine {
+
+/// How many rows each bin has, over all ranks.
+struct Census {
+  std::vector<std::size_t> rows;
+  std::size_t total = 0;
+};
+
+/// Collective.
+Census take_census(const Run& run, const Bins& bins);
+
+/// How many bins give tasks that fit in cache, for about this many rows. It depends on nothing
+/// else, and is a power of two up to 256.
+std::size_t basic_bin_count(std::size_t rows);
+
+/// A multiple of the basic count that also gives every rank many bins, and keeps the open blocks
+/// of `threads` writers small beside the sum.
+std::size_t bin_count(std::size_t rows, RowShape shape, std::size_t ranks, std::size_t threads);
+
+/// For each rank, its bins, largest first. Each bin goes to the rank that has least so far.
+std::vector<std::vector<std::size_t>> assign_bins(const Census& census, int ranks);
+
+/// A bin's rows from all ranks. `blocks` owns the local ones and may be freed once they are read.
+struct Bin {
+  std::vector<RowSpan> spans;
+  Blocks blocks;
+};
+
+/// Collective. Runs `task(worker, bin)` for each of this rank's bins, on the early ones while the
+/// later ones are in flight. The bins are left empty.
+void exchange(Run& run, Bins& bins, const Census& census,
+              const std::function<void(std::size_t, Bin&)>& task);
+
+}  // namespace paulium::engine

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "paulium/engine/options.hpp"
+#include "storage/memory.hpp"
+#include "storage/rows.hpp"
+
+namespace paulium::engine {
+
+struct Kernels;
+
+/// What one call of the library runs on: its ranks, threads and kernels, and its accounts.
+class Run {
+ public:
+  /// Throws std::invalid_argument for a bad option.
+  Run(Options options, Comm comm);
+  explicit Run(Comm comm = {}) : Run({}, std::move(comm)) {}
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  ~Run();
+
+  const Options& options() const { return options_; }
+  const Comm& comm() const { return options_.comm; }
+  const Kernels& kernels() const { return kernels_; }
+  std::size_t threads() const { return stats.threads; }
+  double seconds() const;
+
+  /// Calls `task(worker, k)` for k below `count`, started in rising order. `worker` is below
+  /// `threads()`. The first exception stops the others and is rethrown.
+  void parallel(std::size_t count, const std::function<void(std::size_t, std::size_t)>& task);
+
+  /// Calls `visit(worker, block)` for each block.
+  template <class BlockList, class Visit>
+  void for_each_block(BlockList& blocks, Visit visit) {
+    constexpr std::size_t kBlocksPerTask = 64;
+    parallel((blocks.size() + kBlocksPerTask - 1) / kBlocksPerTask,
+             [&](std::size_t worker, std::size_t task) {
+               const std::size_t end = std::min(blocks.size(), (task + 1) * kBlocksPerTask);
+               for (std::size_t k = task * kBlocksPerTask; k < end; ++k) visit(worker, blocks[k]);
+             });
+  }
+
+  /// Throws if the call should end. Long tasks call it often.
+  void poll();
+  void report(std::size_t done, std::size_t total, std::size_t terms) const;
+
+  /// Collective. The accounts of all ranks.
+  Stats final_stats() const;
+
+  /// This rank's accounts.
+  Stats stats;
+  /// For the exchanges, kept between them so that its pages are touched once.
+  Buffer<std::byte> exchange_buffer;
+
+ private:
+  struct Arena;
+
+  Options options_;
+  const Kernels& kernels_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::unique_ptr<Arena> arena_;
+  std::atomic<bool> cancelled_{false};
+};
+
+/// One value for each worker, on cache lines of its own.
+template <class T>
+class PerWorker {
+ public:
+  explicit PerWorker(const Run& run, const T& initial = {}) : slots_(run.threads(), {initial}) {}
+  T& operator[](std::size_t worker) { return slots_[worker].value; }
+
+  template <class Visit>
+  void for_each(Visit visit) {
+    for (auto& slot : slots_) visit(slot.value);
+  }
+
+ private:
+  struct alignas(64) Padded {
+    T value;
+  };
+  std::vector<Padded> slots_;
+};
+
+/// Whether any call of the library is under way in this process.
+bool any_run_is_active();
+
+}  // namespace paulium::engine

@@ -1,0 +1,41 @@
+#include "schedule/support.hpp"
+
+#include <algorithm>
+
+namespace paulium::engine {
+
+Support::Support(const Layout& layout, std::span<const Word> bits) {
+  add(layout.unpack(bits.data()));
+}
+
+void Support::add(const PauliString& string) {
+  for (const auto& [index, bits] : string.pieces()) {
+    if (index >= words_.size()) words_.resize(index + 1);
+    words_[index] |= bits;
+  }
+}
+
+bool Support::is_touched_by(const Operation& operation) const {
+  if (operation.kind == Operation::Kind::rotation) {
+    const auto pieces = operation.generator.pieces();
+    return std::any_of(pieces.begin(), pieces.end(), [&](const auto& piece) {
+      return piece.index < words_.size() && (swap_halves(piece.bits) & words_[piece.index]) != 0;
+    });
+  }
+  bool touched = false;
+  operation.for_each_qubit([&](Qubit qubit) { touched |= (*this)[qubit] != Letter::I; });
+  return touched;
+}
+
+void Support::pass_through(const Operation& operation) {
+  if (operation.kind == Operation::Kind::rotation) return add(operation.generator);
+  std::vector<const PauliString*> images;
+  for_each_image(*operation.tableau, *this,
+                 [&](Qubit qubit, Letter letter, const PauliProduct& image) {
+                   words_[qubit / kQubitsPerWord] &= ~letter_bits(letter, qubit);
+                   images.push_back(&image.string);
+                 });
+  for (const PauliString* image : images) add(*image);
+}
+
+}  // namespace paulium::engine

@@ -1,0 +1,69 @@
+#include "sums/agreement.hpp"
+
+#include <stdexcept>
+#include <string>
+
+#include "paulium/transport/collectives.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium::engine {
+
+void Digest::add(std::string_view text) {
+  for (const char c : text) add(static_cast<unsigned char>(c));
+  add(text.size());
+}
+
+void Digest::add(const PauliString& string) {
+  for (const auto& [index, bits] : string.pieces()) {
+    add(index);
+    add(bits);
+  }
+  add(string.pieces().size());
+}
+
+void Digest::add(const Circuit& circuit) {
+  add(circuit.num_qubits());
+  for (const Gate& gate : circuit.gates()) {
+    add(gate_name(gate.kind));
+    for (const Qubit qubit : gate.qubits) add(qubit);
+    add(gate.generator);
+    add(gate.angle);
+  }
+}
+
+void Digest::add(const PauliSum& sum) {
+  const SumData& data = sum.data();
+  Word total = 0;
+  fold_rows(run_, *data.terms, total, [&](Word& part, const Word* row) {
+    const Complex value = coefficient(row, data.terms->shape);
+    part += mix(mix(portable_hash(data.layout, row), as_word(value.real())), as_word(value.imag()));
+  }).for_each([&](Word part) { total += part; });
+  add(transport::reduced(data.comm, total, transport::Reduction::sum));
+  add(data.width.qubits);
+}
+
+void Digest::add(const State& state) {
+  for (Qubit qubit = 0; qubit < std::max<std::size_t>(1, state.width().qubits); ++qubit) {
+    add(state.axis(qubit));
+    add(state.negative(qubit));
+  }
+}
+
+void Digest::add(const Options& options) {
+  add(options.threshold);
+  add(options.picture);
+  add(options.reorder);
+}
+
+void Agreement::check() {
+  if (run_.comm().size() == 1) return;
+  std::vector<Word> first = digests_;
+  transport::broadcast_resized(run_.comm(), first, 0);
+  for (std::size_t k = 0; k < digests_.size(); ++k) {
+    if (k < first.size() && first[k] == digests_[k]) continue;
+    throw std::invalid_argument(std::string("this rank and rank 0 were given different ") +
+                                names_[k] + "; all ranks must make the same call");
+  }
+}
+
+}  // namespace paulium::engine

@@ -1,0 +1,113 @@
+// Sums of sums, and multiples of them.
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "paulium/transport/collectives.hpp"
+#include "sums/agreement.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium {
+namespace {
+
+using namespace engine;
+
+void check_number(Complex number) {
+  if (!std::isfinite(number.real()) || !std::isfinite(number.imag())) {
+    throw std::invalid_argument("the number is NaN or infinite");
+  }
+}
+
+/// The rows of a + b or a - b.
+std::pair<Layout, Terms> combine(Run& run, const PauliSum& a, const PauliSum& b, bool subtract) {
+  Agreement(run, subtract ? "-" : "+").add("operators", a).add("operators", b).check();
+  std::vector<Qubit> qubits = qubits_in_use(run, a);
+  const std::vector<Qubit> more = qubits_in_use(run, b);
+  qubits.insert(qubits.end(), more.begin(), more.end());
+  std::sort(qubits.begin(), qubits.end());
+  qubits.erase(std::unique(qubits.begin(), qubits.end()), qubits.end());
+  Layout layout = Layout::canonical(qubits);
+
+  const std::size_t values = a.is_real() && b.is_real() ? 1 : 2;
+  Terms rows = local_share(run, b, layout, values);
+  if (subtract) {
+    run.for_each_block(rows.blocks, [&](std::size_t /*worker*/, Block& block) {
+      for (std::size_t k = 0; k < block.rows(); ++k) {
+        Word* row = block.data() + k * rows.shape.stride();
+        set_coefficient(row, rows.shape, -coefficient(row, rows.shape));
+      }
+    });
+  }
+  // A string has at most two rows, so the order in which they are added does not matter.
+  append(rows.blocks, local_share(run, a, layout, values).blocks);
+  Crew crew(run);
+  return {std::move(layout), merge_rows(crew, std::move(rows))};
+}
+
+PauliSum add(const PauliSum& a, const PauliSum& b, bool subtract) {
+  const Comm comm = common_comm(a.comm(), b.comm());
+  return comm.together([&] {
+    const Width width = common_width(a.width(), b.width());
+    Run run(comm);
+    auto [layout, rows] = combine(run, a, b, subtract);
+    return make_sum(run, width, std::move(layout), std::move(rows));
+  });
+}
+
+/// `scale` takes a coefficient to its new value.
+template <class Scale>
+PauliSum scaled(const PauliSum& sum, Complex number, Scale scale) {
+  return sum.comm().together([&] {
+    check_number(number);
+    Run run(sum.comm());
+    Agreement(run, "*").add("factors", number.real(), number.imag()).check();
+    const Terms& terms = *sum.data().terms;
+    const RowShape shape{terms.shape.words, number.imag() != 0 ? 2 : terms.shape.values};
+    Terms rows = map_rows(run, terms, shape, [&](const Word* row, Word* to) {
+      const Complex value = scale(coefficient(row, terms.shape));
+      std::copy_n(row, shape.words, to);
+      set_coefficient(to, shape, value);
+      return value != 0.0;
+    });
+    return make_sum(run, sum.width(), sum.data().layout, std::move(rows));
+  });
+}
+
+}  // namespace
+
+PauliSum operator+(const PauliSum& a, const PauliSum& b) { return add(a, b, false); }
+PauliSum operator-(const PauliSum& a, const PauliSum& b) { return add(a, b, true); }
+
+PauliSum operator+(const PauliSum& sum, Complex number) {
+  return sum.comm().together([&] { return sum + PauliSum(std::vector<Term>{{{}, number}}); });
+}
+
+PauliSum operator*(const PauliSum& sum, Complex factor) {
+  return scaled(sum, factor, [&](Complex value) { return value * factor; });
+}
+
+PauliSum operator/(const PauliSum& sum, Complex divisor) {
+  return sum.comm().together([&] {
+    if (divisor == 0.0) throw std::invalid_argument("division of a sum by zero");
+    return scaled(sum, divisor, [&](Complex value) {
+      return divisor.imag() == 0 ? value / divisor.real() : value / divisor;
+    });
+  });
+}
+
+bool operator==(const PauliSum& a, const PauliSum& b) {
+  const auto too_narrow = [](Width narrow, Width wide) {
+    return narrow.fixed && narrow.qubits < wide.qubits;
+  };
+  if (a.size() != b.size() || too_narrow(a.width(), b.width()) || too_narrow(b.width(), a.width())) {
+    return false;
+  }
+  const Comm comm = common_comm(a.comm(), b.comm());
+  return comm.together([&] {
+    Run run(comm);
+    const std::size_t different = combine(run, a, b, true).second.size();
+    return transport::reduced(comm, different, transport::Reduction::sum) == 0;
+  });
+}
+
+}  // namespace paulium

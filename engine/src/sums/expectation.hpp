@@ -1,0 +1,18 @@
+#pragma once
+
+#include "paulium/engine/state.hpp"
+#include "runtime/run.hpp"
+#include "storage/layout.hpp"
+
+namespace paulium::engine {
+
+/// Throws std::invalid_argument if the state's qubits are not the operator's.
+void check_state_fits(const State& state, Width width);
+
+/// The bits of a row that decide whether its letter on a slot anticommutes with `axis`.
+inline Word axis_bits(Letter axis, Slot slot) { return swap_halves(letter_bits(axis, slot)); }
+
+/// Collective. The expectation value of the rows of all ranks, summed exactly.
+Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state);
+
+}  // namespace paulium::engine

@@ -1,0 +1,119 @@
+// Reading the terms of a sum.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <stdexcept>
+
+#include "kernels/strings.hpp"
+#include "paulium/transport/collectives.hpp"
+#include "sums/canonical_order.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium {
+namespace {
+
+using namespace engine;
+
+std::vector<const Word*> listed_rows(const SumData& data, std::size_t limit) {
+  if (data.comm.size() > 1) {
+    throw std::invalid_argument("the sum is spread over " + std::to_string(data.comm.size()) +
+                                " ranks: call gather() on all of them before listing its terms");
+  }
+  Run run;
+  return sorted_rows(run, data.layout, *data.terms, limit);
+}
+
+/// The place in the index that has the string, or the empty one where it would go.
+const Word*& index_entry(const SumData& data, const Word* string) {
+  const Strings<0> strings(data.layout.words());
+  for (std::size_t slot = strings.hash(string);; ++slot) {
+    const Word*& entry = data.index[slot & (data.index.size() - 1)];
+    if (entry == nullptr || strings.difference(entry, string) == 0) return entry;
+  }
+}
+
+const Word* find_row(const SumData& data, const PauliString& string) {
+  std::vector<Word> packed(data.layout.words());
+  if (!data.layout.pack(string, packed.data())) return nullptr;
+  std::call_once(data.index_built, [&] {
+    const std::size_t slots = std::bit_ceil(3 * data.terms->size() / 2 + 2);
+    require_memory(slots * sizeof(const Word*));
+    data.index.assign(slots, nullptr);
+    for_each_row(*data.terms, [&](const Word* row) { index_entry(data, row) = row; });
+  });
+  return index_entry(data, packed.data());
+}
+
+}  // namespace
+
+std::size_t PauliSum::size() const { return data_->size; }
+std::size_t PauliSum::local_size() const { return data_->terms->size(); }
+Width PauliSum::width() const { return data_->width; }
+bool PauliSum::is_real() const { return data_->terms->shape.values == 1; }
+const Comm& PauliSum::comm() const { return data_->comm; }
+
+PauliSum PauliSum::with_width(Width width) const {
+  if (width.qubits < num_qubits()) {
+    Run run(comm());
+    const auto used = comm().together([&] { return qubits_in_use(run, *this); });
+    if (!used.empty()) common_width({width.qubits, true}, {used.back() + std::size_t{1}, false});
+  }
+  auto data = std::make_shared<SumData>();
+  data->width = {Width::exactly(width.qubits).qubits, width.fixed};
+  data->layout = data_->layout;
+  data->terms = data_->terms;
+  data->comm = data_->comm;
+  data->size = data_->size;
+  return PauliSum(std::move(data));
+}
+
+Complex PauliSum::operator[](const PauliString& string) const {
+  return comm().together([&] {
+    // A sparse label past the width is simply absent.
+    if (string.width().fixed) common_width(width(), string.width());
+    const Word* row = find_row(*data_, string);
+    const Complex mine = row != nullptr ? coefficient(row, data_->terms->shape) : Complex();
+    std::array parts{mine.real(), mine.imag()};
+    transport::all_reduce(comm(), parts, transport::Reduction::sum);
+    return Complex(parts[0], parts[1]);
+  });
+}
+
+void PauliSum::for_each_term(const std::function<void(const Term&)>& visit,
+                             std::size_t limit) const {
+  for (const Word* row : listed_rows(*data_, limit)) {
+    InterruptHook::poll();
+    Term term{data_->layout.unpack(row), coefficient(row, data_->terms->shape)};
+    term.string.widen(width());
+    visit(term);
+  }
+}
+
+std::vector<Term> PauliSum::terms() const {
+  std::vector<Term> all;
+  for_each_term([&](const Term& term) { all.push_back(term); });
+  return all;
+}
+
+Arrays PauliSum::to_arrays() const {
+  const auto rows = listed_rows(*data_, SIZE_MAX);
+  const std::size_t words = (num_qubits() + 63) / 64;
+  require_memory(rows.size() * (2 * words * sizeof(Word) + sizeof(Complex)));
+  Arrays arrays{words, std::vector<Word>(rows.size() * words),
+                std::vector<Word>(rows.size() * words), std::vector<Complex>(rows.size())};
+  const Relayout to_qubits(data_->layout, Layout::identity(64 * words));
+  std::vector<Word> string(2 * words + 1);
+  constexpr std::size_t kAhead = 16;
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    __builtin_prefetch(rows[std::min(k + kAhead, rows.size() - 1)]);
+    to_qubits(rows[k], string.data());
+    for (std::size_t w = 0; w < words; ++w) {
+      arrays.x[k * words + w] = (string[2 * w] & kLowHalf) | string[2 * w + 1] << 32;
+      arrays.z[k * words + w] = string[2 * w] >> 32 | (string[2 * w + 1] & ~kLowHalf);
+    }
+    arrays.coefficients[k] = coefficient(rows[k], data_->terms->shape);
+  }
+  return arrays;
+}
+
+}  // namespace paulium

@@ -1,0 +1,138 @@
+#include "sums/sum_data.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <stdexcept>
+
+#include "paulium/transport/collectives.hpp"
+#include "storage/block_pool.hpp"
+
+namespace paulium::engine {
+namespace {
+
+using transport::Reduction;
+
+/// A rank may hold this much more than the mean before terms are moved.
+constexpr double kTolerableImbalance = 1.1;
+
+std::shared_ptr<const Terms> share(Terms terms) {
+  std::erase_if(terms.blocks, [](const Block& block) { return block.rows() == 0; });
+  if (terms.blocks.size() == 1) terms.blocks[0] = Block::copy_of(terms.blocks[0].span(), terms.shape);
+  return {new Terms(std::move(terms)), [](const Terms* done) {
+            delete done;
+            if (!any_run_is_active()) trim_pool();
+          }};
+}
+
+/// Exchanges rows by a hash of their whole string.
+Terms shuffle(Crew& crew, Terms terms, const std::function<void(Bucket, Worker&)>& kernel) {
+  const RowShape shape = terms.shape;
+  const Partition singletons(shape.words);
+  const std::size_t rows = transport::reduced(crew.run().comm(), terms.size(), Reduction::sum);
+  Bins bins =
+      crew.reroute(std::move(terms), {.partition = &singletons, .bins = crew.bins_for(rows, shape)})
+          .bins;
+  return crew.consume(bins, take_census(crew.run(), bins), singletons, {.from = shape}, kernel)
+      .bins.take_all();
+}
+
+}  // namespace
+
+PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms) {
+  const RowShape shape = terms.shape;
+  using Counts = std::array<std::size_t, 3>;
+  Counts counts{terms.size()};
+  fold_rows(run, terms, Counts{}, [&](Counts& found, const Word* row) {
+    const Complex value = coefficient(row, shape);
+    found[1] += value.imag() != 0 ? 1 : 0;
+    found[2] += std::isfinite(value.real()) && std::isfinite(value.imag()) ? 0 : 1;
+  }).for_each([&](const Counts& found) {
+    counts[1] += found[1];
+    counts[2] += found[2];
+  });
+  transport::all_reduce(run.comm(), counts, Reduction::sum);
+  const auto [size, complex, overflowed] = counts;
+  if (overflowed > 0) throw std::overflow_error("a coefficient is past the range of a double");
+  if (shape.values > 1 && complex == 0) {
+    const RowShape real{shape.words, 1};
+    terms = map_rows(run, terms, real, [&](const Word* row, Word* to) {
+      reshape_row(row, shape, to, real);
+      return true;
+    });
+  }
+  auto data = std::make_shared<SumData>();
+  data->width = width;
+  data->layout = std::move(layout);
+  data->terms = share(std::move(terms));
+  if (run.comm().size() > 1) data->comm = run.comm();
+  data->size = size;
+  return PauliSum(std::move(data));
+}
+
+Comm common_comm(const Comm& a, const Comm& b) {
+  if (a.size() > 1 && b.size() > 1 && a != b) {
+    throw std::invalid_argument("a sum is spread over another group of ranks: gather() it first");
+  }
+  return a.size() > 1 ? a : b;
+}
+
+std::vector<Qubit> qubits_in_use(Run& run, const PauliSum& sum) {
+  const Layout& layout = sum.data().layout;
+  std::vector<Word> support(layout.words());
+  const auto add = [&](std::vector<Word>& bits, const Word* row) {
+    for (std::size_t w = 0; w < support.size(); ++w) {
+      if ((row[w] & ~bits[w]) != 0) bits[w] |= row[w];
+    }
+  };
+  fold_rows(run, *sum.data().terms, support, add).for_each([&](const std::vector<Word>& part) {
+    add(support, part.data());
+  });
+  transport::all_reduce(sum.comm(), support, Reduction::bit_or);
+  return layout.unpack(support.data()).support();
+}
+
+Word portable_hash(const Layout& layout, const Word* row) {
+  Word hash = 0;
+  layout.for_each_letter(row, [&](Qubit qubit, Letter letter) {
+    hash += mix(0x243F6A8885A308D3, 4 * Word{qubit} + static_cast<Word>(letter));
+  });
+  return mix(1, hash);
+}
+
+Terms local_share(Run& run, const PauliSum& sum, const Layout& layout, std::size_t values) {
+  const SumData& data = sum.data();
+  const RowShape from = data.terms->shape;
+  const RowShape to{layout.words(), values};
+  const Relayout relayout(data.layout, layout);
+  // By a hash, because equal sums may keep their terms in different orders on different ranks.
+  const Word parts = data.comm.size() > 1 ? 1 : run.comm().size();
+  const auto rank = static_cast<Word>(run.comm().rank());
+  return map_rows(run, *data.terms, to, [&](const Word* row, Word* new_row) {
+    if (parts > 1 && (portable_hash(data.layout, row) >> 32) % parts != rank) return false;
+    relayout(row, new_row);
+    set_coefficient(new_row, to, coefficient(row, from));
+    return true;
+  });
+}
+
+Terms merge_rows(Crew& crew, Terms terms) {
+  return shuffle(crew, std::move(terms), crew.run().kernels().merge);
+}
+
+Terms balance(Crew& crew, Terms terms) {
+  const Comm& comm = crew.run().comm();
+  if (comm.size() == 1) return terms;
+  constexpr std::size_t kNegligible = 1024;
+  const std::size_t most = transport::reduced(comm, terms.size(), Reduction::max);
+  const std::size_t mean = transport::reduced(comm, terms.size(), Reduction::mean);
+  if (most < kNegligible ||
+      static_cast<double>(most) <= kTolerableImbalance * static_cast<double>(mean)) {
+    return terms;
+  }
+  return shuffle(crew, std::move(terms), [](Bucket bucket, Worker& worker) {
+    for (const RowSpan rows : bucket) worker.write(rows);
+  });
+}
+
+}  // namespace paulium::engine

@@ -1,0 +1,85 @@
+// What a PauliSum holds, and the passes that most operations on one are made of.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "paulium/engine/pauli_sum.hpp"
+#include "runtime/crew.hpp"
+#include "storage/layout.hpp"
+
+namespace paulium::engine {
+
+struct SumData {
+  SumData() = default;
+  SumData(const SumData&) = delete;
+  SumData& operator=(const SumData&) = delete;
+
+  Width width;
+  Layout layout;
+  /// This rank's part. It is complex on every rank if any coefficient is.
+  std::shared_ptr<const Terms> terms;
+  Comm comm;
+  /// Over all ranks.
+  std::size_t size = 0;
+
+  /// A hash table of this rank's rows, built by the first lookup.
+  mutable std::vector<const Word*> index;
+  mutable std::once_flag index_built;
+};
+
+/// Collective. Makes a sum of distinct rows. It stores them as reals if they all are, and throws
+/// std::overflow_error if one is not finite.
+PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms);
+
+/// The ranks on which operands meet. Throws std::invalid_argument if they are spread differently.
+Comm common_comm(const Comm& a, const Comm& b);
+
+/// Collective. The qubits on which some term acts, in rising order.
+std::vector<Qubit> qubits_in_use(Run& run, const PauliSum& sum);
+
+/// Collective. A copy of this rank's share of a sum, in another layout and with `values` doubles
+/// for a coefficient. Each rank takes a part of a sum that is not spread.
+Terms local_share(Run& run, const PauliSum& sum, const Layout& layout, std::size_t values);
+
+/// Collective. Adds up the rows that have the same string, wherever they are.
+Terms merge_rows(Crew& crew, Terms terms);
+
+/// Collective. Moves rows between ranks if one holds much more than the mean.
+Terms balance(Crew& crew, Terms terms);
+
+/// A hash of a row's string that does not depend on the layout.
+Word portable_hash(const Layout& layout, const Word* row);
+
+/// The rows for which `map(row, new_row)` returns true.
+template <class Map>
+Terms map_rows(Run& run, const Terms& terms, RowShape shape, Map map) {
+  struct alignas(64) Part {
+    Terms terms;
+  };
+  std::vector<Part> parts(run.threads());
+  for (Part& part : parts) part.terms.shape = shape;
+  run.for_each_block(terms.blocks, [&](std::size_t worker, const Block& block) {
+    Terms& part = parts[worker].terms;
+    for_each_row(block.span(), terms.shape, [&](const Word* row) {
+      if (!map(row, part.add_row())) part.blocks.back().set_rows(part.blocks.back().rows() - 1);
+    });
+  });
+  Terms all{shape};
+  for (Part& part : parts) append(all.blocks, std::move(part.terms.blocks));
+  return all;
+}
+
+/// Calls `visit(value, row)` for each row, where `value` is the worker's own.
+template <class T, class Visit>
+PerWorker<T> fold_rows(Run& run, const Terms& terms, const T& initial, Visit visit) {
+  PerWorker<T> parts(run, initial);
+  run.for_each_block(terms.blocks, [&](std::size_t worker, const Block& block) {
+    T& part = parts[worker];
+    for_each_row(block.span(), terms.shape, [&](const Word* row) { visit(part, row); });
+  });
+  return parts;
+}
+
+}  // namespace paulium::engine

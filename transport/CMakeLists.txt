@@ -1,0 +1,17 @@
+paulium_library(transport
+  src/all_reduce.cpp
+  src/call.cpp
+  src/chunk_pipeline.cpp
+  src/collectives.cpp
+  src/comm.cpp
+  src/host.cpp
+  src/loopback.cpp)
+target_link_libraries(paulium_transport PUBLIC Threads::Threads)
+
+if(PAULIUM_HAS_MPI)
+  target_sources(paulium_transport PRIVATE src/mpi_backend.cpp src/mpi_world.cpp)
+  target_link_libraries(paulium_transport PUBLIC MPI::MPI_CXX PRIVATE Boost::mpi)
+  target_compile_definitions(paulium_transport PUBLIC PAULIUM_HAS_MPI)
+else()
+  target_sources(paulium_transport PRIVATE src/no_mpi.cpp)
+endif()

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <memory>
+
+#include "paulium/transport/backend.hpp"
+
+namespace paulium::transport {
+
+/// Collective. A back end on a duplicate of `comm`.
+std::shared_ptr<Backend> make_mpi_backend(MPI_Comm comm);
+
+}  // namespace paulium::transport
