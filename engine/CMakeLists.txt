@@ -23,7 +23,9 @@ endfunction()
 paulium_kernels(scalar)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   paulium_kernels(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
-  paulium_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mavx512cd -mbmi -mbmi2 -mpopcnt)
+  # g++ 12 warns about its own AVX-512 intrinsics.
+  paulium_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mavx512cd -mbmi -mbmi2 -mpopcnt
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   paulium_kernels(neon)
 endif()

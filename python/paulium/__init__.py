@@ -1,0 +1,31 @@
+"""Paulium: sums of Pauli strings, pushed through circuits on SIMD lanes, threads and MPI ranks.
+
+>>> import paulium as pm
+>>> circuit = pm.Circuit(2).rx(0.3, 0).cx((0, 1))
+>>> round(pm.expectation("Z1", circuit).value, 6)
+0.955336
+"""
+
+from paulium import _core, lattices
+from paulium.circuit import Circuit
+from paulium.pauli_string import PauliString
+from paulium.pauli_sum import PauliSum
+from paulium.propagation import expectation, propagate
+from paulium.ranks import Comm, world
+from paulium.results import Expectation, Result, Stats
+
+__version__ = _core.version()
+
+__all__ = [
+    "Circuit",
+    "Comm",
+    "Expectation",
+    "PauliString",
+    "PauliSum",
+    "Result",
+    "Stats",
+    "expectation",
+    "lattices",
+    "propagate",
+    "world",
+]

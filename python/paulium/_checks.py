@@ -1,0 +1,79 @@
+"""Checks of arguments, with messages that name them."""
+
+from __future__ import annotations
+
+import difflib
+import importlib
+import numbers
+import operator
+from collections.abc import Iterable
+from types import ModuleType
+from typing import Any
+
+_LARGEST = 2**63 - 1
+
+
+def wrong_type(name: str, wanted: str, value: object) -> TypeError:
+    return TypeError(f"{name} must be {wanted}, not {type(value).__name__}")
+
+
+def integer(name: str, value: Any) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise wrong_type(name, "an integer", value) from None
+    if abs(number) > _LARGEST:
+        raise ValueError(f"{name} is out of range")
+    return number
+
+
+def count(name: str, value: Any, least: int = 0) -> int:
+    number = integer(name, value)
+    if number < least:
+        raise ValueError(f"{name} must be {least} or more, not {number}")
+    return number
+
+
+def optional_count(name: str, value: Any, least: int = 0) -> int | None:
+    return None if value is None else count(name, value, least)
+
+
+def is_number(value: object) -> bool:
+    if isinstance(value, numbers.Number):
+        return True
+    return getattr(value, "shape", None) == () and getattr(value, "dtype").kind in "iufc"  # noqa: B009
+
+
+def number(name: str, value: Any) -> complex:
+    if not is_number(value):
+        raise wrong_type(name, "a number", value)
+    return complex(value)
+
+
+def real(name: str, value: Any) -> float:
+    if type(value) is float:
+        return value
+    if not is_number(value) or complex(value).imag != 0:
+        raise wrong_type(name, "a real number", value)
+    return complex(value).real
+
+
+def simplest(value: complex) -> complex:
+    """A float if there is no imaginary part."""
+    return value if value.imag else value.real
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name."""
+    names = sorted(known)
+    close = difflib.get_close_matches(word.lower(), names, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(names)}"
+
+
+def extra(module: str, name: str) -> ModuleType:
+    """Import a package of the optional extra `name`."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        message = f"this needs {module}: run `pip install 'paulium[{name}]'`"
+        raise ImportError(message) from error

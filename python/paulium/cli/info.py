@@ -1,0 +1,48 @@
+"""Describe this installation, or a file."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from typing import Any
+
+import paulium as pm
+from paulium import _core
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", metavar="FILE", help="a circuit")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def _installation(comm: pm.Comm) -> dict[str, Any]:
+    options = _core.Options()
+    options.comm = comm
+    return {
+        "version": pm.__version__,
+        "simd": _core.simd_level(),
+        "simd_levels": _core.simd_levels(),
+        "threads": _core.thread_count(options),
+        "ranks": comm.size,
+        "mpi": _core.mpi_library(),
+    }
+
+
+def _contents(path: str) -> dict[str, Any]:
+    circuit = pm.Circuit.from_file(path)
+    return {
+        "kind": "circuit",
+        "qubits": circuit.num_qubits,
+        "gates": len(circuit),
+        "gate_counts": circuit.gate_counts(),
+    }
+
+
+def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
+    facts = _contents(arguments.file) if arguments.file else _installation(comm)
+    if arguments.json:
+        print(json.dumps(facts))
+        return
+    for name, value in facts.items():
+        parts = [f"{n} {key}" for key, n in value.items()] if isinstance(value, dict) else value
+        print(f"{name:12} {', '.join(parts) if isinstance(parts, list) else parts}")

@@ -1,0 +1,1 @@
+"""Other programs' objects and files."""

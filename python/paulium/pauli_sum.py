@@ -1,0 +1,253 @@
+"""Sums of Pauli strings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from paulium import _checks, _core
+from paulium._printing import format_terms
+from paulium.pauli_string import PauliString, label_of
+from paulium.ranks import as_comm, together
+from paulium.states import StateLike, as_state
+
+Label: TypeAlias = str | PauliString
+SumLike: TypeAlias = "PauliSum | Label | Mapping[Any, complex] | Iterable[tuple[Label, complex]]"
+
+_SHOWN_TERMS = 12
+_WIDEST_DENSE = 24
+
+
+class PauliSum:
+    """A sum of distinct Pauli strings with real or complex coefficients. It never changes.
+
+    Args:
+        terms: A dict from labels to coefficients, (label, coefficient) pairs, or text such as
+            `"0.5 X0 Z2 - 1.2 Y1"`. Repeated labels add up.
+        num_qubits: Fixes the width. Dense labels fix it too. Otherwise the sum is padded with
+            identities to match its partner.
+
+    Iteration gives (dense label, coefficient) pairs in canonical order: that of a dictionary.
+
+    >>> op = PauliSum("0.5 X0 Z2 - 1.2 Y1") + 2
+    >>> op.to_dict()
+    {'III': 2.0, 'IYI': -1.2, 'XIZ': 0.5}
+    >>> op["X0 Z2"], op.expectation("+r0")
+    (0.5, 1.3)
+    """
+
+    __slots__ = ("_raw",)
+    _raw: _core.PauliSum
+    # Makes NumPy leave `np.float64(2) * op` to this class.
+    __array_ufunc__ = None
+
+    def __init__(self, terms: SumLike = (), num_qubits: int | None = None) -> None:
+        self._raw = _build(terms, _checks.optional_count("num_qubits", num_qubits))
+
+    @classmethod
+    def _wrap(cls, raw: _core.PauliSum) -> PauliSum:
+        op = object.__new__(cls)
+        op._raw = raw
+        return op
+
+    @classmethod
+    def from_arrays(
+        cls, x: ArrayLike, z: ArrayLike, coefficients: ArrayLike, num_qubits: int
+    ) -> PauliSum:
+        """The inverse of `to_arrays`. Terms may come in any order, and repeated ones add up."""
+        num_qubits = _checks.count("num_qubits", num_qubits)
+        values = np.asarray(coefficients)
+        if values.dtype.kind not in "iufc":
+            raise TypeError(f"coefficients must be numbers, not {values.dtype}")
+        if values.ndim != 1:
+            raise ValueError(f"coefficients must have one dimension, not {values.ndim}")
+        shape = (len(values), -(-num_qubits // 64))
+        raw = _core.PauliSum.from_arrays(
+            _words("x", x, shape), _words("z", z, shape), values, num_qubits
+        )
+        return cls._wrap(raw)
+
+    @property
+    def num_qubits(self) -> int:
+        """The width. If nothing fixed it, the least that holds the labels."""
+        return self._raw.num_qubits
+
+    def __len__(self) -> int:
+        """The number of terms, over all ranks."""
+        return self._raw.size
+
+    @property
+    def local_size(self) -> int:
+        """The number of terms on this rank."""
+        return self._raw.local_size
+
+    def __getitem__(self, label: Label) -> complex:
+        """The coefficient of a string, or 0."""
+        with together(self._raw.comm):
+            return _checks.simplest(self._raw.coefficient(PauliString(label)._raw))
+
+    def __contains__(self, label: Label) -> bool:
+        return self[label] != 0
+
+    def __iter__(self) -> Iterator[tuple[str, complex]]:
+        return iter(self.to_dict().items())
+
+    def to_dict(self, sparse: bool = False) -> dict[str, complex]:
+        """Coefficients by dense label, or by sparse label, in canonical order."""
+        terms = self._raw.labelled(bool(sparse), len(self))
+        return {label: _checks.simplest(value) for label, value in terms}
+
+    def to_arrays(self) -> tuple[NDArray[np.uint64], NDArray[np.uint64], NDArray[Any]]:
+        """`(x, z, coefficients)` in canonical order.
+
+        `x` and `z` have a row for each term, with qubit q at bit q % 64 of word q // 64. Y sets
+        both. The coefficients are float64 if all are real, and otherwise complex128.
+        """
+        x, z, coefficients = self._raw.to_arrays()
+        return x, z, coefficients.real.copy() if self._raw.is_real else coefficients
+
+    def expectation(self, state: StateLike = "0") -> complex:
+        """The expectation value in a state. See `pm.expectation` for the states."""
+        with together(self._raw.comm):
+            return _checks.simplest(self._raw.expectation(as_state(state)))
+
+    def gather(self) -> PauliSum:
+        """The whole sum, on every rank. Collective."""
+        return self._wrap(self._raw.gather())
+
+    def distribute(self, comm: Any) -> PauliSum:
+        """The same sum, spread over ranks. Collective: every rank passes the whole."""
+        return self._wrap(self._raw.distribute(as_comm(comm)))
+
+    def __add__(self, other: SumLike | complex) -> PauliSum:
+        with together(self._raw.comm):
+            return self._wrap(self._raw.plus(_operand(other)))
+
+    __radd__ = __add__
+
+    def __sub__(self, other: SumLike | complex) -> PauliSum:
+        with together(self._raw.comm):
+            return self._wrap(self._raw.minus(_operand(other)))
+
+    def __rsub__(self, other: SumLike | complex) -> PauliSum:
+        with together(self._raw.comm):
+            return self._wrap(_operand(other).minus(self._raw))
+
+    def __mul__(self, factor: complex) -> PauliSum:
+        with together(self._raw.comm):
+            if isinstance(factor, PauliSum | PauliString | str | Mapping):
+                raise TypeError("* takes a number: use @ for the product of two operators")
+            return self._wrap(self._raw.times(_checks.number("the factor", factor)))
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: complex) -> PauliSum:
+        with together(self._raw.comm):
+            if _checks.number("the divisor", divisor) == 0:
+                raise DivisionByZero("division of a sum by zero")
+            return self._wrap(self._raw.over(complex(divisor)))
+
+    def __neg__(self) -> PauliSum:
+        return self * -1
+
+    def __pos__(self) -> PauliSum:
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        """Exact. A sum whose width is not fixed is padded first."""
+        if not isinstance(other, PauliSum | PauliString | str | Mapping):
+            return NotImplemented
+        try:
+            raw = as_sum(other)._raw
+        except (ValueError, TypeError):
+            return False
+        return self._raw.equals(raw)
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __str__(self) -> str:
+        summary = f"{len(self):,} terms on {self.num_qubits} qubits"
+        if self._raw.comm.size > 1:
+            return f"{summary}, spread over {self._raw.comm.size} ranks"
+        text = format_terms(self._raw.labelled(not self._prints_dense(), _SHOWN_TERMS))
+        return text if len(self) <= _SHOWN_TERMS else f"{text} + ... ({summary})"
+
+    def __repr__(self) -> str:
+        if self._raw.comm.size > 1 or len(self) > _SHOWN_TERMS:
+            return f"<PauliSum: {self}>"
+        named = self._raw.fixed and not (self._prints_dense() and len(self))
+        return f"PauliSum({str(self)!r}{f', num_qubits={self.num_qubits}' * named})"
+
+    def _prints_dense(self) -> bool:
+        return self._raw.fixed and self.num_qubits <= _WIDEST_DENSE
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle_v1, (*self.to_arrays(), self.num_qubits, self._raw.fixed)
+
+
+class DivisionByZero(ValueError, ZeroDivisionError):  # noqa: N818
+    """Bad input, under the name that Python programs expect too."""
+
+
+def as_sum(terms: SumLike) -> PauliSum:
+    return terms if isinstance(terms, PauliSum) else PauliSum(terms)
+
+
+def _operand(other: Any) -> _core.PauliSum:
+    if _checks.is_number(other):
+        return _core.PauliSum.from_labels(["I"], [complex(other)], None).with_width(0, False)
+    return as_sum(other)._raw
+
+
+def _build(terms: Any, num_qubits: int | None) -> _core.PauliSum:
+    if isinstance(terms, PauliSum):
+        if num_qubits is None:
+            return terms._raw
+        if terms._raw.fixed and terms.num_qubits != num_qubits:
+            raise ValueError(
+                f"widths do not match: num_qubits is {num_qubits}, "
+                f"but the sum is fixed at {terms.num_qubits}"
+            )
+        return terms._raw.with_width(num_qubits, True)
+    if isinstance(terms, str):
+        return _core.PauliSum(terms, num_qubits)
+    if isinstance(terms, PauliString):
+        terms = {terms: 1}
+    if not isinstance(terms, Iterable):
+        raise _checks.wrong_type("terms", "text, a dict or (label, coefficient) pairs", terms)
+    labels, coefficients = [], []
+    for term in terms.items() if isinstance(terms, Mapping) else terms:
+        if not isinstance(term, tuple | list) or len(term) != 2:
+            raise TypeError(f"terms must be (label, coefficient) pairs, but one is {term!r:.60}")
+        label, value = term
+        labels.append(label_of(label))
+        coefficients.append(value if type(value) is float else _checks.number("a coefficient", value))
+    return _core.PauliSum.from_labels(labels, coefficients, num_qubits)
+
+
+def _words(name: str, given: Any, shape: tuple[int, int]) -> NDArray[Any]:
+    words = np.asarray(given)
+    if words.dtype.kind == "f" and not isinstance(given, np.ndarray):
+        # NumPy reads a list that mixes small integers with those past 2**63 as floats.
+        exact = np.asarray(given, dtype=object)
+        if all(isinstance(word, int) and 0 <= word < 2**64 for word in exact.flat):
+            words = exact.astype(np.uint64)
+    if words.size == 0 and 0 in shape:
+        return words
+    if words.dtype.kind not in "ui":
+        raise TypeError(f"{name} must hold 64-bit words, not {words.dtype}")
+    if words.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, (terms, words), not {words.shape}")
+    if words.dtype.kind == "i" and words.min() < 0:
+        raise ValueError(f"{name} has a negative word")
+    return words
+
+
+def _unpickle_v1(
+    x: ArrayLike, z: ArrayLike, coefficients: ArrayLike, num_qubits: int, fixed: bool
+) -> PauliSum:
+    raw = PauliSum.from_arrays(x, z, coefficients, num_qubits)._raw
+    return PauliSum._wrap(raw.with_width(num_qubits, fixed))

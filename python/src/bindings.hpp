@@ -1,0 +1,53 @@
+// The compiled half of the package. It is thin: names, defaults and documentation are in Python.
+#pragma once
+
+#include <pybind11/complex.h>
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "paulium/paulium.hpp"
+
+namespace paulium::python {
+
+namespace py = pybind11;
+using namespace py::literals;
+
+/// Releases the GIL, and lets Ctrl-C end the library's calls on this thread.
+class LongCall {
+ public:
+  LongCall();
+
+ private:
+  InterruptHook hook_;
+  py::gil_scoped_release released_;
+};
+using Long = py::call_guard<LongCall>;
+
+/// Runs Python code from inside a long call. Ctrl-C leaves as Interrupted, which ranks can pass on.
+void call_python(const std::function<void()>& body);
+
+template <class T>
+using Input = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+template <class T>
+std::span<const T> span_of(const Input<T>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+/// An array that owns the vector.
+template <class T>
+py::array_t<T> to_numpy(std::vector<T>&& values, const std::vector<std::size_t>& shape) {
+  auto* owned = new std::vector<T>(std::move(values));
+  const py::capsule owner(owned, [](void* done) { delete static_cast<std::vector<T>*>(done); });
+  return py::array_t<T>(shape, owned->data(), owner);
+}
+
+void bind_errors(py::module_& module);
+void bind_ranks(py::module_& module);
+void bind_operators(py::module_& module);
+void bind_circuits(py::module_& module);
+void bind_options(py::module_& module);
+void bind_propagation(py::module_& module);
+
+}  // namespace paulium::python

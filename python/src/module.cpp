@@ -1,0 +1,16 @@
+#include "bindings.hpp"
+
+// NOLINTNEXTLINE: pybind11's macro
+PYBIND11_MODULE(_core, module) {
+  using namespace paulium::python;
+  bind_errors(module);
+  bind_ranks(module);
+  bind_operators(module);
+  bind_circuits(module);
+  bind_options(module);
+  bind_propagation(module);
+
+  module.def("version", paulium::version);
+  module.def("simd_level", paulium::simd_level);
+  module.def("simd_levels", paulium::simd_levels);
+}

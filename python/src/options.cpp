@@ -1,0 +1,48 @@
+#include "bindings.hpp"
+
+namespace paulium::python {
+namespace {
+
+void set_progress(Options& options, const py::function& callback) {
+  // Options are copied without the GIL, so they hold no reference: keep_alive does.
+  options.progress = [function = py::handle(callback)](const Progress& progress) {
+    call_python([&] { function(progress.done, progress.total, progress.terms); });
+  };
+}
+
+py::dict stats_of(const Outcome& outcome) {
+  const Stats& stats = outcome.stats;
+  return py::dict("peak_terms"_a = stats.peak_terms, "seconds"_a = stats.seconds,
+                  "stages"_a = stats.stages, "exchanges"_a = stats.exchanges,
+                  "bytes_sent"_a = stats.bytes_sent, "simd"_a = stats.simd,
+                  "threads"_a = stats.threads, "ranks"_a = stats.ranks,
+                  "resumed_from_gate"_a = stats.resumed_from_gate,
+                  "memory_limited"_a = stats.memory_limited,
+                  "stalled_seconds"_a = stats.stalled_seconds);
+}
+
+}  // namespace
+
+void bind_options(py::module_& module) {
+  py::class_<Options>(module, "Options")
+      .def(py::init<>())
+      .def_readwrite("threshold", &Options::threshold)
+      .def_property(
+          "schrodinger",
+          [](const Options& options) { return options.picture == Picture::schrodinger; },
+          [](Options& options, bool schrodinger) {
+            options.picture = schrodinger ? Picture::schrodinger : Picture::heisenberg;
+          })
+      .def_readwrite("reorder", &Options::reorder)
+      .def_readwrite("threads", &Options::threads)
+      .def_readwrite("comm", &Options::comm)
+      .def("set_progress", set_progress, py::keep_alive<1, 2>());
+  module.def("thread_count", thread_count);
+
+  py::class_<Outcome>(module, "Outcome")
+      .def_readonly("error_bound", &Outcome::error_bound)
+      .def_readonly("discarded_norm", &Outcome::discarded_norm)
+      .def("stats", stats_of);
+}
+
+}  // namespace paulium::python

@@ -1,0 +1,43 @@
+#include "bindings.hpp"
+#include "paulium/transport/host.hpp"
+
+namespace paulium::python {
+namespace {
+
+void fail(const Comm& comm, const std::string& kind, const std::string& message, int code) {
+  if (kind == "input") comm.fail(std::make_exception_ptr(std::invalid_argument(message)));
+  if (kind == "memory") comm.fail(std::make_exception_ptr(OutOfMemory(message)));
+  if (kind == "interrupt") comm.fail(std::make_exception_ptr(Interrupted(message)));
+  if (kind == "file") comm.fail(std::make_exception_ptr(FileError(message, code)));
+  comm.fail(std::make_exception_ptr(std::runtime_error(message)));
+}
+
+Comm from_fortran([[maybe_unused]] int handle) {
+#ifdef PAULIUM_HAS_MPI
+  return Comm::from_mpi(MPI_Comm_f2c(handle));
+#else
+  throw std::invalid_argument("comm: this build of Paulium has no MPI");
+#endif
+}
+
+}  // namespace
+
+void bind_ranks(py::module_& module) {
+  py::class_<Comm>(module, "Comm", "A group of ranks.")
+      .def(py::init<>())
+      .def_property_readonly("rank", &Comm::rank, "This process's number in the group.")
+      .def_property_readonly("size", &Comm::size, "The number of ranks.")
+      .def("barrier", &Comm::check_others, Long(), "Wait for all ranks.")
+      .def("_fail", fail, Long())
+      .def("__repr__", [](const Comm& comm) {
+        return py::str("<Comm: rank {} of {}>").format(comm.rank(), comm.size());
+      });
+  module.def("world", Comm::world, Long());
+  module.def("comm_from_fortran", from_fortran, Long());
+  module.def("leave_world", leave_world, Long());
+  module.def("abort_world", abort_world);
+  module.def("mpi_library", mpi_library);
+  module.def("launched_ranks", transport::launched_ranks);
+}
+
+}  // namespace paulium::python
