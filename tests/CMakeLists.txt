@@ -1,0 +1,76 @@
+find_package(GTest REQUIRED)
+
+add_library(test_main STATIC support/main.cpp)
+target_link_libraries(test_main PUBLIC GTest::gtest)
+target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+
+function(paulium_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_main)
+  target_compile_options(${name} PRIVATE -O1)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS algebra/*.cpp)
+paulium_test_program(algebra_tests ${sources})
+target_link_libraries(algebra_tests PRIVATE paulium_algebra)
+add_test(NAME algebra COMMAND algebra_tests)
+
+file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp)
+paulium_test_program(engine_tests ${sources} support/reference.cpp)
+target_link_libraries(engine_tests PRIVATE paulium::paulium TBB::tbb)
+target_include_directories(engine_tests PRIVATE ${PROJECT_SOURCE_DIR}/engine/src)
+add_test(NAME engine COMMAND engine_tests)
+
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+# An older CPU must never reach a newer one's instructions.
+add_test(NAME kernel_symbols COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check_kernel_symbols.sh
+  $<TARGET_FILE:paulium_engine>)
+find_program(QEMU qemu-x86_64)
+if(QEMU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  foreach(cpu qemu64 Haswell)
+    add_test(NAME engine_on_${cpu}
+      COMMAND ${QEMU} -cpu ${cpu} $<TARGET_FILE:engine_tests> --gtest_filter=Kernels.*)
+  endforeach()
+endif()
+
+paulium_test_program(transport_tests transport/conformance_test.cpp transport/host_test.cpp
+  transport/loopback_test.cpp transport/pipeline_test.cpp)
+target_link_libraries(transport_tests PRIVATE paulium_transport)
+add_test(NAME transport COMMAND transport_tests)
+
+# The same tests with the library's own sources under ThreadSanitizer.
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/transport/src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/mpi_[a-z]*\\.cpp$")
+get_target_property(tests transport_tests SOURCES)
+paulium_test_program(transport_tsan_tests ${tests} ${sources})
+target_include_directories(transport_tsan_tests PRIVATE ${PROJECT_SOURCE_DIR}/transport/include)
+target_compile_options(transport_tsan_tests PRIVATE -fsanitize=thread -g1)
+target_link_options(transport_tsan_tests PRIVATE -fsanitize=thread)
+# Older sanitizers cannot start where the kernel randomises addresses widely.
+execute_process(COMMAND setarch -R true RESULT_VARIABLE no_setarch OUTPUT_QUIET ERROR_QUIET)
+if(NOT no_setarch)
+  set(fixed_addresses setarch -R)
+endif()
+add_test(NAME transport_tsan
+  COMMAND ${fixed_addresses} $<TARGET_FILE:transport_tsan_tests> --gtest_filter=-*PastTheIntLimit)
+
+if(PAULIUM_HAS_MPI)
+  paulium_test_program(transport_mpi_tests transport/conformance_test.cpp transport/mpi_test.cpp)
+  target_link_libraries(transport_mpi_tests PRIVATE paulium_transport)
+  # Open MPI refuses root and more ranks than cores. Other libraries ignore these.
+  set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+  function(mpi_test name ranks filter)
+    add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks}
+      $<TARGET_FILE:transport_mpi_tests> --gtest_brief=1 --gtest_filter=${filter})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${mpi_environment};${ARGN}" TIMEOUT 600)
+  endfunction()
+  foreach(ranks RANGE 1 5)
+    mpi_test(transport_mpi_${ranks} ${ranks} *)
+  endforeach()
+  mpi_test(transport_mpi_short_messages 3 -*PastTheIntLimit PAULIUM_MAX_MESSAGE_BYTES=1000)
+endif()

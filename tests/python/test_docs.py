@@ -1,0 +1,43 @@
+"""The examples in docstrings and in the manual run, and the type stub matches the module."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+from pathlib import Path
+
+import pytest
+from support import finish, start
+
+import paulium as pm
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def python_examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def test_docstring_examples():
+    names = [module.name for module in pkgutil.walk_packages(pm.__path__, "paulium.")]
+    results = [
+        doctest.testmod(importlib.import_module(name), extraglobs=vars(pm) | {"pm": pm})
+        for name in ["paulium", *names]
+    ]
+    assert sum(result.failed for result in results) == 0
+    assert sum(result.attempted for result in results) > 10
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if python_examples(p)], ids=lambda p: p.name)
+def test_examples_in_the_manual(page, tmp_path):
+    finish(start("-c", "\n".join(python_examples(page)), cwd=tmp_path))
+
+
+def test_the_stub_names_what_the_module_has():
+    stub = (Path(pm.__file__).parent / "_core.pyi").read_text()
+    declared = set(re.findall(r"^\s*(?:def |class )?([A-Za-z]\w*)(?=[(:])", stub, re.MULTILINE))
+    owners = [pm._core, *(value for value in vars(pm._core).values() if isinstance(value, type))]
+    actual = {name for owner in owners for name in vars(owner) if not name.startswith("_")}
+    assert actual <= declared
+    assert set(re.findall(r"def ([a-z]\w*)", stub)) <= actual
