@@ -21,7 +21,8 @@ std::vector<Edge> square(std::size_t rows, std::size_t columns, bool periodic) {
   for (std::size_t row = 0; row < rows; ++row) {
     for (std::size_t column = 0; column < columns; ++column) {
       const std::size_t site = row * columns + column;
-      if (has_next(column, columns)) edges.emplace_back(site, row * columns + (column + 1) % columns);
+      if (has_next(column, columns))
+        edges.emplace_back(site, row * columns + (column + 1) % columns);
       if (has_next(row, rows)) edges.emplace_back(site, (row + 1) % rows * columns + column);
     }
   }

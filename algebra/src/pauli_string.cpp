@@ -20,8 +20,8 @@ auto piece_at_or_after(Pieces& pieces, std::size_t index) {
 
 Width Width::exactly(std::size_t qubits) {
   if (qubits > kMaxQubits) {
-    throw std::invalid_argument("num_qubits is " + std::to_string(qubits) +
-                                ", past the limit of " + std::to_string(kMaxQubits));
+    throw std::invalid_argument("num_qubits is " + std::to_string(qubits) + ", past the limit of " +
+                                std::to_string(kMaxQubits));
   }
   return {qubits, true};
 }

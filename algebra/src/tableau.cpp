@@ -15,6 +15,10 @@ std::size_t words_in(const Tableau::Images& images) {
 
 }  // namespace
 
+Tableau::Tableau(std::map<Qubit, Images> images) : images_(std::move(images)) {
+  for (const auto& [qubit, pair] : images_) size_ += words_in(pair);
+}
+
 PauliProduct Tableau::operator()(const PauliString& string) const {
   if (is_identity()) return {string};
   PauliProduct image;

@@ -9,14 +9,15 @@
 from paulium import _core, lattices
 from paulium.circuit import Circuit
 from paulium.pauli_string import PauliString
-from paulium.pauli_sum import PauliSum
+from paulium.pauli_sum import PauliSum, load
 from paulium.propagation import expectation, propagate
 from paulium.ranks import Comm, world
-from paulium.results import Expectation, Result, Stats
+from paulium.results import Checkpointed, Expectation, Result, Stats
 
 __version__ = _core.version()
 
 __all__ = [
+    "Checkpointed",
     "Circuit",
     "Comm",
     "Expectation",
@@ -26,6 +27,7 @@ __all__ = [
     "Stats",
     "expectation",
     "lattices",
+    "load",
     "propagate",
     "world",
 ]

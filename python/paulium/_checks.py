@@ -6,6 +6,7 @@ import difflib
 import importlib
 import numbers
 import operator
+import os
 from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
@@ -56,6 +57,15 @@ def real(name: str, value: Any) -> float:
     if not is_number(value) or complex(value).imag != 0:
         raise wrong_type(name, "a real number", value)
     return complex(value).real
+
+
+def path(name: str, value: Any) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise wrong_type(name, "a path", value)
+    text = os.fsdecode(value)
+    if not text or "\0" in text:
+        raise ValueError(f"{name} is not a valid path: {text!r}")
+    return text
 
 
 def simplest(value: complex) -> complex:

@@ -69,7 +69,10 @@ class Circuit:
 
     def gate_counts(self) -> dict[str, int]:
         """How many gates there are of each kind. Rotations go by their letters, as in `rzz`."""
-        names = (_rotation_name(gate[2]) if gate[0] == "rotation" else gate[0] for gate in self._raw.gates())
+        names = (
+            _rotation_name(gate[2]) if gate[0] == "rotation" else gate[0]
+            for gate in self._raw.gates()
+        )
         return dict(Counter(names).most_common())
 
     def copy(self) -> Circuit:
@@ -136,7 +139,9 @@ class Circuit:
         indices = []
         for pair in map(self._qubits, listed):
             if len(pair) != 2:
-                raise ValueError(f"a two-qubit gate takes pairs of qubits, but one target is {pair}")
+                raise ValueError(
+                    f"a two-qubit gate takes pairs of qubits, but one target is {pair}"
+                )
             indices += pair
         return indices
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypedDict
@@ -14,11 +17,16 @@ from paulium.ranks import as_comm, together, warn_if_launched
 
 class Options(TypedDict, total=False):
     threshold: float
+    max_terms: int | None
+    max_memory: float | str | None
     picture: str
     reorder: bool
     threads: int | None
     comm: Any
     progress: bool | Callable[[int, int, int], object] | None
+    checkpoint: str | os.PathLike[str] | None
+    checkpoint_every: float
+    max_seconds: float | None
 
 
 @contextmanager
@@ -42,7 +50,9 @@ def long_call(given: Mapping[str, Any], *operands: object) -> Iterator[_core.Opt
 
 def _translate(given: Mapping[str, Any]) -> _core.Options:
     for name in given.keys() - Options.__annotations__.keys():
-        raise TypeError(f"unknown option {name!r}: {_checks.suggestion(name, Options.__annotations__)}")
+        raise TypeError(
+            f"unknown option {name!r}: {_checks.suggestion(name, Options.__annotations__)}"
+        )
     options = _core.Options()
     options.threshold = _checks.real("threshold", given.get("threshold", 0.0))
     picture = given.get("picture", "heisenberg")
@@ -55,4 +65,31 @@ def _translate(given: Mapping[str, Any]) -> _core.Options:
     options.reorder = bool(reorder)
     threads = _checks.optional_count("threads", given.get("threads"), 1)
     options.threads = threads and min(threads, 2**31 - 1)
+    options.max_terms = _whole("max_terms", given.get("max_terms"))
+    options.max_memory = _bytes(given.get("max_memory"))
+    if given.get("checkpoint") is not None:
+        options.checkpoint = _checks.path("checkpoint", given["checkpoint"])
+    options.checkpoint_every = _checks.real("checkpoint_every", given.get("checkpoint_every", 600))
+    if given.get("max_seconds") is not None:
+        options.max_seconds = _checks.real("max_seconds", given["max_seconds"])
     return options
+
+
+def _whole(name: str, value: Any, least: int = 1) -> int | None:
+    """A count that may be written as 1e6."""
+    if isinstance(value, float):
+        if not value.is_integer():
+            raise ValueError(f"{name} must be a whole number, not {value}")
+        value = int(value)
+    return _checks.optional_count(name, value, least)
+
+
+def _bytes(size: Any) -> int | None:
+    if isinstance(size, str):
+        found = re.fullmatch(r"\s*(\d*\.?\d+(?:e\d\d?)?)\s*(?:([kmgt])(i?))?b?\s*", size.lower())
+        if not found:
+            raise ValueError(f'max_memory must be a size such as "4GB" or "512MiB", not {size!r}')
+        size = float(found[1]) * (1024 if found[3] else 1000) ** " kmgt".index(found[2] or " ")
+    if isinstance(size, float) and math.isfinite(size):
+        size = int(size)
+    return _whole("max_memory", size)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
@@ -114,6 +115,14 @@ class PauliSum:
         with together(self._raw.comm):
             return _checks.simplest(self._raw.expectation(as_state(state)))
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file for `pm.load`. It replaces an old one only once it is whole.
+
+        The ranks of a spread sum each write their own part, so they need a shared file system.
+        """
+        with together(self._raw.comm):
+            self._raw.save(_checks.path("path", path))
+
     def gather(self) -> PauliSum:
         """The whole sum, on every rank. Collective."""
         return self._wrap(self._raw.gather())
@@ -192,6 +201,17 @@ class DivisionByZero(ValueError, ZeroDivisionError):  # noqa: N818
     """Bad input, under the name that Python programs expect too."""
 
 
+def load(path: str | os.PathLike[str], comm: Any = None) -> PauliSum:
+    """Read what `PauliSum.save` wrote. With `comm`, each rank reads a part of a spread sum.
+
+    Raises:
+        ValueError: The file is cut short or damaged.
+    """
+    group = as_comm(comm)
+    with together(group):
+        return PauliSum._wrap(_core.PauliSum.load(_checks.path("path", path), group))
+
+
 def as_sum(terms: SumLike) -> PauliSum:
     return terms if isinstance(terms, PauliSum) else PauliSum(terms)
 
@@ -224,7 +244,9 @@ def _build(terms: Any, num_qubits: int | None) -> _core.PauliSum:
             raise TypeError(f"terms must be (label, coefficient) pairs, but one is {term!r:.60}")
         label, value = term
         labels.append(label_of(label))
-        coefficients.append(value if type(value) is float else _checks.number("a coefficient", value))
+        coefficients.append(
+            value if type(value) is float else _checks.number("a coefficient", value)
+        )
     return _core.PauliSum.from_labels(labels, coefficients, num_qubits)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -21,11 +22,16 @@ def propagate(
     circuit: Circuit,
     *,
     threshold: float = 0.0,
+    max_terms: int | None = None,
+    max_memory: float | str | None = None,
     picture: str = "heisenberg",
     reorder: bool = True,
     threads: int | None = None,
     comm: Any = None,
     progress: bool | Callable[[int, int, int], object] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint_every: float = 600.0,
+    max_seconds: float | None = None,
 ) -> Result:
     """Push an operator through a circuit. The result's `operator` is the evolved one.
 
@@ -33,6 +39,9 @@ def propagate(
         op: A `PauliSum`, or anything that makes one.
         circuit: The gates.
         threshold: On the input and after each gate, terms with |c| below this are dropped.
+        max_terms: After each stage, keep the largest terms: at most this many over all ranks.
+        max_memory: Bytes by which each process may grow, as a number or as "4GB". The run raises
+            its threshold to stay inside, warns, and sets `stats.memory_limited`.
         picture: "heisenberg" gives U†OU, last gate first. "schrodinger" gives UρU†.
         reorder: Lets gates that commute change places. Only truncation can tell.
         threads: For each rank. The default is `PAULIUM_THREADS`, or the rank's share of the cores.
@@ -40,6 +49,10 @@ def propagate(
             the work, and the operator comes back spread over them.
         progress: By default a long call shows a bar on a terminal. True or False decides it. A
             function is called between stages with the gates done, their total, and the terms.
+        checkpoint: A folder. The run saves there, and the same call resumes from it, on any number
+            of threads and ranks.
+        checkpoint_every: Seconds between saves.
+        max_seconds: After this long, finish the stage, save, and raise `pm.Checkpointed`.
 
     Raises:
         MemoryError: The sum has outgrown the memory. The process can go on.

@@ -84,7 +84,11 @@ def as_comm(comm: Any) -> Comm:
 @functools.cache
 def warn_if_launched() -> None:
     """Say once that a call without `comm` does all its work on every rank."""
-    if _core.launched_ranks() > 1 and not world.cache_info().currsize and "mpi4py" not in sys.modules:
+    if (
+        _core.launched_ranks() > 1
+        and not world.cache_info().currsize
+        and "mpi4py" not in sys.modules
+    ):
         warnings.warn(
             "started by mpiexec, but called without comm: every rank repeats the whole work. "
             "Pass comm=pm.world() to share it.",

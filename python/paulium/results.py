@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 from paulium import _core
 from paulium.pauli_sum import PauliSum
+
+
+class Checkpointed(Exception):  # noqa: N818
+    """The run has saved its state and stopped. The same call goes on from there."""
+
+    exit_status = 75
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class Stats:
         resumed_from_gate: How many gates a checkpoint had already done.
         memory_limited: Whether `max_memory` dropped a term.
         stalled_seconds: Time spent waiting for exchanged terms, summed over threads and ranks.
+        imbalance: The terms of the fullest rank over the mean, in the last stage.
     """
 
     peak_terms: int
@@ -38,6 +46,7 @@ class Stats:
     resumed_from_gate: int
     memory_limited: bool
     stalled_seconds: float
+    imbalance: float
 
 
 @dataclass(frozen=True)
@@ -68,8 +77,11 @@ class Expectation:
 
 def figures(outcome: _core.Outcome) -> dict[str, Any]:
     """The fields that all results share."""
+    stats = Stats(**outcome.stats())
+    if stats.memory_limited:
+        warnings.warn("the threshold was raised to stay within max_memory", stacklevel=3)
     return {
         "error_bound": outcome.error_bound,
         "discarded_norm": outcome.discarded_norm,
-        "stats": Stats(**outcome.stats()),
+        "stats": stats,
     }

@@ -21,6 +21,8 @@ void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-v
     std::rethrow_exception(thrown);
   } catch (const Interrupted& error) {
     raise(PyExc_KeyboardInterrupt, error);
+  } catch (const Checkpointed& error) {
+    raise(py::module_::import("paulium.results").attr("Checkpointed").ptr(), error);
   } catch (const FileError& error) {
     raise(PyExc_OSError, error, error.code());
   } catch (const OutOfMemory& error) {

@@ -91,6 +91,8 @@ void bind_operators(py::module_& module) {
       .def("labelled", labelled, Long())
       .def("to_arrays", to_arrays)
       .def("expectation", &PauliSum::expectation, Long())
+      .def("save", &PauliSum::save, Long())
+      .def_static("load", load, Long())
       .def("gather", &PauliSum::gather, Long())
       .def("distribute", &PauliSum::distribute, Long())
       .def(

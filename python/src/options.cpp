@@ -3,6 +3,9 @@
 namespace paulium::python {
 namespace {
 
+/// For signal handlers: makes every run of this process save and stop.
+std::stop_source wrap_up;
+
 void set_progress(Options& options, const py::function& callback) {
   // Options are copied without the GIL, so they hold no reference: keep_alive does.
   options.progress = [function = py::handle(callback)](const Progress& progress) {
@@ -12,21 +15,25 @@ void set_progress(Options& options, const py::function& callback) {
 
 py::dict stats_of(const Outcome& outcome) {
   const Stats& stats = outcome.stats;
-  return py::dict("peak_terms"_a = stats.peak_terms, "seconds"_a = stats.seconds,
-                  "stages"_a = stats.stages, "exchanges"_a = stats.exchanges,
-                  "bytes_sent"_a = stats.bytes_sent, "simd"_a = stats.simd,
-                  "threads"_a = stats.threads, "ranks"_a = stats.ranks,
-                  "resumed_from_gate"_a = stats.resumed_from_gate,
-                  "memory_limited"_a = stats.memory_limited,
-                  "stalled_seconds"_a = stats.stalled_seconds);
+  return py::dict(
+      "peak_terms"_a = stats.peak_terms, "seconds"_a = stats.seconds, "stages"_a = stats.stages,
+      "exchanges"_a = stats.exchanges, "bytes_sent"_a = stats.bytes_sent, "simd"_a = stats.simd,
+      "threads"_a = stats.threads, "ranks"_a = stats.ranks,
+      "resumed_from_gate"_a = stats.resumed_from_gate, "memory_limited"_a = stats.memory_limited,
+      "stalled_seconds"_a = stats.stalled_seconds, "imbalance"_a = stats.imbalance);
 }
 
 }  // namespace
 
 void bind_options(py::module_& module) {
   py::class_<Options>(module, "Options")
-      .def(py::init<>())
+      .def(py::init([] { return Options{.checkpoint_token = wrap_up.get_token()}; }))
       .def_readwrite("threshold", &Options::threshold)
+      .def_readwrite("max_terms", &Options::max_terms)
+      .def_readwrite("max_memory", &Options::max_memory)
+      .def_readwrite("checkpoint", &Options::checkpoint)
+      .def_readwrite("checkpoint_every", &Options::checkpoint_every)
+      .def_readwrite("max_seconds", &Options::max_seconds)
       .def_property(
           "schrodinger",
           [](const Options& options) { return options.picture == Picture::schrodinger; },
@@ -37,6 +44,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("threads", &Options::threads)
       .def_readwrite("comm", &Options::comm)
       .def("set_progress", set_progress, py::keep_alive<1, 2>());
+  module.def("request_checkpoint", [] { wrap_up.request_stop(); });
   module.def("thread_count", thread_count);
 
   py::class_<Outcome>(module, "Outcome")

@@ -34,11 +34,13 @@ TEST(Labels, DenseAndSparseFormsAgree) {
 }
 
 TEST(Labels, BadOnesNameTheCause) {
-  const std::map<std::string, std::string> causes{
-      {"XQ", "\"Q\" is not"},   {"X0 Y0", "qubit 0 appears twice"},
-      {"X0 Z", "qubit number"}, {"X Z", "without spaces"},
-      {"", "empty"},            {"X99999999999", "past the limit"},
-      {"X-1", "qubit number"}};
+  const std::map<std::string, std::string> causes{{"XQ", "\"Q\" is not"},
+                                                  {"X0 Y0", "qubit 0 appears twice"},
+                                                  {"X0 Z", "qubit number"},
+                                                  {"X Z", "without spaces"},
+                                                  {"", "empty"},
+                                                  {"X99999999999", "past the limit"},
+                                                  {"X-1", "qubit number"}};
   for (const auto& entry : causes) {
     EXPECT_TRUE(throws(entry.second, [&] { PauliString{entry.first}; })) << entry.first;
   }

@@ -71,7 +71,8 @@ TEST(Propagate, ReorderingChangesNothingWithoutTruncation) {
     Options options = written_order(seed, 0);
     const Reference expected = reference_propagate(op, circuit, options);
     options.reorder = true;
-    EXPECT_TRUE(agree(labelled(propagate(op, circuit, options).op, 5), expected.terms, 1e-12, false));
+    EXPECT_TRUE(
+        agree(labelled(propagate(op, circuit, options).op, 5), expected.terms, 1e-12, false));
   }
 }
 
@@ -114,7 +115,8 @@ TEST(Propagate, AGiantCosetIsSplitAcrossStages) {
   EXPECT_GT(result.stats.stages, 1);
   ASSERT_EQ(result.op.size(), 1 << kQubits);
   double expected = 1;
-  for (int q = 0; q < kQubits; ++q) expected *= (q < 7 ? std::sin(0.3 + 0.02 * q) : std::cos(0.3 + 0.02 * q));
+  for (int q = 0; q < kQubits; ++q)
+    expected *= (q < 7 ? std::sin(0.3 + 0.02 * q) : std::cos(0.3 + 0.02 * q));
   EXPECT_NEAR(result.op["YYYYYYYZZZZZZZZZZZZZ"].real(), expected, 1e-15);
 
   // Now all terms start in one coset.

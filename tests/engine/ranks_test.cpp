@@ -22,8 +22,9 @@ TEST(Ranks, AnyCountGivesTheSameBits) {
     ASSERT_GT(alone.op.size(), 20000);
     for (const int ranks : {2, 3, 7}) {
       const auto body = [&](const Comm& comm) {
-        const Result result = propagate(
-            job.first, job.second, {.threshold = threshold, .threads = 1 + comm.rank() % 3, .comm = comm});
+        const Result result =
+            propagate(job.first, job.second,
+                      {.threshold = threshold, .threads = 1 + comm.rank() % 3, .comm = comm});
         EXPECT_EQ(result.op.expectation("+"), alone.op.expectation("+"));
         EXPECT_NEAR(result.error_bound / alone.error_bound, 1, 1e-10);
         EXPECT_EQ(result.stats.stages, alone.stats.stages);
@@ -43,7 +44,8 @@ TEST(Ranks, ArithmeticActsOnTheWhole) {
   const PauliSum b = random.sum(40, 2, 3000, false);
   run_loopback(3, [&](const Comm& comm) {
     const PauliSum spread = a.distribute(comm);
-    EXPECT_TRUE(same_bits((spread * 2.0 - b.distribute(comm) + b + 1.0).gather(), a * 2.0 - b + b + 1.0));
+    EXPECT_TRUE(
+        same_bits((spread * 2.0 - b.distribute(comm) + b + 1.0).gather(), a * 2.0 - b + b + 1.0));
     EXPECT_TRUE(spread == a);
     EXPECT_FALSE(spread == a * 2.0);
     EXPECT_EQ(spread[a.terms()[5].string], a.terms()[5].coefficient);
@@ -67,8 +69,8 @@ TEST(Ranks, AStopInTheMiddleOfAnExchangeEndsAllAndLeavesTheGroupUsable) {
   const auto body = [&](const Comm& comm) {
     Options options{.threshold = 1e-6, .threads = 2, .comm = comm};
     if (comm.rank() == 1) options.stop_token = source.get_token();
-    EXPECT_TRUE(throws<Interrupted>("rank 1: stopped",
-                                    [&] { propagate(central_zz(6), tilted_ising(6, 14), options); }));
+    EXPECT_TRUE(throws<Interrupted>(
+        "rank 1: stopped", [&] { propagate(central_zz(6), tilted_ising(6, 14), options); }));
     EXPECT_EQ(expectation("Z0", Circuit(1).x(0), "0", {.comm = comm}).value, -1.0);
   };
   run_loopback(3, body, network);
@@ -81,9 +83,12 @@ TEST(Ranks, DifferentArgumentsAreNamed) {
     const auto refused = [&](const std::string& what, auto call) {
       return throws("rank 2: this rank and rank 0 were given different " + what, call);
     };
-    EXPECT_TRUE(refused("circuits", [&] { propagate("Z0", Circuit(1).rx(mine, 0), {.comm = comm}); }));
-    EXPECT_TRUE(refused("options", [&] { propagate("Z0", circuit, {.threshold = mine, .comm = comm}); }));
-    EXPECT_TRUE(refused("operators", [&] { propagate(PauliSum("Z0") * mine, circuit, {.comm = comm}); }));
+    EXPECT_TRUE(
+        refused("circuits", [&] { propagate("Z0", Circuit(1).rx(mine, 0), {.comm = comm}); }));
+    EXPECT_TRUE(
+        refused("options", [&] { propagate("Z0", circuit, {.threshold = mine, .comm = comm}); }));
+    EXPECT_TRUE(
+        refused("operators", [&] { propagate(PauliSum("Z0") * mine, circuit, {.comm = comm}); }));
     EXPECT_TRUE(throws("rank 2: threshold", [&] {
       propagate("Z0", circuit, {.threshold = 0.15 - mine, .comm = comm});
     }));

@@ -67,7 +67,9 @@ def embedded(matrix, targets, qubits):
 
 
 def rotation(angle, label):
-    return np.cos(angle / 2) * np.eye(2 ** len(label)) - 1j * np.sin(angle / 2) * pauli_matrix(label)
+    return np.cos(angle / 2) * np.eye(2 ** len(label)) - 1j * np.sin(angle / 2) * pauli_matrix(
+        label
+    )
 
 
 def random_label(rng, qubits):
@@ -95,6 +97,13 @@ def random_circuit(rng, qubits, gates, places=None, width=None):
         getattr(circuit, name)(*numbers, [places[q] if places else q for q in targets])
         unitary = embedded(matrix, targets, qubits) @ unitary
     return circuit, unitary
+
+
+def random_rotations(rng, qubits, gates, angle=0.3):
+    circuit = pm.Circuit(qubits)
+    for _ in range(gates):
+        circuit.pauli_rotation(rng.uniform(-angle, angle), random_label(rng, qubits))
+    return circuit
 
 
 def tilted_ising(side, steps):

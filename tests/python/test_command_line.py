@@ -2,9 +2,9 @@ import json
 
 import numpy as np
 import pytest
-from support import command, shared_data
 
 from paulium.cli import main
+from support import command, shared_data
 
 BELL = 'OPENQASM 2.0; include "qelib1.inc"; qreg q[2]; ry(0.3) q[0]; cx q[0], q[1];'
 
@@ -58,7 +58,7 @@ def test_the_demo_follows_the_published_curve(tmp_path):
 
 def test_two_ranks_print_the_value_of_one_process():
     path = shared_data("tracker/floquet_ising/floquet_mixed_field_ising_mag_51qx16c.qasm")
-    arguments = ("expect", path, "Z25", "--threshold", "1e-4", "--json")
+    arguments = ("expect", path, "Z25", "--threshold", "2e-4", "--json")
     one, two = (json.loads(command(*arguments, ranks=ranks)[0]) for ranks in (None, 2))
     assert one["stats"]["peak_terms"] > 10**6
     assert (two["value"], two["stats"]["ranks"]) == (one["value"], 2)

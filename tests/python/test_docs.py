@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 
 import pytest
-from support import finish, start
 
 import paulium as pm
+from support import finish, start
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

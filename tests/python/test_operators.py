@@ -3,10 +3,10 @@ import pickle
 
 import numpy as np
 import pytest
-from support import dense, ket, random_circuit, random_sum
 
 import paulium as pm
 from paulium import PauliString, PauliSum
+from support import dense, ket, random_circuit, random_sum
 
 
 def test_every_way_to_write_a_sum_gives_the_same():
@@ -55,7 +55,9 @@ def test_arrays_put_qubit_q_at_bit_q():
     x, z, coefficients = PauliSum("2 X0 Y63 Z64 + 3j Y130").to_arrays()
     assert x.tolist() == [[0, 0, 4], [1 + 2**63, 0, 0]]
     assert z.tolist() == [[0, 0, 4], [2**63, 1, 0]]
-    assert PauliSum.from_arrays(x.tolist(), z.tolist(), coefficients, 131) == "2 X0 Y63 Z64 + 3j Y130"
+    assert (
+        PauliSum.from_arrays(x.tolist(), z.tolist(), coefficients, 131) == "2 X0 Y63 Z64 + 3j Y130"
+    )
     with pytest.raises(ValueError, match="qubit 130, out of range"):
         PauliSum.from_arrays(x, z, coefficients, 130)
     with pytest.raises(ValueError, match="shape"):

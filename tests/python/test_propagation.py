@@ -7,12 +7,23 @@ from contextlib import redirect_stderr
 import numpy as np
 import pytest
 import stim
-from support import (
-    bits, dense, finish, ket, kicked_ising, random_circuit, random_label, random_sum, rotation,
-    script, shared_data, start, tilted_ising,
-)
 
 import paulium as pm
+from support import (
+    bits,
+    dense,
+    finish,
+    ket,
+    kicked_ising,
+    random_circuit,
+    random_label,
+    random_sum,
+    rotation,
+    script,
+    shared_data,
+    start,
+    tilted_ising,
+)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -98,14 +109,20 @@ def test_kicked_ising_gives_the_known_figures(parts, threshold, terms, value):
 
 
 def test_kicked_ising_follows_the_published_exact_curves():
-    edges = np.loadtxt(shared_data("kicked_ising/heavy_hex_127_edges.csv"), int, delimiter=",", skiprows=1)
+    edges = np.loadtxt(
+        shared_data("kicked_ising/heavy_hex_127_edges.csv"), int, delimiter=",", skiprows=1
+    )
     assert pm.lattices.heavy_hex() == [tuple(edge) for edge in edges]
     mean_z = pm.PauliSum({f"Z{q}": 1 / 127 for q in range(127)})
     weight_10 = "Z8 Y9 Z12 X13 Z17 Z28 X29 Y30 X31 Z32"
-    for row in csv.DictReader(shared_data("kicked_ising/begusic2024/exact.csv").read_text().split()):
+    for row in csv.DictReader(
+        shared_data("kicked_ising/begusic2024/exact.csv").read_text().split()
+    ):
         circuit = kicked_ising(float(row["theta_h"]), 5)
         assert abs(pm.expectation(mean_z, circuit, threshold=1e-6).value - float(row["4a"])) < 1e-3
-        assert abs(pm.expectation(weight_10, circuit, threshold=1e-5).value - float(row["4b"])) < 3e-4
+        assert (
+            abs(pm.expectation(weight_10, circuit, threshold=1e-5).value - float(row["4b"])) < 3e-4
+        )
 
 
 def test_threads_and_simd_levels_give_the_same_bits(monkeypatch):
@@ -193,7 +210,7 @@ size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (size + 2**29, -1))
 circuit = pm.Circuit(60).rx(0.7, range(60))
 try:
-    pm.propagate("Z" * 60, circuit)
+    pm.propagate("Z" * 60, circuit, threshold=1e-300)
 except MemoryError as error:
     print(error)
 print(len(pm.propagate(*tilted_ising(6, 16), threshold=1e-6).operator))
@@ -206,7 +223,10 @@ print(pm.expectation("Z" * 60, circuit).value)
 
 
 def test_ctrl_c_ends_a_long_call_and_the_next_one_works():
-    process = start("-u", "-c", """
+    process = start(
+        "-u",
+        "-c",
+        """
 import signal
 from support import *
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -215,7 +235,8 @@ try:
     pm.propagate(*tilted_ising(4, 50_000 // 40), threshold=1e-6)
 except KeyboardInterrupt:
     print("interrupted", pm.expectation("Z0", pm.Circuit(1).x(0)).value)
-""")
+""",
+    )
     assert process.stdout.readline() == "started\n"
     time.sleep(1)
     process.send_signal(signal.SIGINT)

@@ -3,9 +3,9 @@ import pytest
 from qiskit import QuantumCircuit, qasm2, qasm3
 from qiskit.circuit.library import PauliEvolutionGate, get_standard_gate_name_mapping
 from qiskit.quantum_info import Operator, SparsePauliOp, random_clifford
-from support import dense, random_sum
 
 import paulium as pm
+from support import dense, random_sum
 
 
 def assert_same_action(ours, theirs):
@@ -43,7 +43,8 @@ def test_files_read_however_they_were_saved(tmp_path, language, encoding):
 
 
 @pytest.mark.parametrize(
-    "head", ['OPENQASM 2.0; include "qelib1.inc"; qreg q[2];', 'include "stdgates.inc"; qubit[2] q;']
+    "head",
+    ['OPENQASM 2.0; include "qelib1.inc"; qreg q[2];', 'include "stdgates.inc"; qubit[2] q;'],
 )
 def test_a_files_own_gate_wins_over_a_standard_name(tmp_path, head):
     (tmp_path / "c.qasm").write_text(head + "gate rzz(t) a, b { rx(t) b; } rzz(0.3) q[0], q[1];")

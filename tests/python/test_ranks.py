@@ -3,9 +3,9 @@
 import hashlib
 
 import pytest
-from support import bits, script, tilted_ising
 
 import paulium as pm
+from support import bits, script, tilted_ising
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 3, 5])
@@ -35,7 +35,10 @@ os.write(1, f"{hashlib.sha256(bits(result.operator.gather())).hexdigest()} {valu
 @pytest.mark.parametrize(
     ("call", "expected"),
     [
-        ("pm.propagate('Q0' if odd else 'Z0', circuit, comm=world)", "ValueError rank 1: bad label"),
+        (
+            "pm.propagate('Q0' if odd else 'Z0', circuit, comm=world)",
+            "ValueError rank 1: bad label",
+        ),
         ("pm.propagate(op, circuit[odd:], comm=world)", "ValueError rank 1: this rank and rank 0"),
         (
             "pm.propagate(op, circuit, threshold=1e-6, comm=world, progress=interrupt)",
@@ -45,7 +48,10 @@ os.write(1, f"{hashlib.sha256(bits(result.operator.gather())).hexdigest()} {valu
             "pm.propagate(op, circuit, comm=world, progress=lambda *_: 1 / (not odd))",
             "RuntimeError rank 1: ZeroDivisionError",
         ),
-        ("limit_memory(); pm.propagate(op, circuit, comm=world)", "MemoryError rank 1: out of memory"),
+        (
+            "limit_memory(); pm.propagate(op, circuit, comm=world)",
+            "MemoryError rank 1: out of memory",
+        ),
     ],
 )
 def test_a_failure_on_one_rank_reaches_all_and_the_next_call_works(call, expected):

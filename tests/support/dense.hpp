@@ -50,8 +50,10 @@ inline Number inner(const Dense& a, const Dense& b) {
 
 /// The first letter is the most significant.
 inline Dense pauli_matrix(const std::string& label) {
-  static const std::map<char, Dense> letters{
-      {'I', {{1, 0, 0, 1}}}, {'X', {{0, 1, 1, 0}}}, {'Y', {{0, -kI, kI, 0}}}, {'Z', {{1, 0, 0, -1}}}};
+  static const std::map<char, Dense> letters{{'I', {{1, 0, 0, 1}}},
+                                             {'X', {{0, 1, 1, 0}}},
+                                             {'Y', {{0, -kI, kI, 0}}},
+                                             {'Z', {{1, 0, 0, -1}}}};
   Dense matrix{{1}};
   for (const char letter : label) {
     matrix = tabulate(2 * matrix.size(), [&](std::size_t row, std::size_t column) {

@@ -168,7 +168,8 @@ Circuit Random::circuit(std::size_t qubits, std::size_t gates, double angle) {
     if (choice < 3) {
       add_clifford(circuit);
     } else if (choice == 3) {
-      circuit.pauli_rotation(std::numbers::pi / 2 * static_cast<double>(below(8)), label(qubits, 3));
+      circuit.pauli_rotation(std::numbers::pi / 2 * static_cast<double>(below(8)),
+                             label(qubits, 3));
     } else {
       circuit.pauli_rotation(uniform(angle), label(qubits, choice == 4 ? qubits : 1 + below(3)));
     }

@@ -41,7 +41,8 @@ class OffsetBuffer {
 
 template <class T>
 T contribution(int rank, std::size_t k) {
-  return static_cast<T>(static_cast<int>((static_cast<std::size_t>(rank) * 37 + k * 11) % 101) - 50);
+  return static_cast<T>(static_cast<int>((static_cast<std::size_t>(rank) * 37 + k * 11) % 101) -
+                        50);
 }
 
 template <class T>
@@ -58,7 +59,8 @@ std::vector<T> expected_reduction(int ranks, std::size_t count, Reduction reduct
     for (int rank = 1; rank < ranks; ++rank) {
       const T part = contribution<T>(rank, k);
       if (reduction == Reduction::min || reduction == Reduction::max) {
-        total[k] = reduction == Reduction::min ? std::min(total[k], part) : std::max(total[k], part);
+        total[k] =
+            reduction == Reduction::min ? std::min(total[k], part) : std::max(total[k], part);
       } else {
         total[k] += part;
       }
@@ -143,7 +145,8 @@ TEST(Conformance, ReportsGiveTheAlgorithmStepsAndBytes) {
 TEST(Conformance, ReduceScatterGivesEachRankItsPart) {
   on_each_group([](const Comm& comm) {
     for (const std::size_t count : {0, 1, 333}) {
-      const auto all = expected_reduction<double>(comm.size(), count * comm.size(), Reduction::mean);
+      const auto all =
+          expected_reduction<double>(comm.size(), count * comm.size(), Reduction::mean);
       std::vector<double> part(count);
       reduce_scatter(comm, contributions<double>(comm.rank(), all.size()), part, Reduction::mean);
       EXPECT_TRUE(std::equal(part.begin(), part.end(), all.data() + count * comm.rank()));
@@ -170,7 +173,9 @@ TEST(Conformance, AllGatherAndAllToAllTakeEqualParts) {
 TEST(Conformance, AllGatherAndAllToAllTakeACountForEachRank) {
   on_each_group([](const Comm& comm) {
     const int me = comm.rank();
-    const auto part = [](int from, int to) { return pattern(from, to, kLengths[(from + 2 * to) % 4]); };
+    const auto part = [](int from, int to) {
+      return pattern(from, to, kLengths[(from + 2 * to) % 4]);
+    };
     EXPECT_EQ(gathered(comm, part(me, 0)), joined(comm.size(), [&](int r) { return part(r, 0); }));
     std::vector<std::size_t> sends;
     std::vector<std::size_t> receives;
@@ -260,7 +265,8 @@ TEST(Conformance, AMismatchIsAnErrorOnAllRanks) {
     const bool odd = comm.rank() == 1;
     std::vector<double> data(2);
     const Bytes bytes = writable_bytes_of(data);
-    EXPECT_TRUE(throws("rank 1 called barrier", [&] { odd ? barrier(comm) : broadcast(comm, bytes, 0); }));
+    EXPECT_TRUE(
+        throws("rank 1 called barrier", [&] { odd ? barrier(comm) : broadcast(comm, bytes, 0); }));
     EXPECT_TRUE(throws("on 8 bytes", [&] { broadcast(comm, bytes.first(odd ? 8 : 16), 0); }));
     EXPECT_TRUE(throws("from root 1", [&] { broadcast(comm, bytes, odd ? 1 : 0); }));
     EXPECT_TRUE(throws("other arguments",

@@ -16,7 +16,8 @@ void on_a_pair(const std::function<void(const Comm&)>& body);
 /// Bytes that depend on all three numbers and on their position.
 inline std::vector<std::byte> pattern(std::size_t from, std::size_t to, std::size_t bytes) {
   std::vector<std::byte> data(bytes);
-  for (std::size_t k = 0; k < bytes; ++k) data[k] = std::byte((from * 31 + to * 7 + bytes + k) % 251);
+  for (std::size_t k = 0; k < bytes; ++k)
+    data[k] = std::byte((from * 31 + to * 7 + bytes + k) % 251);
   return data;
 }
 

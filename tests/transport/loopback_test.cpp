@@ -13,7 +13,8 @@ void on_each_group(const std::function<void(const Comm&)>& body) {
   body(Comm());
   for (int ranks = 1; ranks <= 5; ++ranks) {
     run_loopback(ranks, body);
-    run_loopback(ranks, body, {.shuffle_seed = ranks, .max_message_bytes = 5000, .ranks_per_host = 2});
+    run_loopback(ranks, body,
+                 {.shuffle_seed = ranks, .max_message_bytes = 5000, .ranks_per_host = 2});
   }
 }
 
@@ -29,7 +30,8 @@ TEST(Loopback, ANetworkFailureBreaksOneGroup) {
   const auto body = [](const Comm& comm) {
     if (const auto pair = comm.subgroup(std::array{1, 2})) {
       auto data = pattern(0, 0, 777);
-      EXPECT_TRUE(throws<std::runtime_error>("cable cut", [&] { transport::broadcast(*pair, data, 0); }));
+      EXPECT_TRUE(
+          throws<std::runtime_error>("cable cut", [&] { transport::broadcast(*pair, data, 0); }));
       EXPECT_TRUE(throws<std::runtime_error>("cable cut", [&] { transport::barrier(*pair); }));
     }
     EXPECT_EQ(transport::reduced(comm, 1, transport::Reduction::sum), 3);

@@ -110,7 +110,8 @@ TEST(Pipeline, EachRoundPostsAllItsSendsBeforeAnyReceive) {
   transport::LoopbackOptions options{.shuffle_seed = 1};
   options.observer = [&](const LoopbackCall& call) {
     if (call.bytes < Traffic::kBase) return;
-    posts[call.rank].emplace_back((call.bytes - Traffic::kBase) / traffic.chunks_per_round, call.kind);
+    posts[call.rank].emplace_back((call.bytes - Traffic::kBase) / traffic.chunks_per_round,
+                                  call.kind);
   };
   transport::run_loopback(
       3, [&](const Comm& comm) { Exchange(comm, traffic).read_all(3); }, options);

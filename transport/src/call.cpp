@@ -43,9 +43,11 @@ Cause describe(const std::exception_ptr& error) {
 }
 
 std::string describe(const Intent& intent) {
-  constexpr std::array kNames = {"barrier",    "broadcast",  "all_reduce", "reduce_scatter",
-                                 "all_gather", "all_gather with counts", "all_to_all",
-                                 "all_to_all with counts", "subgroup"};
+  constexpr std::array kNames = {"barrier",    "broadcast",
+                                 "all_reduce", "reduce_scatter",
+                                 "all_gather", "all_gather with counts",
+                                 "all_to_all", "all_to_all with counts",
+                                 "subgroup"};
   if (intent.operation == Operation::leave) return "has exited";
   std::string text = std::string("called ") + kNames.at(static_cast<std::size_t>(intent.operation));
   if (intent.length > 0) text += " on " + std::to_string(intent.length) + " bytes";

@@ -105,9 +105,9 @@ class MpiBackend final : public Backend {
       indices_.resize(requests_.size());
       statuses_.resize(requests_.size());
       int count = 0;
-      check("MPI_Waitsome", (block ? MPI_Waitsome : MPI_Testsome)(
-                                mpi_count(requests_.size()), requests_.data(), &count,
-                                indices_.data(), statuses_.data()));
+      check("MPI_Waitsome",
+            (block ? MPI_Waitsome : MPI_Testsome)(mpi_count(requests_.size()), requests_.data(),
+                                                  &count, indices_.data(), statuses_.data()));
       for (int k = 0; k < count; ++k) {
         const Posted& posted = posted_[indices_[k]];
         int bytes = 0;

@@ -65,7 +65,8 @@ World& the_world() {
 Comm Comm::world() { return the_world().comm(); }
 
 Comm Comm::from_mpi(MPI_Comm comm) {
-  if (!mpi_is_running()) throw std::runtime_error("MPI has not been started, or has been shut down");
+  if (!mpi_is_running())
+    throw std::runtime_error("MPI has not been started, or has been shut down");
   if (comm == MPI_COMM_NULL) throw std::invalid_argument("comm is MPI_COMM_NULL");
   if (mpi::environment::thread_level() < mpi::threading::serialized) {
     throw std::runtime_error(

@@ -10,7 +10,8 @@ struct Avx512 : XsimdLanes<xsimd::avx512dq> {
   };
   static unsigned bits(Mask mask) { return mask.data; }
   static Flip make_flip(unsigned distance) {
-    return {_mm512_xor_si512(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), _mm512_set1_epi64(distance))};
+    return {
+        _mm512_xor_si512(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), _mm512_set1_epi64(distance))};
   }
   static Batch flip(Batch batch, Flip by) {
     return _mm512_maskz_permutexvar_pd(0xFF, by.sources, batch);

@@ -137,7 +137,11 @@ class CommutingKernel {
           });
         }
       }
-      if (coset_.tiles() > kPollFrom) worker_.poll();
+      if (coset_.tiles() < kPollFrom) continue;
+      worker_.poll();
+      worker_.make_room(coset_.bytes(), [&](auto test) {
+        coset_.remove_if([&](const Word* /*string*/, double size) { return test(size); });
+      });
     }
     coset_.write(outlet_);
   }

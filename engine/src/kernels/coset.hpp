@@ -29,6 +29,10 @@ class Coset {
 
   Index tiles() const { return table_.end() - 1; }
 
+  std::size_t bytes() const {
+    return table_.bytes() + tiles() * (Math::kDoubles + 1) * sizeof(double);
+  }
+
   /// Spends the lanes on directions in which the active steps move.
   void choose_lanes(const Index* active, Index count, const Word* member) {
     unsigned chosen = 0;
@@ -126,7 +130,7 @@ class Coset {
       for (unsigned lanes = Math::nonzero_lanes(tile); lanes != 0; lanes &= lanes - 1) {
         double* const value = tile + lowest_bit(lanes);
         strings_.combine(table_[number], offset(lowest_bit(lanes)), string);
-        if (remove(string, C == 1 ? __builtin_fabs(*value) : magnitude(*value, value[kLanes]))) {
+        if (remove(string, magnitude<C>(value, kLanes))) {
           for (unsigned v = 0; v < C; ++v) value[v * kLanes] = 0;
         } else {
           any = true;
@@ -171,7 +175,8 @@ class Coset {
   /// What the rotations have dropped, over all cosets so far.
   Dropped dropped() const {
     Dropped total;
-    for (unsigned lane = 0; lane < kLanes; ++lane) total.add({losses_[lane], losses_[kLanes + lane]});
+    for (unsigned lane = 0; lane < kLanes; ++lane)
+      total.add({losses_[lane], losses_[kLanes + lane]});
     return total;
   }
 
@@ -190,7 +195,8 @@ class Coset {
   PAULIUM_INLINE unsigned lane_of(const Word* string) const {
     unsigned lane = 0;
     for (unsigned k = 0; k < kLaneBits; ++k) {
-      lane |= static_cast<unsigned>((string[K == 1 ? 0 : lanes_[k].word] & lanes_[k].bit) != 0) << k;
+      lane |= static_cast<unsigned>((string[K == 1 ? 0 : lanes_[k].word] & lanes_[k].bit) != 0)
+              << k;
     }
     return lane;
   }

@@ -40,7 +40,8 @@ int register_bits(const std::string& level) {
   if (level == "neon") return 128;
   if (level == "avx2") return 256;
   if (level == "avx512" || level.empty()) return 512;
-  throw std::invalid_argument("PAULIUM_SIMD is \"" + level + "\": use scalar, avx2, avx512 or neon");
+  throw std::invalid_argument("PAULIUM_SIMD is \"" + level +
+                              "\": use scalar, avx2, avx512 or neon");
 }
 
 }  // namespace

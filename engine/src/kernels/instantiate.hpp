@@ -53,7 +53,8 @@ constexpr Kernels instantiate(const char* name) {
             });
           },
       .hash_labels =
-          [](const Partition& partition, RowSpan rows, RowShape shape, Word* hashes, Word* scratch) {
+          [](const Partition& partition, RowSpan rows, RowShape shape, Word* hashes,
+             Word* scratch) {
             with_words(shape.words, [&]<unsigned K>() {
               hash_labels<Simd, K>(partition, rows, shape, hashes, scratch);
             });

@@ -22,8 +22,11 @@ class MixedKernel {
     load(bucket);
     for (std::size_t step = 0; step < stage_.steps.size(); ++step) {
       rotate(step);
-      if (3 * emptied_ > table_.end()) forget_zeros();
-      if (table_.end() > kPollFrom) worker_.poll();
+      if (3 * emptied_ > table_.end()) remove_if([](double /*size*/) { return false; });
+      if (table_.end() < kPollFrom) continue;
+      worker_.poll();
+      worker_.make_room(table_.bytes() + table_.end() * (C + 1) * sizeof(double),
+                        [&](auto test) { remove_if(test); });
     }
     write_table(table_, space_.values.data(), worker_);
   }
@@ -72,7 +75,7 @@ class MixedKernel {
 
   /// Zeroes a coefficient under the threshold. Returns whether it is kept.
   PAULIUM_INLINE static bool cut(double* value, double threshold, Dropped& dropped) {
-    const double size = C == 1 ? __builtin_fabs(value[0]) : magnitude(value[0], value[C - 1]);
+    const double size = magnitude<C>(value);
     const bool keep = size >= threshold;
     const Word all = 0 - static_cast<Word>(keep);
     dropped.add(as_double(__builtin_bit_cast(Word, size) & ~all));
@@ -131,14 +134,14 @@ class MixedKernel {
     }
   }
 
-  void forget_zeros() {
+  /// Forgets zeros too.
+  template <class Remove>
+  void remove_if(Remove remove) {
     double* const values = space_.values.data();
     table_.filter([&](std::size_t number, std::size_t kept) {
-      bool nonzero = false;
-      for (unsigned v = 0; v < C; ++v) {
-        nonzero |= (values[kept * C + v] = values[number * C + v]) != 0;
-      }
-      return nonzero;
+      for (unsigned v = 0; v < C; ++v) values[kept * C + v] = values[number * C + v];
+      const double size = magnitude<C>(values + kept * C);
+      return size != 0 && !remove(size);
     });
     emptied_ = 0;
   }

@@ -22,6 +22,10 @@ class StringTable {
   Index end() const { return end_; }
   const Word* operator[](Index number) const { return keys_ + number * strings_.words(); }
 
+  std::size_t bytes() const {
+    return end_ * strings_.words() * sizeof(Word) + mask_ * sizeof(Index);
+  }
+
   /// Empties the table, and makes room for `count` strings.
   void reset(std::size_t count) {
     end_ = 1;
@@ -73,7 +77,8 @@ class StringTable {
     for (auto slot = static_cast<Index>(strings_.hash(string));; ++slot) {
       const Index found = slots_[slot &= mask_];
       // One test, not two: each half of it alone is unpredictable.
-      Word other = strings_.difference((*this)[found], string) & (0 - static_cast<Word>(found != 0));
+      Word other =
+          strings_.difference((*this)[found], string) & (0 - static_cast<Word>(found != 0));
       asm("" : "+r"(other));
       if (other == 0) [[likely]] {
         return slot;

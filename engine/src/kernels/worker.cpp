@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <mutex>
 
 #include "kernels/strings.hpp"
-#include "runtime/run.hpp"
+#include "runtime/crew.hpp"
 
 namespace paulium::engine {
 namespace {
@@ -17,7 +18,11 @@ constexpr Word kBucketSalt = 0xC2B2AE3D27D4EB4F;
 
 }  // namespace
 
+Worker::Worker(Crew& crew) : crew_(crew), run_(crew.run()) {}
+Worker::~Worker() = default;
+
 void Worker::start(const Route& route) {
+  threshold = crew_.threshold();
   route_ = route;
   to_ = {route.partition != nullptr ? route.partition->pivots.size() : route.from.words,
          route.from.values};
@@ -72,8 +77,35 @@ void Worker::flush(std::size_t rows) {
     }
     out.data = reshaped_.data();
   }
-  if (route_.partition == nullptr) return scatter_->write(out, hashes_.data());
-  scatter(*route_.partition, out, to_, *scatter_);
+  Budget* budget = crew_.budget();
+  if (budget == nullptr) return store(out);
+  {
+    const std::shared_lock writing(budget->writing);
+    store(out);
+  }
+  if (budget->is_tight()) crew_.cut_written();
+  threshold = crew_.threshold();
+}
+
+void Worker::store(RowSpan rows) {
+  if (route_.partition == nullptr) return scatter_->write(rows, hashes_.data());
+  scatter(*route_.partition, rows, to_, *scatter_);
+}
+
+bool Worker::has_room(std::size_t bytes) const {
+  return crew_.budget() == nullptr || crew_.budget()->allows_growth(bytes, run_.threads());
+}
+
+void Worker::note_size(double size) {
+  if (!sizes_) sizes_ = std::make_unique<SizeHistogram>();
+  sizes_->add(size);
+}
+
+void Worker::raise_threshold() {
+  if (!sizes_) return;
+  // The next step may double what is kept.
+  crew_.raise_for_memory(std::exchange(sizes_, {})->threshold_for(0.5));
+  threshold = crew_.threshold();
 }
 
 void Worker::write(RowSpan rows) {

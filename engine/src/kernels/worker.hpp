@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "kernels/kernels.hpp"
@@ -12,7 +13,9 @@
 
 namespace paulium::engine {
 
+class Crew;
 class Run;
+class SizeHistogram;
 struct Pair;
 
 /// What truncation has removed.
@@ -70,10 +73,12 @@ class alignas(64) Worker {
   /// Strings of scratch that a kernel may use.
   static constexpr std::size_t kScratchStrings = 16;
 
-  explicit Worker(Run& run) : run_(run) {}
+  explicit Worker(Crew& crew);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
 
   void start(const Route& route);
-  bool started() const { return scatter_.has_value(); }
   /// Hands over the rows written, and ORs their strings into `support`.
   void finish(Bins& bins, std::vector<Word>& support);
 
@@ -92,16 +97,35 @@ class alignas(64) Worker {
   /// Kernels call it between the steps of a large coset. It may throw.
   void poll();
 
+  /// Cuts a kernel's terms if `max_memory` has no room for `bytes` of them to grow.
+  /// `remove_if(test)` must remove those whose size passes the test.
+  template <class RemoveIf>
+  PAULIUM_INLINE void make_room(std::size_t bytes, RemoveIf remove_if) {
+    if (has_room(bytes)) return;
+    remove_if([&](double size) { return note_size(size), false; });
+    raise_threshold();
+    remove_if([&](double size) { return size < threshold && (dropped.add(size), true); });
+  }
+
+  /// What it has written in this pass, if it has started.
+  Scatter* written() { return scatter_ ? &*scatter_ : nullptr; }
+
   /// Terms under it are dropped. It is never 0, so that exact zeros are.
   double threshold = 0;
   Dropped dropped;
   Workspace space;
 
  private:
+  bool has_room(std::size_t bytes) const;
+  void note_size(double size);
+  void raise_threshold();
+  void store(RowSpan rows);
   std::size_t filter(std::size_t rows);
   void scatter(const Partition& partition, RowSpan rows, RowShape shape, Scatter& into);
 
+  Crew& crew_;
   Run& run_;
+  std::unique_ptr<SizeHistogram> sizes_;
   Route route_;
   RowShape to_;
   std::optional<Scatter> scatter_;

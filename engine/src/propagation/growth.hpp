@@ -16,10 +16,15 @@ struct Growth {
   std::vector<std::size_t> terms;
   /// The most steps after which no single term can have become a giant coset.
   std::size_t safe_steps = 0;
+  /// The most steps that are sure to double one term, if nothing is dropped.
+  std::size_t doublings = 0;
 };
 
 /// Collective. `giant` is the number of terms that one term may become.
 Growth survey_growth(Run& run, const Stage& stage, const Bins& bins, double threshold,
                      std::size_t giant);
+
+/// For a run that drops nothing: throws OutOfMemory now if the stage's result cannot fit.
+void require_room_for(const Growth& growth, std::size_t terms, RowShape shape, const Comm& comm);
 
 }  // namespace paulium::engine

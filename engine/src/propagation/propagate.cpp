@@ -1,8 +1,8 @@
 #include "paulium/engine/propagate.hpp"
 
-#include <cmath>
 #include <stdexcept>
 
+#include "files/checkpoint.hpp"
 #include "propagation/propagator.hpp"
 #include "sums/agreement.hpp"
 #include "sums/expectation.hpp"
@@ -25,15 +25,39 @@ Width fitted_width(const PauliSum& op, const Circuit& circuit) {
   return {circuit.num_qubits(), width.fixed};
 }
 
-Agreement agreement_on(Run& run, const char* call, const PauliSum& op, const Circuit& circuit) {
-  Agreement agreement(run, call);
-  agreement.add("operators", op).add("circuits", circuit).add("options", run.options());
-  return agreement;
-}
-
-Outcome outcome_of(const Crew& crew) {
-  const Dropped dropped = crew.dropped();
-  return {dropped.sum, std::sqrt(dropped.squares), crew.run().final_stats()};
+/// Runs a circuit to its end, from a checkpoint if there is one. With a state, terms may be
+/// skipped.
+std::pair<Layout, Terms> run_circuit(Crew& crew, const PauliSum& op, const Circuit& circuit,
+                                     const State* state) {
+  Run& run = crew.run();
+  const char* call = state != nullptr ? "expectation" : "propagate";
+  const State target = state != nullptr ? *state : "0";
+  Checkpoint checkpoint(crew, Agreement(run, call)
+                                  .add("operators", op)
+                                  .add("circuits", circuit)
+                                  .add("states", target)
+                                  .add_options()
+                                  .check());
+  Propagator propagator(crew, state);
+  const bool resumed = checkpoint.resume(
+      1, [&](Archive& saved) { propagator.restore(std::move(saved.sums[0]), saved.notes); });
+  if (resumed) {
+    run.stats.resumed_from_gate = propagator.finished() ? circuit.size() : propagator.gates_done();
+  } else {
+    propagator.start(op);
+    propagator.enter(std::make_shared<Program>(compile(circuit, run.options())));
+  }
+  while (!propagator.finished()) {
+    run.report(propagator.gates_done(), circuit.size(), propagator.size());
+    propagator.run_stage();
+    if (checkpoint.due(propagator.finished())) {
+      Notes notes;
+      propagator.describe(notes);
+      checkpoint.save({propagator.view()}, notes);
+    }
+  }
+  run.report(circuit.size(), circuit.size(), propagator.size());
+  return {propagator.layout(), propagator.take_terms()};
 }
 
 }  // namespace
@@ -43,15 +67,10 @@ Result propagate(const PauliSum& op, const Circuit& circuit, const Options& opti
   return comm.together([&] {
     const Width width = fitted_width(op, circuit);
     Run run(options, comm);
-    agreement_on(run, "propagate", op, circuit).check();
-    const Program program = compile(circuit, options);
     Crew crew(run, options.threshold);
-    Propagator propagator(crew, program);
-    propagator.start(op);
-    propagator.run();
-    PauliSum evolved =
-        make_sum(run, width, propagator.layout(), balance(crew, propagator.take_terms()));
-    return Result{outcome_of(crew), std::move(evolved)};
+    auto [layout, terms] = run_circuit(crew, op, circuit, nullptr);
+    PauliSum evolved = make_sum(run, width, std::move(layout), balance(crew, std::move(terms)));
+    return Result{crew.outcome(), std::move(evolved)};
   });
 }
 
@@ -64,15 +83,10 @@ Expectation expectation(const PauliSum& op, const Circuit& circuit, const State&
     }
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
     Run run(options, comm);
-    agreement_on(run, "expectation", op, circuit).add("states", state).check();
-    const Program program = compile(circuit, options);
-    const SettledQubits settled(program, state);
     Crew crew(run, options.threshold);
-    Propagator propagator(crew, program, &settled);
-    propagator.start(op);
-    propagator.run();
-    const Complex value = evaluate(run, propagator.layout(), propagator.take_terms(), state);
-    return Expectation{outcome_of(crew), value};
+    const auto [layout, terms] = run_circuit(crew, op, circuit, &state);
+    const Complex value = evaluate(run, layout, terms, state);
+    return Expectation{crew.outcome(), value};
   });
 }
 

@@ -1,17 +1,21 @@
 #include "propagation/propagator.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <numeric>
 
+#include "files/program_notes.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "propagation/growth.hpp"
 #include "sums/sum_data.hpp"
+#include "truncation/limits.hpp"
 
 namespace paulium::engine {
 namespace {
 
 // These decide where stages end. They read only counts over all ranks, so that the stages, and
-// with them the error figures, are the same on any number of threads and ranks.
+// with them the error figures and `max_terms`, are the same on any number of threads and ranks.
 
 /// A coset may exceed its share by this many terms before the stage is split.
 constexpr std::size_t kGiantCoset = std::size_t{1} << 16;
@@ -21,39 +25,54 @@ constexpr std::size_t kCrowdedBin = std::size_t{1} << 15;
 constexpr std::size_t kSurveyBelow = std::size_t{1} << 15;
 /// Below this many terms, the shortcuts save nothing, and the error figures are gate by gate.
 constexpr std::size_t kShortcutsFrom = 4096;
-
-std::size_t count_gates(const Program& program, std::size_t begin, std::size_t end) {
-  std::size_t gates = 0;
-  for (std::size_t k = begin; k < end; ++k) gates += program[k].gates;
-  return gates;
-}
+/// A stage ends early where it could make more than this many times `max_terms`.
+constexpr std::size_t kMaxTermsMultiple = 8;
 
 }  // namespace
 
-Propagator::Propagator(Crew& crew, const Program& program, const SettledQubits* settled)
-    : crew_(crew),
-      run_(crew.run()),
-      program_(program),
-      settled_(settled),
-      gates_(count_gates(program, 0, program.size())) {}
+Propagator::Propagator(Crew& crew, const State* target)
+    : crew_(crew), run_(crew.run()), target_(run_.options().max_terms ? nullptr : target) {}
 
 void Propagator::start(const PauliSum& op) {
   stage_ = Stage(Layout::canonical(qubits_in_use(run_, op)));
-  accept(crew_.reroute(local_share(run_, op, layout(), op.is_real() ? 1 : 2), {.cut = true}));
-  stage_ = Stage(program_, plan_stage(program_, 0, support_), support_, layout());
-  rebin(census_.total);
+  const Route route{.from = {layout().words(), op.data().terms->shape.values}, .cut = true};
+  accept(crew_.pass(route, [&] { write_share(crew_, op, layout()); }), false);
 }
 
-void Propagator::run() {
-  while (!finished()) {
-    run_.report(gates_done_, gates_, census_.total);
-    run_stage(fit_stage());
-  }
-  run_.report(gates_, gates_, census_.total);
+void Propagator::enter(std::shared_ptr<const Program> program) {
+  planned_for_ = support_;
+  plan_first_stage(std::move(program), census_.total);
+}
+
+void Propagator::plan_first_stage(std::shared_ptr<const Program> program,
+                                  std::size_t expected_rows) {
+  program_ = std::move(program);
+  if (target_ != nullptr) settled_.emplace(*program_, *target_);
+  stage_ = Stage(*program_, plan_stage(*program_, 0, planned_for_), planned_for_, layout());
+  rebin(expected_rows);
+  // With no stage to run, this is the last chance to apply the limits.
+  if (finished()) accept(crew_.reroute(bins_.take_all(), {}), true);
+}
+
+void Propagator::describe(Notes& notes) const {
+  notes.put(gates_done_, binned_for_, planned_for_.words());
+  put_program(notes, std::span(*program_).subspan(stage_.plan.begin));
+}
+
+void Propagator::restore(StoredSum sum, Notes& notes) {
+  std::size_t expected_rows = 0;
+  std::vector<Word> support;
+  notes.get(gates_done_, expected_rows, support);
+  planned_for_ = Support(std::move(support));
+  stage_ = Stage(std::move(sum.layout));
+  bins_ = {sum.terms.shape, std::vector<Blocks>(1)};
+  bins_.blocks[0] = std::move(sum.terms.blocks);
+  plan_first_stage(std::make_shared<Program>(get_program(notes)), expected_rows);
 }
 
 /// Phase one of the exchange begins here: the ranks learn the size of every bin.
-void Propagator::accept(Written written) {
+void Propagator::accept(Written written, bool enforce) {
+  if (enforce) enforce_limits(crew_, layout(), written);
   bins_ = std::move(written.bins);
   census_ = take_census(run_, bins_);
   transport::all_reduce(run_.comm(), written.support, transport::Reduction::bit_or);
@@ -62,23 +81,28 @@ void Propagator::accept(Written written) {
 }
 
 /// Sorts this rank's terms into new bins for `stage_`, without sending any.
-void Propagator::rebin(std::size_t expected_rows, bool cut) {
-  basic_bins_ = basic_bin_count(expected_rows);
-  const Route route{.cut = cut,
-                    .partition = &stage_.partition,
+void Propagator::rebin(std::size_t expected_rows) {
+  binned_for_ = expected_rows;
+  const Route route{.partition = &stage_.partition,
                     .bins = crew_.bins_for(expected_rows, bins_.shape)};
-  accept(crew_.reroute(bins_.take_all(), route));
+  accept(crew_.reroute(bins_.take_all(), route), false);
 }
 
-void Propagator::shorten(std::size_t steps) {
-  const PlanLimits limits{.steps = std::max<std::size_t>(steps, 1)};
-  stage_ = Stage(program_, plan_stage(program_, stage_.plan.begin, support_, limits), support_,
-                 layout());
-  rebin(census_.total);
+void Propagator::shorten(PlanLimits limits, bool for_balance) {
+  limits.steps = std::max<std::size_t>(limits.steps, 1);
+  Stage shorter(*program_, plan_stage(*program_, stage_.plan.begin, support_, limits), support_,
+                layout());
+  // Fewer steps have smaller cosets, which the old bins still keep whole.
+  const bool bins_hold = shorter.words == stage_.words &&
+                         std::includes(stage_.plan.steps.begin(), stage_.plan.steps.end(),
+                                       shorter.plan.steps.begin(), shorter.plan.steps.end());
+  stage_ = std::move(shorter);
+  if (for_balance || !bins_hold) rebin(census_.total);
 }
 
 bool Propagator::has_giant_coset() const {
-  const auto merged = static_cast<std::ptrdiff_t>(census_.rows.size() / basic_bins_);
+  const auto merged =
+      static_cast<std::ptrdiff_t>(census_.rows.size() / basic_bin_count(binned_for_));
   for (auto first = census_.rows.begin(); first != census_.rows.end(); first += merged) {
     const std::size_t rows = std::accumulate(first, first + merged, std::size_t{0});
     if (rows > kGiantCoset + 3 * census_.total / basic_bin_count(SIZE_MAX)) return true;
@@ -86,46 +110,70 @@ bool Propagator::has_giant_coset() const {
   return false;
 }
 
-/// Shortens the stage until threads and ranks can share it. Returns about how many terms it makes.
-std::size_t Propagator::fit_stage() {
-  if (basic_bins_ < basic_bin_count(census_.total) && census_.total > basic_bins_ * kCrowdedBin) {
-    rebin(census_.total);
-  }
-  while (stage_.steps.size() > 1 && has_giant_coset()) shorten(stage_.steps.size() / 2);
-
-  std::size_t expected = 2 * census_.total;
-  if (stage_.plan.commuting && (census_.total < kSurveyBelow || run_.options().threshold == 0)) {
-    const Growth growth = survey_growth(run_, stage_, bins_, crew_.threshold(), kGiantCoset);
-    if (growth.safe_steps < stage_.steps.size()) shorten(growth.safe_steps);
-    // The bound is far above the truth where terms merge or are dropped.
-    expected = std::max(expected, std::min(growth.terms[growth.safe_steps] / 4, 64 * kSurveyBelow));
-  }
-  return expected;
+std::size_t Propagator::growth_limit() const {
+  const std::size_t most = std::max(run_.options().max_terms.value_or(SIZE_MAX), census_.total);
+  return std::min(most, SIZE_MAX / kMaxTermsMultiple) * kMaxTermsMultiple;
 }
 
-void Propagator::run_stage(std::size_t expected_rows) {
-  const Support reach = support_after(program_, stage_.plan, support_);
-  Stage next(program_, plan_stage(program_, stage_.plan.end, reach), reach, layout());
-  const bool last = stage_.plan.end == program_.size();
-  if (expected_rows >= kShortcutsFrom) {
-    stage_.prune = run_.options().threshold > 0 && stage_.partition.dimension == stage_.steps.size();
-    if (settled_ != nullptr) stage_.settled = settled_->mask(layout(), stage_.plan.end);
+std::size_t Propagator::fit_commuting_stage() {
+  const Options& options = run_.options();
+  if (census_.total >= kSurveyBelow && options.threshold > 0 && !options.max_terms) return 0;
+  const Growth growth = survey_growth(run_, stage_, bins_, crew_.threshold(), kGiantCoset);
+  if (options.threshold == 0 && !options.max_terms && !options.max_memory && !settled_) {
+    require_room_for(growth, census_.total, bins_.shape, run_.comm());
   }
+  std::size_t steps = growth.safe_steps;
+  while (steps > 1 && growth.terms[steps] > growth_limit()) --steps;
+  if (steps < stage_.steps.size()) shorten({.steps = steps}, steps == growth.safe_steps);
+  // The bound is far above the truth where terms merge or are dropped.
+  return std::min(growth.terms[steps] / 4, 64 * kSurveyBelow);
+}
+
+/// Shortens the stage until threads and ranks can share it, and `max_terms` allows it. Returns
+/// about how many terms it makes.
+std::size_t Propagator::fit_stage() {
+  const std::size_t bins = basic_bin_count(binned_for_);
+  if (bins < basic_bin_count(census_.total) && census_.total > bins * kCrowdedBin) {
+    rebin(census_.total);
+  }
+  while (stage_.steps.size() > 1 && has_giant_coset()) {
+    shorten({.steps = stage_.steps.size() / 2}, true);
+  }
+  const std::size_t expected = stage_.plan.commuting ? fit_commuting_stage() : 0;
+  const std::size_t dimension =
+      std::bit_width(growth_limit() / std::max<std::size_t>(census_.total, 1) / 2);
+  if (!stage_.plan.commuting && stage_.steps.size() > 1 && stage_.partition.dimension > dimension) {
+    shorten({.steps = stage_.steps.size(), .dimension = dimension, .commuting = false}, false);
+  }
+  return std::max(expected, 2 * census_.total);
+}
+
+void Propagator::run_stage() {
+  const Program& program = *program_;
+  const std::size_t expected_rows = fit_stage();
+  planned_for_ = support_after(program, stage_.plan, support_);
+  Stage next(program, plan_stage(program, stage_.plan.end, planned_for_), planned_for_, layout());
+  if (expected_rows >= kShortcutsFrom) {
+    stage_.prune =
+        run_.options().threshold > 0 && stage_.partition.dimension == stage_.steps.size();
+    if (settled_) stage_.settled = settled_->mask(layout(), stage_.plan.end);
+  }
+  binned_for_ = stage_.plan.end == program.size() ? 0 : expected_rows;
   const Route route{.from = bins_.shape,
                     .stage = &stage_,
                     .partition = &next.partition,
-                    .bins = last ? 1 : crew_.bins_for(expected_rows, bins_.shape)};
-  const auto kernel = stage_.plan.commuting ? run_.kernels().run_commuting : run_.kernels().run_mixed;
+                    .bins = crew_.bins_for(binned_for_, bins_.shape)};
+  const auto kernel =
+      stage_.plan.commuting ? run_.kernels().run_commuting : run_.kernels().run_mixed;
   Written written =
       stage_.steps.empty()
           ? crew_.reroute(bins_.take_all(), route)
           : crew_.consume(bins_, census_, stage_.partition, route,
                           [&](Bucket bucket, Worker& worker) { kernel(stage_, bucket, worker); });
   ++run_.stats.stages;
-  gates_done_ += count_gates(program_, stage_.plan.begin, stage_.plan.end);
+  for (std::size_t k = stage_.plan.begin; k < stage_.plan.end; ++k) gates_done_ += program[k].gates;
   stage_ = std::move(next);
-  basic_bins_ = basic_bin_count(expected_rows);
-  accept(std::move(written));
+  accept(std::move(written), true);
 }
 
 }  // namespace paulium::engine

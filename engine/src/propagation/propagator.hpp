@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
-#include "paulium/engine/propagate.hpp"
+#include "files/archive.hpp"
 #include "propagation/settled.hpp"
 #include "runtime/crew.hpp"
 #include "schedule/stage.hpp"
@@ -10,43 +11,57 @@
 namespace paulium::engine {
 
 /// The staged loop. Between stages the terms wait in bins, sorted by the cosets of the stage to
-/// come. All its methods are collective.
+/// come. All its methods that are not const are collective.
 class Propagator {
  public:
-  /// With `settled`, terms that cannot contribute to its state may be skipped.
-  Propagator(Crew& crew, const Program& program, const SettledQubits* settled = nullptr);
+  /// With a `target`, terms that cannot contribute to its expectation value may be skipped.
+  explicit Propagator(Crew& crew, const State* target = nullptr);
 
-  /// Takes this rank's share of the operator, and drops what the options drop on input.
+  /// Takes this rank's share of the operator, and drops what is under the threshold.
   void start(const PauliSum& op);
-  /// Runs the program to its end.
-  void run();
+  /// Gets ready to run a program on the terms.
+  void enter(std::shared_ptr<const Program> program);
+  bool finished() const { return stage_.plan.begin == program_->size(); }
+  void run_stage();
+
+  /// What a checkpoint needs to go on with the same stages.
+  void describe(Notes& notes) const;
+  SumView view() const { return {{kMaxQubits}, layout(), bins_.shape, bins_.blocks}; }
+  void restore(StoredSum sum, Notes& notes);
 
   const Layout& layout() const { return stage_.layout; }
+  std::size_t size() const { return census_.total; }
+  /// Over all the programs entered.
+  std::size_t gates_done() const { return gates_done_; }
   Terms take_terms() { return bins_.take_all(); }
 
  private:
-  bool finished() const { return stage_.plan.begin == program_.size(); }
-  void accept(Written written);
-  void rebin(std::size_t expected_rows, bool cut = false);
-  void shorten(std::size_t steps);
-  std::size_t fit_stage();
+  void plan_first_stage(std::shared_ptr<const Program> program, std::size_t expected_rows);
+  void accept(Written written, bool enforce);
+  void rebin(std::size_t expected_rows);
+  void shorten(PlanLimits limits, bool for_balance);
   bool has_giant_coset() const;
-  void run_stage(std::size_t expected_rows);
+  std::size_t fit_commuting_stage();
+  std::size_t fit_stage();
+  /// The most terms that a stage may be able to make.
+  std::size_t growth_limit() const;
 
   Crew& crew_;
   Run& run_;
-  const Program& program_;
-  const SettledQubits* settled_;
+  const State* target_;
+  std::shared_ptr<const Program> program_;
+  std::optional<SettledQubits> settled_;
 
-  /// The stage to come, and what is known of the terms that wait for it.
+  /// The stage to come, and the support for which it was planned.
   Stage stage_;
+  Support planned_for_;
+  /// The terms that wait for it, and the number that their bins were made for.
   Bins bins_;
   Census census_;
   Support support_;
-  std::size_t basic_bins_ = 1;
+  std::size_t binned_for_ = 0;
 
   std::size_t gates_done_ = 0;
-  std::size_t gates_ = 0;
 };
 
 }  // namespace paulium::engine

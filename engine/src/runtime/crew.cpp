@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
+#include <mutex>
 
 #include "paulium/transport/collectives.hpp"
 
@@ -11,7 +13,57 @@ namespace paulium::engine {
 Crew::Crew(Run& run, double threshold)
     : run_(run),
       threshold_(std::max(threshold, std::numeric_limits<double>::denorm_min())),
-      workers_(run.threads()) {}
+      workers_(run.threads()) {
+  if (const auto limit = run.options().max_memory) budget_ = std::make_unique<Budget>(*limit);
+}
+
+void Crew::raise_threshold(double threshold) {
+  double now = threshold_;
+  while (now < threshold && !threshold_.compare_exchange_weak(now, threshold)) {
+  }
+}
+
+void Crew::raise_for_memory(double threshold) {
+  raised_for_memory_ = true;
+  raise_threshold(threshold);
+}
+
+void Crew::cut_written() {
+  const std::lock_guard alone(budget_->writing);
+  if (!budget_->is_tight()) return;
+  const auto edit_all = [&](auto edit) {
+    for (const auto& worker : workers_) {
+      if (Scatter* scatter = worker ? worker->written() : nullptr) {
+        scatter->edit_bins([&](Blocks& blocks) { edit(blocks, scatter->shape()); });
+      }
+    }
+  };
+  std::size_t bytes = 0;
+  edit_all([&](Blocks& blocks, RowShape shape) { bytes += count_rows(blocks) * shape.bytes(); });
+  // Cutting so few would raise the threshold a long way and free nothing.
+  if (bytes < budget_->limit() / 32) return;
+
+  SizeHistogram sizes;
+  edit_all([&](Blocks& blocks, RowShape shape) {
+    for (const Block& block : blocks) {
+      for_each_row(block.span(), shape, [&](const Word* row) { sizes.add(magnitude(row, shape)); });
+    }
+  });
+  raise_for_memory(sizes.threshold_for(Budget::kKeptShare));
+  const double threshold = threshold_;
+  edit_all([&](Blocks& blocks, RowShape shape) {
+    retain_rows(blocks, shape, [&](const Word* row) {
+      const double size = magnitude(row, shape);
+      if (size < threshold) dropped_.add(size);
+      return size >= threshold;
+    });
+  });
+}
+
+void Crew::free_workspaces() {
+  for (auto& worker : workers_) worker.reset();
+  run_.exchange_buffer = {};
+}
 
 std::size_t Crew::bins_for(std::size_t rows, RowShape shape) {
   if (most_threads_ == 0) {
@@ -22,11 +74,12 @@ std::size_t Crew::bins_for(std::size_t rows, RowShape shape) {
 
 Worker& Crew::worker(std::size_t index) {
   auto& worker = workers_[index];
-  if (!worker) worker = std::make_unique<Worker>(run_);
-  if (!worker->started()) {
-    worker->start(route_);
-    worker->threshold = threshold_;
-  }
+  if (worker && worker->written() != nullptr) return *worker;
+  // `cut_written` must not meet a worker that is half made.
+  const auto writing =
+      budget_ ? std::shared_lock(budget_->writing) : std::shared_lock<std::shared_mutex>();
+  if (!worker) worker = std::make_unique<Worker>(*this);
+  worker->start(route_);
   return *worker;
 }
 
@@ -36,21 +89,24 @@ Written Crew::collect() {
   Written written{{{words, route_.from.values}, std::vector<Blocks>(route_.bins)},
                   std::vector<Word>(words)};
   for (const auto& worker : workers_) {
-    if (!worker || !worker->started()) continue;
+    if (!worker || worker->written() == nullptr) continue;
     worker->finish(written.bins, written.support);
     dropped_.add(std::exchange(worker->dropped, {}));
   }
+  if (raised_for_memory_) run_.stats.memory_limited = true;
   return written;
+}
+
+void Crew::drain(Blocks& blocks) {
+  run_.for_each_block(blocks, [&](std::size_t index, Block& block) {
+    worker(index).write(block.span());
+    block = Block();
+  });
 }
 
 Written Crew::reroute(Terms terms, Route route) {
   route.from = terms.shape;
-  return pass(route, [&] {
-    run_.for_each_block(terms.blocks, [&](std::size_t index, Block& block) {
-      worker(index).write(block.span());
-      block = Block();
-    });
-  });
+  return pass(route, [&] { drain(terms.blocks); });
 }
 
 Written Crew::consume(Bins& bins, const Census& census, const Partition& partition,
@@ -62,6 +118,11 @@ Written Crew::consume(Bins& bins, const Census& census, const Partition& partiti
                  [&](Bucket bucket) { kernel(bucket, mine); });
     });
   });
+}
+
+Outcome Crew::outcome() const {
+  const Dropped all = dropped();
+  return {all.sum, std::sqrt(all.squares), run_.final_stats()};
 }
 
 Dropped Crew::dropped() const {

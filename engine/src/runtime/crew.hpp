@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
 #include "kernels/worker.hpp"
 #include "runtime/exchange.hpp"
 #include "runtime/run.hpp"
+#include "truncation/budget.hpp"
 
 namespace paulium::engine {
 
@@ -23,6 +25,15 @@ class Crew {
 
   Run& run() const { return run_; }
   double threshold() const { return threshold_; }
+  /// Never lowers it.
+  void raise_threshold(double threshold);
+
+  /// Null without `max_memory`.
+  Budget* budget() const { return budget_.get(); }
+  void raise_for_memory(double threshold);
+  /// Makes room within a pass, by dropping the smallest of the rows written so far.
+  void cut_written();
+  void free_workspaces();
 
   /// Collective. The bins to write about this many rows into. It is the same on every rank.
   std::size_t bins_for(std::size_t rows, RowShape shape);
@@ -36,7 +47,9 @@ class Crew {
   }
   Worker& worker(std::size_t index);
 
-  /// Sends rows along a route, without leaving this rank. Blocks are freed as they are read.
+  /// Within a pass: writes the rows, and frees their blocks as they are read.
+  void drain(Blocks& blocks);
+  /// A pass that sends rows along a route, without leaving this rank.
   Written reroute(Terms terms, Route route);
 
   /// Collective. Exchanges bins that follow `partition`, and calls `kernel(bucket, worker)` on
@@ -44,14 +57,19 @@ class Crew {
   Written consume(Bins& bins, const Census& census, const Partition& partition, const Route& route,
                   const std::function<void(Bucket, Worker&)>& kernel);
 
+  void count_dropped(const Dropped& dropped) { dropped_.add(dropped); }
   /// Collective. All that has been dropped, on all ranks.
   Dropped dropped() const;
+  /// Collective.
+  Outcome outcome() const;
 
  private:
   Written collect();
 
   Run& run_;
-  double threshold_;
+  std::atomic<double> threshold_;
+  std::unique_ptr<Budget> budget_;
+  std::atomic<bool> raised_for_memory_ = false;
   Route route_;
   std::size_t most_threads_ = 0;
   std::vector<std::unique_ptr<Worker>> workers_;

@@ -43,6 +43,8 @@ struct Schedule {
       for (const std::size_t bin : bins) load += census.rows[bin];
     }
     const std::size_t most = *std::max_element(loads.begin(), loads.end()) * row_bytes;
+    imbalance =
+        static_cast<double>(most * ranks + 1) / static_cast<double>(census.total * row_bytes + 1);
     const std::size_t chunk_bytes =
         std::clamp(most / (kWantedRounds * kChunksPerRound), kMinChunkBytes, kMaxChunkBytes);
     chunks = most / chunk_bytes + 1;
@@ -66,6 +68,7 @@ struct Schedule {
   /// Chunk c of a rank holds its bins from first_of_chunk[c] up to first_of_chunk[c + 1].
   std::vector<std::vector<std::size_t>> first_of_chunk;
   std::size_t chunks = 0;
+  double imbalance = 1;
 };
 
 /// This rank's view of one exchange.
@@ -96,6 +99,7 @@ class Delivery {
     transport::ExchangePlan plan{{schedule_.chunks, transport::ExchangePlan::Chunk{}},
                                  kChunksPerRound};
     const std::size_t row_bytes = bins_.shape.bytes();
+    stats.imbalance = schedule_.imbalance;
     for (std::size_t c = 0; c < schedule_.chunks; ++c) {
       auto& chunk = plan.chunks[c];
       const std::size_t first = schedule_.first_of_chunk[rank_][c];

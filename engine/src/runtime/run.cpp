@@ -23,6 +23,9 @@ namespace {
 
 constexpr double kHookInterval = 0.05;
 constexpr int kMaxThreads = 1024;
+constexpr std::size_t kLeastBudget = 16'000'000;
+/// Under `max_memory`, there are only as many threads as can each have this much.
+constexpr std::size_t kBudgetPerThread = 8'000'000;
 
 thread_local InterruptHook* current_hook = nullptr;
 std::atomic<int> active_runs{0};
@@ -50,6 +53,18 @@ void check_options(const Options& options) {
   if (!std::isfinite(options.threshold) || options.threshold < 0) {
     throw std::invalid_argument("threshold must be a finite number, 0 or more, and not NaN");
   }
+  if (options.max_memory && *options.max_memory < kLeastBudget) {
+    throw std::invalid_argument("max_memory must be at least 16 MB");
+  }
+  for (const double seconds : {options.checkpoint_every, options.max_seconds.value_or(0)}) {
+    if (!std::isfinite(seconds) || seconds < 0) {
+      throw std::invalid_argument(
+          "checkpoint_every and max_seconds must be finite numbers, 0 or more, and not NaN");
+    }
+  }
+  if (options.max_seconds && options.checkpoint.empty()) {
+    throw std::invalid_argument("max_seconds needs checkpoint, the folder to save in");
+  }
 }
 
 /// Unwinds a task after another has failed.
@@ -71,8 +86,10 @@ void InterruptHook::poll() {
 }
 
 int thread_count(const Options& options) {
-  if (const auto threads = requested_threads(options)) return *threads;
-  return std::min(options.comm.cores(), tbb::this_task_arena::max_concurrency());
+  const std::size_t wanted = requested_threads(options).value_or(
+      std::min(options.comm.cores(), tbb::this_task_arena::max_concurrency()));
+  return static_cast<int>(
+      std::min(wanted, options.max_memory.value_or(SIZE_MAX) / kBudgetPerThread));
 }
 
 namespace engine {

@@ -106,7 +106,7 @@ Plan mixed_run(const Program& program, std::size_t begin, Support reach, PlanLim
 
 Plan plan_stage(const Program& program, std::size_t begin, const Support& support,
                 PlanLimits limits) {
-  Plan plan = commuting_run(program, begin, support, limits);
+  Plan plan = limits.commuting ? commuting_run(program, begin, support, limits) : Plan();
   if (const std::size_t run = plan.steps.size(); run < kLongRun) {
     Plan mixed = mixed_run(program, begin, support, limits);
     if (2 * run < kLongRun || 2 * run < mixed.steps.size()) plan = std::move(mixed);

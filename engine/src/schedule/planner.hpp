@@ -26,6 +26,8 @@ struct PlanLimits {
   std::size_t steps = 4096;
   /// Of the span of steps that do not commute. A coset has up to 2^dimension terms.
   std::size_t dimension = 14;
+  /// Whether a run that commutes may pass that dimension.
+  bool commuting = true;
 };
 
 /// Plans the stage that starts at `begin`, for terms within `support`.

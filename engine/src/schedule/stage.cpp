@@ -67,7 +67,7 @@ void index_steps(Stage& stage) {
     auto& pivots = stage.steps[k].pivots;
     for_each_bit({stage.generator(k), stage.words}, [&](std::size_t word, Word bit) {
       stage.syndromes.rows[stage.syndromes.offset(word, swap_halves(bit)) + k / 64] |= Word{1}
-                                                                                      << k % 64;
+                                                                                       << k % 64;
       if ((stage.partition.pivots[word] & bit) == 0) return;
       pivots[1] = static_cast<std::uint32_t>(64 * word + lowest_bit(bit));
       if (found++ == 0) pivots[0] = pivots[1];

@@ -63,8 +63,8 @@ class Pool {
       } else {
         // The rest of the slab is in use. Keep the addresses, but not the pages.
 #ifdef MADV_NOHUGEPAGE
-        madvise(idle_[first] - reinterpret_cast<std::uintptr_t>(idle_[first]) % kSlabBytes /
-                                   sizeof(Word),
+        madvise(idle_[first] -
+                    reinterpret_cast<std::uintptr_t>(idle_[first]) % kSlabBytes / sizeof(Word),
                 kSlabBytes, MADV_NOHUGEPAGE);
 #endif
         if (page_bytes_ == kBlockBytes) {

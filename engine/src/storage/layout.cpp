@@ -83,13 +83,14 @@ Relayout::Relayout(const Layout& from, const Layout& to)
       stays_[slot / kQubitsPerWord] |= bits;
       continue;
     }
-    const Move move{slot / kQubitsPerWord, *target / kQubitsPerWord,
-                    static_cast<int>(*target % kQubitsPerWord) -
-                        static_cast<int>(slot % kQubitsPerWord),
-                    bits};
-    const auto same = std::find_if(
-        moves_.begin() + static_cast<std::ptrdiff_t>(first_of_word), moves_.end(),
-        [&](const Move& other) { return other.to_word == move.to_word && other.turn == move.turn; });
+    const Move move{
+        slot / kQubitsPerWord, *target / kQubitsPerWord,
+        static_cast<int>(*target % kQubitsPerWord) - static_cast<int>(slot % kQubitsPerWord), bits};
+    const auto same =
+        std::find_if(moves_.begin() + static_cast<std::ptrdiff_t>(first_of_word), moves_.end(),
+                     [&](const Move& other) {
+                       return other.to_word == move.to_word && other.turn == move.turn;
+                     });
     if (same == moves_.end()) {
       moves_.push_back(move);
     } else {

@@ -32,7 +32,9 @@ std::atomic<std::size_t> bytes_since_check{0};
 
 std::size_t memory_in_use() { return std::max<std::ptrdiff_t>(0, bytes_in_use); }
 
-void count_memory(std::ptrdiff_t bytes) { bytes_in_use.fetch_add(bytes, std::memory_order_relaxed); }
+void count_memory(std::ptrdiff_t bytes) {
+  bytes_in_use.fetch_add(bytes, std::memory_order_relaxed);
+}
 
 void refuse_memory(std::size_t bytes) {
   throw OutOfMemory("out of memory: " + std::to_string(memory_in_use() / kMegabyte) +

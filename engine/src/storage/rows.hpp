@@ -41,6 +41,10 @@ PAULIUM_INLINE double magnitude(double re, double im) {
   const double root = __builtin_sqrt(re * re + im * im);
   return root > larger ? root : larger;
 }
+template <unsigned C>
+PAULIUM_INLINE double magnitude(const double* parts, std::size_t apart = 1) {
+  return C == 1 ? __builtin_fabs(parts[0]) : magnitude(parts[0], parts[(C - 1) * apart]);
+}
 PAULIUM_INLINE double magnitude(const Word* row, RowShape shape) {
   const double re = as_double(row[shape.words]);
   return shape.values == 1 ? __builtin_fabs(re) : magnitude(re, as_double(row[shape.words + 1]));
@@ -102,8 +106,7 @@ struct Terms {
 
   /// Room for one more row.
   Word* add_row() {
-    if (blocks.empty() ||
-        blocks.back().rows() == blocks.back().capacity(shape)) {
+    if (blocks.empty() || blocks.back().rows() == blocks.back().capacity(shape)) {
       blocks.emplace_back(shape);
     }
     Block& block = blocks.back();
@@ -120,6 +123,24 @@ void for_each_row(RowSpan span, RowShape shape, Visit&& visit) {
 template <class Visit>
 void for_each_row(const Terms& terms, Visit&& visit) {
   for (const Block& block : terms.blocks) for_each_row(block.span(), terms.shape, visit);
+}
+
+/// Packs the rows that pass `keep` into the first blocks, and frees the others.
+template <class Keep>
+void retain_rows(Blocks& blocks, RowShape shape, Keep keep) {
+  std::size_t filling = 0;
+  std::size_t filled = 0;
+  for (std::size_t k = 0; k < blocks.size(); ++k) {
+    for_each_row(blocks[k].span(), shape, [&](const Word* row) {
+      if (!keep(row)) return;
+      if (filled == blocks[filling].capacity(shape))
+        blocks[filling++].set_rows(std::exchange(filled, 0));
+      Word* to = blocks[filling].data() + filled++ * shape.stride();
+      for (std::size_t w = 0; w < shape.stride(); ++w) to[w] = row[w];
+    });
+  }
+  if (filled > 0) blocks[filling++].set_rows(filled);
+  blocks.resize(filling);
 }
 
 /// Copies a row to another shape. What is added is zero, and what is cut must be.

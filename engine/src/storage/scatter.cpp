@@ -68,15 +68,25 @@ void Scatter::write(RowSpan rows, Word* hashes) {
   }
 }
 
-void Scatter::move_to(std::vector<Blocks>& bins) {
+void Scatter::edit_bins(const std::function<void(Blocks&)>& edit) {
   for (std::size_t bin = 0; bin < blocks_.size(); ++bin) {
-    if (blocks_[bin].empty()) continue;
-    Block& last = blocks_[bin].back();
-    last.set_rows((open_[bin].next - last.data()) / shape_.stride());
+    Blocks& blocks = blocks_[bin];
+    if (!blocks.empty()) {
+      blocks.back().set_rows((open_[bin].next - blocks.back().data()) / shape_.stride());
+    }
+    edit(blocks);
     open_[bin] = {};
-    append(bins[bin], std::move(blocks_[bin]));
-    blocks_[bin].clear();
+    if (blocks.empty()) continue;
+    Block& last = blocks.back();
+    open_[bin].next = last.data() + last.rows() * shape_.stride();
+    last.set_rows(last.capacity(shape_));
+    open_[bin].end = last.data() + last.rows() * shape_.stride();
   }
+}
+
+void Scatter::move_to(std::vector<Blocks>& bins) {
+  auto target = bins.begin();
+  edit_bins([&](Blocks& blocks) { append(*target++, std::exchange(blocks, {})); });
 }
 
 }  // namespace paulium::engine

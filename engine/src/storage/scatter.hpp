@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 #include "storage/rows.hpp"
@@ -28,6 +29,9 @@ class Scatter {
   void write(RowSpan rows, Word* hashes);
   /// Closes the open blocks and hands over all that has been written.
   void move_to(std::vector<Blocks>& bins);
+  /// Calls `edit(blocks)` for each bin. It may remove rows.
+  void edit_bins(const std::function<void(Blocks&)>& edit);
+  RowShape shape() const { return shape_; }
   /// The OR of the strings written.
   const std::vector<Word>& support() const { return support_; }
 

@@ -33,6 +33,8 @@ void Digest::add(const Circuit& circuit) {
 
 void Digest::add(const PauliSum& sum) {
   const SumData& data = sum.data();
+  // The ranks made a spread sum together, so its size is enough for them to tell it from another.
+  if (data.comm.size() > 1 && run_.options().checkpoint.empty()) return add(data.size);
   Word total = 0;
   fold_rows(run_, *data.terms, total, [&](Word& part, const Word* row) {
     const Complex value = coefficient(row, data.terms->shape);
@@ -53,10 +55,15 @@ void Digest::add(const Options& options) {
   add(options.threshold);
   add(options.picture);
   add(options.reorder);
+  add(options.max_terms);
+  add(options.max_memory);
 }
 
-void Agreement::check() {
-  if (run_.comm().size() == 1) return;
+Word Agreement::check() {
+  Digest job(run_);
+  for (const Word digest : digests_) job.add(digest);
+  if (run_.comm().size() == 1) return job.value();
+  add("checkpoint folders", std::string_view(run_.options().checkpoint.native()));
   std::vector<Word> first = digests_;
   transport::broadcast_resized(run_.comm(), first, 0);
   for (std::size_t k = 0; k < digests_.size(); ++k) {
@@ -64,6 +71,7 @@ void Agreement::check() {
     throw std::invalid_argument(std::string("this rank and rank 0 were given different ") +
                                 names_[k] + "; all ranks must make the same call");
   }
+  return job.value();
 }
 
 }  // namespace paulium::engine

@@ -13,7 +13,8 @@
 
 namespace paulium::engine {
 
-/// A hash of arguments, which is the same for equal ones in any process.
+/// A hash of arguments, which is the same for equal ones in any process. It names checkpoints, so
+/// it must not change for arguments that an earlier version took.
 class Digest {
  public:
   explicit Digest(Run& run) : run_(run) {}
@@ -43,35 +44,29 @@ class Digest {
   Word value_ = 0;
 };
 
-/// Checks that all ranks make the same call with the same arguments. It costs nothing on one rank.
+/// Checks that all ranks make the same call with the same arguments, and names the job for its
+/// checkpoint. It costs nothing on one rank without one.
 class Agreement {
  public:
   Agreement(Run& run, std::string_view call) : run_(run) { add("functions", call); }
 
-  /// `what` completes the message "ranks passed different ...".
+  /// `what` completes the message "ranks were given different ...".
   template <class... Values>
   Agreement& add(const char* what, const Values&... values) {
-    if (run_.comm().size() == 1) return *this;
+    if (run_.comm().size() == 1 && run_.options().checkpoint.empty()) return *this;
     Digest digest(run_);
-    (add_value(digest, values), ...);
+    (digest.add(values), ...);
     names_.push_back(what);
     digests_.push_back(digest.value());
     return *this;
   }
+  Agreement& add_options() { return add("options", run_.options()); }
 
-  /// Collective. Throws std::invalid_argument on the ranks that differ from rank 0.
-  void check();
+  /// Collective. Throws std::invalid_argument on the ranks that differ from rank 0. Returns a
+  /// digest of all that was added.
+  Word check();
 
  private:
-  template <class T>
-  static void add_value(Digest& digest, const T& value) {
-    if constexpr (std::is_same_v<T, PauliSum>) {
-      // The ranks made a spread sum together, so its size is enough to tell it from another.
-      if (value.comm().size() > 1) return digest.add(value.size());
-    }
-    digest.add(value);
-  }
-
   Run& run_;
   std::vector<const char*> names_;
   std::vector<Word> digests_;

@@ -28,20 +28,14 @@ std::pair<Layout, Terms> combine(Run& run, const PauliSum& a, const PauliSum& b,
   qubits.erase(std::unique(qubits.begin(), qubits.end()), qubits.end());
   Layout layout = Layout::canonical(qubits);
 
-  const std::size_t values = a.is_real() && b.is_real() ? 1 : 2;
-  Terms rows = local_share(run, b, layout, values);
-  if (subtract) {
-    run.for_each_block(rows.blocks, [&](std::size_t /*worker*/, Block& block) {
-      for (std::size_t k = 0; k < block.rows(); ++k) {
-        Word* row = block.data() + k * rows.shape.stride();
-        set_coefficient(row, rows.shape, -coefficient(row, rows.shape));
-      }
-    });
-  }
-  // A string has at most two rows, so the order in which they are added does not matter.
-  append(rows.blocks, local_share(run, a, layout, values).blocks);
+  const RowShape shape{layout.words(), a.is_real() && b.is_real() ? 1U : 2U};
   Crew crew(run);
-  return {std::move(layout), merge_rows(crew, std::move(rows))};
+  // A string has at most two rows, so the order in which they are added does not matter.
+  Terms rows = merge_written(crew, shape, a.size() + b.size(), [&] {
+    write_share(crew, a, layout);
+    write_share(crew, b, layout, subtract ? -1 : 1);
+  });
+  return {std::move(layout), std::move(rows)};
 }
 
 PauliSum add(const PauliSum& a, const PauliSum& b, bool subtract) {
@@ -99,7 +93,8 @@ bool operator==(const PauliSum& a, const PauliSum& b) {
   const auto too_narrow = [](Width narrow, Width wide) {
     return narrow.fixed && narrow.qubits < wide.qubits;
   };
-  if (a.size() != b.size() || too_narrow(a.width(), b.width()) || too_narrow(b.width(), a.width())) {
+  if (a.size() != b.size() || too_narrow(a.width(), b.width()) ||
+      too_narrow(b.width(), a.width())) {
     return false;
   }
   const Comm comm = common_comm(a.comm(), b.comm());

@@ -13,7 +13,8 @@ using namespace engine;
 void check_finite(Complex value, const std::function<std::string()>& which) {
   if (std::isfinite(value.real()) && std::isfinite(value.imag())) return;
   const bool nan = std::isnan(value.real()) || std::isnan(value.imag());
-  throw std::invalid_argument("the coefficient of " + which() + " is " + (nan ? "NaN" : "infinite"));
+  throw std::invalid_argument("the coefficient of " + which() + " is " +
+                              (nan ? "NaN" : "infinite"));
 }
 
 /// One thread bins the rows, so that equal strings are added in the order given.

@@ -44,8 +44,10 @@ PauliSum PauliSum::distribute(const Comm& over) const {
     Run run(ranks);
     Agreement(run, "distribute").add("operators", *this).check();
     Layout layout = Layout::canonical(qubits_in_use(run, *this));
-    Terms part = local_share(run, *this, layout, data_->terms->shape.values);
-    return make_sum(run, width(), std::move(layout), std::move(part));
+    Crew crew(run);
+    const Route route{.from = {layout.words(), data_->terms->shape.values}};
+    Written part = crew.pass(route, [&] { write_share(crew, *this, layout); });
+    return make_sum(run, width(), std::move(layout), part.bins.take_all());
   });
 }
 

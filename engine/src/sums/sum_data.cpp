@@ -18,23 +18,42 @@ constexpr double kTolerableImbalance = 1.1;
 
 std::shared_ptr<const Terms> share(Terms terms) {
   std::erase_if(terms.blocks, [](const Block& block) { return block.rows() == 0; });
-  if (terms.blocks.size() == 1) terms.blocks[0] = Block::copy_of(terms.blocks[0].span(), terms.shape);
+  if (terms.blocks.size() == 1)
+    terms.blocks[0] = Block::copy_of(terms.blocks[0].span(), terms.shape);
   return {new Terms(std::move(terms)), [](const Terms* done) {
             delete done;
             if (!any_run_is_active()) trim_pool();
           }};
 }
 
-/// Exchanges rows by a hash of their whole string.
-Terms shuffle(Crew& crew, Terms terms, const std::function<void(Bucket, Worker&)>& kernel) {
-  const RowShape shape = terms.shape;
+using Kernel = std::function<void(Bucket, Worker&)>;
+
+/// Exchanges what `write` writes by a hash of the whole string.
+Terms shuffle(Crew& crew, RowShape shape, std::size_t rows, const std::function<void()>& write,
+              const Kernel& kernel) {
   const Partition singletons(shape.words);
-  const std::size_t rows = transport::reduced(crew.run().comm(), terms.size(), Reduction::sum);
-  Bins bins =
-      crew.reroute(std::move(terms), {.partition = &singletons, .bins = crew.bins_for(rows, shape)})
-          .bins;
+  const Route route{.from = shape, .partition = &singletons, .bins = crew.bins_for(rows, shape)};
+  Bins bins = crew.pass(route, write).bins;
   return crew.consume(bins, take_census(crew.run(), bins), singletons, {.from = shape}, kernel)
       .bins.take_all();
+}
+
+Terms shuffle(Crew& crew, Terms terms, const Kernel& kernel) {
+  const std::size_t rows = transport::reduced(crew.run().comm(), terms.size(), Reduction::sum);
+  return shuffle(
+      crew, terms.shape, rows, [&] { crew.drain(terms.blocks); }, kernel);
+}
+
+/// Frees the blocks as it goes.
+Terms real_parts(Terms terms) {
+  Terms real{{terms.shape.words, 1}};
+  for (Block& block : terms.blocks) {
+    for_each_row(block.span(), terms.shape, [&](const Word* row) {
+      reshape_row(row, terms.shape, real.add_row(), real.shape);
+    });
+    block = Block();
+  }
+  return real;
 }
 
 }  // namespace
@@ -54,13 +73,7 @@ PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms) {
   transport::all_reduce(run.comm(), counts, Reduction::sum);
   const auto [size, complex, overflowed] = counts;
   if (overflowed > 0) throw std::overflow_error("a coefficient is past the range of a double");
-  if (shape.values > 1 && complex == 0) {
-    const RowShape real{shape.words, 1};
-    terms = map_rows(run, terms, real, [&](const Word* row, Word* to) {
-      reshape_row(row, shape, to, real);
-      return true;
-    });
-  }
+  if (shape.values > 1 && complex == 0) terms = real_parts(std::move(terms));
   auto data = std::make_shared<SumData>();
   data->width = width;
   data->layout = std::move(layout);
@@ -100,20 +113,29 @@ Word portable_hash(const Layout& layout, const Word* row) {
   return mix(1, hash);
 }
 
-Terms local_share(Run& run, const PauliSum& sum, const Layout& layout, std::size_t values) {
+void write_share(Crew& crew, const PauliSum& sum, const Layout& layout, double factor) {
   const SumData& data = sum.data();
   const RowShape from = data.terms->shape;
-  const RowShape to{layout.words(), values};
   const Relayout relayout(data.layout, layout);
   // By a hash, because equal sums may keep their terms in different orders on different ranks.
-  const Word parts = data.comm.size() > 1 ? 1 : run.comm().size();
-  const auto rank = static_cast<Word>(run.comm().rank());
-  return map_rows(run, *data.terms, to, [&](const Word* row, Word* new_row) {
-    if (parts > 1 && (portable_hash(data.layout, row) >> 32) % parts != rank) return false;
-    relayout(row, new_row);
-    set_coefficient(new_row, to, coefficient(row, from));
-    return true;
+  const Word parts = data.comm.size() > 1 ? 1 : crew.run().comm().size();
+  const auto rank = static_cast<Word>(crew.run().comm().rank());
+  crew.run().for_each_block(data.terms->blocks, [&](std::size_t index, const Block& block) {
+    Worker& worker = crew.worker(index);
+    RowOutlet outlet(worker);
+    for_each_row(block.span(), from, [&](const Word* row) {
+      if (parts > 1 && (portable_hash(data.layout, row) >> 32) % parts != rank) return;
+      relayout(row, outlet.next());
+      set_coefficient(outlet.next(), worker.shape(), factor * coefficient(row, from));
+      outlet.advance(1);
+    });
+    outlet.flush();
   });
+}
+
+Terms merge_written(Crew& crew, RowShape shape, std::size_t rows,
+                    const std::function<void()>& write) {
+  return shuffle(crew, shape, rows, write, crew.run().kernels().merge);
 }
 
 Terms merge_rows(Crew& crew, Terms terms) {
@@ -130,9 +152,12 @@ Terms balance(Crew& crew, Terms terms) {
       static_cast<double>(most) <= kTolerableImbalance * static_cast<double>(mean)) {
     return terms;
   }
-  return shuffle(crew, std::move(terms), [](Bucket bucket, Worker& worker) {
+  const double in_last_stage = crew.run().stats.imbalance;
+  terms = shuffle(crew, std::move(terms), [](Bucket bucket, Worker& worker) {
     for (const RowSpan rows : bucket) worker.write(rows);
   });
+  crew.run().stats.imbalance = in_last_stage;
+  return terms;
 }
 
 }  // namespace paulium::engine

@@ -39,9 +39,14 @@ Comm common_comm(const Comm& a, const Comm& b);
 /// Collective. The qubits on which some term acts, in rising order.
 std::vector<Qubit> qubits_in_use(Run& run, const PauliSum& sum);
 
-/// Collective. A copy of this rank's share of a sum, in another layout and with `values` doubles
-/// for a coefficient. Each rank takes a part of a sum that is not spread.
-Terms local_share(Run& run, const PauliSum& sum, const Layout& layout, std::size_t values);
+/// Within a pass: writes this rank's share of a sum, in another layout and times a real factor.
+/// Each rank takes a part of a sum that is not spread.
+void write_share(Crew& crew, const PauliSum& sum, const Layout& layout, double factor = 1);
+
+/// Collective. Runs `write` as a pass that bins about `rows` rows by their whole string, and adds
+/// up those that are equal, wherever they are.
+Terms merge_written(Crew& crew, RowShape shape, std::size_t rows,
+                    const std::function<void()>& write);
 
 /// Collective. Adds up the rows that have the same string, wherever they are.
 Terms merge_rows(Crew& crew, Terms terms);

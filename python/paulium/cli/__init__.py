@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import paulium as pm
 from paulium import _core
-from paulium.cli import demo, expect, info
+from paulium.cli import demo, expect, info, run
 from paulium.ranks import together
 
 _BAD_INPUT = 2
@@ -28,7 +28,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="paulium", description="Sums of Pauli strings, pushed through circuits.")
     parser.add_argument("--version", action="version", version=f"paulium {pm.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, expect, info):
+    for module in (demo, expect, run, info):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
@@ -61,6 +61,8 @@ def _run(arguments: Sequence[str] | None, comm: pm.Comm) -> int:
             options = _parser().parse_args(arguments)
             options.run(options, comm)
             comm.barrier()
+    except pm.Checkpointed as stop:
+        return _report(stop, stop.exit_status)
     except (ValueError, TypeError, OSError, ImportError, OverflowError) as error:
         return _report(error, _BAD_INPUT)
     except (MemoryError, RuntimeError) as error:

@@ -12,13 +12,23 @@ from paulium import _checks
 
 _QUBITS = 127
 _STEPS = 5
-_THRESHOLD = 1e-6
+_THRESHOLD = 1e-7
 _CREDIT = (
     "Experiment: Y. Kim et al., Nature, doi:10.1038/s41586-023-06096-3.\n"
     "Exact values: T. Begusic, J. Gray and G. K. Chan, arXiv:2308.05077."
 )
 # The mean of Z over all qubits at angles k pi / 16, as published with the second paper.
-_EXACT = [1, 0.9798356526, 0.9048427075, 0.7314640558, 0.4528038692, 0.1803167876, 0.0372627786, 0.0029363587, 0]
+_EXACT = [
+    1,
+    0.9798356526,
+    0.9048427075,
+    0.7314640558,
+    0.4528038692,
+    0.1803167876,
+    0.0372627786,
+    0.0029363587,
+    0,
+]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +49,9 @@ def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
         if not arguments.json:
             print(line, flush=True)
 
-    say(f"Kicked Ising, {_QUBITS} qubits, {_STEPS} steps: the mean of Z at threshold {_THRESHOLD}\n")
+    say(
+        f"Kicked Ising, {_QUBITS} qubits, {_STEPS} steps: the mean of Z at threshold {_THRESHOLD}\n"
+    )
     say("   angle    computed       exact  difference  peak terms  seconds")
     points = []
     for k, exact in enumerate(_EXACT):

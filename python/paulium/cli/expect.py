@@ -8,8 +8,8 @@ import os
 import re
 
 import paulium as pm
-from paulium.cli.flags import add_flags, as_json, given_flags
-from paulium.interop.text_files import read_text
+from paulium.cli.flags import add_flags, as_json, given_flags, save_on_signals
+from paulium.interop.operator_files import read_operator
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,23 +24,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
-def read_observable(text: str) -> pm.PauliSum:
+def read_observable(text: str, comm: pm.Comm) -> pm.PauliSum:
     """A sum from a file, or from the text itself if it cannot be a file's name."""
     if not (os.path.isfile(text) or re.search(r"/|\.[a-df-hk-w]\w*$", text, re.IGNORECASE)):
         return pm.PauliSum(text)
-    content = read_text(text)
-    try:
-        return pm.PauliSum(content)
-    except ValueError as error:
-        raise ValueError(f"{text}: {error}") from None
+    return read_operator(text, comm)
 
 
 def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
-    observable = read_observable(arguments.observable)
+    options = given_flags(arguments)
+    save_on_signals(options)
+    observable = read_observable(arguments.observable, comm)
     circuit = pm.Circuit.from_file(arguments.circuit)
-    result = pm.expectation(observable, circuit, arguments.state, comm=comm, **given_flags(arguments))
+    result = pm.expectation(observable, circuit, arguments.state, comm=comm, **options)
     if arguments.json:
-        print(json.dumps(as_json(result)))
+        print(json.dumps(as_json(result.value, result)))
         return
     stats = result.stats
     print(f"value           {result.value!r}")

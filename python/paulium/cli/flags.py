@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import signal
 from typing import Any
 
 import paulium as pm
+from paulium import _core
 
 FLAGS: dict[str, dict[str, Any]] = {
     "threshold": {"type": float, "metavar": "T", "help": "drop terms with |c| below this"},
+    "max_terms": {"type": float, "metavar": "N", "help": "keep the N largest terms"},
+    "max_memory": {"metavar": "SIZE", "help": "for each process, such as 4GB"},
     "picture": {"choices": ["heisenberg", "schrodinger"], "help": "default: heisenberg"},
     "reorder": {
         "action": argparse.BooleanOptionalAction,
@@ -20,6 +24,9 @@ FLAGS: dict[str, dict[str, Any]] = {
         "action": argparse.BooleanOptionalAction,
         "help": "show progress (default: on a terminal)",
     },
+    "checkpoint": {"metavar": "DIR", "help": "save there, and resume from there"},
+    "checkpoint_every": {"type": float, "metavar": "SECONDS", "help": "default: 600"},
+    "max_seconds": {"type": float, "metavar": "SECONDS", "help": "then save and exit with 75"},
 }
 
 
@@ -32,9 +39,18 @@ def given_flags(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in FLAGS if (value := getattr(arguments, name)) is not None}
 
 
-def as_json(result: pm.Expectation) -> dict[str, Any]:
+def save_on_signals(options: dict[str, Any]) -> None:
+    """With a checkpoint folder, make SIGTERM and SIGUSR1 save and stop the run."""
+    if options.get("checkpoint") is not None:
+        for number in (signal.SIGTERM, signal.SIGUSR1):
+            signal.signal(number, lambda *_: _core.request_checkpoint())
+
+
+def as_json(value: complex, result: pm.Expectation | pm.Result) -> dict[str, Any]:
     """A value that is not real becomes [real, imaginary]."""
-    fields = dataclasses.asdict(result)
-    if isinstance(result.value, complex):
-        fields["value"] = [result.value.real, result.value.imag]
-    return fields
+    return {
+        "value": [value.real, value.imag] if value.imag else value.real,
+        "error_bound": result.error_bound,
+        "discarded_norm": result.discarded_norm,
+        "stats": dataclasses.asdict(result.stats),
+    }

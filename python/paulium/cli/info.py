@@ -8,10 +8,12 @@ from typing import Any
 
 import paulium as pm
 from paulium import _core
+from paulium.interop.circuit_files import is_circuit_file
+from paulium.interop.operator_files import read_operator
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", metavar="FILE", help="a circuit")
+    parser.add_argument("file", nargs="?", metavar="FILE", help="a circuit or an operator")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
@@ -28,7 +30,10 @@ def _installation(comm: pm.Comm) -> dict[str, Any]:
     }
 
 
-def _contents(path: str) -> dict[str, Any]:
+def _contents(path: str, comm: pm.Comm) -> dict[str, Any]:
+    if not is_circuit_file(path):
+        op = read_operator(path, comm)
+        return {"kind": "operator", "qubits": op.num_qubits, "terms": len(op)}
     circuit = pm.Circuit.from_file(path)
     return {
         "kind": "circuit",
@@ -39,7 +44,7 @@ def _contents(path: str) -> dict[str, Any]:
 
 
 def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
-    facts = _contents(arguments.file) if arguments.file else _installation(comm)
+    facts = _contents(arguments.file, comm) if arguments.file else _installation(comm)
     if arguments.json:
         print(json.dumps(facts))
         return

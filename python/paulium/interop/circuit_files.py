@@ -17,6 +17,12 @@ _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _REGISTER = re.compile(r"\b(?:[qc]reg\s+\w+|qubit|bit)\s*\[\s*(\d+)\s*\]")
 
 
+def is_circuit_file(path: str | os.PathLike[str]) -> bool:
+    with open(path, "rb") as file:
+        start = file.read(4096)
+    return Path(path).suffix.lower() in (".qasm", ".qasm2", ".qasm3") or b"OPENQASM" in start
+
+
 def read_circuit(path: str | os.PathLike[str]) -> Circuit:
     text = read_text(path)
     try:
@@ -58,9 +64,32 @@ def _parse_qasm2(text: str, code: str, folder: Path) -> Any:
 def _parse_qasm3(text: str) -> Any:
     importer = _checks.extra("qiskit_qasm3_import", "qiskit")
     try:
-        return importer.parse(text)
+        program = _quick_syntax_tree(text)
+        return importer.parse(text) if program is None else importer.convert(program)
     except Exception as error:  # Its grammar, its converter and Qiskit each have their own kinds.
         raise ValueError(f"not valid OpenQASM 3: {_qasm3_cause(error)}") from None
+
+
+def _quick_syntax_tree(text: str) -> Any:
+    """The reference grammar in ANTLR's SLL mode, which is ten times faster than its default.
+
+    That mode either gives the same tree or fails. Then the default runs, and words the error.
+    """
+    try:
+        import antlr4
+        from openqasm3 import parser
+
+        lexer = parser.qasm3Lexer(antlr4.InputStream(text))
+        syntax = parser.qasm3Parser(antlr4.CommonTokenStream(lexer))
+        lexer.removeErrorListeners()
+        lexer.addErrorListener(parser._RaiseOnErrorListener())
+        syntax.removeErrorListeners()
+        syntax._errHandler = antlr4.BailErrorStrategy()
+        syntax._interp.predictionMode = antlr4.PredictionMode.SLL
+        program = parser.QASMNodeVisitor().visitProgram(syntax.program())
+    except Exception:
+        return None
+    return program if (program.version or "3").partition(".")[0] == "3" else None
 
 
 def _qasm3_cause(error: BaseException) -> str:

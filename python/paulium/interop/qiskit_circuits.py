@@ -47,9 +47,13 @@ class _Converter:
             self._measured.update(qubits)
             return
         if instruction.is_control_flow():
-            raise ValueError("classical control, such as a condition on a measurement, has no meaning here")
+            raise ValueError(
+                "classical control, such as a condition on a measurement, has no meaning here"
+            )
         if used := self._measured.intersection(qubits):
-            raise ValueError(f"qubit {min(used)} is used after a measurement; only final ones are allowed")
+            raise ValueError(
+                f"qubit {min(used)} is used after a measurement; only final ones are allowed"
+            )
         if not (standard and self._add_standard(instruction.name, instruction.params, qubits)):
             self._add_definition(instruction.operation, qubits, depth)
 
@@ -75,7 +79,9 @@ class _Converter:
         else:
             definition = getattr(operation, "definition", None)
         if definition is None:
-            raise ValueError(f"{operation.name} is not a gate that Paulium has, and has no definition")
+            raise ValueError(
+                f"{operation.name} is not a gate that Paulium has, and has no definition"
+            )
         if depth == _MAX_NESTING:
             raise ValueError(f"gate definitions are nested more than {_MAX_NESTING} deep")
         for inner in definition.data:
@@ -97,7 +103,9 @@ def _check_exact(evolution: Any) -> None:
     parts = evolution.operator if isinstance(evolution.operator, list) else [evolution.operator]
     whole = SparsePauliOp.sum(
         [
-            SparsePauliOp.from_sparse_observable(part) if isinstance(part, SparseObservable) else part
+            SparsePauliOp.from_sparse_observable(part)
+            if isinstance(part, SparseObservable)
+            else part
             for part in parts
         ]
     )

@@ -21,6 +21,11 @@ class Tableau {
   /// The images of X and of Z.
   using Images = std::array<PauliProduct, 2>;
 
+  /// The identity.
+  Tableau() = default;
+  /// From what `changed()` gave.
+  explicit Tableau(std::map<Qubit, Images> images);
+
   /// Becomes the map that applies `turns` first and then what it was.
   void precompose(const QuarterTurns& turns);
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <stop_token>
@@ -29,6 +30,11 @@ struct Progress {
 struct Options {
   /// On the input and after each gate, terms with |c| below this are dropped.
   double threshold = 0;
+  /// After each stage, keeps the largest terms: at most this many over all ranks. Ties break by
+  /// canonical order.
+  std::optional<std::size_t> max_terms{};
+  /// Bytes by which each process may grow. The run raises its threshold to stay inside.
+  std::optional<std::size_t> max_memory{};
   Picture picture = Picture::heisenberg;
   /// Lets gates that commute change places. Only truncation can tell.
   bool reorder = true;
@@ -39,8 +45,23 @@ struct Options {
   Comm comm{};
   /// Called between stages, on the calling thread of every rank.
   std::function<void(const Progress&)> progress{};
-  /// A request on any rank throws Interrupted on all.
+  /// A folder. The run saves there between stages, and the same call resumes from it.
+  std::filesystem::path checkpoint{};
+  /// Seconds between saves.
+  double checkpoint_every = 600;
+  /// After this long, the run saves at the end of its stage and throws Checkpointed.
+  std::optional<double> max_seconds{};
+  /// A request on any rank throws Interrupted on all, at once.
   std::stop_token stop_token{};
+  /// A request on any rank acts like `max_seconds`.
+  std::stop_token checkpoint_token{};
+};
+
+/// The run has saved its state and stopped. The same call goes on from there.
+class Checkpointed : public std::runtime_error, public GroupFailure {
+ public:
+  explicit Checkpointed(const std::string& message)
+      : std::runtime_error(message), GroupFailure(0) {}
 };
 
 struct Stats {
@@ -58,6 +79,18 @@ struct Stats {
   bool memory_limited = false;
   /// The time that threads waited for exchanged terms, summed over threads and ranks.
   double stalled_seconds = 0;
+  /// The terms of the fullest rank over the mean, in the last stage.
+  double imbalance = 1;
+};
+
+/// What truncation cost, and what the run did.
+struct Outcome {
+  /// The sum of |c| over all that was dropped. In the Heisenberg picture it bounds the error of
+  /// any expectation value.
+  double error_bound = 0;
+  /// The root of the sum of |c|² over all that was dropped: an estimate, not a bound.
+  double discarded_norm = 0;
+  Stats stats{};
 };
 
 /// While it lives, long calls made on this thread run `check` on this thread about twenty times a

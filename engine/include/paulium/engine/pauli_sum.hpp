@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <functional>
 #include <initializer_list>
 #include <memory>
@@ -79,6 +80,9 @@ class PauliSum {
 
   Complex expectation(const State& state = "0") const;
 
+  /// Each rank writes its own part. The file changes only once the new one is whole.
+  void save(const std::filesystem::path& path) const;
+
   const Comm& comm() const;
   /// Collective. Gives every rank the whole sum.
   PauliSum gather() const;
@@ -90,6 +94,9 @@ class PauliSum {
  private:
   std::shared_ptr<const engine::SumData> data_;
 };
+
+/// Reads what `save` wrote, on any number of ranks. With `comm`, the sum is spread over them.
+PauliSum load(const std::filesystem::path& path, const Comm& comm = {});
 
 /// A coefficient that passes the range of a double throws std::overflow_error.
 PauliSum operator+(const PauliSum& a, const PauliSum& b);

@@ -7,16 +7,6 @@
 
 namespace paulium {
 
-/// What truncation cost, and what the run did.
-struct Outcome {
-  /// The sum of |c| over all that was dropped. In the Heisenberg picture it bounds the error of
-  /// any expectation value.
-  double error_bound = 0;
-  /// The root of the sum of |c|² over all that was dropped: an estimate, not a bound.
-  double discarded_norm = 0;
-  Stats stats{};
-};
-
 struct Result : Outcome {
   /// Spread over the ranks of the call.
   PauliSum op;

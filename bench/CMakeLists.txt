@@ -1,0 +1,4 @@
+if(PAULIUM_HAS_MPI)
+  add_executable(bench_transport transport.cpp)
+  target_link_libraries(bench_transport PRIVATE paulium::paulium)
+endif()

@@ -1,0 +1,47 @@
+// The file that holds a saved sum or a checkpoint. docs/formats.md gives its layout.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "files/notes.hpp"
+#include "runtime/run.hpp"
+#include "storage/layout.hpp"
+
+namespace paulium::engine {
+
+enum class ArchiveKind : std::uint8_t { sum = 0, checkpoint = 1 };
+
+/// This rank's rows of one sum, to be written.
+struct SumView {
+  Width width;
+  const Layout& layout;
+  RowShape shape;
+  std::span<const Blocks> blocks;
+};
+
+struct StoredSum {
+  Width width;
+  Layout layout;
+  /// An equal share for each rank.
+  Terms terms;
+};
+
+struct Archive {
+  std::vector<StoredSum> sums;
+  Notes notes;
+};
+
+/// In the name of a file that is being written, after the name that it will get.
+inline constexpr const char* kPartialMark = ".partial-";
+
+/// Collective. Each rank writes its own rows. `path` changes only once the new file is whole.
+void write_archive(Run& run, const std::filesystem::path& path, ArchiveKind kind,
+                   std::span<const SumView> sums, const Notes& notes);
+
+/// Collective. Throws std::invalid_argument for a file that is cut, damaged or of another kind.
+Archive read_archive(Run& run, const std::filesystem::path& path, ArchiveKind kind);
+
+}  // namespace paulium::engine

@@ -1,0 +1,81 @@
+#include "files/checkpoint.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+
+#include "paulium/transport/collectives.hpp"
+
+namespace paulium::engine {
+
+namespace fs = std::filesystem;
+
+Checkpoint::Checkpoint(Crew& crew, Word job) : crew_(crew), run_(crew.run()) {
+  if (run_.options().checkpoint.empty()) return;
+  std::array<char, 24> name{};
+  std::snprintf(name.data(), name.size(), "job-%016llx", static_cast<unsigned long long>(job));
+  const fs::path folder = run_.options().checkpoint / name.data();
+  file_ = folder / "state.paulium";
+  if (run_.comm().rank() != 0) return;
+
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) refuse_file("make the checkpoint folder", folder, error.value());
+  if (!lock_.emplace(folder / "lock", O_RDWR | O_CREAT).try_lock()) {
+    throw FileError("the checkpoint " + folder.string() + " is locked by another run of this job",
+                    EBUSY);
+  }
+  // What a run that was killed while saving has left.
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.path().filename().string().starts_with(file_.filename().string() + kPartialMark)) {
+      fs::remove(entry.path(), error);
+    }
+  }
+}
+
+bool Checkpoint::resume(std::size_t sums, const std::function<void(Archive&)>& restore) {
+  if (!enabled()) return false;
+  const int present = run_.comm().rank() == 0 && fs::exists(file_) ? 1 : 0;
+  if (transport::reduced(run_.comm(), present, transport::Reduction::max) == 0) return false;
+  Archive archive = read_archive(run_, file_, ArchiveKind::checkpoint);
+  if (archive.sums.size() != sums) Notes::refuse();
+  Dropped dropped;
+  double threshold = 0;
+  archive.notes.get(dropped.sum, dropped.squares, threshold, run_.stats.memory_limited,
+                    run_.stats.peak_terms, run_.stats.stages);
+  if (run_.comm().rank() == 0) crew_.count_dropped(dropped);
+  crew_.raise_threshold(threshold);
+  restore(archive);
+  return true;
+}
+
+bool Checkpoint::due(bool finished) {
+  if (!enabled() || finished) return enabled();
+  const Options& options = run_.options();
+  const bool stop = options.checkpoint_token.stop_requested() ||
+                    (options.max_seconds && run_.seconds() >= *options.max_seconds);
+  const bool save = run_.seconds() - saved_at_ >= options.checkpoint_every;
+  const int urge =
+      transport::reduced(run_.comm(), stop ? 2 : static_cast<int>(save), transport::Reduction::max);
+  stopping_ = urge == 2;
+  return urge > 0;
+}
+
+void Checkpoint::save(const std::vector<SumView>& sums, const Notes& notes) {
+  const Dropped dropped = crew_.dropped();
+  const Stats stats = run_.final_stats();
+  Notes all;
+  all.put(dropped.sum, dropped.squares, crew_.threshold(), stats.memory_limited, stats.peak_terms,
+          stats.stages);
+  for (const Word word : notes.words()) all.put(word);
+  write_archive(run_, file_, ArchiveKind::checkpoint, sums, all);
+  saved_at_ = run_.seconds();
+  if (stopping_) {
+    throw Checkpointed("stopped after saving to " + file_.parent_path().string() +
+                       "; make the same call again to go on");
+  }
+}
+
+}  // namespace paulium::engine

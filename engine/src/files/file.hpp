@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+
+#include "paulium/algebra/words.hpp"
+
+namespace paulium::engine {
+
+/// Throws FileError for errno, or for `code`.
+[[noreturn]] void refuse_file(const std::string& action, const std::filesystem::path& path,
+                              int code = 0);
+
+/// An open file that threads can read and write at any place. Places count words.
+class File {
+ public:
+  /// `flags` are those of open(2). Errors name `shown`, if it is given.
+  File(const std::filesystem::path& path, int flags, const std::filesystem::path& shown = {});
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  std::size_t bytes() const;
+  void read(std::size_t place, std::span<Word> words) const;
+  void write(std::size_t place, std::span<const Word> words) const;
+  /// Returns once what was written is on the disk.
+  void sync() const;
+  /// Returns false if another open file holds the lock. It lasts until this one is closed.
+  bool try_lock() const;
+
+ private:
+  std::filesystem::path shown_;
+  int descriptor_;
+};
+
+}  // namespace paulium::engine

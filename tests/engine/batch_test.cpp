@@ -1,0 +1,159 @@
+// What a batch job relies on: limits, files, checkpoints and failures, on loopback ranks.
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+
+#include "paulium/transport/loopback.hpp"
+#include "support/errors.hpp"
+#include "support/reference.hpp"
+
+namespace paulium::test {
+
+class Batch : public testing::Test {
+ protected:
+  void SetUp() override { std::filesystem::create_directories(folder_); }
+  void TearDown() override { std::filesystem::remove_all(folder_); }
+  const std::filesystem::path& folder() const { return folder_; }
+
+ private:
+  std::filesystem::path folder_ =
+      std::filesystem::temp_directory_path() / ("paulium-test-" + std::to_string(getpid()));
+};
+
+TEST_F(Batch, MaxTermsKeepsWhatSortingWouldKeep) {
+  Random random(5);
+  std::vector<Term> terms;
+  for (const Term& term : random.sum(70, 30, 5000, false).terms()) {
+    // Many ties, and sizes that differ in their last bits.
+    terms.push_back({term.string, (1 + 0x1p-50 * std::round(3 * term.coefficient.real())) *
+                                      (random.below(2) == 0 ? 1.0 : -2.0)});
+  }
+  const PauliSum op(terms);
+  std::stable_sort(terms.begin(), terms.end(), [](const Term& a, const Term& b) {
+    return std::abs(a.coefficient) > std::abs(b.coefficient);
+  });
+  for (const std::size_t count : {1, 777, 2600, 4999}) {
+    const auto expected = PauliSum(std::span(terms).first(count));
+    double dropped = 0;
+    for (const Term& term : std::span(terms).subspan(count)) dropped += std::abs(term.coefficient);
+    for (const int ranks : {1, 3}) {
+      transport::run_loopback(ranks, [&](const Comm& comm) {
+        const Result result = propagate(op, Circuit(70), {.max_terms = count, .comm = comm});
+        EXPECT_TRUE(same_bits(result.op.gather(), expected));
+        EXPECT_NEAR(result.error_bound, dropped, 1e-8);
+      });
+    }
+  }
+}
+
+TEST_F(Batch, StoppingAfterEveryStageOnChangingRanksGivesTheSameBits) {
+  Random random(11);
+  const PauliSum op = random.sum(40, 3, 6, true);
+  const Circuit circuit = random.layers(40, 6, 0.6) + random.circuit(40, 120, 0.6);
+  for (Options options : {Options{.threshold = 3e-4}, Options{.max_terms = 9000}}) {
+    const Result unbroken = propagate(op, circuit, options);
+    ASSERT_GT(unbroken.stats.peak_terms, 8000);
+    options.checkpoint = folder();
+    options.max_seconds = 0;
+    std::size_t calls = 0;
+    for (std::atomic<bool> finished = false; !finished;) {
+      transport::run_loopback(1 + static_cast<int>(++calls % 3), [&](const Comm& comm) {
+        Options mine = options;
+        mine.comm = comm;
+        try {
+          const Result result = propagate(op, circuit, mine);
+          EXPECT_TRUE(same_bits(result.op.gather(), unbroken.op));
+          EXPECT_NEAR(result.error_bound / unbroken.error_bound, 1, 1e-10);
+          EXPECT_GT(result.stats.resumed_from_gate, 0);
+          finished = true;
+        } catch (const Checkpointed&) {
+          EXPECT_LT(calls, unbroken.stats.stages);
+        }
+      });
+    }
+    EXPECT_EQ(calls, unbroken.stats.stages);
+  }
+}
+
+TEST_F(Batch, AFailureAtAnyTransportCallEndsEveryRank) {
+  constexpr int kRanks = 3;
+  const auto run_with_failure_at = [&](long victim) {
+    std::atomic<long> calls = 0;
+    std::atomic<int> ended = 0;
+    transport::LoopbackOptions network;
+    network.observer = [&](const transport::LoopbackCall& /*call*/) {
+      if (calls++ == victim) throw std::runtime_error("injected");
+    };
+    const auto body = [&](const Comm& comm) {
+      try {
+        propagate(central_zz(2), tilted_ising(2, 1), {.max_terms = 9, .threads = 2, .comm = comm});
+        // A rank may finish its last call before another fails in it.
+        comm.check_others();
+      } catch (const std::runtime_error& error) {
+        EXPECT_TRUE(std::string(error.what()).ends_with(": injected")) << error.what();
+        ++ended;
+      }
+    };
+    transport::run_loopback(kRanks, body, network);
+    return ended.load();
+  };
+  long victim = 0;
+  long ended_all = 0;
+  for (int ended = 0; (ended = run_with_failure_at(victim)) > 0; ++victim) {
+    ended_all += ended == kRanks ? 1 : 0;
+  }
+  EXPECT_GT(victim, 500);
+  EXPECT_GT(ended_all, victim - 30);
+}
+
+TEST_F(Batch, NoRankEverReceivesTheWholeSum) {
+  constexpr int kRanks = 8;
+  constexpr std::size_t kTerms = 200'000;
+  std::atomic<std::size_t> largest = 0;
+  std::vector<std::size_t> received(kRanks);
+  transport::LoopbackOptions network;
+  network.observer = [&](const transport::LoopbackCall& call) {
+    if (call.kind != transport::LoopbackCall::Kind::receive) return;
+    received[call.rank] += call.bytes;
+    if (call.bytes > largest) largest = call.bytes;
+  };
+  constexpr std::size_t kShare = kTerms * 16 / kRanks;
+  const auto body = [&](const Comm& comm) {
+    const PauliSum op = propagate(central_zz(6), tilted_ising(6, 14),
+                                  {.threshold = 1e-6, .max_terms = kTerms, .comm = comm})
+                            .op;
+    ASSERT_EQ(op.size(), kTerms);
+    const std::size_t before = received[comm.rank()];
+    op.save(folder() / "sum");
+    EXPECT_LT(received[comm.rank()] - before, 10'000);
+  };
+  transport::run_loopback(kRanks, body, network);
+  EXPECT_LT(largest, kShare / 4);
+  EXPECT_EQ(load(folder() / "sum").size(), kTerms);
+}
+
+TEST_F(Batch, SixtyFourRanksShareTheIsingBenchmarkEvenly) {
+  transport::run_loopback(64, [](const Comm& comm) {
+    const Result result =
+        propagate(central_zz(12), tilted_ising(12, 21), {.threshold = 1e-6, .comm = comm});
+    EXPECT_EQ(result.op.size(), 5'519'036);
+    EXPECT_LT(result.stats.imbalance, 1.15);
+    EXPECT_LT(result.op.local_size(), 1.15 * 5'519'036 / 64);
+    if (comm.rank() == 0) RecordProperty("imbalance", std::to_string(result.stats.imbalance));
+  });
+}
+
+TEST_F(Batch, AnyRankCountReadsWhatAnotherWrote) {
+  const PauliSum op = Random(2).sum(300, 40, 4000, true);
+  for (const int writers : {1, 4}) {
+    transport::run_loopback(writers,
+                            [&](const Comm& comm) { op.distribute(comm).save(folder() / "sum"); });
+    for (const int readers : {1, 3}) {
+      transport::run_loopback(readers, [&](const Comm& comm) {
+        EXPECT_TRUE(same_bits(load(folder() / "sum", comm).gather(), op));
+      });
+    }
+  }
+}
+
+}  // namespace paulium::test
