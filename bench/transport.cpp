@@ -101,9 +101,9 @@ void measure_overlap(const Comm& comm) {
   const double bare = bare_exchange(comm, stats.bytes_sent / comm.size());
   std::printf(
       "\nIsing, L = 12, on %d ranks: %.2f s, %zu MB sent. Moving those bytes alone takes %.3f s.\n"
-      "A rank waited %.3f s for data or for its partners: %.1f%% of the run.\n",
+      "A rank waited %.3f s for chunks, %.1f%% of the run. So %.0f%% of the moving was hidden.\n",
       comm.size(), stats.seconds, stats.bytes_sent >> 20, bare, stalled,
-      100 * stalled / stats.seconds);
+      100 * stalled / stats.seconds, 100 * std::max(0.0, 1 - stalled / bare));
 }
 
 }  // namespace

@@ -44,7 +44,8 @@ def status(field):
 
 before = status("VmRSS:")
 with warnings.catch_warnings(record=True) as caught:
-    result = pm.propagate(op, circuit, threshold={threshold}, max_memory="{megabytes}MB", comm=world)
+    limits = dict(threshold={threshold}, max_memory="{megabytes}MB")
+    result = pm.propagate(op, circuit, comm=world, **limits)
 grown = status("VmHWM:") - before
 assert grown <= {megabytes}e6, grown
 assert result.stats.memory_limited and len(caught) == 1
@@ -72,7 +73,9 @@ def test_the_ising_benchmark_stays_within_300_megabytes(ranks):
 )
 def test_the_budget_holds_with_threshold_0_and_counts_what_it_drops(job):
     code = MEASURE.format(job=job, threshold=0, megabytes=80)
-    code += "assert abs(np.sum(result.operator.to_arrays()[2] ** 2) + result.discarded_norm**2 - 1) < 1e-9"
+    # Rotations keep the norm, so what is missing from it is what was dropped.
+    code += "kept = np.sum(result.operator.to_arrays()[2] ** 2)\n"
+    code += "assert abs(kept + result.discarded_norm**2 - 1) < 1e-9"
     terms, _, discarded_norm = json.loads(script(code)[0])
     assert terms > 10_000
     assert discarded_norm > 0

@@ -169,7 +169,6 @@ void ChunkPipeline::wake_all() {
 
 template <class Done>
 void ChunkPipeline::wait_until(Done done) {
-  const auto start = std::chrono::steady_clock::now();
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !driven_ || (!closing_ && done()); });
   if (!driven_) {
@@ -184,8 +183,6 @@ void ChunkPipeline::wait_until(Done done) {
       }
     }
   }
-  stalled_seconds_ +=
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 ConstBytes ChunkPipeline::wait_chunk(std::size_t chunk) {
@@ -193,7 +190,12 @@ ConstBytes ChunkPipeline::wait_chunk(std::size_t chunk) {
   std::size_t wanted = wanted_;
   while (wanted < round && !wanted_.compare_exchange_weak(wanted, round)) {
   }
-  if (missing_[chunk] > 0) wait_until([&] { return missing_[chunk] == 0; });
+  if (missing_[chunk] > 0) {
+    const auto start = std::chrono::steady_clock::now();
+    wait_until([&] { return missing_[chunk] == 0; });
+    stalled_seconds_ +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
   return receive_buffers_[chunk];
 }
 

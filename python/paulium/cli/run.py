@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
     _log(f"paulium {pm.__version__} on {comm.size} rank(s): {job.circuit!r}")
     results = {}
     for name in job.observables:
-        options = job.options | {"comm": comm}
+        options: dict[str, Any] = job.options | {"comm": comm}
         if options.get("progress", True):
             options["progress"] = _ProgressLines(name)
         if options.get("max_seconds", 0) > 0:
