@@ -13,7 +13,7 @@ from typing import Any
 from workloads import WORKLOADS
 
 HERE = Path(__file__).parent
-PEERS = {"monoprop": "monoprop"}
+PEERS = ["monoprop", "fastfermion", "qiskit", "zixy", "pauliengine", "openfermion", "pennylane"]
 THREAD_VARIABLES = [
     "PAULIUM_THREADS",
     "monoprop_NUM_THREADS",
@@ -29,7 +29,7 @@ def peer_python(peer: str) -> Path | None:
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     python = folder / "bin" / "python"
     install = subprocess.run(
-        [python, "-m", "pip", "install", "-q", PEERS[peer]], capture_output=True
+        [python, "-m", "pip", "install", "-q", peer], capture_output=True
     )
     if install.returncode != 0:
         print(f"{peer} would not install.", file=sys.stderr)
@@ -65,7 +65,7 @@ def cells(figures: Any, ours: Any) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"of {', '.join(WORKLOADS)} (default: all)")
-    parser.add_argument("--peers", nargs="*", choices=list(PEERS), default=list(PEERS))
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--limit", type=float, default=300, help="seconds for each run")
     arguments = parser.parse_args()

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "paulium/paulium.hpp"
-#include "paulium/transport/chunk_pipeline.hpp"
 
 namespace {
 
@@ -73,23 +72,6 @@ void compare_bytes(const Comm& comm) {
   }
 }
 
-/// The time to move this many bytes from each rank through the pipeline, with no work to hide it.
-double bare_exchange(const Comm& comm, std::size_t bytes) {
-  constexpr std::size_t kChunks = 1024;
-  ExchangePlan::Chunk chunk;
-  for (int peer = 0; peer < comm.size(); ++peer) {
-    if (peer != comm.rank()) chunk.sends.push_back({peer, bytes / kChunks / (comm.size() - 1)});
-  }
-  chunk.receives = chunk.sends;
-  const ExchangePlan plan{{kChunks, chunk}, 4};
-  std::vector<std::byte> storage(plan.buffer_bytes());
-  return seconds(comm, 1, [&] {
-    ChunkPipeline(comm, plan, storage, [](std::size_t, int, Bytes message) {
-      std::fill(message.begin(), message.end(), std::byte{1});
-    }).close();
-  });
-}
-
 void measure_overlap(const Comm& comm) {
   std::vector<int> sites(144);
   std::iota(sites.begin(), sites.end(), 0);
@@ -98,12 +80,12 @@ void measure_overlap(const Comm& comm) {
   const Stats stats =
       propagate("Z77 Z78", step * 21, {.threshold = 1e-6, .threads = 1, .comm = comm}).stats;
   const double stalled = stats.stalled_seconds / comm.size();
-  const double bare = bare_exchange(comm, stats.bytes_sent / comm.size());
+  const double hidden = 1 - static_cast<double>(stats.bytes_awaited) / static_cast<double>(stats.bytes_sent);
   std::printf(
-      "\nIsing, L = 12, on %d ranks: %.2f s, %zu MB sent. Moving those bytes alone takes %.3f s.\n"
-      "A rank waited %.3f s for chunks, %.1f%% of the run. So %.0f%% of the moving was hidden.\n",
-      comm.size(), stats.seconds, stats.bytes_sent >> 20, bare, stalled,
-      100 * stalled / stats.seconds, 100 * std::max(0.0, 1 - stalled / bare));
+      "\nIsing, L = 12, on %d ranks: %.2f s, %zu MB sent.\n"
+      "%.0f%% of those bytes arrived behind the coset loop, before a thread asked for them.\n"
+      "A rank waited %.3f s for the rest: %.1f%% of the run.\n",
+      comm.size(), stats.seconds, stats.bytes_sent / 1000000, 100 * hidden, stalled, 100 * stalled / stats.seconds);
 }
 
 }  // namespace

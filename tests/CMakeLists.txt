@@ -31,7 +31,7 @@ add_test(NAME kernel_symbols COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check_k
   $<TARGET_FILE:paulium_engine>)
 find_program(QEMU qemu-x86_64)
 if(QEMU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  foreach(cpu qemu64 Haswell)
+  foreach(cpu Nehalem Haswell)
     add_test(NAME engine_on_${cpu}
       COMMAND ${QEMU} -cpu ${cpu} $<TARGET_FILE:engine_tests> --gtest_filter=Kernels.*)
   endforeach()

@@ -1,10 +1,6 @@
 import paulium as pm
-from engines import Timed
-from workloads import Propagation, String
-
-
-def label(string: String) -> str:
-    return " ".join(f"{letter}{qubit}" for letter, qubit in zip(*string, strict=True)) or "I"
+from engines import Timed, label, timed_algebra
+from workloads import Algebra, Propagation, Sum
 
 
 def propagation(work: Propagation) -> Timed:
@@ -17,3 +13,10 @@ def propagation(work: Propagation) -> Timed:
         return len(op), op.expectation().real
 
     return run
+
+
+def algebra(work: Algebra) -> Timed:
+    def build(terms: Sum) -> pm.PauliSum:
+        return pm.PauliSum([(label(string) or "I", c) for string, c in terms], work.qubits)
+
+    return timed_algebra(work, build, pm.commutator, pm.multiply)

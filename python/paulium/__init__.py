@@ -6,13 +6,17 @@
 0.955336
 """
 
-from paulium import _core, lattices
+from paulium import _core, lattices, models
+from paulium.algebra import anticommutator, commutator, group_commuting, lie_closure, multiply
+from paulium.models import jordan_wigner, trotter
+from paulium.solvers import Translation, evolve, lanczos, moments, thermal, trace_power
+from paulium.states import StabilizerState, StateVector
 from paulium.circuit import Circuit
 from paulium.pauli_string import PauliString
 from paulium.pauli_sum import PauliSum, load
 from paulium.propagation import expectation, propagate
 from paulium.ranks import Comm, world
-from paulium.results import Checkpointed, Expectation, Result, Stats
+from paulium.results import Checkpointed, Expectation, Lanczos, Moments, Result, Series, Stats, Thermal
 
 __version__ = _core.version()
 
@@ -29,5 +33,25 @@ __all__ = [
     "lattices",
     "load",
     "propagate",
+    "Lanczos",
+    "Moments",
+    "Series",
+    "Thermal",
+    "StabilizerState",
+    "StateVector",
+    "Translation",
+    "anticommutator",
+    "commutator",
+    "evolve",
+    "group_commuting",
+    "jordan_wigner",
+    "lanczos",
+    "lie_closure",
+    "models",
+    "moments",
+    "multiply",
+    "thermal",
+    "trace_power",
+    "trotter",
     "world",
 ]

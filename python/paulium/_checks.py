@@ -11,6 +11,9 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 _LARGEST = 2**63 - 1
 
 
@@ -57,6 +60,24 @@ def real(name: str, value: Any) -> float:
     if not is_number(value) or complex(value).imag != 0:
         raise wrong_type(name, "a real number", value)
     return complex(value).real
+
+
+def whole(name: str, value: Any, least: int = 0) -> int | None:
+    """A count that may be None, or be written as 1e6."""
+    if isinstance(value, float):
+        if not value.is_integer():
+            raise ValueError(f"{name} must be a whole number, not {value}")
+        value = int(value)
+    return optional_count(name, value, least)
+
+
+def array(name: str, value: Any, dimensions: int) -> NDArray[Any]:
+    numbers = np.asarray(value)
+    if numbers.dtype.kind not in "iufc":
+        raise TypeError(f"{name} must hold numbers, not {numbers.dtype}")
+    if numbers.ndim != dimensions:
+        raise ValueError(f"{name} must have {dimensions} dimension(s), not {numbers.ndim}")
+    return numbers
 
 
 def path(name: str, value: Any) -> str:

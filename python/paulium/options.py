@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypedDict
 
@@ -17,6 +17,7 @@ from paulium.ranks import as_comm, together, warn_if_launched
 
 class Options(TypedDict, total=False):
     threshold: float
+    max_weight: int | None
     max_terms: int | None
     max_memory: float | str | None
     picture: str
@@ -30,7 +31,7 @@ class Options(TypedDict, total=False):
 
 
 @contextmanager
-def long_call(given: Mapping[str, Any], *operands: object) -> Iterator[_core.Options]:
+def long_call(given: Mapping[str, Any], *operands: object, allowed: Collection[str] = Options.__annotations__.keys()) -> Iterator[_core.Options]:
     """Check the options, show progress, and pass errors on to the other ranks."""
     comm = as_comm(given.get("comm"))
     if given.get("comm") is None:
@@ -38,6 +39,8 @@ def long_call(given: Mapping[str, Any], *operands: object) -> Iterator[_core.Opt
         comm = max(spread, key=lambda group: group.size, default=comm)
         warn_if_launched()
     with together(comm), ExitStack() as stack:
+        for name in given.keys() - allowed:
+            raise TypeError(f"unknown option {name!r}: {_checks.suggestion(name, allowed)}")
         options = _translate(given)
         options.comm = comm
         progress = given.get("progress")
@@ -49,10 +52,6 @@ def long_call(given: Mapping[str, Any], *operands: object) -> Iterator[_core.Opt
 
 
 def _translate(given: Mapping[str, Any]) -> _core.Options:
-    for name in given.keys() - Options.__annotations__.keys():
-        raise TypeError(
-            f"unknown option {name!r}: {_checks.suggestion(name, Options.__annotations__)}"
-        )
     options = _core.Options()
     options.threshold = _checks.real("threshold", given.get("threshold", 0.0))
     picture = given.get("picture", "heisenberg")
@@ -65,7 +64,8 @@ def _translate(given: Mapping[str, Any]) -> _core.Options:
     options.reorder = bool(reorder)
     threads = _checks.optional_count("threads", given.get("threads"), 1)
     options.threads = threads and min(threads, 2**31 - 1)
-    options.max_terms = _whole("max_terms", given.get("max_terms"))
+    options.max_weight = _checks.whole("max_weight", given.get("max_weight"))
+    options.max_terms = _checks.whole("max_terms", given.get("max_terms"), 1)
     options.max_memory = _bytes(given.get("max_memory"))
     if given.get("checkpoint") is not None:
         options.checkpoint = _checks.path("checkpoint", given["checkpoint"])
@@ -73,15 +73,6 @@ def _translate(given: Mapping[str, Any]) -> _core.Options:
     if given.get("max_seconds") is not None:
         options.max_seconds = _checks.real("max_seconds", given["max_seconds"])
     return options
-
-
-def _whole(name: str, value: Any, least: int = 1) -> int | None:
-    """A count that may be written as 1e6."""
-    if isinstance(value, float):
-        if not value.is_integer():
-            raise ValueError(f"{name} must be a whole number, not {value}")
-        value = int(value)
-    return _checks.optional_count(name, value, least)
 
 
 def _bytes(size: Any) -> int | None:
@@ -92,4 +83,4 @@ def _bytes(size: Any) -> int | None:
         size = float(found[1]) * (1024 if found[3] else 1000) ** " kmgt".index(found[2] or " ")
     if isinstance(size, float) and math.isfinite(size):
         size = int(size)
-    return _whole("max_memory", size)
+    return _checks.whole("max_memory", size)

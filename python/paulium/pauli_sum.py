@@ -13,7 +13,7 @@ from paulium import _checks, _core
 from paulium._printing import format_terms
 from paulium.pauli_string import PauliString, label_of
 from paulium.ranks import as_comm, together
-from paulium.states import StateLike, as_state
+from paulium.states import StateLike, as_state, is_big
 
 Label: TypeAlias = str | PauliString
 SumLike: TypeAlias = "PauliSum | Label | Mapping[Any, complex] | Iterable[tuple[Label, complex]]"
@@ -60,16 +60,23 @@ class PauliSum:
     ) -> PauliSum:
         """The inverse of `to_arrays`. Terms may come in any order, and repeated ones add up."""
         num_qubits = _checks.count("num_qubits", num_qubits)
-        values = np.asarray(coefficients)
-        if values.dtype.kind not in "iufc":
-            raise TypeError(f"coefficients must be numbers, not {values.dtype}")
-        if values.ndim != 1:
-            raise ValueError(f"coefficients must have one dimension, not {values.ndim}")
+        values = _checks.array("coefficients", coefficients, dimensions=1)
         shape = (len(values), -(-num_qubits // 64))
         raw = _core.PauliSum.from_arrays(
             _words("x", x, shape), _words("z", z, shape), values, num_qubits
         )
         return cls._wrap(raw)
+
+    @classmethod
+    def from_matrix(cls, matrix: Any, threshold: float = 0.0) -> PauliSum:
+        """The sum whose matrix this is, by a fast transform. Qubit 0 is the most significant bit.
+
+        Rounding in the matrix makes tiny terms, which `threshold` drops.
+        """
+        entries = _checks.array("matrix", matrix.toarray() if hasattr(matrix, "toarray") else matrix, 2)
+        if entries.shape[0] != entries.shape[1]:
+            raise ValueError(f"matrix must be square, not of shape {entries.shape}")
+        return cls._wrap(_core.from_matrix(entries, _checks.real("threshold", threshold)))
 
     @property
     def num_qubits(self) -> int:
@@ -115,6 +122,72 @@ class PauliSum:
         with together(self._raw.comm):
             return _checks.simplest(self._raw.expectation(as_state(state)))
 
+    def trace(self) -> complex:
+        """Tr / 2**n, so that the identity has 1."""
+        return _checks.simplest(self._raw.trace())
+
+    def norm(self) -> float:
+        """The root of `overlap` with itself: that of the sum of |c|**2."""
+        return self._raw.norm()
+
+    def overlap(self, other: SumLike) -> complex:
+        """Tr(self† other) / 2**n."""
+        with together(self._raw.comm):
+            return _checks.simplest(self._raw.overlap(as_sum(other)._raw))
+
+    def weight_distribution(self) -> NDArray[np.float64]:
+        """The share of the squared norm at each weight, from 0 to `num_qubits`."""
+        return np.array(self._raw.weight_distribution())
+
+    def site_weights(self) -> NDArray[np.float64]:
+        """Row q has the shares of the squared norm with I, X, Y and Z on qubit q."""
+        return np.array(self._raw.site_weights()).reshape(-1, 4)
+
+    def to_matrix(self, sparse: bool = False) -> Any:
+        """A NumPy array or a SciPy CSR matrix. Qubit 0 is the most significant bit.
+
+        Raises:
+            MemoryError: The matrix is too large to hold. Nothing has been allocated.
+        """
+        if not sparse:
+            return _core.to_matrix(self._raw).reshape(2**self.num_qubits, -1)
+        compressed = _checks.extra("scipy.sparse", "scipy").csr_matrix
+        matrix = compressed(_core.to_sparse_matrix(self._raw), shape=(2**self.num_qubits,) * 2)
+        matrix.sort_indices()
+        return matrix
+
+    def apply(self, vector: ArrayLike, bit_order: str = "big") -> NDArray[np.complex128]:
+        """The matrix times a vector, without forming the matrix. See `StateVector` for the order."""
+        with together(self._raw.comm):
+            return _core.apply(self._raw, _checks.array("vector", vector, 1), is_big(bit_order))
+
+    def adjoint(self) -> PauliSum:
+        """The sum with conjugate coefficients."""
+        return self._wrap(self._raw.adjoint())
+
+    def tensor(self, other: SumLike) -> PauliSum:
+        """The Kronecker product. The other's qubits follow this one's."""
+        with together(self._raw.comm):
+            return self._wrap(self._raw.tensor(as_sum(other)._raw))
+
+    def partial_trace(self, keep: int | Iterable[int]) -> PauliSum:
+        """Trace out the other qubits, normalised like `trace`. Qubit `keep[k]` becomes qubit k."""
+        with together(self._raw.comm):
+            qubits = keep if isinstance(keep, Iterable) else [keep]
+            listed = [min(_checks.count("keep", qubit), 2**32 - 1) for qubit in qubits]
+            return self._wrap(self._raw.partial_trace(listed))
+
+    def truncate(
+        self, threshold: float = 0.0, max_weight: int | None = None, max_terms: int | None = None
+    ) -> PauliSum:
+        """Drop terms under `threshold` or over `max_weight`, then keep the `max_terms` largest."""
+        with together(self._raw.comm):
+            limits = _core.Options()
+            limits.threshold = _checks.real("threshold", threshold)
+            limits.max_weight = _checks.whole("max_weight", max_weight)
+            limits.max_terms = _checks.whole("max_terms", max_terms)
+            return self._wrap(self._raw.truncate(limits))
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file for `pm.load`. It replaces an old one only once it is whole.
 
@@ -158,6 +231,21 @@ class PauliSum:
             if _checks.number("the divisor", divisor) == 0:
                 raise DivisionByZero("division of a sum by zero")
             return self._wrap(self._raw.over(complex(divisor)))
+
+    def __matmul__(self, other: SumLike) -> PauliSum:
+        with together(self._raw.comm):
+            if isinstance(other, np.ndarray):
+                raise TypeError("@ takes two operators: use apply for a vector")
+            return self._wrap(_core.multiply(self._raw, as_sum(other)._raw, _core.Options()))
+
+    def __rmatmul__(self, other: SumLike) -> PauliSum:
+        with together(self._raw.comm):
+            return as_sum(other) @ self
+
+    def __pow__(self, exponent: int) -> PauliSum:
+        with together(self._raw.comm):
+            count = _checks.count("the exponent", exponent)
+            return self._wrap(_core.power(self._raw, count, _core.Options()))
 
     def __neg__(self) -> PauliSum:
         return self * -1
@@ -214,6 +302,15 @@ def load(path: str | os.PathLike[str], comm: Any = None) -> PauliSum:
 
 def as_sum(terms: SumLike) -> PauliSum:
     return terms if isinstance(terms, PauliSum) else PauliSum(terms)
+
+
+def raw_sums(name: str, sums: Iterable[SumLike]) -> list[_core.PauliSum]:
+    """One operator by itself counts as a list of one."""
+    if isinstance(sums, PauliSum | PauliString | str | Mapping):
+        return [as_sum(sums)._raw]
+    if not isinstance(sums, Iterable):
+        raise _checks.wrong_type(name, "a list of operators", sums)
+    return [as_sum(op)._raw for op in sums]
 
 
 def _operand(other: Any) -> _core.PauliSum:

@@ -76,7 +76,8 @@ def expectation(
 
     Args:
         state: A string over `01+-rl`, where r is +Y. It has one character for all qubits, or one
-            for each, qubit 0 first.
+            for each, qubit 0 first. Or Bloch vectors, as an array of shape (n, 3) or (3,); or a
+            `StabilizerState`; or a `StateVector`.
         options: Those of `propagate`.
 
     >>> expectation("Z0 Z1", Circuit(2).x(1), state="0").value

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from paulium import _core
 from paulium.pauli_sum import PauliSum
@@ -32,6 +36,7 @@ class Stats:
         resumed_from_gate: How many gates a checkpoint had already done.
         memory_limited: Whether `max_memory` dropped a term.
         stalled_seconds: Time spent waiting for exchanged terms, summed over threads and ranks.
+        bytes_awaited: The part of `bytes_sent` that had not arrived when a thread asked for it.
         imbalance: The terms of the fullest rank over the mean, in the last stage.
     """
 
@@ -46,6 +51,7 @@ class Stats:
     resumed_from_gate: int
     memory_limited: bool
     stalled_seconds: float
+    bytes_awaited: int
     imbalance: float
 
 
@@ -75,13 +81,120 @@ class Expectation:
     stats: Stats
 
 
-def figures(outcome: _core.Outcome) -> dict[str, Any]:
-    """The fields that all results share."""
+@dataclass(frozen=True)
+class Series:
+    """An operator at several times. The error figures have one entry for each.
+
+    Attributes:
+        values: The expectation value at each time, or None if there is no state.
+        overlaps: `overlaps[t, k]` is the k-th given operator's overlap with this one.
+        operator: At the last time.
+    """
+
+    times: NDArray[Any]
+    values: Any
+    overlaps: NDArray[Any]
+    operator: PauliSum
+    error_bound: NDArray[np.float64]
+    discarded_norm: NDArray[np.float64]
+    stats: Stats
+
+    @classmethod
+    def _of(
+        cls, raw: _core.Series, times: Sequence[float], overlaps: int, has_state: bool, rest: dict[str, Any]
+    ) -> Series:
+        return cls(
+            np.array(times),
+            simplest_array(raw.values) if has_state else None,
+            simplest_array(raw.overlaps).reshape(len(times), overlaps),
+            PauliSum._wrap(raw.op),
+            **rest,
+        )
+
+
+@dataclass(frozen=True)
+class Lanczos:
+    """Lanczos coefficients. The error figures have one entry for each.
+
+    Attributes:
+        b: b_1, b_2, ...
+        a: The diagonal of the Lanczos matrix. It is zero for a Hermitian operator.
+        terms: The strings, or orbits, of each new vector.
+        closed: Whether the Krylov space closed. Then `b` ends at the last that is not zero.
+    """
+
+    b: NDArray[np.float64]
+    a: NDArray[np.float64]
+    terms: NDArray[Any]
+    closed: bool
+    error_bound: NDArray[np.float64]
+    discarded_norm: NDArray[np.float64]
+    stats: Stats
+
+
+@dataclass(frozen=True)
+class Thermal:
+    """`values[beta, op]`, and `log_z[beta]`: the logarithm of Tr(exp(-beta h)) / 2**n."""
+
+    values: NDArray[Any]
+    log_z: NDArray[np.float64]
+    error_bound: NDArray[np.float64]
+    discarded_norm: NDArray[np.float64]
+    stats: Stats
+
+
+class Moments(np.ndarray[Any, np.dtype[np.float64]]):
+    """An array of moments, with the term counts and error figures that go with them."""
+
+    terms: NDArray[Any]
+    error_bound: NDArray[np.float64]
+    discarded_norm: NDArray[np.float64]
+    stats: Stats
+
+    @property
+    def values(self) -> NDArray[np.float64]:
+        """The plain array."""
+        return np.asarray(self)
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        # The figures do not describe the results of arithmetic.
+        return np.asarray(array)[()]
+
+
+class _Float(float):
+    pass
+
+
+class _Complex(complex):
+    pass
+
+
+def with_figures(value: complex, fields: dict[str, Any]) -> Any:
+    """A number that also has these attributes."""
+    number = _Complex(value) if value.imag else _Float(value.real)
+    vars(number).update(fields, value=value if value.imag else value.real)
+    return number
+
+
+def simplest_array(values: Sequence[Any]) -> NDArray[Any]:
+    """Real if no entry has an imaginary part."""
+    array = np.array(values, complex)
+    return array if array.imag.any() else array.real.copy()
+
+
+def figures(outcome: _core.Outcome | _core.Outcomes, columns: int | None = None) -> dict[str, Any]:
+    """The fields that all results share. With `columns`, each entry fills a row."""
     stats = Stats(**outcome.stats())
     if stats.memory_limited:
         warnings.warn("the threshold was raised to stay within max_memory", stacklevel=3)
+
+    def shaped(figure: float | list[float]) -> Any:
+        if isinstance(figure, float):
+            return figure
+        return np.array(figure) if columns is None else np.outer(figure, np.ones(columns))
+
     return {
-        "error_bound": outcome.error_bound,
-        "discarded_norm": outcome.discarded_norm,
+        "error_bound": shaped(outcome.error_bound),
+        "discarded_norm": shaped(outcome.discarded_norm),
         "stats": stats,
     }

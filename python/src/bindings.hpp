@@ -44,9 +44,14 @@ py::array_t<T> to_numpy(std::vector<T>&& values, const std::vector<std::size_t>&
   return py::array_t<T>(shape, owned->data(), owner);
 }
 
+inline BitOrder bit_order(bool big) { return big ? BitOrder::big : BitOrder::little; }
+
 void bind_errors(py::module_& module);
 void bind_ranks(py::module_& module);
 void bind_operators(py::module_& module);
+void bind_states(py::module_& module);
+void bind_algebra(py::module_& module);
+void bind_solvers(py::module_& module);
 void bind_circuits(py::module_& module);
 void bind_options(py::module_& module);
 void bind_propagation(py::module_& module);

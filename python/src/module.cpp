@@ -5,10 +5,13 @@ PYBIND11_MODULE(_core, module) {
   using namespace paulium::python;
   bind_errors(module);
   bind_ranks(module);
+  bind_states(module);
   bind_operators(module);
   bind_circuits(module);
   bind_options(module);
   bind_propagation(module);
+  bind_algebra(module);
+  bind_solvers(module);
 
   module.def("version", paulium::version);
   module.def("simd_level", paulium::simd_level);

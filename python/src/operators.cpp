@@ -69,7 +69,6 @@ void bind_string(py::module_& module) {
 void bind_operators(py::module_& module) {
   using Sum = const PauliSum&;
   bind_string(module);
-  py::class_<State>(module, "State").def(py::init<std::string_view>());
   py::class_<PauliSum>(module, "PauliSum")
       .def(py::init<const std::string&, std::optional<std::size_t>>())
       .def_static("from_labels", from_labels)
@@ -93,6 +92,15 @@ void bind_operators(py::module_& module) {
       .def("expectation", &PauliSum::expectation, Long())
       .def("save", &PauliSum::save, Long())
       .def_static("load", load, Long())
+      .def("trace", &PauliSum::trace, Long())
+      .def("overlap", &PauliSum::overlap, Long())
+      .def("norm", &PauliSum::norm, Long())
+      .def("weight_distribution", &PauliSum::weight_distribution, Long())
+      .def("site_weights", &PauliSum::site_weights, Long())
+      .def("adjoint", &PauliSum::adjoint, Long())
+      .def("tensor", &PauliSum::tensor, Long())
+      .def("partial_trace", &PauliSum::partial_trace, Long())
+      .def("truncate", &PauliSum::truncate, Long())
       .def("gather", &PauliSum::gather, Long())
       .def("distribute", &PauliSum::distribute, Long())
       .def(

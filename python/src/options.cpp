@@ -13,14 +13,23 @@ void set_progress(Options& options, const py::function& callback) {
   };
 }
 
-py::dict stats_of(const Outcome& outcome) {
+template <class Figures>
+py::dict stats_of(const Figures& outcome) {
   const Stats& stats = outcome.stats;
   return py::dict(
       "peak_terms"_a = stats.peak_terms, "seconds"_a = stats.seconds, "stages"_a = stats.stages,
       "exchanges"_a = stats.exchanges, "bytes_sent"_a = stats.bytes_sent, "simd"_a = stats.simd,
       "threads"_a = stats.threads, "ranks"_a = stats.ranks,
       "resumed_from_gate"_a = stats.resumed_from_gate, "memory_limited"_a = stats.memory_limited,
-      "stalled_seconds"_a = stats.stalled_seconds, "imbalance"_a = stats.imbalance);
+      "stalled_seconds"_a = stats.stalled_seconds, "bytes_awaited"_a = stats.bytes_awaited, "imbalance"_a = stats.imbalance);
+}
+
+template <class Figures>
+void bind_figures(py::module_& module, const char* name) {
+  py::class_<Figures>(module, name)
+      .def_readonly("error_bound", &Figures::error_bound)
+      .def_readonly("discarded_norm", &Figures::discarded_norm)
+      .def("stats", stats_of<Figures>);
 }
 
 }  // namespace
@@ -29,6 +38,7 @@ void bind_options(py::module_& module) {
   py::class_<Options>(module, "Options")
       .def(py::init([] { return Options{.checkpoint_token = wrap_up.get_token()}; }))
       .def_readwrite("threshold", &Options::threshold)
+      .def_readwrite("max_weight", &Options::max_weight)
       .def_readwrite("max_terms", &Options::max_terms)
       .def_readwrite("max_memory", &Options::max_memory)
       .def_readwrite("checkpoint", &Options::checkpoint)
@@ -47,10 +57,8 @@ void bind_options(py::module_& module) {
   module.def("request_checkpoint", [] { wrap_up.request_stop(); });
   module.def("thread_count", thread_count);
 
-  py::class_<Outcome>(module, "Outcome")
-      .def_readonly("error_bound", &Outcome::error_bound)
-      .def_readonly("discarded_norm", &Outcome::discarded_norm)
-      .def("stats", stats_of);
+  bind_figures<Outcome>(module, "Outcome");
+  bind_figures<Outcomes>(module, "Outcomes");
 }
 
 }  // namespace paulium::python

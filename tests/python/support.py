@@ -121,6 +121,11 @@ def bits(op):
     return b"".join(array.tobytes() for array in op.to_arrays())
 
 
+def memory(field):
+    """A figure of this process from /proc, in bytes."""
+    return 1024 * int(Path("/proc/self/status").read_text().split(field + ":")[1].split()[0])
+
+
 def shared_data(name):
     """A published file. They are kept beside the checkout, and CI must have them."""
     path = Path(__file__).parents[3] / "shared" / "data" / name

@@ -39,14 +39,11 @@ import json, warnings
 world = pm.world()
 op, circuit = {job}
 
-def status(field):
-    return 1024 * int(open("/proc/self/status").read().split(field)[1].split()[0])
-
-before = status("VmRSS:")
+before = memory("VmRSS")
 with warnings.catch_warnings(record=True) as caught:
     limits = dict(threshold={threshold}, max_memory="{megabytes}MB")
     result = pm.propagate(op, circuit, comm=world, **limits)
-grown = status("VmHWM:") - before
+grown = memory("VmHWM") - before
 assert grown <= {megabytes}e6, grown
 assert result.stats.memory_limited and len(caught) == 1
 value = result.operator.expectation()

@@ -206,7 +206,7 @@ def test_a_sum_that_outgrows_memory_leaves_the_process_alive():
     out, _ = script("""
 import resource
 pm.propagate(*tilted_ising(6, 12), threshold=1e-6)
-size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+size = memory("VmSize")
 resource.setrlimit(resource.RLIMIT_AS, (size + 2**29, -1))
 circuit = pm.Circuit(60).rx(0.7, range(60))
 try:

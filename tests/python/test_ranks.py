@@ -68,7 +68,7 @@ def interrupt(done, total, terms):
         os.kill(os.getpid(), signal.SIGINT)
 
 def limit_memory():
-    size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    size = memory("VmSize")
     if odd:
         resource.setrlimit(resource.RLIMIT_AS, (size + 2**25, -1))
 

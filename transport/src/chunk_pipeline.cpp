@@ -90,6 +90,7 @@ ChunkPipeline::ChunkPipeline(Comm comm, ExchangePlan plan, Bytes storage, Packer
       plan_(std::move(plan)),
       pack_(std::move(pack)),
       missing_(plan_.chunks.size()),
+      awaited_(plan_.chunks.size()),
       rounds_(round_count(plan_)) {
   if (storage.size() < plan_.buffer_bytes()) {
     throw std::invalid_argument("the pipeline's storage is smaller than its plan needs");
@@ -190,7 +191,9 @@ ConstBytes ChunkPipeline::wait_chunk(std::size_t chunk) {
   std::size_t wanted = wanted_;
   while (wanted < round && !wanted_.compare_exchange_weak(wanted, round)) {
   }
+  if (missing_[chunk] > 0) poll();
   if (missing_[chunk] > 0) {
+    if (!awaited_[chunk].exchange(true)) awaited_bytes_ += receive_buffers_[chunk].size();
     const auto start = std::chrono::steady_clock::now();
     wait_until([&] { return missing_[chunk] == 0; });
     stalled_seconds_ +=

@@ -21,11 +21,9 @@ bool mpi_is_running() { return mpi::environment::initialized() && !mpi::environm
 
 class World {
  public:
-  World() = default;
-  World(const World&) = delete;
-  World& operator=(const World&) = delete;
-  ~World() {
-    if (environment_) leave();
+  static World& instance() {
+    static World world;
+    return world;
   }
 
   Comm comm() {
@@ -33,6 +31,11 @@ class World {
     if (comm_) return *comm_;
     if (!mpi::environment::initialized()) {
       environment_.emplace(mpi::threading::serialized, /*abort_on_exception=*/false);
+      // Registered after MPI's own exit handlers, so that it runs while MPI still works.
+      std::atexit([] {
+        instance().leave();
+        instance().environment_.reset();
+      });
     }
     const Comm all = Comm::from_mpi(MPI_COMM_WORLD);
     if (all.size() == 1 && transport::launched_ranks() > 1) {
@@ -55,14 +58,9 @@ class World {
   std::optional<Comm> comm_;
 };
 
-World& the_world() {
-  static World world;
-  return world;
-}
-
 }  // namespace
 
-Comm Comm::world() { return the_world().comm(); }
+Comm Comm::world() { return World::instance().comm(); }
 
 Comm Comm::from_mpi(MPI_Comm comm) {
   if (!mpi_is_running())
@@ -85,7 +83,7 @@ std::string mpi_library() {
   return name;
 }
 
-void leave_world() { the_world().leave(); }
+void leave_world() { World::instance().leave(); }
 
 void abort_world(int status) {
   if (mpi_is_running()) MPI_Abort(MPI_COMM_WORLD, status);

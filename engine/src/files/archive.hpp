@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "files/notes.hpp"
+#include "paulium/engine/pauli_sum.hpp"
 #include "runtime/run.hpp"
 #include "storage/layout.hpp"
 
@@ -21,6 +22,8 @@ struct SumView {
   RowShape shape;
   std::span<const Blocks> blocks;
 };
+
+SumView view_of(const PauliSum& sum);
 
 struct StoredSum {
   Width width;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <complex>
 #include <cstddef>
 #include <span>
 #include <stdexcept>
@@ -50,6 +51,8 @@ class Notes {
       words_.push_back(std::bit_cast<Word>(value));
     } else if constexpr (std::is_scalar_v<T>) {
       words_.push_back(static_cast<Word>(value));
+    } else if constexpr (std::is_same_v<T, std::complex<double>>) {
+      put(value.real(), value.imag());
     } else {
       words_.push_back(value.size());
       for (const auto& element : value) put_one(element);
@@ -62,6 +65,8 @@ class Notes {
       value = std::bit_cast<double>(next());
     } else if constexpr (std::is_scalar_v<T>) {
       value = static_cast<T>(next());
+    } else if constexpr (std::is_same_v<T, std::complex<double>>) {
+      value = {std::bit_cast<double>(next()), std::bit_cast<double>(next())};
     } else {
       value.resize(get_count());
       for (auto& element : value) get_one(element);

@@ -6,12 +6,16 @@ namespace paulium {
 
 using namespace engine;
 
+SumView engine::view_of(const PauliSum& sum) {
+  const SumData& data = sum.data();
+  return {data.width, data.layout, data.terms->shape, {&data.terms->blocks, 1}};
+}
+
 void PauliSum::save(const std::filesystem::path& path) const {
   comm().together([&] {
     Run run(comm());
     Agreement(run, "save").add("paths", std::string_view(path.native())).check();
-    const Terms& terms = *data_->terms;
-    const SumView view{width(), data_->layout, terms.shape, {&terms.blocks, 1}};
+    const SumView view = view_of(*this);
     write_archive(run, path, ArchiveKind::sum, {&view, 1}, {});
   });
 }

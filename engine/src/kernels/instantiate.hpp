@@ -3,6 +3,7 @@
 #include "kernels/commuting_kernel.hpp"
 #include "kernels/kernels.hpp"
 #include "kernels/mixed_kernel.hpp"
+#include "kernels/product_kernels.hpp"
 #include "kernels/row_kernels.hpp"
 
 namespace paulium::engine {
@@ -45,6 +46,15 @@ constexpr Kernels instantiate(const char* name) {
       .merge =
           [](Bucket bucket, Worker& worker) {
             with_words(worker.shape().words, [&]<unsigned K>() { merge<Simd, K>(bucket, worker); });
+          },
+      .merge_unordered = [](Bucket bucket, Worker& worker) {
+            with_words(worker.shape().words, [&]<unsigned K>() { merge_unordered<Simd, K>(bucket, worker); });
+          },
+      .multiply_class = [](const FactorPair& factors, Index target, Worker& worker) {
+            with_words(worker.shape().words, [&]<unsigned K>() { ClassProduct<Simd, K>(factors, worker).run(target); });
+          },
+      .apply_actions = [](const ActionTable& table, RowSpan rows, Index target, Worker& worker) {
+            with_words(worker.shape().words, [&]<unsigned K>() { apply_actions<Simd, K>(table, rows, target, worker); });
           },
       .apply_clifford =
           [](const CliffordMap& map, Word* rows, std::size_t count, RowShape shape, Word* scratch) {

@@ -6,13 +6,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "storage/rows.hpp"
 
 namespace paulium::engine {
 
+struct ActionTable;
 struct CliffordMap;
+struct FactorPair;
 struct Partition;
 struct Stage;
 class Worker;
@@ -22,11 +25,15 @@ using Bucket = std::span<const RowSpan>;
 
 struct Kernels {
   const char* name;
-  /// Each of these three writes its results to the worker.
+  /// Each of these writes its results to the worker.
   void (*run_commuting)(const Stage& stage, Bucket bucket, Worker& worker);
   void (*run_mixed)(const Stage& stage, Bucket bucket, Worker& worker);
   /// Adds the coefficients of equal strings, in the order given.
   void (*merge)(Bucket bucket, Worker& worker);
+  /// The same in a way that does not depend on the order.
+  void (*merge_unordered)(Bucket bucket, Worker& worker);
+  void (*multiply_class)(const FactorPair& factors, std::uint32_t target, Worker& worker);
+  void (*apply_actions)(const ActionTable& table, RowSpan rows, std::uint32_t target, Worker& worker);
 
   /// `scratch` has room for one string.
   void (*apply_clifford)(const CliffordMap& map, Word* rows, std::size_t count, RowShape shape,

@@ -28,7 +28,7 @@ class MixedKernel {
       worker_.make_room(table_.bytes() + table_.end() * (C + 1) * sizeof(double),
                         [&](auto test) { remove_if(test); });
     }
-    write_table(table_, space_.values.data(), worker_);
+    write_table(table_, space_.values.data(), worker_, C);
   }
 
  private:

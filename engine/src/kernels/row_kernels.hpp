@@ -45,9 +45,9 @@ void apply_clifford(const CliffordMap& map, Word* rows, std::size_t count, RowSh
   }
 }
 
-/// Writes the strings of a table whose coefficients are not zero.
+/// Writes the strings of a table whose coefficients are not zero. Those lie `stride` apart.
 template <class Simd, unsigned K>
-void write_table(const StringTable<Simd, K>& table, const double* values, Worker& worker) {
+void write_table(const StringTable<Simd, K>& table, const double* values, Worker& worker, std::size_t stride) {
   const RowShape shape = worker.shape();
   const Strings<K> strings(shape.words);
   RowOutlet outlet(worker);
@@ -56,7 +56,7 @@ void write_table(const StringTable<Simd, K>& table, const double* values, Worker
     strings.copy(table[number], row);
     Word nonzero = 0;
     for (std::size_t v = 0; v < shape.values; ++v) {
-      nonzero |= row[strings.words() + v] = as_word(values[number * shape.values + v]);
+      nonzero |= row[strings.words() + v] = as_word(values[number * stride + v]);
     }
     outlet.advance(static_cast<std::size_t>(nonzero != 0));
   }
@@ -78,7 +78,7 @@ void merge(Bucket bucket, Worker& worker) {
       for (std::size_t v = 0; v < shape.values; ++v) sum[v] += as_double(row[shape.words + v]);
     }
   }
-  write_table(table, values, worker);
+  write_table(table, values, worker, shape.values);
 }
 
 }  // namespace paulium::engine

@@ -63,6 +63,7 @@ void Worker::scatter(const Partition& partition, RowSpan rows, RowShape shape, S
 }
 
 void Worker::flush(std::size_t rows) {
+  if (route_.edit) route_.edit(staging(), rows);
   if (route_.stage != nullptr) {
     for (const CliffordMap& map : route_.stage->tail) {
       run_.kernels().apply_clifford(map, staging(), rows, route_.from, string_.data());

@@ -52,6 +52,8 @@ struct Workspace {
   Buffer<Word> syndrome;
   Buffer<Word> settled;
   Buffer<Word> scratch;
+  /// A guess at the size of the next table, where its input does not tell.
+  std::size_t last_table_size = 1;
 };
 
 /// Where the rows of a pass go.
@@ -59,6 +61,8 @@ struct Route {
   RowShape from{};
   /// The stage whose tail and settled qubits apply, if any.
   const Stage* stage = nullptr;
+  /// Changes rows in place, first of all.
+  std::function<void(Word* rows, std::size_t count)> edit{};
   /// Whether rows under the threshold have yet to be dropped.
   bool cut = false;
   /// Rows are binned by its cosets, and take its word count.

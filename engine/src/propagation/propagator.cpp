@@ -31,7 +31,9 @@ constexpr std::size_t kMaxTermsMultiple = 8;
 }  // namespace
 
 Propagator::Propagator(Crew& crew, const State* target)
-    : crew_(crew), run_(crew.run()), target_(run_.options().max_terms ? nullptr : target) {}
+    : crew_(crew), run_(crew.run()), target_(run_.options().max_terms ? nullptr : target) {
+  crew.watch_memory();
+}
 
 void Propagator::start(const PauliSum& op) {
   stage_ = Stage(Layout::canonical(qubits_in_use(run_, op)));
@@ -47,7 +49,9 @@ void Propagator::enter(std::shared_ptr<const Program> program) {
 void Propagator::plan_first_stage(std::shared_ptr<const Program> program,
                                   std::size_t expected_rows) {
   program_ = std::move(program);
-  if (target_ != nullptr) settled_.emplace(*program_, *target_);
+  if (const auto* product = target_ != nullptr ? std::get_if<ProductState>(&target_->kind()) : nullptr) {
+    settled_.emplace(*program_, *product);
+  }
   stage_ = Stage(*program_, plan_stage(*program_, 0, planned_for_), planned_for_, layout());
   rebin(expected_rows);
   // With no stage to run, this is the last chance to apply the limits.

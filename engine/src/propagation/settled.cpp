@@ -13,7 +13,7 @@ bool unsettles(const Operation& operation, Qubit qubit, Letter axis) {
 
 }  // namespace
 
-SettledQubits::SettledQubits(const Program& program, const State& state) : state_(state) {
+SettledQubits::SettledQubits(const Program& program, const ProductState& state) : state_(state) {
   for (std::size_t k = program.size(); k-- > 0;) {
     program[k].for_each_qubit([&](Qubit qubit) {
       if (!settled_from_.contains(qubit) && unsettles(program[k], qubit, state.axis(qubit))) {
@@ -29,6 +29,7 @@ std::vector<Word> SettledQubits::mask(const Layout& layout, std::size_t next) co
     const Qubit qubit = layout.qubits()[slot];
     const auto found = settled_from_.find(qubit);
     if (qubit == Layout::kFree || (found != settled_from_.end() && found->second > next)) continue;
+    if (state_.axis(qubit) == Letter::I) continue;
     bits.resize(layout.words());
     bits[slot / kQubitsPerWord] |= axis_bits(state_.axis(qubit), slot);
   }

@@ -13,13 +13,13 @@ namespace paulium::engine {
 /// axis. A qubit is settled once no operation to come can change whether it does.
 class SettledQubits {
  public:
-  SettledQubits(const Program& program, const State& state);
+  SettledQubits(const Program& program, const ProductState& state);
 
   /// The mask for `misaligned`, given the first operation to come. Empty if nothing is settled.
   std::vector<Word> mask(const Layout& layout, std::size_t next) const;
 
  private:
-  const State& state_;
+  const ProductState& state_;
   /// One past the last operation that unsettles a qubit.
   std::unordered_map<Qubit, std::size_t> settled_from_;
 };

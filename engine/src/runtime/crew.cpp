@@ -13,8 +13,10 @@ namespace paulium::engine {
 Crew::Crew(Run& run, double threshold)
     : run_(run),
       threshold_(std::max(threshold, std::numeric_limits<double>::denorm_min())),
-      workers_(run.threads()) {
-  if (const auto limit = run.options().max_memory) budget_ = std::make_unique<Budget>(*limit);
+      workers_(run.threads()) {}
+
+void Crew::watch_memory() {
+  if (const auto limit = run_.options().max_memory) budget_ = std::make_unique<Budget>(*limit);
 }
 
 void Crew::raise_threshold(double threshold) {

@@ -28,7 +28,9 @@ class Crew {
   /// Never lowers it.
   void raise_threshold(double threshold);
 
-  /// Null without `max_memory`.
+  /// From now on, `max_memory` may cut rows as they are written. They must be whole terms.
+  void watch_memory();
+  /// Null unless it watches a limit.
   Budget* budget() const { return budget_.get(); }
   void raise_for_memory(double threshold);
   /// Makes room within a pass, by dropping the smallest of the rows written so far.
@@ -57,6 +59,7 @@ class Crew {
   Written consume(Bins& bins, const Census& census, const Partition& partition, const Route& route,
                   const std::function<void(Bucket, Worker&)>& kernel);
 
+  Dropped& dropped_here() { return dropped_; }
   void count_dropped(const Dropped& dropped) { dropped_.add(dropped); }
   /// Collective. All that has been dropped, on all ranks.
   Dropped dropped() const;

@@ -247,6 +247,7 @@ void exchange(Run& run, Bins& bins, const Census& census,
   });
   pipeline.close();
   ++run.stats.exchanges;
+  run.stats.bytes_awaited += pipeline.awaited_bytes();
   run.stats.stalled_seconds += pipeline.stalled_seconds();
 }
 

@@ -36,12 +36,11 @@ class Run {
 
   /// Calls `visit(worker, block)` for each block.
   template <class BlockList, class Visit>
-  void for_each_block(BlockList& blocks, Visit visit) {
-    constexpr std::size_t kBlocksPerTask = 64;
-    parallel((blocks.size() + kBlocksPerTask - 1) / kBlocksPerTask,
+  void for_each_block(BlockList& blocks, Visit visit, std::size_t per_task = 64) {
+    parallel((blocks.size() + per_task - 1) / per_task,
              [&](std::size_t worker, std::size_t task) {
-               const std::size_t end = std::min(blocks.size(), (task + 1) * kBlocksPerTask);
-               for (std::size_t k = task * kBlocksPerTask; k < end; ++k) visit(worker, blocks[k]);
+               const std::size_t end = std::min(blocks.size(), (task + 1) * per_task);
+               for (std::size_t k = task * per_task; k < end; ++k) visit(worker, blocks[k]);
              });
   }
 

@@ -57,17 +57,11 @@ CliffordMap map_of(const Tableau& tableau, const Support& support, const Layout&
 
 /// Fills in what only the kernel for commuting stages needs.
 void index_steps(Stage& stage) {
-  std::vector<Word> sensitive(stage.words);
-  for (std::size_t k = 0; k < stage.generators.size(); ++k) {
-    sensitive[k % stage.words] |= swap_halves(stage.generators[k]);
-  }
-  stage.syndromes = BitTable(std::move(sensitive), (stage.steps.size() + 63) / 64);
+  stage.syndromes = syndrome_table(stage.generators, stage.words);
   for (std::size_t k = 0; k < stage.steps.size(); ++k) {
     std::size_t found = 0;
     auto& pivots = stage.steps[k].pivots;
     for_each_bit({stage.generator(k), stage.words}, [&](std::size_t word, Word bit) {
-      stage.syndromes.rows[stage.syndromes.offset(word, swap_halves(bit)) + k / 64] |= Word{1}
-                                                                                       << k % 64;
       if ((stage.partition.pivots[word] & bit) == 0) return;
       pivots[1] = static_cast<std::uint32_t>(64 * word + lowest_bit(bit));
       if (found++ == 0) pivots[0] = pivots[1];
@@ -85,6 +79,19 @@ BitTable::BitTable(std::vector<Word> bits, std::size_t words_in_row)
     count += count_bits(word);
   }
   rows.resize(count * row_words);
+}
+
+BitTable syndrome_table(std::span<const Word> strings, std::size_t words) {
+  std::vector<Word> sensitive(words);
+  for (std::size_t k = 0; k < strings.size(); ++k) sensitive[k % words] |= swap_halves(strings[k]);
+  const std::size_t count = strings.size() / words;
+  BitTable table(std::move(sensitive), (count + 63) / 64);
+  for (std::size_t k = 0; k < count; ++k) {
+    for_each_bit(strings.subspan(k * words, words), [&](std::size_t word, Word bit) {
+      table.rows[table.offset(word, swap_halves(bit)) + k / 64] |= Word{1} << k % 64;
+    });
+  }
+  return table;
 }
 
 Partition::Partition(std::size_t words) : pivots(words), rest(pivots, words) {}

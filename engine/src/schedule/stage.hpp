@@ -32,6 +32,9 @@ struct BitTable {
   std::size_t row_words = 0;
 };
 
+/// For each bit of a string, which of these strings it anticommutes with.
+BitTable syndrome_table(std::span<const Word> strings, std::size_t words);
+
 /// The cosets of a subspace. A string's label is the member of its coset that has no pivot bit.
 struct Partition {
   /// Every string is a coset of its own.

@@ -23,6 +23,12 @@ Layout Layout::canonical(std::span<const Qubit> qubits) {
   return Layout(std::move(slots));
 }
 
+Layout Layout::canonical_for(std::vector<Qubit> qubits) {
+  std::sort(qubits.begin(), qubits.end());
+  qubits.erase(std::unique(qubits.begin(), qubits.end()), qubits.end());
+  return canonical(qubits);
+}
+
 Layout Layout::identity(std::size_t qubits) {
   std::vector<Qubit> slots(qubits);
   std::iota(slots.begin(), slots.end(), 0);

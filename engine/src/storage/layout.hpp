@@ -25,6 +25,8 @@ class Layout {
   /// The one layout for a set of qubits, given in rising order: qubit q in slot q if that needs no
   /// more words, and otherwise packed in order.
   static Layout canonical(std::span<const Qubit> qubits);
+  /// The same for qubits in any order, and repeated.
+  static Layout canonical_for(std::vector<Qubit> qubits);
   /// Qubit q in slot q.
   static Layout identity(std::size_t qubits);
 

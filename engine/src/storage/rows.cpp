@@ -50,6 +50,14 @@ std::size_t count_rows(std::span<const RowSpan> spans) {
   return rows;
 }
 
+std::vector<RowSpan> spans_of(std::span<const Blocks> lists) {
+  std::vector<RowSpan> spans;
+  for (const Blocks& blocks : lists) {
+    for (const Block& block : blocks) spans.push_back(block.span());
+  }
+  return spans;
+}
+
 void append(Blocks& to, Blocks&& from) {
   if (to.empty()) {
     to = std::move(from);

@@ -50,6 +50,12 @@ PAULIUM_INLINE double magnitude(const Word* row, RowShape shape) {
   return shape.values == 1 ? __builtin_fabs(re) : magnitude(re, as_double(row[shape.words + 1]));
 }
 
+PAULIUM_INLINE std::size_t weight_of(const Word* string, std::size_t words) {
+  std::size_t weight = 0;
+  for (std::size_t w = 0; w < words; ++w) weight += count_bits(occupied_bits(string[w]));
+  return weight;
+}
+
 /// Rows that lie one after another, in a block or a receive buffer.
 struct RowSpan {
   const Word* data;
@@ -95,6 +101,7 @@ using Blocks = std::vector<Block>;
 
 std::size_t count_rows(const Blocks& blocks);
 std::size_t count_rows(std::span<const RowSpan> spans);
+std::vector<RowSpan> spans_of(std::span<const Blocks> lists);
 void append(Blocks& to, Blocks&& from);
 
 /// Rows of one shape, in no order.

@@ -44,10 +44,30 @@ void Digest::add(const PauliSum& sum) {
   add(data.width.qubits);
 }
 
+void Digest::add(Complex number) {
+  add(number.real());
+  add(number.imag());
+}
+
+void Digest::add(const Translation& translation) {
+  add(translation.shape());
+  add(translation.cell());
+}
+
 void Digest::add(const State& state) {
-  for (Qubit qubit = 0; qubit < std::max<std::size_t>(1, state.width().qubits); ++qubit) {
-    add(state.axis(qubit));
-    add(state.negative(qubit));
+  add(state.kind().index());
+  if (const auto* product = std::get_if<ProductState>(&state.kind())) {
+    for (Qubit qubit = 0; qubit < std::max<std::size_t>(1, state.width().qubits); ++qubit) {
+      for (const double component : (*product)[qubit]) add(component);
+    }
+  } else if (const auto* vector = std::get_if<StateVector>(&state.kind())) {
+    add(vector->amplitudes());
+    add(vector->bit_order());
+  } else {
+    for (const auto& [string, phase] : std::get<StabilizerState>(state.kind()).generators()) {
+      add(string);
+      add(phase);
+    }
   }
 }
 
@@ -55,6 +75,7 @@ void Digest::add(const Options& options) {
   add(options.threshold);
   add(options.picture);
   add(options.reorder);
+  add(options.max_weight);
   add(options.max_terms);
   add(options.max_memory);
 }
@@ -63,13 +84,14 @@ Word Agreement::check() {
   Digest job(run_);
   for (const Word digest : digests_) job.add(digest);
   if (run_.comm().size() == 1) return job.value();
-  add("checkpoint folders", std::string_view(run_.options().checkpoint.native()));
-  std::vector<Word> first = digests_;
+  Agreement all = *this;
+  all.add("checkpoint folders", std::string_view(run_.options().checkpoint.native()));
+  std::vector<Word> first = all.digests_;
   transport::broadcast_resized(run_.comm(), first, 0);
-  for (std::size_t k = 0; k < digests_.size(); ++k) {
-    if (k < first.size() && first[k] == digests_[k]) continue;
+  for (std::size_t k = 0; k < all.digests_.size(); ++k) {
+    if (k < first.size() && first[k] == all.digests_[k]) continue;
     throw std::invalid_argument(std::string("this rank and rank 0 were given different ") +
-                                names_[k] + "; all ranks must make the same call");
+                                all.names_[k] + "; all ranks must make the same call");
   }
   return job.value();
 }

@@ -9,6 +9,7 @@
 
 #include "paulium/algebra/circuit.hpp"
 #include "paulium/engine/pauli_sum.hpp"
+#include "paulium/engine/solvers.hpp"
 #include "runtime/run.hpp"
 
 namespace paulium::engine {
@@ -30,6 +31,15 @@ class Digest {
     add(maybe.has_value());
     if (maybe) add(*maybe);
   }
+  template <class T>
+  void add(std::span<const T> list) {
+    for (const T& element : list) add(element);
+    add(list.size());
+  }
+  template <class T>
+  void add(const std::vector<T>& list) { add(std::span<const T>(list)); }
+  void add(Complex number);
+  void add(const Translation& translation);
   void add(std::string_view text);
   void add(const PauliString& string);
   void add(const Circuit& circuit);

@@ -12,26 +12,15 @@ namespace {
 
 using namespace engine;
 
-void check_number(Complex number) {
-  if (!std::isfinite(number.real()) || !std::isfinite(number.imag())) {
-    throw std::invalid_argument("the number is NaN or infinite");
-  }
-}
-
 /// The rows of a + b or a - b.
 std::pair<Layout, Terms> combine(Run& run, const PauliSum& a, const PauliSum& b, bool subtract) {
   Agreement(run, subtract ? "-" : "+").add("operators", a).add("operators", b).check();
-  std::vector<Qubit> qubits = qubits_in_use(run, a);
-  const std::vector<Qubit> more = qubits_in_use(run, b);
-  qubits.insert(qubits.end(), more.begin(), more.end());
-  std::sort(qubits.begin(), qubits.end());
-  qubits.erase(std::unique(qubits.begin(), qubits.end()), qubits.end());
-  Layout layout = Layout::canonical(qubits);
-
+  Layout layout = common_layout(run, a, b);
   const RowShape shape{layout.words(), a.is_real() && b.is_real() ? 1U : 2U};
   Crew crew(run);
   // A string has at most two rows, so the order in which they are added does not matter.
-  Terms rows = merge_written(crew, shape, a.size() + b.size(), [&] {
+  const Shuffle shuffle{.shape = shape, .rows = a.size() + b.size(), .kernel = run.kernels().merge};
+  Terms rows = shuffle(crew, [&] {
     write_share(crew, a, layout);
     write_share(crew, b, layout, subtract ? -1 : 1);
   });
@@ -52,12 +41,12 @@ PauliSum add(const PauliSum& a, const PauliSum& b, bool subtract) {
 template <class Scale>
 PauliSum scaled(const PauliSum& sum, Complex number, Scale scale) {
   return sum.comm().together([&] {
-    check_number(number);
+    check_finite(number, [] { return "the number"; });
     Run run(sum.comm());
     Agreement(run, "*").add("factors", number.real(), number.imag()).check();
     const Terms& terms = *sum.data().terms;
     const RowShape shape{terms.shape.words, number.imag() != 0 ? 2 : terms.shape.values};
-    Terms rows = map_rows(run, terms, shape, [&](const Word* row, Word* to) {
+    Terms rows = map_rows(run, terms.blocks, terms.shape, shape, [&](const Word* row, Word* to) {
       const Complex value = scale(coefficient(row, terms.shape));
       std::copy_n(row, shape.words, to);
       set_coefficient(to, shape, value);
@@ -93,6 +82,7 @@ bool operator==(const PauliSum& a, const PauliSum& b) {
   const auto too_narrow = [](Width narrow, Width wide) {
     return narrow.fixed && narrow.qubits < wide.qubits;
   };
+  if (&a.data() == &b.data()) return true;
   if (a.size() != b.size() || too_narrow(a.width(), b.width()) ||
       too_narrow(b.width(), a.width())) {
     return false;

@@ -1,35 +1,15 @@
 #include "sums/expectation.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "kernels/strings.hpp"
+#include "matrices/basis.hpp"
 #include "runtime/exact_sum.hpp"
 #include "sums/agreement.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium {
-
-State::State(std::string_view letters) : letters_(letters) {
-  const std::size_t bad = letters_.find_first_not_of("01+-rl");
-  if (letters_.empty()) throw std::invalid_argument("state is empty: use 0, 1, +, -, r or l");
-  if (bad != std::string::npos) {
-    throw std::invalid_argument("state: the character for qubit " + std::to_string(bad) +
-                                " is not 0, 1, +, -, r or l");
-  }
-}
-
-Width State::width() const { return letters_.size() == 1 ? Width{} : Width{letters_.size(), true}; }
-
-Letter State::axis(Qubit qubit) const {
-  const char c = character(qubit);
-  if (c == '0' || c == '1') return Letter::Z;
-  return c == '+' || c == '-' ? Letter::X : Letter::Y;
-}
-
-bool State::negative(Qubit qubit) const {
-  const char c = character(qubit);
-  return c == '1' || c == '-' || c == 'l';
-}
 
 Complex PauliSum::expectation(const State& state) const {
   return comm().together([&] {
@@ -41,31 +21,88 @@ Complex PauliSum::expectation(const State& state) const {
 }
 
 namespace engine {
+namespace {
+
+using StringValues = std::function<double(const Word*)>;
+
+StringValues values_in(const Layout& layout, const ProductState& state) {
+  std::vector<Word> axes(layout.words());
+  std::vector<Qubit> qubits;
+  for (Slot slot = 0; slot < layout.qubits().size(); ++slot) {
+    const Qubit qubit = layout.qubits()[slot];
+    if (qubit == Layout::kFree || (state.width().fixed && qubit >= state.width().qubits)) continue;
+    axes[slot / kQubitsPerWord] |= axis_bits(state.axis(qubit), slot);
+    qubits.push_back(qubit);
+  }
+  // Factors are taken in the order of their qubits, because rounding must not depend on the slots.
+  std::sort(qubits.begin(), qubits.end());
+  Layout sorted(qubits);
+  return [&state, axes, sorted, to_sorted = Relayout(layout, sorted)](const Word* row) {
+    if (Strings<0>(axes.size()).is_misaligned(row, axes.data())) return 0.0;
+    thread_local std::vector<Word> string;
+    string.resize(sorted.words());
+    to_sorted(row, string.data());
+    double value = 1;
+    sorted.for_each_letter(string.data(), [&](Qubit qubit, Letter letter) {
+      constexpr std::array kComponent{0, 0, 2, 1};
+      value *= state[qubit][kComponent[static_cast<unsigned>(letter)]];
+    });
+    return value;
+  };
+}
+
+StringValues values_in(const Layout& layout, const StabilizerState& state) {
+  const std::size_t words = layout.words();
+  std::vector<Word> tests(state.generators().size() * words);
+  for (std::size_t k = 0; k < state.generators().size(); ++k) {
+    layout.pack(state.generators()[k].string, &tests[k * words]);
+  }
+  std::transform(tests.begin(), tests.end(), tests.begin(), [](Word w) { return swap_halves(w); });
+  return [&layout, &state, tests, words](const Word* row) {
+    // Most strings anticommute with some generator, which is quicker to find.
+    for (std::size_t at = 0; at < tests.size(); at += words) {
+      if (Strings<0>(words).overlap_parity(row, &tests[at]) != 0) return 0.0;
+    }
+    return static_cast<double>(state.expectation(layout.unpack(row)));
+  };
+}
+
+StringValues values_in(const Layout& layout, const StateVector& state) {
+  return [&layout, &state](const Word* row) {
+    InterruptHook::poll();
+    const BasisAction action(layout, row, state.width().qubits, state.bit_order());
+    const auto amplitudes = state.amplitudes();
+    Complex sum;
+    for (Word index = 0; index < amplitudes.size(); ++index) {
+      sum += action.sign(index) * times(std::conj(amplitudes[index ^ action.x]), amplitudes[index]);
+    }
+    return times(action.phase, sum).real();
+  };
+}
+
+}  // namespace
 
 void check_state_fits(const State& state, Width width) {
-  const std::size_t qubits = state.width().qubits;
-  if (state.width().fixed && (width.fixed ? qubits != width.qubits : qubits < width.qubits)) {
+  const auto [qubits, fixed] = state.width();
+  if ((fixed && qubits < width.qubits) || (width.fixed && qubits > width.qubits)) {
     throw std::invalid_argument("widths do not match: state has " + std::to_string(qubits) +
                                 " qubits, but " + std::to_string(width.qubits) + " are needed");
   }
 }
 
-Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state) {
-  std::vector<Word> axes(layout.words());
-  std::vector<Word> negative(layout.words());
-  for (Slot slot = 0; slot < layout.qubits().size(); ++slot) {
-    const Qubit qubit = layout.qubits()[slot];
-    if (qubit == Layout::kFree || (state.width().fixed && qubit >= state.width().qubits)) continue;
-    axes[slot / kQubitsPerWord] |= axis_bits(state.axis(qubit), slot);
-    if (state.negative(qubit)) negative[slot / kQubitsPerWord] |= letter_bits(Letter::X, slot);
-  }
-  const Strings<0> strings(layout.words());
-  auto parts = fold_rows(run, terms, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
-    if (strings.is_misaligned(row, axes.data())) return;
-    Word flips = 0;
-    for (std::size_t w = 0; w < axes.size(); ++w) flips ^= occupied_bits(row[w]) & negative[w];
-    const Complex value = coefficient(row, terms.shape);
-    sum.add(parity(flips) == 0 ? value : -value);
+StringValues string_values(const Layout& layout, const State& state) {
+  return std::visit([&](const auto& kind) { return values_in(layout, kind); }, state.kind());
+}
+
+Complex evaluate(Run& run, const Layout& layout, RowShape shape, std::span<const Blocks> lists,
+                 const State& state) {
+  const StringValues value_of = string_values(layout, state);
+  const std::vector<RowSpan> spans = spans_of(lists);
+  PerWorker<ExactComplexSum> parts(run);
+  run.for_each_block(spans, [&](std::size_t worker, RowSpan span) {
+    for_each_row(span, shape, [&](const Word* row) {
+      if (const double value = value_of(row); value != 0) parts[worker].add(value * coefficient(row, shape));
+    });
   });
   return total(run, parts);
 }

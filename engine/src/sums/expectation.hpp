@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <span>
+
 #include "paulium/engine/state.hpp"
 #include "runtime/run.hpp"
 #include "storage/layout.hpp"
@@ -12,7 +15,14 @@ void check_state_fits(const State& state, Width width);
 /// The bits of a row that decide whether its letter on a slot anticommutes with `axis`.
 inline Word axis_bits(Letter axis, Slot slot) { return swap_halves(letter_bits(axis, slot)); }
 
+/// The expectation value of a row's string. It refers to both arguments.
+std::function<double(const Word*)> string_values(const Layout& layout, const State& state);
+
 /// Collective. The expectation value of the rows of all ranks, summed exactly.
-Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state);
+Complex evaluate(Run& run, const Layout& layout, RowShape shape, std::span<const Blocks> lists,
+                 const State& state);
+inline Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state) {
+  return evaluate(run, layout, terms.shape, {&terms.blocks, 1}, state);
+}
 
 }  // namespace paulium::engine

@@ -32,19 +32,17 @@ const Word*& index_entry(const SumData& data, const Word* string) {
   }
 }
 
-const Word* find_row(const SumData& data, const PauliString& string) {
-  std::vector<Word> packed(data.layout.words());
-  if (!data.layout.pack(string, packed.data())) return nullptr;
+}  // namespace
+
+const Word* engine::find_row(const SumData& data, const Word* string) {
   std::call_once(data.index_built, [&] {
     const std::size_t slots = std::bit_ceil(3 * data.terms->size() / 2 + 2);
     require_memory(slots * sizeof(const Word*));
     data.index.assign(slots, nullptr);
     for_each_row(*data.terms, [&](const Word* row) { index_entry(data, row) = row; });
   });
-  return index_entry(data, packed.data());
+  return index_entry(data, string);
 }
-
-}  // namespace
 
 std::size_t PauliSum::size() const { return data_->size; }
 std::size_t PauliSum::local_size() const { return data_->terms->size(); }
@@ -58,20 +56,15 @@ PauliSum PauliSum::with_width(Width width) const {
     const auto used = comm().together([&] { return qubits_in_use(run, *this); });
     if (!used.empty()) common_width({width.qubits, true}, {used.back() + std::size_t{1}, false});
   }
-  auto data = std::make_shared<SumData>();
-  data->width = {Width::exactly(width.qubits).qubits, width.fixed};
-  data->layout = data_->layout;
-  data->terms = data_->terms;
-  data->comm = data_->comm;
-  data->size = data_->size;
-  return PauliSum(std::move(data));
+  return relabelled(*this, {Width::exactly(width.qubits).qubits, width.fixed}, data_->layout);
 }
 
 Complex PauliSum::operator[](const PauliString& string) const {
   return comm().together([&] {
     // A sparse label past the width is simply absent.
     if (string.width().fixed) common_width(width(), string.width());
-    const Word* row = find_row(*data_, string);
+    std::vector<Word> packed(data_->layout.words());
+    const Word* row = data_->layout.pack(string, packed.data()) ? find_row(*data_, packed.data()) : nullptr;
     const Complex mine = row != nullptr ? coefficient(row, data_->terms->shape) : Complex();
     std::array parts{mine.real(), mine.imag()};
     transport::all_reduce(comm(), parts, transport::Reduction::sum);

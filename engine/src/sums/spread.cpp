@@ -43,11 +43,7 @@ PauliSum PauliSum::distribute(const Comm& over) const {
   return ranks.together([&] {
     Run run(ranks);
     Agreement(run, "distribute").add("operators", *this).check();
-    Layout layout = Layout::canonical(qubits_in_use(run, *this));
-    Crew crew(run);
-    const Route route{.from = {layout.words(), data_->terms->shape.values}};
-    Written part = crew.pass(route, [&] { write_share(crew, *this, layout); });
-    return make_sum(run, width(), std::move(layout), part.bins.take_all());
+    return copy_into(run, *this, Layout::canonical(qubits_in_use(run, *this)));
   });
 }
 

@@ -26,34 +26,10 @@ std::shared_ptr<const Terms> share(Terms terms) {
           }};
 }
 
-using Kernel = std::function<void(Bucket, Worker&)>;
-
-/// Exchanges what `write` writes by a hash of the whole string.
-Terms shuffle(Crew& crew, RowShape shape, std::size_t rows, const std::function<void()>& write,
-              const Kernel& kernel) {
-  const Partition singletons(shape.words);
-  const Route route{.from = shape, .partition = &singletons, .bins = crew.bins_for(rows, shape)};
-  Bins bins = crew.pass(route, write).bins;
-  return crew.consume(bins, take_census(crew.run(), bins), singletons, {.from = shape}, kernel)
-      .bins.take_all();
-}
-
-Terms shuffle(Crew& crew, Terms terms, const Kernel& kernel) {
+Terms shuffled(Crew& crew, Terms terms, std::function<void(Bucket, Worker&)> kernel) {
   const std::size_t rows = transport::reduced(crew.run().comm(), terms.size(), Reduction::sum);
-  return shuffle(
-      crew, terms.shape, rows, [&] { crew.drain(terms.blocks); }, kernel);
-}
-
-/// Frees the blocks as it goes.
-Terms real_parts(Terms terms) {
-  Terms real{{terms.shape.words, 1}};
-  for (Block& block : terms.blocks) {
-    for_each_row(block.span(), terms.shape, [&](const Word* row) {
-      reshape_row(row, terms.shape, real.add_row(), real.shape);
-    });
-    block = Block();
-  }
-  return real;
+  const Shuffle shuffle{.shape = terms.shape, .rows = rows, .kernel = std::move(kernel)};
+  return shuffle(crew, [&] { crew.drain(terms.blocks); });
 }
 
 }  // namespace
@@ -73,7 +49,13 @@ PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms) {
   transport::all_reduce(run.comm(), counts, Reduction::sum);
   const auto [size, complex, overflowed] = counts;
   if (overflowed > 0) throw std::overflow_error("a coefficient is past the range of a double");
-  if (shape.values > 1 && complex == 0) terms = real_parts(std::move(terms));
+  if (shape.values > 1 && complex == 0) {
+    const RowShape real{shape.words, 1};
+    terms = map_rows(run, terms.blocks, shape, real, [&](const Word* row, Word* to) {
+      reshape_row(row, shape, to, real);
+      return true;
+    });
+  }
   auto data = std::make_shared<SumData>();
   data->width = width;
   data->layout = std::move(layout);
@@ -90,7 +72,7 @@ Comm common_comm(const Comm& a, const Comm& b) {
   return a.size() > 1 ? a : b;
 }
 
-std::vector<Qubit> qubits_in_use(Run& run, const PauliSum& sum) {
+PauliString support_of(Run& run, const PauliSum& sum) {
   const Layout& layout = sum.data().layout;
   std::vector<Word> support(layout.words());
   const auto add = [&](std::vector<Word>& bits, const Word* row) {
@@ -102,7 +84,15 @@ std::vector<Qubit> qubits_in_use(Run& run, const PauliSum& sum) {
     add(support, part.data());
   });
   transport::all_reduce(sum.comm(), support, Reduction::bit_or);
-  return layout.unpack(support.data()).support();
+  return layout.unpack(support.data());
+}
+
+std::vector<Qubit> qubits_in_use(Run& run, const PauliSum& sum) { return support_of(run, sum).support(); }
+
+Layout common_layout(Run& run, const PauliSum& a, const PauliSum& b) {
+  std::vector<Qubit> qubits = qubits_in_use(run, a);
+  for (const Qubit qubit : qubits_in_use(run, b)) qubits.push_back(qubit);
+  return Layout::canonical_for(std::move(qubits));
 }
 
 Word portable_hash(const Layout& layout, const Word* row) {
@@ -133,13 +123,35 @@ void write_share(Crew& crew, const PauliSum& sum, const Layout& layout, double f
   });
 }
 
-Terms merge_written(Crew& crew, RowShape shape, std::size_t rows,
-                    const std::function<void()>& write) {
-  return shuffle(crew, shape, rows, write, crew.run().kernels().merge);
+Terms share_of(Run& run, const PauliSum& sum, const Layout& layout) {
+  Crew crew(run);
+  const Route route{.from = {layout.words(), sum.data().terms->shape.values}};
+  return crew.pass(route, [&] { write_share(crew, sum, layout); }).bins.take_all();
+}
+
+PauliSum copy_into(Run& run, const PauliSum& sum, const Layout& layout) {
+  return make_sum(run, sum.width(), layout, share_of(run, sum, layout));
+}
+
+PauliSum relabelled(const PauliSum& sum, Width width, Layout layout) {
+  auto data = std::make_shared<SumData>();
+  data->width = width;
+  data->layout = std::move(layout);
+  data->terms = sum.data().terms;
+  data->comm = sum.comm();
+  data->size = sum.size();
+  return PauliSum(std::move(data));
+}
+
+Terms Shuffle::operator()(Crew& crew, const std::function<void()>& write) const {
+  const Partition singletons(shape.words);
+  const Route route{.from = shape, .edit = edit, .partition = &singletons, .bins = crew.bins_for(rows, shape)};
+  Bins bins = crew.pass(route, write).bins;
+  return crew.consume(bins, take_census(crew.run(), bins), singletons, {.from = shape}, kernel).bins.take_all();
 }
 
 Terms merge_rows(Crew& crew, Terms terms) {
-  return shuffle(crew, std::move(terms), crew.run().kernels().merge);
+  return shuffled(crew, std::move(terms), crew.run().kernels().merge);
 }
 
 Terms balance(Crew& crew, Terms terms) {
@@ -153,7 +165,7 @@ Terms balance(Crew& crew, Terms terms) {
     return terms;
   }
   const double in_last_stage = crew.run().stats.imbalance;
-  terms = shuffle(crew, std::move(terms), [](Bucket bucket, Worker& worker) {
+  terms = shuffled(crew, std::move(terms), [](Bucket bucket, Worker& worker) {
     for (const RowSpan rows : bucket) worker.write(rows);
   });
   crew.run().stats.imbalance = in_last_stage;

@@ -62,10 +62,7 @@ Largest::Largest(Run& run, const Layout& layout, RowShape shape, std::span<const
     : shape_(shape), keys_(layout), last_(1 + keys_.words(), count > 0 ? ~Word{0} : 0) {
   if (count == 0) return;
   DigitSearch search(run.comm(), last_, count);
-  std::vector<RowSpan> spans;
-  for (const Blocks& blocks : lists) {
-    for (const Block& block : blocks) spans.push_back(block.span());
-  }
+  const std::vector<RowSpan> spans = spans_of(lists);
   const auto for_each_match = [&](auto visit) {
     run.for_each_block(spans, [&](std::size_t worker, RowSpan span) {
       for_each_row(span, shape, [&](const Word* row) {

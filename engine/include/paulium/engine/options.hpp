@@ -8,6 +8,7 @@
 #include <stop_token>
 #include <string>
 
+#include "paulium/algebra/labels.hpp"
 #include "paulium/transport/comm.hpp"
 
 namespace paulium {
@@ -30,6 +31,8 @@ struct Progress {
 struct Options {
   /// On the input and after each gate, terms with |c| below this are dropped.
   double threshold = 0;
+  /// After each gate, strings with more letters other than I than this are dropped.
+  std::optional<std::size_t> max_weight{};
   /// After each stage, keeps the largest terms: at most this many over all ranks. Ties break by
   /// canonical order.
   std::optional<std::size_t> max_terms{};
@@ -79,6 +82,8 @@ struct Stats {
   bool memory_limited = false;
   /// The time that threads waited for exchanged terms, summed over threads and ranks.
   double stalled_seconds = 0;
+  /// The part of `bytes_sent` that had not yet arrived when a thread asked for it.
+  std::size_t bytes_awaited = 0;
   /// The terms of the fullest rank over the mean, in the last stage.
   double imbalance = 1;
 };
@@ -91,6 +96,10 @@ struct Outcome {
   /// The root of the sum of |c|² over all that was dropped: an estimate, not a bound.
   double discarded_norm = 0;
   Stats stats{};
+};
+
+struct Expectation : Outcome {
+  Complex value;
 };
 
 /// While it lives, long calls made on this thread run `check` on this thread about twenty times a

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <initializer_list>
@@ -13,6 +15,7 @@
 #include <vector>
 
 #include "paulium/algebra/labels.hpp"
+#include "paulium/engine/options.hpp"
 #include "paulium/engine/state.hpp"
 #include "paulium/transport/comm.hpp"
 
@@ -29,6 +32,13 @@ struct Arrays {
   std::vector<Word> x;
   std::vector<Word> z;
   std::vector<Complex> coefficients;
+};
+
+/// Compressed rows. A row's entries are in no order.
+struct SparseMatrix {
+  std::vector<std::int64_t> row_starts;
+  std::vector<std::int64_t> columns;
+  std::vector<Complex> values;
 };
 
 /// A sum of distinct Pauli strings with nonzero coefficients. It never changes, and copies share
@@ -56,6 +66,9 @@ class PauliSum {
   static PauliSum from_arrays(std::span<const Word> x, std::span<const Word> z,
                               std::span<const Complex> coefficients, std::size_t num_qubits);
 
+  /// From the entries of a matrix, row by row, with qubit 0 as the most significant bit.
+  static PauliSum from_matrix(std::span<const Complex> entries, double threshold = 0);
+
   /// The number of terms, over all ranks.
   std::size_t size() const;
   std::size_t local_size() const;
@@ -78,7 +91,30 @@ class PauliSum {
   /// In canonical order.
   Arrays to_arrays() const;
 
+  /// Row by row. A matrix too large to hold throws OutOfMemory before it is allocated.
+  std::vector<Complex> to_matrix() const;
+  SparseMatrix to_sparse_matrix() const;
+  /// The matrix times a vector, without forming the matrix.
+  std::vector<Complex> apply(std::span<const Complex> vector, BitOrder bit_order = BitOrder::big) const;
+
   Complex expectation(const State& state = "0") const;
+  /// Traces are divided by 2^n, so that of the identity is 1.
+  Complex trace() const;
+  /// Tr(this† other) / 2^n.
+  Complex overlap(const PauliSum& other) const;
+  double norm() const;
+  /// The share of the squared norm at each weight from 0 to `num_qubits()`.
+  std::vector<double> weight_distribution() const;
+  /// For each qubit, the shares of the squared norm that have I, X, Y and Z there.
+  std::vector<std::array<double, 4>> site_weights() const;
+
+  PauliSum adjoint() const;
+  /// The other's qubits follow this one's.
+  PauliSum tensor(const PauliSum& other) const;
+  /// Qubit `keep[k]` becomes qubit k.
+  PauliSum partial_trace(const std::vector<Qubit>& keep) const;
+  /// By `threshold`, `max_weight` and then `max_terms`.
+  PauliSum truncate(const Options& limits) const;
 
   /// Each rank writes its own part. The file changes only once the new one is whole.
   void save(const std::filesystem::path& path) const;

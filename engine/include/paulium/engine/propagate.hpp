@@ -12,10 +12,6 @@ struct Result : Outcome {
   PauliSum op;
 };
 
-struct Expectation : Outcome {
-  Complex value;
-};
-
 /// Pushes an operator through a circuit.
 Result propagate(const PauliSum& op, const Circuit& circuit, const Options& options = {});
 

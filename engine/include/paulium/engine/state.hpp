@@ -1,32 +1,93 @@
+// The states in which expectation values are taken.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <variant>
+#include <vector>
 
-#include "paulium/algebra/pauli_string.hpp"
+#include "paulium/algebra/labels.hpp"
 
 namespace paulium {
 
-/// The state in which an expectation value is taken.
-class State {
+/// Whether qubit 0 is the most or the least significant bit of an index.
+enum class BitOrder : std::uint8_t { big, little };
+
+/// The expectation values of X, Y and Z on one qubit. One shorter than 1 is a mixed state.
+using Bloch = std::array<double, 3>;
+
+class ProductState {
  public:
-  /// A product state over "01+-rl", where r is +Y: one character for all qubits, or one for each,
-  /// qubit 0 first.
-  State(std::string_view letters);
-  State(const char* letters) : State(std::string_view(letters)) {}
-  State(const std::string& letters) : State(std::string_view(letters)) {}
+  /// Over "01+-rl", where r is +Y: one character for all qubits, or one for each, qubit 0 first.
+  explicit ProductState(std::string_view letters);
+  /// One for all qubits, or one for each.
+  explicit ProductState(std::vector<Bloch> vectors);
 
-  Width width() const;
-
-  /// The letter that has a definite value on a qubit, and whether that value is -1.
+  Width width() const { return vectors_.size() == 1 ? Width{} : Width{vectors_.size(), true}; }
+  const Bloch& operator[](Qubit qubit) const { return vectors_[vectors_.size() == 1 ? 0 : qubit]; }
+  /// The one letter whose value on a qubit may not be zero, or I if there are several.
   Letter axis(Qubit qubit) const;
-  bool negative(Qubit qubit) const;
 
  private:
-  char character(Qubit qubit) const { return letters_[letters_.size() == 1 ? 0 : qubit]; }
+  std::vector<Bloch> vectors_;
+};
 
-  std::string letters_;
+/// The state that signed Pauli strings stabilise. With fewer of them than qubits, it is the even
+/// mixture of all such states.
+class StabilizerState {
+ public:
+  /// Each is text such as "-X0 X1". They must commute and be independent.
+  explicit StabilizerState(const std::vector<std::string>& generators);
+
+  Width width() const { return width_; }
+  /// Generators of the same group, each with a first letter that those after it lack.
+  const std::vector<PauliProduct>& generators() const { return generators_; }
+  /// 1, -1 or 0.
+  int expectation(const PauliString& string) const;
+
+ private:
+  PauliProduct reduced(PauliProduct string) const;
+
+  Width width_;
+  std::vector<PauliProduct> generators_;
+};
+
+class StateVector {
+ public:
+  /// The length must be a power of two, and the norm 1.
+  explicit StateVector(std::vector<Complex> amplitudes, BitOrder bit_order = BitOrder::big);
+
+  Width width() const;
+  std::span<const Complex> amplitudes() const { return *amplitudes_; }
+  BitOrder bit_order() const { return bit_order_; }
+
+ private:
+  std::shared_ptr<const std::vector<Complex>> amplitudes_;
+  BitOrder bit_order_;
+};
+
+/// Any of the three.
+class State {
+ public:
+  using Kinds = std::variant<ProductState, StabilizerState, StateVector>;
+
+  State(std::string_view letters) : kind_(ProductState(letters)) {}
+  State(const char* letters) : State(std::string_view(letters)) {}
+  State(const std::string& letters) : State(std::string_view(letters)) {}
+  State(std::vector<Bloch> vectors) : kind_(ProductState(std::move(vectors))) {}
+  State(StabilizerState state) : kind_(std::move(state)) {}
+  State(StateVector state) : kind_(std::move(state)) {}
+
+  Width width() const;
+  const Kinds& kind() const { return kind_; }
+
+ private:
+  Kinds kind_;
 };
 
 }  // namespace paulium

@@ -60,6 +60,8 @@ class ChunkPipeline {
 
   /// The time that threads have spent waiting for data, summed over threads.
   double stalled_seconds() const { return stalled_seconds_; }
+  /// The size of the chunks that were not complete when a thread first asked.
+  std::size_t awaited_bytes() const { return awaited_bytes_; }
 
  private:
   class DriverRole;
@@ -82,11 +84,13 @@ class ChunkPipeline {
   std::vector<Bytes> send_buffers_;
   std::vector<Bytes> receive_buffers_;
   std::vector<std::atomic<std::size_t>> missing_;
+  std::vector<std::atomic<bool>> awaited_;
   std::vector<Round> rounds_;
   /// The latest round that a thread has asked for.
   std::atomic<std::size_t> wanted_{0};
   std::atomic<bool> closing_{false};
   std::atomic<double> stalled_seconds_{0};
+  std::atomic<std::size_t> awaited_bytes_{0};
 
   // The driver's alone.
   std::size_t posted_ = 0;

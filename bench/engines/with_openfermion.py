@@ -1,0 +1,16 @@
+from typing import Any
+
+from openfermion import QubitOperator, commutator
+
+from engines import Timed, label, timed_algebra
+from workloads import Algebra, Sum
+
+
+def algebra(work: Algebra) -> Timed:
+    def build(terms: Sum) -> Any:
+        total = QubitOperator()
+        for string, c in terms:
+            total.terms |= QubitOperator(label(string), c).terms
+        return total
+
+    return timed_algebra(work, build, commutator, size=lambda op: len(op.terms))

@@ -1,0 +1,15 @@
+from typing import Any
+
+from qiskit.quantum_info import SparsePauliOp
+
+from engines import Timed, timed_algebra
+from workloads import Algebra, Sum
+
+
+def algebra(work: Algebra) -> Timed:
+    def build(terms: Sum) -> Any:
+        return SparsePauliOp.from_sparse_list([(*string, c) for string, c in terms], work.qubits)
+
+    return timed_algebra(
+        work, build, lambda a, b: (a @ b - b @ a).simplify(0), lambda a, b: (a @ b).simplify(0)
+    )

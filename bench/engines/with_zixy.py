@@ -1,0 +1,17 @@
+from typing import Any
+
+from zixy.qubit import Qubits, pauli
+
+from engines import Timed, label, timed_algebra
+from workloads import Algebra, Sum
+
+
+def algebra(work: Algebra) -> Timed:
+    def build(terms: Sum) -> Any:
+        text = ", ".join(f"({c}, {label(string)})" for string, c in terms)
+        return pauli.ComplexTermSum.from_str(text, Qubits.from_count(work.qubits))
+
+    def nonzero(op: Any) -> Any:
+        return op.filter_nonzero() if work.repeats > 1 or work.squared else op
+
+    return timed_algebra(work, build, lambda a, b: nonzero(a.commutator(b)), lambda a, b: nonzero(a * b))

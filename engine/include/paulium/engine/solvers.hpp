@@ -1,0 +1,103 @@
+// Krylov methods and continuous time. They take the truncation, rank and checkpoint options of
+// `propagate`, and cut after each product.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "paulium/engine/options.hpp"
+#include "paulium/engine/pauli_sum.hpp"
+
+namespace paulium {
+
+/// The translations of a periodic lattice. Sites are numbered with the last axis fastest, and
+/// qubit `site * cell + k` is the k-th of a site.
+class Translation {
+ public:
+  explicit Translation(std::vector<std::size_t> shape, std::size_t cell = 1);
+
+  const std::vector<std::size_t>& shape() const { return shape_; }
+  std::size_t cell() const { return cell_; }
+  std::size_t num_qubits() const { return qubits_; }
+
+ private:
+  std::vector<std::size_t> shape_;
+  std::size_t cell_;
+  std::size_t qubits_;
+};
+using Symmetry = std::optional<Translation>;
+
+/// The error figures of `Outcome` as they stood at each entry of a result.
+struct Outcomes {
+  std::vector<double> error_bound{};
+  std::vector<double> discarded_norm{};
+  Stats stats{};
+};
+
+struct Lanczos : Outcomes {
+  std::vector<double> b{};
+  /// The diagonal of the Lanczos matrix. It is zero for a Hermitian operator.
+  std::vector<double> a{};
+  /// The strings, or orbits, of each new vector.
+  std::vector<std::size_t> terms{};
+  /// Whether the Krylov space closed. Then `b` ends at the last coefficient that is not zero.
+  bool closed = false;
+};
+
+struct Moments : Outcomes {
+  std::vector<double> values{};
+  /// The strings, or orbits, of each nested commutator.
+  std::vector<std::size_t> terms{};
+};
+
+struct Series : Outcomes {
+  /// One for each time, if there is a state.
+  std::vector<Complex> values{};
+  /// For each time, `overlaps[k].overlap(op)` for each k.
+  std::vector<std::vector<Complex>> overlaps{};
+  /// At the last time.
+  PauliSum op{};
+};
+
+struct Thermal : Outcomes {
+  /// For each inverse temperature, one for each observable.
+  std::vector<std::vector<Complex>> values{};
+  /// The logarithm of Tr(exp(-βh)) / 2^n.
+  std::vector<double> log_z{};
+};
+
+/// b_1 to b_steps of [h, .], from op / op.norm(). Truncation acts on the normalised vectors.
+Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps,
+                const Symmetry& symmetry = {}, const Options& options = {});
+
+/// The squared norms of the first `count` nested commutators of h with op / op.norm(). Truncation
+/// acts on each as if it were normalised.
+Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count,
+                const Symmetry& symmetry = {}, const Options& options = {});
+
+/// Tr(h^k) / 2^n, from powers up to half of k. The error figures are for those powers.
+Expectation trace_power(const PauliSum& h, std::size_t k, const Symmetry& symmetry = {},
+                        const Options& options = {});
+
+struct Evolution {
+  std::vector<PauliSum> jumps{};
+  std::optional<State> state{};
+  std::vector<PauliSum> overlaps{};
+  /// Bounds each step's integration error in the 2-norm. The error figures leave that out.
+  double tolerance = 1e-8;
+};
+
+/// Solves dO/dt = i[h, O] + sum(L†OL - {L†L, O} / 2) from `op` at t = 0, or its adjoint in the
+/// Schrödinger picture. Each time is reached from the one before.
+Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> times,
+              const Evolution& evolution = {}, const Options& options = {});
+
+/// Expectation values in exp(-βh), by imaginary time in steps of at most `step`. Truncation acts on
+/// that operator scaled to a normalised trace of 1.
+Thermal thermal(const PauliSum& h, std::span<const double> betas,
+                std::span<const PauliSum> observables, double step = 0.01,
+                const Options& options = {});
+
+}  // namespace paulium

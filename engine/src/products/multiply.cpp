@@ -1,0 +1,182 @@
+// A product takes one of two ways, chosen by the factors alone so that its bits do not depend on
+// the ranks. If both factors are small beside the work, every rank gets both and accumulates its own
+// classes of the result. Otherwise the smaller factor becomes a map on the larger one's rows.
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "paulium/engine/algebra.hpp"
+#include "paulium/transport/collectives.hpp"
+#include "products/superoperator.hpp"
+#include "sums/agreement.hpp"
+#include "sums/canonical_order.hpp"
+#include "sums/sum_data.hpp"
+#include "truncation/truncate.hpp"
+
+namespace paulium {
+namespace engine {
+namespace {
+
+/// A class with this many pairs fits in cache, even if none of them merge.
+constexpr std::size_t kPairsPerClass = 8192;
+/// A factor is gathered only if it has at most this many terms for each one of the other.
+constexpr std::size_t kLopsided = 256;
+
+/// For each bit of a row, how many terms have it.
+std::vector<std::size_t> bit_counts(Run& run, const PauliSum& sum, const Layout& layout) {
+  const Relayout relayout(sum.data().layout, layout);
+  std::vector<std::size_t> counts(64 * layout.words());
+  std::vector<Word> string(layout.words());
+  for_each_row(*sum.data().terms, [&](const Word* row) {
+    relayout(row, string.data());
+    for (std::size_t w = 0; w < string.size(); ++w) {
+      for (Word rest = string[w]; rest != 0; rest &= rest - 1) ++counts[64 * w + lowest_bit(rest)];
+    }
+  });
+  run.poll();
+  transport::all_reduce(sum.comm(), counts, transport::Reduction::sum);
+  return counts;
+}
+
+bool few_pairs_overlap(Run& run, const PauliSum& a, const PauliSum& b, const Layout& layout) {
+  const auto left = bit_counts(run, a, layout);
+  const auto right = bit_counts(run, b, layout);
+  double overlaps = 0;
+  for (std::size_t bit = 0; bit < left.size(); ++bit) {
+    overlaps += static_cast<double>(left[bit]) * static_cast<double>(right[bit ^ 32]);
+  }
+  return 8 * overlaps < static_cast<double>(a.size()) * static_cast<double>(b.size());
+}
+
+ClassedRows classed(Run& run, const PauliSum& sum, const Layout& layout, const LinearHash& hash,
+                    double scale) {
+  const PauliSum whole = sum.gather();
+  const SumData& data = whole.data();
+  const RowShape shape{layout.words(), 2};
+  const Relayout relayout(data.layout, layout);
+  require_memory(2 * data.size * shape.bytes());
+  std::vector<Word> rows(data.size * shape.stride());
+  Word* to = rows.data();
+  for (const Word* row : sorted_rows(run, data.layout, *data.terms)) {
+    relayout(row, to);
+    set_coefficient(to, shape, scale * coefficient(row, data.terms->shape));
+    to += shape.stride();
+  }
+  return {rows, hash};
+}
+
+Terms product_by_classes(Crew& crew, const PauliSum& a, const PauliSum& b, const Layout& layout,
+                         Pairing pairing, double scale, bool square) {
+  Run& run = crew.run();
+  const std::size_t classes = std::min(a.size() * b.size() / kPairsPerClass, b.size() / 2);
+  const LinearHash hash(layout.words(), std::bit_width(classes / 2));
+  const ClassedRows left = classed(run, a, layout, hash, scale);
+  const ClassedRows right = classed(run, b, layout, hash, 1);
+  const FactorPair factors{left, right, pairing, square};
+  const bool real = a.is_real() && b.is_real() && pairing == Pairing::commuting;
+  const std::size_t ranks = run.comm().size();
+  const std::size_t rank = run.comm().rank();
+  const Route route{.from = {layout.words(), real ? 1U : 2U}, .cut = run.options().threshold > 0};
+  const auto work = [&] {
+    run.parallel((hash.classes() + ranks - 1 - rank) / ranks, [&](std::size_t worker, std::size_t k) {
+      run.kernels().multiply_class(factors, static_cast<std::uint32_t>(k * ranks + rank), crew.worker(worker));
+    });
+  };
+  return crew.pass(route, work).bins.take_all();
+}
+
+/// Frees the blocks as it goes.
+Terms times_i(Run& run, Terms real) {
+  const RowShape shape{real.shape.words, 2};
+  return map_rows(run, real.blocks, real.shape, shape, [&](const Word* row, Word* to) {
+    std::copy_n(row, shape.words, to);
+    set_coefficient(to, shape, {0, as_double(row[shape.words])});
+    return true;
+  });
+}
+
+Draft product_by_actions(Crew& crew, const PauliSum& a, const PauliSum& b, Pairing pairing,
+                         double scale, Truncation& truncation) {
+  const bool on_left = a.size() < b.size();
+  const PauliSum& small = on_left ? a : b;
+  // QP is PQ, or -PQ if they anticommute.
+  if (on_left && pairing == Pairing::anticommuting) scale = -scale;
+  // A commutator of real sums is imaginary. Made real, it takes less memory until the end.
+  const bool imaginary = pairing == Pairing::anticommuting && a.is_real() && b.is_real();
+  Superoperator map = Superoperator::times(small, pairing, imaginary ? Complex(0, -scale) : scale);
+  if (on_left && pairing == Pairing::all) {
+    map = Superoperator::times(small, Pairing::commuting, scale);
+    const Superoperator rest = Superoperator::times(small, Pairing::anticommuting, -scale);
+    map.actions.insert(map.actions.end(), rest.actions.begin(), rest.actions.end());
+    map.real = false;
+  }
+  const Image image{map, on_left ? b : a};
+  Draft draft = add_images(crew, {&image, 1}, nullptr, truncation.early_cut(crew.run().options().threshold));
+  if (imaginary) draft.terms = times_i(crew.run(), std::move(draft.terms));
+  return draft;
+}
+
+PauliSum product(Run& run, const PauliSum& a, const PauliSum& b, Pairing pairing, double scale) {
+  const Width width = common_width(a.width(), b.width());
+  Crew crew(run, run.options().threshold);
+  Truncation truncation(crew);
+  Draft draft{common_layout(run, a, b), {}};
+
+  const bool square = pairing != Pairing::anticommuting && a.size() == b.size() && a == b;
+  // In a square, the pairs that anticommute cancel. Leaving them out leaves no rounding behind.
+  if (square) pairing = Pairing::commuting;
+  if (run.options().max_memory || std::max(a.size(), b.size()) / kLopsided > std::min(a.size(), b.size()) ||
+      (pairing == Pairing::anticommuting && few_pairs_overlap(run, a, b, draft.layout))) {
+    draft = product_by_actions(crew, a, b, pairing, scale, truncation);
+  } else {
+    draft.terms = product_by_classes(crew, a, b, draft.layout, pairing, scale, square);
+  }
+  return truncation.finish(std::move(draft), width);
+}
+
+PauliSum checked_product(const char* call, const PauliSum& a, const PauliSum& b, Pairing pairing,
+                         double scale, const Options& options) {
+  const Comm comm = common_comm(common_comm(a.comm(), b.comm()), options.comm);
+  return comm.together([&] {
+    Run run(options, comm);
+    Agreement(run, call).add("operators", a, b).add_options().check();
+    return product(run, a, b, pairing, scale);
+  });
+}
+
+}  // namespace
+}  // namespace engine
+
+using engine::Pairing;
+
+PauliSum multiply(const PauliSum& a, const PauliSum& b, const Options& options) {
+  return engine::checked_product("multiply", a, b, Pairing::all, 1, options);
+}
+
+PauliSum commutator(const PauliSum& a, const PauliSum& b, const Options& options) {
+  return engine::checked_product("commutator", a, b, Pairing::anticommuting, 2, options);
+}
+
+PauliSum anticommutator(const PauliSum& a, const PauliSum& b, const Options& options) {
+  return engine::checked_product("anticommutator", a, b, Pairing::commuting, 2, options);
+}
+
+PauliSum power(const PauliSum& op, std::size_t exponent, const Options& options) {
+  if (exponent == 0) return PauliSum("I").with_width(op.width());
+  // Powers of one operator commute, so their pairs that anticommute cancel.
+  const auto times = [&](const PauliSum& a, const PauliSum& b) {
+    return engine::checked_product("power", a, b, Pairing::commuting, 1, options);
+  };
+  if (exponent == 1) return op;
+  // Squaring takes fewer steps, but each costs the square of the terms.
+  constexpr std::size_t kMostSteps = 64;
+  if (exponent > kMostSteps) {
+    const PauliSum half = power(op, exponent / 2, options);
+    return exponent % 2 == 0 ? times(half, half) : times(times(half, half), op);
+  }
+  PauliSum result = op;
+  for (std::size_t k = 1; k < exponent; ++k) result = times(result, op);
+  return result;
+}
+
+}  // namespace paulium

@@ -1,0 +1,214 @@
+#include "products/superoperator.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "kernels/strings.hpp"
+#include "matrices/basis.hpp"
+#include "paulium/transport/collectives.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium::engine {
+namespace {
+
+/// A class has about this many products at least, and else this many for each row of the inputs.
+constexpr double kMinClassRows = 1 << 17;
+constexpr double kClassRowsPerInput = 2;
+constexpr unsigned kMaxClassBits = 16;
+/// Under a symmetry each class costs a pass over all pairs.
+constexpr std::size_t kMaxInvariantClasses = 16;
+
+/// The actions that can fire on a sum.
+std::vector<const Action*> reachable(const Superoperator& map, const PauliString& support) {
+  std::vector<const Action*> actions;
+  for (const Action& action : map.actions) {
+    bool fires = action.inverted;
+    action.trigger.for_each_letter([&](Qubit qubit, Letter letter) {
+      fires |= (swap_halves(letter_bits(letter, qubit)) & letter_bits(support[qubit], qubit)) != 0;
+    });
+    if (fires) actions.push_back(&action);
+  }
+  return actions;
+}
+
+ActionTable table_of(std::span<const Action* const> actions, Complex scale, const Layout& layout,
+                     unsigned class_bits) {
+  const RowShape shape{layout.words(), 2};
+  std::vector<Word> rows(actions.size() * shape.stride());
+  for (std::size_t k = 0; k < actions.size(); ++k) {
+    layout.pack(actions[k]->factor, &rows[k * shape.stride()]);
+    set_coefficient(&rows[k * shape.stride()], shape, times(scale, actions[k]->coefficient));
+  }
+  const LinearHash hash(shape.words, class_bits);
+  ActionTable table{{rows, hash}, {}, std::vector<Word>((actions.size() + 63) / 64), hash};
+  std::vector<Word> triggers(actions.size() * shape.words);
+  for (std::size_t k = 0; k < actions.size(); ++k) {
+    const Action& action = *actions[table.actions.order[k]];
+    layout.pack(action.trigger, &triggers[k * shape.words]);
+    table.inverted[k / 64] |= static_cast<Word>(action.inverted) << k % 64;
+  }
+  table.syndromes = syndrome_table(triggers, shape.words);
+  return table;
+}
+
+/// About how many products the table makes of this rank's rows, from a sample.
+double count_products(const ActionTable& table, const PauliSum& sum, const Layout& layout) {
+  constexpr std::size_t kSamples = 256;
+  const Terms& terms = *sum.data().terms;
+  const Relayout relayout(sum.data().layout, layout);
+  std::vector<Word> string(layout.words());
+  const std::size_t samples = std::min(kSamples, sum.local_size());
+  std::size_t products = 0;
+  for (std::size_t k = 0; k < samples; ++k) {
+    const Block& block = terms.blocks[k * terms.blocks.size() / samples];
+    relayout(block.data() + k % block.rows() * terms.shape.stride(), string.data());
+    std::vector<Word> firing = table.inverted;
+    Strings<0>(layout.words()).for_each_hit(table.syndromes, string.data(), [&](const Word* hit) {
+      for (std::size_t w = 0; w < firing.size(); ++w) firing[w] ^= hit[w];
+    });
+    for (const Word word : firing) products += count_bits(word);
+  }
+  return static_cast<double>(products) * static_cast<double>(sum.local_size()) /
+         static_cast<double>(std::max<std::size_t>(samples, 1));
+}
+
+void scale_row(Word* row, RowShape shape, double factor) {
+  if (factor != 1) set_coefficient(row, shape, factor * coefficient(row, shape));
+}
+
+/// Within a pass: writes one class of the products of this rank's rows.
+void write_products(Crew& crew, const ActionTable& table, const PauliSum& sum, const Layout& layout,
+                    const Orbits* orbits, std::uint32_t target) {
+  const Terms& terms = *sum.data().terms;
+  const Relayout relayout(sum.data().layout, layout);
+  PerWorker<std::vector<Word>> buffers(crew.run());
+  const std::size_t blocks_per_task = table.actions.order.size() > 8 ? 4 : 64;
+  const auto visit = [&](std::size_t index, const Block& block) {
+    Worker& worker = crew.worker(index);
+    const RowShape shape = worker.shape();
+    RowSpan rows = block.span();
+    if (orbits != nullptr || shape != terms.shape || !relayout.moves_nothing()) {
+      buffers[index].resize(rows.rows * shape.stride());
+      Word* to = buffers[index].data();
+      for_each_row(rows, terms.shape, [&](const Word* row) {
+        relayout(row, to);
+        set_coefficient(to, shape, coefficient(row, terms.shape));
+        // Summing over all translations counts a short orbit's strings several times.
+        if (orbits != nullptr) scale_row(to, shape, 1 / static_cast<double>(orbits->stabilizer(to)));
+        to += shape.stride();
+      });
+      rows.data = buffers[index].data();
+    }
+    crew.run().kernels().apply_actions(table, rows, target, worker);
+  };
+  crew.run().for_each_block(terms.blocks, visit, blocks_per_task);
+}
+
+}  // namespace
+
+const Superoperator& Superoperator::identity() {
+  static const Superoperator map{{Action{{}, 1}}};
+  return map;
+}
+
+Superoperator Superoperator::times(const PauliSum& op, Pairing pairing, Complex scale) {
+  Superoperator map{{}, pairing != Pairing::all};
+  op.gather().for_each_term([&](const Term& term) {
+    const Complex value = engine::times(scale, term.coefficient);
+    map.actions.push_back({term.string, value, pairing == Pairing::all ? PauliString() : term.string,
+                           pairing != Pairing::anticommuting});
+    map.real &= (pairing == Pairing::commuting ? value.imag() : value.real()) == 0;
+  });
+  return map;
+}
+
+Superoperator Superoperator::lindbladian(const PauliSum& h, std::span<const PauliSum> jumps,
+                                         Picture picture) {
+  const bool heisenberg = picture == Picture::heisenberg;
+  Superoperator map = times(h, Pairing::anticommuting, {0, heisenberg ? -2.0 : 2.0});
+  for (const PauliSum& jump : jumps) {
+    const std::vector<Term> terms = jump.gather().terms();
+    for (const Term& a : terms) {
+      for (const Term& b : terms) {
+        // With [T] = 1 if P anticommutes with T: aPb = (1 - 2[a]) Pab, and {ab, P} / 2 = (1 - [ab]) Pab.
+        const auto [ab, phase] = a.string * b.string;
+        const Complex weight = std::conj(a.coefficient) * b.coefficient;
+        const Complex decay = weight * i_to_the(phase);
+        const Complex sandwich = (heisenberg ? weight : std::conj(weight)) * i_to_the(phase);
+        map.actions.push_back({ab, -2.0 * sandwich, a.string, false});
+        map.actions.push_back({ab, decay, ab, false});
+        if (sandwich != decay) map.actions.push_back({ab, sandwich - decay});
+      }
+    }
+  }
+  return map;
+}
+
+Draft add_images(Crew& crew, std::span<const Image> images, const Orbits* orbits,
+                 const std::function<void(Terms&)>& after_class) {
+  Run& run = crew.run();
+  std::vector<PauliSum> inputs;
+  std::vector<std::vector<const Action*>> actions;
+  std::vector<Qubit> qubits;
+  std::size_t values = 1;
+  for (const Image& image : images) {
+    inputs.push_back(image.of.distribute(run.comm()));
+    const PauliString support = support_of(run, inputs.back());
+    const auto include = [&](Qubit qubit, Letter /*letter*/) { qubits.push_back(qubit); };
+    support.for_each_letter(include);
+    for (const Action* action : actions.emplace_back(reachable(image.map, support))) {
+      action->factor.for_each_letter(include);
+    }
+    if (!image.map.real || !image.of.is_real() || image.scale.imag() != 0) values = 2;
+  }
+  Draft draft{orbits != nullptr ? orbits->layout() : Layout::canonical_for(std::move(qubits)), {}};
+  const RowShape shape = draft.terms.shape = {draft.layout.words(), values};
+
+  std::vector<ActionTable> tables;
+  double products = 0;
+  double class_rows = kMinClassRows * run.comm().size();
+  for (std::size_t k = 0; k < images.size(); ++k) {
+    tables.push_back(table_of(actions[k], images[k].scale, draft.layout, 0));
+    products += count_products(tables[k], inputs[k], draft.layout);
+    class_rows += kClassRowsPerInput * static_cast<double>(inputs[k].size());
+  }
+  // As a whole number, so that all ranks get the same.
+  const std::size_t all_products =
+      transport::reduced(run.comm(), static_cast<std::size_t>(products), transport::Reduction::sum);
+  if (const auto limit = run.options().max_memory) {
+    class_rows = std::min(class_rows, static_cast<double>(*limit) / 8 * run.comm().size() /
+                                          static_cast<double>(shape.bytes()));
+  }
+  const auto wanted = static_cast<std::size_t>(static_cast<double>(all_products) / class_rows) + 1;
+  const unsigned bits = std::min<unsigned>(std::bit_width(wanted - 1), kMaxClassBits);
+  const std::size_t classes = orbits != nullptr ? std::min(wanted, kMaxInvariantClasses) : 1U << bits;
+  for (std::size_t k = 0; k < images.size() && classes > 1; ++k) {
+    if (orbits != nullptr) {
+      tables[k].invariant_classes = static_cast<std::uint32_t>(classes);
+    } else {
+      tables[k] = table_of(actions[k], images[k].scale, draft.layout, bits);
+    }
+  }
+
+  Shuffle shuffle{.shape = shape, .rows = all_products / classes, .kernel = run.kernels().merge_unordered};
+  if (orbits != nullptr) {
+    shuffle.edit = [&](Word* rows, std::size_t count) {
+      for (Word* row = rows; count > 0; --count, row += shape.stride()) {
+        scale_row(row, shape, static_cast<double>(orbits->choose(row)));
+      }
+    };
+  }
+  for (std::uint32_t target = 0; target < classes; ++target) {
+    Terms merged = shuffle(crew, [&] {
+      for (std::size_t k = 0; k < images.size(); ++k) {
+        write_products(crew, tables[k], inputs[k], draft.layout, orbits, target);
+      }
+    });
+    append(draft.terms.blocks, std::move(merged.blocks));
+    if (after_class) after_class(draft.terms);
+  }
+  return draft;
+}
+
+}  // namespace paulium::engine

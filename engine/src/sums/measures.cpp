@@ -1,0 +1,176 @@
+#include "sums/measures.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/strings.hpp"
+#include "matrices/basis.hpp"
+#include "paulium/transport/collectives.hpp"
+#include "runtime/exact_sum.hpp"
+#include "sums/agreement.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium {
+namespace engine {
+namespace {
+
+/// A power of two near the largest coefficient of all ranks.
+double unit_of(Run& run, const Terms& terms) {
+  double largest = 0;
+  fold_rows(run, terms, 0.0, [&](double& most, const Word* row) {
+    const Complex value = coefficient(row, terms.shape);
+    most = std::max({most, std::abs(value.real()), std::abs(value.imag())});
+  }).for_each([&](double most) { largest = std::max(largest, most); });
+  largest = transport::reduced(run.comm(), largest, transport::Reduction::max);
+  return std::isnormal(largest) ? std::exp2(std::logb(largest)) : 0x1p-1000;
+}
+
+double square(const Word* row, RowShape shape, double unit) {
+  const Complex value = coefficient(row, shape) / unit;
+  return value.real() * value.real() + value.imag() * value.imag();
+}
+
+/// The shares of the squared norm in `count` cells. `cells(row, add)` calls `add` with each cell
+/// that a row counts in.
+template <class Cells>
+std::vector<double> shares(const PauliSum& sum, std::size_t count, Cells cells) {
+  return sum.comm().together([&] {
+    Run run(sum.comm());
+    const Terms& terms = *sum.data().terms;
+    const Norm norm = norm_of(run, terms);
+    std::vector<ExactSum> totals(count);
+    fold_rows(run, terms, totals, [&](std::vector<ExactSum>& part, const Word* row) {
+      const double size = square(row, terms.shape, norm.unit);
+      cells(row, [&](std::size_t cell) { part[cell].add(size); });
+    }).for_each([&](const std::vector<ExactSum>& part) {
+      for (std::size_t cell = 0; cell < count; ++cell) totals[cell].add(part[cell]);
+    });
+    std::vector<double> result;
+    for (ExactSum& total : totals) {
+      total.add_other_ranks(run.comm());
+      result.push_back(sum.size() > 0 ? total.value() / norm.squares : 0);
+    }
+    return result;
+  });
+}
+
+double strings_in(const Orbits* orbits, const Word* row) {
+  return orbits != nullptr ? orbits->orbit_size(row) : 1;
+}
+
+/// Looks each row of `scanned` up in `whole`, which every rank has.
+Complex overlap_by_lookup(const Run& outer, const PauliSum& whole, const PauliSum& scanned,
+                          const Orbits* orbits) {
+  Run run({.threads = outer.options().threads}, scanned.comm());
+  const SumData& table = whole.data();
+  const SumData& data = scanned.data();
+  const Relayout there(data.layout, table.layout);
+  const Relayout back(table.layout, data.layout);
+  const Strings<0> strings(data.layout.words());
+  auto parts = fold_rows(run, *data.terms, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
+    thread_local std::vector<Word> string;
+    string.resize(table.layout.words() + strings.words());
+    there(row, string.data());
+    const Word* match = find_row(table, string.data());
+    if (match == nullptr) return;
+    // Letters on qubits that the other lacks were lost on the way there.
+    back(match, string.data());
+    if (strings.difference(string.data(), row) != 0) return;
+    sum.add(strings_in(orbits, row) * times(std::conj(coefficient(match, table.terms->shape)),
+                                            coefficient(row, data.terms->shape)));
+  });
+  return total(run, parts);
+}
+
+/// Brings equal strings together, with a's coefficient in the first two doubles and b's in the rest.
+Complex overlap_by_exchange(Run& run, const PauliSum& a, const PauliSum& b, const Orbits* orbits) {
+  const Layout layout = orbits != nullptr ? orbits->layout() : common_layout(run, a, b);
+  const std::size_t words = layout.words();
+  Crew crew(run);
+  Shuffle shuffle{.shape = {words, 4}, .rows = a.size() + b.size(), .kernel = run.kernels().merge};
+  bool second = false;
+  shuffle.edit = [&](Word* rows, std::size_t count) {
+    for (Word* value = rows + words; count > 0; --count, value += words + 4) {
+      value[2] = second ? std::exchange(value[0], 0) : 0;
+      value[3] = second ? std::exchange(value[1], 0) : 0;
+    }
+  };
+  const Terms joined = shuffle(crew, [&] {
+    write_share(crew, a, layout);
+    second = true;
+    write_share(crew, b, layout);
+  });
+  auto parts = fold_rows(run, joined, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
+    const Complex product = times(std::conj(coefficient(row, {words, 2})), coefficient(row, {words + 2, 2}));
+    if (product != 0.0) sum.add(strings_in(orbits, row) * product);
+  });
+  return total(run, parts);
+}
+
+}  // namespace
+
+Norm norm_of(Run& run, const Terms& terms, const Orbits* orbits) {
+  const double unit = unit_of(run, terms);
+  auto parts = fold_rows(run, terms, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
+    sum.re.add(strings_in(orbits, row) * square(row, terms.shape, unit));
+  });
+  return {total(run, parts).real(), unit};
+}
+
+Complex overlap_of(Run& run, const PauliSum& a, const PauliSum& b, const Orbits* orbits) {
+  constexpr std::size_t kCheapToGather = 4096;
+  if (b.size() < a.size()) return std::conj(overlap_of(run, b, a, orbits)) + Complex();
+  if (a.comm().size() == 1 || a.size() <= kCheapToGather) return overlap_by_lookup(run, a.gather(), b, orbits);
+  return overlap_by_exchange(run, a, b, orbits);
+}
+
+}  // namespace engine
+
+using namespace engine;
+
+Complex PauliSum::trace() const {
+  // A scan, where a lookup would build an index.
+  return PauliSum("I").with_width({}).overlap(*this);
+}
+
+double PauliSum::norm() const {
+  return comm().together([&] {
+    Run run(comm());
+    return norm_of(run, *data_->terms).value();
+  });
+}
+
+Complex PauliSum::overlap(const PauliSum& other) const {
+  const Comm ranks = common_comm(comm(), other.comm());
+  return ranks.together([&] {
+    common_width(width(), other.width());
+    Run run(ranks);
+    Agreement(run, "overlap").add("operators", *this, other).check();
+    return overlap_of(run, *this, other);
+  });
+}
+
+std::vector<double> PauliSum::weight_distribution() const {
+  const std::size_t words = data_->layout.words();
+  auto result = shares(*this, words * kQubitsPerWord + 1,
+                       [&](const Word* row, auto add) { add(weight_of(row, words)); });
+  result.resize(num_qubits() + 1);
+  return result;
+}
+
+std::vector<std::array<double, 4>> PauliSum::site_weights() const {
+  const auto qubits = data_->layout.qubits();
+  const Layout slots = Layout::identity(qubits.size());
+  const auto found = shares(*this, 4 * qubits.size(), [&](const Word* row, auto add) {
+    slots.for_each_letter(row, [&](Slot slot, Letter letter) { add(4 * slot + static_cast<unsigned>(letter)); });
+  });
+  std::vector<std::array<double, 4>> result(num_qubits(), {size() > 0 ? 1.0 : 0.0});
+  for (Slot slot = 0; slot < qubits.size() && size() > 0; ++slot) {
+    if (qubits[slot] >= num_qubits()) continue;
+    const double* share = &found[4 * std::size_t{slot}];
+    result[qubits[slot]] = {std::max(0.0, 1 - (share[1] + share[2] + share[3])), share[1], share[3], share[2]};
+  }
+  return result;
+}
+
+}  // namespace paulium

@@ -1,0 +1,26 @@
+// Inner products, summed exactly. With `orbits`, a row stands for all the strings of its orbit.
+#pragma once
+
+#include <cmath>
+
+#include "paulium/engine/pauli_sum.hpp"
+#include "products/orbits.hpp"
+
+namespace paulium::engine {
+
+/// A sum of squares as `squares` times `unit`², where `unit` is a power of two. So neither
+/// overflows nor underflows.
+struct Norm {
+  double squares = 0;
+  double unit = 1;
+  double value() const { return std::sqrt(squares) * unit; }
+};
+
+/// Collective, for this rank's part of the rows.
+Norm norm_of(Run& run, const Terms& terms, const Orbits* orbits = nullptr);
+
+/// Collective. Tr(a†b) / 2^n. If the run has several ranks, a sum that is not spread is the same on
+/// all of them.
+Complex overlap_of(Run& run, const PauliSum& a, const PauliSum& b, const Orbits* orbits = nullptr);
+
+}  // namespace paulium::engine

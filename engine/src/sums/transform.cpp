@@ -1,0 +1,82 @@
+// Sums made from one sum, term by term.
+#include <algorithm>
+#include <stdexcept>
+#include <unordered_map>
+
+#include "paulium/engine/algebra.hpp"
+#include "sums/agreement.hpp"
+#include "sums/sum_data.hpp"
+#include "truncation/truncate.hpp"
+
+namespace paulium {
+
+using namespace engine;
+
+PauliSum PauliSum::adjoint() const {
+  if (is_real()) return *this;
+  return comm().together([&] {
+    Run run(comm());
+    const RowShape shape = data_->terms->shape;
+    Terms rows = map_rows(run, data_->terms->blocks, shape, shape, [&](const Word* row, Word* to) {
+      std::copy_n(row, shape.words, to);
+      set_coefficient(to, shape, std::conj(coefficient(row, shape)));
+      return true;
+    });
+    return make_sum(run, width(), data_->layout, std::move(rows));
+  });
+}
+
+PauliSum PauliSum::tensor(const PauliSum& other) const {
+  const Width both{Width::exactly(num_qubits() + other.num_qubits()).qubits, other.width().fixed};
+  std::vector<Qubit> qubits(other.data_->layout.qubits().begin(), other.data_->layout.qubits().end());
+  for (Qubit& qubit : qubits) {
+    if (qubit != Layout::kFree) qubit += static_cast<Qubit>(num_qubits());
+  }
+  return multiply(relabelled(*this, both, data_->layout), relabelled(other, both, Layout(qubits)));
+}
+
+PauliSum PauliSum::truncate(const Options& limits) const {
+  const Comm ranks = common_comm(comm(), limits.comm);
+  return ranks.together([&] {
+    Run run(limits, ranks);
+    Agreement(run, "truncate").add("operators", *this).add_options().check();
+    Crew crew(run);
+    return Truncation(crew)(*this);
+  });
+}
+
+PauliSum PauliSum::partial_trace(const std::vector<Qubit>& keep) const {
+  return comm().together([&] {
+    std::unordered_map<Qubit, Qubit> renumbered;
+    for (const Qubit qubit : keep) {
+      const std::string name = "keep: qubit " + std::to_string(qubit);
+      if (qubit >= (width().fixed ? num_qubits() : kMaxQubits)) {
+        throw std::invalid_argument(name + " is out of range");
+      }
+      if (!renumbered.emplace(qubit, renumbered.size()).second) {
+        throw std::invalid_argument(name + " is repeated");
+      }
+    }
+    Run run(comm());
+    Agreement(run, "partial_trace").add("qubits", keep).check();
+    std::vector<Qubit> qubits(data_->layout.qubits().begin(), data_->layout.qubits().end());
+    std::vector<Word> traced(data_->layout.words());
+    for (Slot slot = 0; slot < qubits.size(); ++slot) {
+      const auto found = renumbered.find(qubits[slot]);
+      qubits[slot] = found != renumbered.end() ? found->second : Layout::kFree;
+      if (found == renumbered.end()) traced[slot / kQubitsPerWord] |= letter_bits(Letter::Y, slot);
+    }
+    Layout layout(qubits);
+    const RowShape from = data_->terms->shape;
+    const RowShape shape{layout.words(), from.values};
+    Terms rows = map_rows(run, data_->terms->blocks, from, shape, [&](const Word* row, Word* to) {
+      Word outside = 0;
+      for (std::size_t w = 0; w < from.words; ++w) outside |= row[w] & traced[w];
+      reshape_row(row, from, to, shape);
+      return outside == 0;
+    });
+    return make_sum(run, {keep.size(), true}, std::move(layout), std::move(rows));
+  });
+}
+
+}  // namespace paulium

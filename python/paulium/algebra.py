@@ -1,0 +1,71 @@
+"""Products of operators, and what is built from them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from paulium import _checks, _core
+from paulium.options import long_call
+from paulium.pauli_sum import PauliSum, SumLike, as_sum, raw_sums
+
+_Product = Callable[[_core.PauliSum, _core.PauliSum, _core.Options], _core.PauliSum]
+
+
+def _product(kind: _Product, a: SumLike, b: SumLike, options: dict[str, Any]) -> PauliSum:
+    allowed = ("threshold", "max_weight", "max_terms", "threads", "comm")
+    with long_call(options, a, b, allowed=allowed) as raw:
+        return PauliSum._wrap(kind(as_sum(a)._raw, as_sum(b)._raw, raw))
+
+
+def multiply(a: SumLike, b: SumLike, threshold: float = 0.0, **options: Any) -> PauliSum:
+    """`a @ b`, less the terms under `threshold` once all are merged.
+
+    Memory follows the result and not the number of pairs. Either factor may be spread over ranks,
+    and then so is the result. It also takes `max_weight`, `max_terms`, `threads` and `comm`.
+
+    >>> multiply("IY", "IX")
+    PauliSum('-1j IZ')
+    """
+    return _product(_core.multiply, a, b, {**options, "threshold": threshold})
+
+
+def commutator(a: SumLike, b: SumLike, threshold: float = 0.0, **options: Any) -> PauliSum:
+    """`a @ b - b @ a`. With local terms it costs by the pairs that overlap. See `multiply`.
+
+    >>> commutator("X0 + X1", "Y0")
+    PauliSum('2j Z0')
+    """
+    return _product(_core.commutator, a, b, {**options, "threshold": threshold})
+
+
+def anticommutator(a: SumLike, b: SumLike, threshold: float = 0.0, **options: Any) -> PauliSum:
+    """`a @ b + b @ a`. See `multiply`."""
+    return _product(_core.anticommutator, a, b, {**options, "threshold": threshold})
+
+
+def group_commuting(op: SumLike, qubit_wise: bool = False) -> list[PauliSum]:
+    """Sums that add up to `op`, in each of which all terms commute.
+
+    Larger terms choose first, and each takes the first group that fits. With `qubit_wise`, the
+    terms of a group also commute on each qubit.
+
+    >>> group_commuting("3 XX + 2 ZZ + ZI")
+    [PauliSum('3 XX + 2 ZZ'), PauliSum('ZI')]
+    """
+    return list(map(PauliSum._wrap, _core.group_commuting(as_sum(op)._raw, bool(qubit_wise))))
+
+
+def lie_closure(generators: Iterable[SumLike], max_dimension: int | None = None) -> list[PauliSum]:
+    """An orthonormal basis of the Lie algebra of the generators, under i[a, b].
+
+    A bracket counts as new if its part outside the span so far has a norm above 1e-8.
+
+    Raises:
+        ValueError: The dimension is larger than `max_dimension`.
+
+    >>> len(lie_closure(["X0", "Z0"]))
+    3
+    """
+    most = _checks.optional_count("max_dimension", max_dimension)
+    return list(map(PauliSum._wrap, _core.lie_closure(raw_sums("generators", generators), most)))

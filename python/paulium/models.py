@@ -1,0 +1,90 @@
+"""Common models, in Pauli matrices. Their qubits run up to the highest site of an edge."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from paulium import _checks, _core
+from paulium.circuit import Circuit
+from paulium.pauli_sum import PauliSum, SumLike, as_sum
+
+__all__ = ["heisenberg", "hubbard", "ising", "kicked_ising"]
+
+Edges = Iterable[Sequence[int]]
+
+
+def _edges(edges: Edges) -> list[tuple[int, int]]:
+    sites = Circuit(0)._pairs(edges)
+    if any(not 0 <= site < 2**24 for site in sites):
+        raise ValueError("edges: a site is out of range")
+    return list(zip(sites[::2], sites[1::2], strict=True))
+
+
+def _reals(**numbers: float) -> list[float]:
+    return [_checks.real(name, value) for name, value in numbers.items()]
+
+
+def ising(edges: Edges, j: float = 1.0, hx: float = 1.0, hz: float = 0.0) -> PauliSum:
+    """H = j sum_edges Z Z + hx sum_sites X + hz sum_sites Z.
+
+    >>> ising([(0, 1)], hx=0.5)
+    PauliSum('0.5 IX + 0.5 XI + ZZ')
+    """
+    return PauliSum._wrap(_core.ising(_edges(edges), *_reals(j=j, hx=hx, hz=hz)))
+
+
+def heisenberg(edges: Edges, jx: float = 1.0, jy: float = 1.0, jz: float = 1.0, hz: float = 0.0) -> PauliSum:
+    """H = sum_edges (jx X X + jy Y Y + jz Z Z) + hz sum_sites Z."""
+    return PauliSum._wrap(_core.heisenberg(_edges(edges), *_reals(jx=jx, jy=jy, jz=jz, hz=hz)))
+
+
+def hubbard(edges: Edges, t: float = 1.0, u: float = 1.0, mu: float = 0.0) -> PauliSum:
+    """H = -t sum_edges,spins (c† c + h.c.) + u sum_sites n_up n_down - mu sum_sites,spins n.
+
+    Site i and spin s are on qubit 2i + s, by `jordan_wigner`.
+    """
+    return PauliSum._wrap(_core.hubbard(_edges(edges), *_reals(t=t, u=u, mu=mu)))
+
+
+def kicked_ising(edges: Edges, theta: float = math.pi / 4, coupling: float = -math.pi / 2) -> Circuit:
+    """One step: U = prod_edges exp(-i coupling Z Z / 2) prod_sites exp(-i theta X / 2)."""
+    return Circuit._wrap(_core.kicked_ising(_edges(edges), *_reals(theta=theta, coupling=coupling)))
+
+
+def trotter(hamiltonian: SumLike | Sequence[SumLike], time: float, steps: int, order: int = 1) -> Circuit:
+    """A product formula of order 1, 2 or 4 for exp(-i H time), in `steps` steps.
+
+    Terms on the same qubits stay next to each other, so an XXZ chain keeps its total Z. A list of
+    sums sets the layers by hand, the first acting first. The identity term is left out.
+
+    >>> len(trotter("Z0 Z1 + X0 + X1 + 5", 1.0, 10))
+    30
+    """
+    listed = isinstance(hamiltonian, list | tuple) and not any(
+        isinstance(part, list | tuple) and part and _checks.is_number(part[-1]) for part in hamiltonian
+    )
+    layers = [as_sum(part)._raw for part in (hamiltonian if listed else [hamiltonian])]  # type: ignore[arg-type,union-attr]
+    if order not in (1, 2, 4):
+        raise ValueError(f"order must be 1, 2 or 4, not {order!r}")
+    raw = _core.trotter(layers, _checks.real("time", time), _checks.count("steps", steps, 1), int(order))
+    return Circuit._wrap(raw)
+
+
+def jordan_wigner(terms: Mapping[str, complex] | Iterable[tuple[str, complex]], num_modes: int) -> PauliSum:
+    """Map fermions to qubits, with 1 for occupied.
+
+    Args:
+        terms: Coefficients of products such as `"3^ 1"`, where `^` creates. `""` is the identity.
+
+    >>> jordan_wigner({"1^ 1": 2}, 2)
+    PauliSum('II - IZ')
+    """
+    if isinstance(terms, str):
+        raise _checks.wrong_type("terms", 'a dict such as {"3^ 1": 0.5}', terms)
+    pairs = []
+    for product, value in terms.items() if isinstance(terms, Mapping) else terms:
+        if not isinstance(product, str):
+            raise _checks.wrong_type("a product", 'text such as "3^ 1"', product)
+        pairs.append((product, _checks.number("a coefficient", value)))
+    return PauliSum._wrap(_core.jordan_wigner(pairs, _checks.count("num_modes", num_modes)))

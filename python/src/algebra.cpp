@@ -1,0 +1,49 @@
+#include "bindings.hpp"
+
+namespace paulium::python {
+namespace {
+
+template <class T>
+py::array_t<T> flat(std::vector<T> values) {
+  const std::size_t size = values.size();
+  return to_numpy(std::move(values), {size});
+}
+
+void bind_matrices(py::module_& module) {
+  module.def("to_matrix", [](const PauliSum& op) { return flat((LongCall(), op.to_matrix())); });
+  module.def("to_sparse_matrix", [](const PauliSum& op) {
+    SparseMatrix matrix = (LongCall(), op.to_sparse_matrix());
+    return py::make_tuple(flat(std::move(matrix.values)), flat(std::move(matrix.columns)),
+                          flat(std::move(matrix.row_starts)));
+  });
+  module.def("from_matrix", [](const Input<Complex>& entries, double threshold) {
+    const LongCall call;
+    return PauliSum::from_matrix(span_of(entries), threshold);
+  });
+  module.def("apply", [](const PauliSum& op, const Input<Complex>& vector, bool big) {
+    return flat((LongCall(), op.apply(span_of(vector), bit_order(big))));
+  });
+}
+
+}  // namespace
+
+void bind_algebra(py::module_& module) {
+  using Sums = const std::vector<PauliSum>&;
+  bind_matrices(module);
+  module.def("multiply", multiply, Long());
+  module.def("commutator", commutator, Long());
+  module.def("anticommutator", anticommutator, Long());
+  module.def("power", power, Long());
+  module.def("group_commuting", group_commuting, Long());
+  module.def("lie_closure", [](Sums generators, std::optional<std::size_t> most) { return lie_closure(generators, most); }, Long());
+
+  using Edges = const std::vector<Edge>&;
+  module.def("trotter", [](Sums layers, double time, std::size_t steps, int order) { return trotter(layers, time, steps, order); }, Long());
+  module.def("jordan_wigner", jordan_wigner, Long());
+  module.def("ising", [](Edges edges, double j, double hx, double hz) { return models::ising(edges, j, hx, hz); });
+  module.def("heisenberg", [](Edges edges, double jx, double jy, double jz, double hz) { return models::heisenberg(edges, jx, jy, jz, hz); });
+  module.def("hubbard", [](Edges edges, double t, double u, double mu) { return models::hubbard(edges, t, u, mu); });
+  module.def("kicked_ising", [](Edges edges, double theta, double coupling) { return models::kicked_ising(edges, theta, coupling); });
+}
+
+}  // namespace paulium::python

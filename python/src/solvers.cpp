@@ -1,0 +1,42 @@
+#include "bindings.hpp"
+
+namespace paulium::python {
+
+void bind_solvers(py::module_& module) {
+  using Sums = const std::vector<PauliSum>&;
+  using Numbers = const std::vector<double>&;
+  py::class_<Translation>(module, "Translation")
+      .def(py::init<std::vector<std::size_t>, std::size_t>())
+      .def_property_readonly("num_qubits", &Translation::num_qubits);
+  py::class_<Lanczos, Outcomes>(module, "Lanczos")
+      .def_readonly("b", &Lanczos::b)
+      .def_readonly("a", &Lanczos::a)
+      .def_readonly("terms", &Lanczos::terms)
+      .def_readonly("closed", &Lanczos::closed);
+  py::class_<Moments, Outcomes>(module, "Moments")
+      .def_readonly("values", &Moments::values)
+      .def_readonly("terms", &Moments::terms);
+  py::class_<Series, Outcomes>(module, "Series")
+      .def_readonly("values", &Series::values)
+      .def_readonly("overlaps", &Series::overlaps)
+      .def_property_readonly("op", [](const Series& series) { return series.op; });
+  py::class_<Thermal, Outcomes>(module, "Thermal")
+      .def_readonly("values", &Thermal::values)
+      .def_readonly("log_z", &Thermal::log_z);
+
+  module.def("lanczos", lanczos, Long());
+  module.def("moments", moments, Long());
+  module.def("trace_power", [](const PauliSum& h, std::size_t k, const Symmetry& symmetry, const Options& options) {
+        const Expectation result = trace_power(h, k, symmetry, options);
+        return std::pair<Outcome, Complex>(result, result.value);
+      }, Long());
+  module.def("evolve", [](const PauliSum& op, const PauliSum& h, Numbers times, Sums jumps, const std::optional<State>& state,
+         Sums overlaps, double tolerance, const Options& options) {
+        return evolve(op, h, times, {jumps, state, overlaps, tolerance}, options);
+      }, Long());
+  module.def("thermal", [](const PauliSum& h, Numbers betas, Sums observables, double step, const Options& options) {
+        return thermal(h, betas, observables, step, options);
+      }, Long());
+}
+
+}  // namespace paulium::python
