@@ -28,9 +28,7 @@ def peer_python(peer: str) -> Path | None:
     if not folder.exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     python = folder / "bin" / "python"
-    install = subprocess.run(
-        [python, "-m", "pip", "install", "-q", peer], capture_output=True
-    )
+    install = subprocess.run([python, "-m", "pip", "install", "-q", peer], capture_output=True)
     if install.returncode != 0:
         print(f"{peer} would not install.", file=sys.stderr)
         return None

@@ -43,7 +43,11 @@ def commutator_scaling() -> None:
             figures.append([float(word) for word in output.split()])
             print("{:,} terms: {:.3f} s, {:.0f} MB, {:,.0f} terms out".format(terms, *figures[-1]))
     ratios = (large / small for small, large in zip(*figures, strict=True))
-    print("Ten times the terms: {:.1f} times the time, {:.1f} the memory, {:.1f} the result".format(*ratios))
+    print(
+        "Ten times the terms: {:.1f} times the time, {:.1f} the memory, {:.1f} the result".format(
+            *ratios
+        )
+    )
 
 
 def symmetry_gain() -> None:
@@ -51,7 +55,9 @@ def symmetry_gain() -> None:
     op = pm.PauliSum({f"X{q}": 1 for q in range(60)})
     plain = best_seconds(lambda: pm.lanczos(h, op, 24, threads=1), 1)
     symmetric = best_seconds(lambda: pm.lanczos(h, op, 24, pm.Translation(60), threads=1))
-    print(f"Lanczos on 60 sites: {plain:.2f} s, or {symmetric:.3f} s by orbit: {plain / symmetric:.0f} times")
+    print(
+        f"Lanczos on 60 sites: {plain:.2f} s, or {symmetric:.3f} s by orbit: {plain / symmetric:.0f} times"
+    )
 
 
 if __name__ == "__main__":

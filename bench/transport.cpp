@@ -80,12 +80,14 @@ void measure_overlap(const Comm& comm) {
   const Stats stats =
       propagate("Z77 Z78", step * 21, {.threshold = 1e-6, .threads = 1, .comm = comm}).stats;
   const double stalled = stats.stalled_seconds / comm.size();
-  const double hidden = 1 - static_cast<double>(stats.bytes_awaited) / static_cast<double>(stats.bytes_sent);
+  const double hidden =
+      1 - static_cast<double>(stats.bytes_awaited) / static_cast<double>(stats.bytes_sent);
   std::printf(
       "\nIsing, L = 12, on %d ranks: %.2f s, %zu MB sent.\n"
       "%.0f%% of those bytes arrived behind the coset loop, before a thread asked for them.\n"
       "A rank waited %.3f s for the rest: %.1f%% of the run.\n",
-      comm.size(), stats.seconds, stats.bytes_sent / 1000000, 100 * hidden, stalled, 100 * stalled / stats.seconds);
+      comm.size(), stats.seconds, stats.bytes_sent / 1000000, 100 * hidden, stalled,
+      100 * stalled / stats.seconds);
 }
 
 }  // namespace

@@ -14,4 +14,6 @@ def algebra(work: Algebra) -> Timed:
         return total
 
     # It keeps terms that cancel, which would slow the next product.
-    return timed_algebra(work, build, lambda a, b: ff.commutator(a, b).compress(0), lambda a, b: (a * b).compress(0))
+    return timed_algebra(
+        work, build, lambda a, b: ff.commutator(a, b).compress(0), lambda a, b: (a * b).compress(0)
+    )

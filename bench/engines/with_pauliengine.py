@@ -8,6 +8,8 @@ from workloads import Algebra, Sum
 
 def algebra(work: Algebra) -> Timed:
     def build(terms: Sum) -> Any:
-        return QubitHamiltonian([(c, dict(zip(on, letters, strict=True))) for (letters, on), c in terms])
+        return QubitHamiltonian(
+            [(c, dict(zip(on, letters, strict=True))) for (letters, on), c in terms]
+        )
 
     return timed_algebra(work, build, lambda a, b: a.commutator(b))

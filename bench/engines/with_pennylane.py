@@ -14,4 +14,6 @@ def algebra(work: Algebra) -> Timed:
     def nonzero(op: Any) -> Any:
         return PauliSentence({word: c for word, c in op.items() if c})
 
-    return timed_algebra(work, build, lambda a, b: nonzero(a.commutator(b)), lambda a, b: nonzero(a @ b))
+    return timed_algebra(
+        work, build, lambda a, b: nonzero(a.commutator(b)), lambda a, b: nonzero(a @ b)
+    )

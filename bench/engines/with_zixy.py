@@ -14,4 +14,6 @@ def algebra(work: Algebra) -> Timed:
     def nonzero(op: Any) -> Any:
         return op.filter_nonzero() if work.repeats > 1 or work.squared else op
 
-    return timed_algebra(work, build, lambda a, b: nonzero(a.commutator(b)), lambda a, b: nonzero(a * b))
+    return timed_algebra(
+        work, build, lambda a, b: nonzero(a.commutator(b)), lambda a, b: nonzero(a * b)
+    )

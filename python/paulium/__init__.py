@@ -8,15 +8,24 @@
 
 from paulium import _core, lattices, models
 from paulium.algebra import anticommutator, commutator, group_commuting, lie_closure, multiply
-from paulium.models import jordan_wigner, trotter
-from paulium.solvers import Translation, evolve, lanczos, moments, thermal, trace_power
-from paulium.states import StabilizerState, StateVector
 from paulium.circuit import Circuit
+from paulium.models import jordan_wigner, trotter
 from paulium.pauli_string import PauliString
 from paulium.pauli_sum import PauliSum, load
 from paulium.propagation import expectation, propagate
 from paulium.ranks import Comm, world
-from paulium.results import Checkpointed, Expectation, Lanczos, Moments, Result, Series, Stats, Thermal
+from paulium.results import (
+    Checkpointed,
+    Expectation,
+    Lanczos,
+    Moments,
+    Result,
+    Series,
+    Stats,
+    Thermal,
+)
+from paulium.solvers import Translation, evolve, lanczos, moments, thermal, trace_power
+from paulium.states import StabilizerState, StateVector
 
 __version__ = _core.version()
 
@@ -25,31 +34,31 @@ __all__ = [
     "Circuit",
     "Comm",
     "Expectation",
+    "Lanczos",
+    "Moments",
     "PauliString",
     "PauliSum",
     "Result",
-    "Stats",
-    "expectation",
-    "lattices",
-    "load",
-    "propagate",
-    "Lanczos",
-    "Moments",
     "Series",
-    "Thermal",
     "StabilizerState",
     "StateVector",
+    "Stats",
+    "Thermal",
     "Translation",
     "anticommutator",
     "commutator",
     "evolve",
+    "expectation",
     "group_commuting",
     "jordan_wigner",
     "lanczos",
+    "lattices",
     "lie_closure",
+    "load",
     "models",
     "moments",
     "multiply",
+    "propagate",
     "thermal",
     "trace_power",
     "trotter",

@@ -34,7 +34,9 @@ def ising(edges: Edges, j: float = 1.0, hx: float = 1.0, hz: float = 0.0) -> Pau
     return PauliSum._wrap(_core.ising(_edges(edges), *_reals(j=j, hx=hx, hz=hz)))
 
 
-def heisenberg(edges: Edges, jx: float = 1.0, jy: float = 1.0, jz: float = 1.0, hz: float = 0.0) -> PauliSum:
+def heisenberg(
+    edges: Edges, jx: float = 1.0, jy: float = 1.0, jz: float = 1.0, hz: float = 0.0
+) -> PauliSum:
     """H = sum_edges (jx X X + jy Y Y + jz Z Z) + hz sum_sites Z."""
     return PauliSum._wrap(_core.heisenberg(_edges(edges), *_reals(jx=jx, jy=jy, jz=jz, hz=hz)))
 
@@ -47,12 +49,16 @@ def hubbard(edges: Edges, t: float = 1.0, u: float = 1.0, mu: float = 0.0) -> Pa
     return PauliSum._wrap(_core.hubbard(_edges(edges), *_reals(t=t, u=u, mu=mu)))
 
 
-def kicked_ising(edges: Edges, theta: float = math.pi / 4, coupling: float = -math.pi / 2) -> Circuit:
+def kicked_ising(
+    edges: Edges, theta: float = math.pi / 4, coupling: float = -math.pi / 2
+) -> Circuit:
     """One step: U = prod_edges exp(-i coupling Z Z / 2) prod_sites exp(-i theta X / 2)."""
     return Circuit._wrap(_core.kicked_ising(_edges(edges), *_reals(theta=theta, coupling=coupling)))
 
 
-def trotter(hamiltonian: SumLike | Sequence[SumLike], time: float, steps: int, order: int = 1) -> Circuit:
+def trotter(
+    hamiltonian: SumLike | Sequence[SumLike], time: float, steps: int, order: int = 1
+) -> Circuit:
     """A product formula of order 1, 2 or 4 for exp(-i H time), in `steps` steps.
 
     Terms on the same qubits stay next to each other, so an XXZ chain keeps its total Z. A list of
@@ -62,16 +68,21 @@ def trotter(hamiltonian: SumLike | Sequence[SumLike], time: float, steps: int, o
     30
     """
     listed = isinstance(hamiltonian, list | tuple) and not any(
-        isinstance(part, list | tuple) and part and _checks.is_number(part[-1]) for part in hamiltonian
+        isinstance(part, list | tuple) and part and _checks.is_number(part[-1])
+        for part in hamiltonian
     )
     layers = [as_sum(part)._raw for part in (hamiltonian if listed else [hamiltonian])]  # type: ignore[arg-type,union-attr]
     if order not in (1, 2, 4):
         raise ValueError(f"order must be 1, 2 or 4, not {order!r}")
-    raw = _core.trotter(layers, _checks.real("time", time), _checks.count("steps", steps, 1), int(order))
+    raw = _core.trotter(
+        layers, _checks.real("time", time), _checks.count("steps", steps, 1), int(order)
+    )
     return Circuit._wrap(raw)
 
 
-def jordan_wigner(terms: Mapping[str, complex] | Iterable[tuple[str, complex]], num_modes: int) -> PauliSum:
+def jordan_wigner(
+    terms: Mapping[str, complex] | Iterable[tuple[str, complex]], num_modes: int
+) -> PauliSum:
     """Map fermions to qubits, with 1 for occupied.
 
     Args:

@@ -31,7 +31,11 @@ class Options(TypedDict, total=False):
 
 
 @contextmanager
-def long_call(given: Mapping[str, Any], *operands: object, allowed: Collection[str] = Options.__annotations__.keys()) -> Iterator[_core.Options]:
+def long_call(
+    given: Mapping[str, Any],
+    *operands: object,
+    allowed: Collection[str] = Options.__annotations__.keys(),
+) -> Iterator[_core.Options]:
     """Check the options, show progress, and pass errors on to the other ranks."""
     comm = as_comm(given.get("comm"))
     if given.get("comm") is None:

@@ -73,7 +73,9 @@ class PauliSum:
 
         Rounding in the matrix makes tiny terms, which `threshold` drops.
         """
-        entries = _checks.array("matrix", matrix.toarray() if hasattr(matrix, "toarray") else matrix, 2)
+        entries = _checks.array(
+            "matrix", matrix.toarray() if hasattr(matrix, "toarray") else matrix, 2
+        )
         if entries.shape[0] != entries.shape[1]:
             raise ValueError(f"matrix must be square, not of shape {entries.shape}")
         return cls._wrap(_core.from_matrix(entries, _checks.real("threshold", threshold)))

@@ -22,6 +22,7 @@ def propagate(
     circuit: Circuit,
     *,
     threshold: float = 0.0,
+    max_weight: int | None = None,
     max_terms: int | None = None,
     max_memory: float | str | None = None,
     picture: str = "heisenberg",
@@ -39,6 +40,7 @@ def propagate(
         op: A `PauliSum`, or anything that makes one.
         circuit: The gates.
         threshold: On the input and after each gate, terms with |c| below this are dropped.
+        max_weight: Likewise, strings with more letters other than I than this are dropped.
         max_terms: After each stage, keep the largest terms: at most this many over all ranks.
         max_memory: Bytes by which each process may grow, as a number or as "4GB". The run raises
             its threshold to stay inside, warns, and sets `stats.memory_limited`.

@@ -101,7 +101,12 @@ class Series:
 
     @classmethod
     def _of(
-        cls, raw: _core.Series, times: Sequence[float], overlaps: int, has_state: bool, rest: dict[str, Any]
+        cls,
+        raw: _core.Series,
+        times: Sequence[float],
+        overlaps: int,
+        has_state: bool,
+        rest: dict[str, Any],
     ) -> Series:
         return cls(
             np.array(times),

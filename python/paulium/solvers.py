@@ -57,7 +57,11 @@ def _reals(name: str, values: ArrayLike) -> list[float]:
 
 
 def lanczos(
-    h: SumLike, op: SumLike, steps: int, symmetry: Translation | None = None, **options: Unpack[Options]
+    h: SumLike,
+    op: SumLike,
+    steps: int,
+    symmetry: Translation | None = None,
+    **options: Unpack[Options],
 ) -> Lanczos:
     """The Lanczos coefficients `b` of [h, .], from `op / op.norm()`.
 
@@ -94,14 +98,18 @@ def moments(
     return result
 
 
-def trace_power(h: SumLike, k: int, symmetry: Translation | None = None, **options: Unpack[Options]) -> Any:
+def trace_power(
+    h: SumLike, k: int, symmetry: Translation | None = None, **options: Unpack[Options]
+) -> Any:
     """Tr(h^k) / 2^n, from powers up to half of k. The number also has the error figures.
 
     >>> trace_power("X0 + Z0", 4)
     4.0
     """
     with long_call(options, h) as raw:
-        outcome, value = _core.trace_power(as_sum(h)._raw, _checks.count("k", k), _symmetry(symmetry), raw)
+        outcome, value = _core.trace_power(
+            as_sum(h)._raw, _checks.count("k", k), _symmetry(symmetry), raw
+        )
     return with_figures(value, figures(outcome))
 
 
@@ -146,7 +154,11 @@ def evolve(
 
 
 def thermal(
-    h: SumLike, betas: ArrayLike, observables: Iterable[SumLike], step: float = 0.01, **options: Unpack[Options]
+    h: SumLike,
+    betas: ArrayLike,
+    observables: Iterable[SumLike],
+    step: float = 0.01,
+    **options: Unpack[Options],
 ) -> Thermal:
     """Expectation values `values[beta, op]` in the state exp(-beta h), and `log_z[beta]`.
 
@@ -158,6 +170,8 @@ def thermal(
     """
     with long_call(options, h) as raw:
         ops = raw_sums("observables", observables)
-        found = _core.thermal(as_sum(h)._raw, _reals("betas", betas), ops, _checks.real("step", step), raw)
+        found = _core.thermal(
+            as_sum(h)._raw, _reals("betas", betas), ops, _checks.real("step", step), raw
+        )
     values = simplest_array(found.values).reshape(len(found.log_z), len(ops))
     return Thermal(values, np.array(found.log_z), **figures(found, columns=len(ops)))

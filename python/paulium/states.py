@@ -76,5 +76,7 @@ def as_state(state: StateLike) -> _core.State:
     if vectors.dtype.kind not in "iufc" or vectors.ndim == 0:
         raise _checks.wrong_type("state", kinds, state)
     if vectors.dtype.kind == "c" or vectors.ndim > 2 or vectors.shape[-1] != 3:
-        raise ValueError(f"state must be {kinds}, not a {vectors.dtype} array of shape {vectors.shape}")
+        raise ValueError(
+            f"state must be {kinds}, not a {vectors.dtype} array of shape {vectors.shape}"
+        )
     return _core.State.bloch(vectors.reshape(-1, 3).astype(float).tolist())

@@ -21,7 +21,8 @@ py::dict stats_of(const Figures& outcome) {
       "exchanges"_a = stats.exchanges, "bytes_sent"_a = stats.bytes_sent, "simd"_a = stats.simd,
       "threads"_a = stats.threads, "ranks"_a = stats.ranks,
       "resumed_from_gate"_a = stats.resumed_from_gate, "memory_limited"_a = stats.memory_limited,
-      "stalled_seconds"_a = stats.stalled_seconds, "bytes_awaited"_a = stats.bytes_awaited, "imbalance"_a = stats.imbalance);
+      "stalled_seconds"_a = stats.stalled_seconds, "bytes_awaited"_a = stats.bytes_awaited,
+      "imbalance"_a = stats.imbalance);
 }
 
 template <class Figures>

@@ -26,17 +26,27 @@ void bind_solvers(py::module_& module) {
 
   module.def("lanczos", lanczos, Long());
   module.def("moments", moments, Long());
-  module.def("trace_power", [](const PauliSum& h, std::size_t k, const Symmetry& symmetry, const Options& options) {
+  module.def(
+      "trace_power",
+      [](const PauliSum& h, std::size_t k, const Symmetry& symmetry, const Options& options) {
         const Expectation result = trace_power(h, k, symmetry, options);
         return std::pair<Outcome, Complex>(result, result.value);
-      }, Long());
-  module.def("evolve", [](const PauliSum& op, const PauliSum& h, Numbers times, Sums jumps, const std::optional<State>& state,
-         Sums overlaps, double tolerance, const Options& options) {
+      },
+      Long());
+  module.def(
+      "evolve",
+      [](const PauliSum& op, const PauliSum& h, Numbers times, Sums jumps,
+         const std::optional<State>& state, Sums overlaps, double tolerance,
+         const Options& options) {
         return evolve(op, h, times, {jumps, state, overlaps, tolerance}, options);
-      }, Long());
-  module.def("thermal", [](const PauliSum& h, Numbers betas, Sums observables, double step, const Options& options) {
+      },
+      Long());
+  module.def(
+      "thermal",
+      [](const PauliSum& h, Numbers betas, Sums observables, double step, const Options& options) {
         return thermal(h, betas, observables, step, options);
-      }, Long());
+      },
+      Long());
 }
 
 }  // namespace paulium::python

@@ -7,11 +7,14 @@ void bind_states(py::module_& module) {
       .def(py::init<std::string_view>())
       .def_static("bloch", [](std::vector<Bloch> vectors) { return State(std::move(vectors)); })
       .def_static("stabilizer",
-                  [](const std::vector<std::string>& generators) { return State(StabilizerState(generators)); })
-      .def_static("vector", [](const Input<Complex>& amplitudes, bool big) {
-        const auto values = span_of(amplitudes);
-        return State(StateVector({values.begin(), values.end()}, bit_order(big)));
-      })
+                  [](const std::vector<std::string>& generators) {
+                    return State(StabilizerState(generators));
+                  })
+      .def_static("vector",
+                  [](const Input<Complex>& amplitudes, bool big) {
+                    const auto values = span_of(amplitudes);
+                    return State(StateVector({values.begin(), values.end()}, bit_order(big)));
+                  })
       .def_property_readonly("num_qubits", [](const State& state) { return state.width().qubits; });
 }
 

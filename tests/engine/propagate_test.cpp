@@ -63,6 +63,17 @@ TEST(Propagate, SlotsFollowALightOperatorThroughAWideCircuit) {
   }
 }
 
+TEST(Propagate, MaxWeightCutsAfterEveryGate) {
+  for (unsigned seed = 0; seed < 16; ++seed) {
+    Random random(seed);
+    const std::size_t qubits = seed < 8 ? 10 : 70;
+    Options options = written_order(seed, 1e-3);
+    options.max_weight = 3 + seed % 3;
+    expect_reference(random.sum(qubits, 4, 40, seed % 2 == 1),
+                     random.layers(qubits, 2, 0.6) + random.circuit(qubits, 40, 0.6), options);
+  }
+}
+
 TEST(Propagate, ReorderingChangesNothingWithoutTruncation) {
   for (unsigned seed = 0; seed < 30; ++seed) {
     Random random(seed);

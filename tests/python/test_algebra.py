@@ -5,10 +5,10 @@ import numpy as np
 import openfermion
 import pytest
 import scipy.linalg
-from support import dense, pauli_matrix, random_sum, shared_data
 
 import paulium as pm
 from paulium import PauliSum
+from support import dense, pauli_matrix, random_sum, shared_data
 
 
 def assert_matrix(op, expected):
@@ -18,7 +18,10 @@ def assert_matrix(op, expected):
 def local_sum(rng, qubits, terms, real):
     values = rng.normal(size=terms) + (0 if real else 1j * rng.normal(size=terms))
     places = (rng.choice(qubits, 2, replace=False) for _ in values)
-    labels = ["{}{} {}{}".format(rng.choice(list("XYZ")), a, rng.choice(list("IXYZ")), b) for a, b in places]
+    labels = [
+        "{}{} {}{}".format(rng.choice(list("XYZ")), a, rng.choice(list("IXYZ")), b)
+        for a, b in places
+    ]
     return PauliSum(zip(labels, values, strict=True))
 
 
@@ -95,8 +98,12 @@ def test_measures_and_transforms_match_dense_matrices(seed):
     assert_matrix(a.partial_trace([1, 0]), traced.reshape(4, 4) / 4)
 
     shares = {label: abs(value / a.norm()) ** 2 for label, value in a}
-    by_weight = [sum(s for label, s in shares.items() if 4 - label.count("I") == w) for w in range(5)]
-    by_site = [[sum(s for label, s in shares.items() if label[q] == p) for p in "IXYZ"] for q in range(4)]
+    by_weight = [
+        sum(s for label, s in shares.items() if 4 - label.count("I") == w) for w in range(5)
+    ]
+    by_site = [
+        [sum(s for label, s in shares.items() if label[q] == p) for p in "IXYZ"] for q in range(4)
+    ]
     np.testing.assert_allclose(a.weight_distribution(), by_weight, atol=1e-14)
     np.testing.assert_allclose(a.site_weights(), by_site, atol=1e-14)
     light = [term for term in a if term[0].count("I") >= 2 and abs(term[1]) >= 0.5]
@@ -126,8 +133,13 @@ def test_matrices_and_vectors_match_dense_matrices(qubits):
     assert (PauliSum.from_matrix(matrix, 1e-12) - op).norm() < 1e-13
     vector = rng.normal(size=2**qubits) + 1j * rng.normal(size=2**qubits)
     vector /= np.linalg.norm(vector)
-    for order, arrange in (("big", np.ravel), ("little", lambda v: v.reshape([2] * qubits).T.ravel())):
-        np.testing.assert_allclose(op.apply(arrange(vector), order), arrange(matrix @ vector), atol=1e-12)
+    for order, arrange in (
+        ("big", np.ravel),
+        ("little", lambda v: v.reshape([2] * qubits).T.ravel()),
+    ):
+        np.testing.assert_allclose(
+            op.apply(arrange(vector), order), arrange(matrix @ vector), atol=1e-12
+        )
         value = op.expectation(pm.StateVector(arrange(vector), order))
         assert value == pytest.approx(np.vdot(vector, matrix @ vector))
 
@@ -135,11 +147,15 @@ def test_matrices_and_vectors_match_dense_matrices(qubits):
 def test_the_memory_order_of_a_matrix_does_not_matter():
     matrix = pauli_matrix("YI")
     strided = np.kron(matrix, np.ones((2, 2)))[::2, ::2]
-    assert [PauliSum.from_matrix(m) for m in (matrix, np.asfortranarray(matrix), strided)] == ["YI"] * 3
+    assert [PauliSum.from_matrix(m) for m in (matrix, np.asfortranarray(matrix), strided)] == [
+        "YI"
+    ] * 3
     np.testing.assert_array_equal(PauliSum("3 I", 2).to_matrix(), 3 * np.eye(4))
 
 
-@pytest.mark.parametrize(("qubits", "sparse"), [(22, False), (45, True), (2000, False), (2000, True)])
+@pytest.mark.parametrize(
+    ("qubits", "sparse"), [(22, False), (45, True), (2000, False), (2000, True)]
+)
 def test_a_matrix_that_is_too_large_is_refused(qubits, sparse):
     with pytest.raises(MemoryError, match=f"{qubits} qubits"):
         PauliSum("X0", qubits).to_matrix(sparse)
@@ -148,10 +164,26 @@ def test_a_matrix_that_is_too_large_is_refused(qubits, sparse):
 def test_the_empty_sum_works_everywhere():
     op = PauliSum("XZ + YI")
     empty = op - op
-    sums = [empty @ op, op @ empty, empty**2, pm.commutator(op, empty), empty.adjoint(), empty.tensor(op)]
-    sums += [empty.partial_trace([0]), empty.truncate(max_terms=1), PauliSum.from_matrix(empty.to_matrix())]
+    sums = [
+        empty @ op,
+        op @ empty,
+        empty**2,
+        pm.commutator(op, empty),
+        empty.adjoint(),
+        empty.tensor(op),
+    ]
+    sums += [
+        empty.partial_trace([0]),
+        empty.truncate(max_terms=1),
+        PauliSum.from_matrix(empty.to_matrix()),
+    ]
     assert [len(result) for result in sums] == [0] * 9
-    assert (empty.trace(), empty.norm(), empty.overlap(op), pm.trace_power(empty, 3)) == (0, 0, 0, 0)
+    assert (empty.trace(), empty.norm(), empty.overlap(op), pm.trace_power(empty, 3)) == (
+        0,
+        0,
+        0,
+        0,
+    )
     assert not empty.weight_distribution().any()
     assert not empty.site_weights().any()
     assert not empty.apply(np.ones(4)).any()
@@ -196,7 +228,9 @@ def test_product_formulas_converge_at_their_order(order):
     u = scipy.linalg.expm(-0.3j * dense(h))
     exact = u.conj().T @ pauli_matrix("ZXI") @ u
     errors = [
-        np.linalg.norm(dense(pm.propagate("ZXI", pm.trotter(h, 0.3, steps, order)).operator) - exact)
+        np.linalg.norm(
+            dense(pm.propagate("ZXI", pm.trotter(h, 0.3, steps, order)).operator) - exact
+        )
         for steps in (8, 16)
     ]
     assert np.log2(errors[0] / errors[1]) == pytest.approx(order, abs=0.1)
@@ -212,18 +246,29 @@ def test_trotter_keeps_angles_symmetries_and_given_layers():
 
 
 def from_openfermion(op):
-    return PauliSum([(" ".join(f"{p}{q}" for q, p in key) or "I", c) for key, c in op.terms.items()])
+    return PauliSum(
+        [(" ".join(f"{p}{q}" for q, p in key) or "I", c) for key, c in op.terms.items()]
+    )
 
 
 def test_fermions_match_openfermion():
     rng = np.random.default_rng(0)
     terms = {
-        " ".join(f"{rng.integers(40)}{rng.choice(['', '^'])}" for _ in range(k % 5)): complex(*rng.normal(size=2))
+        " ".join(f"{rng.integers(40)}{rng.choice(['', '^'])}" for _ in range(k % 5)): complex(
+            *rng.normal(size=2)
+        )
         for k in range(60)
     }
-    theirs = sum((openfermion.FermionOperator(*term) for term in terms.items()), start=openfermion.FermionOperator())
-    assert (pm.jordan_wigner(terms, 40) - from_openfermion(openfermion.jordan_wigner(theirs))).norm() < 1e-12
-    hubbard = openfermion.jordan_wigner(openfermion.fermi_hubbard(3, 2, 0.7, 2.5, 0.3, periodic=False))
+    theirs = sum(
+        (openfermion.FermionOperator(*term) for term in terms.items()),
+        start=openfermion.FermionOperator(),
+    )
+    assert (
+        pm.jordan_wigner(terms, 40) - from_openfermion(openfermion.jordan_wigner(theirs))
+    ).norm() < 1e-12
+    hubbard = openfermion.jordan_wigner(
+        openfermion.fermi_hubbard(3, 2, 0.7, 2.5, 0.3, periodic=False)
+    )
     ours = pm.models.hubbard(pm.lattices.square(2, 3), t=0.7, u=2.5, mu=0.3)
     assert (ours - from_openfermion(hubbard)).norm() < 1e-12
 

@@ -75,7 +75,10 @@ LabelledTerms transform(const LabelledTerms& terms, const std::vector<Qubit>& qu
 void truncate(Reference& state, const Options& options) {
   std::erase_if(state.terms, [&](const auto& term) {
     const double size = std::abs(term.second);
-    if (size > 0 && size >= options.threshold) return false;
+    const std::size_t weight =
+        term.first.size() - std::count(term.first.begin(), term.first.end(), 'I');
+    if (size > 0 && size >= options.threshold && weight <= options.max_weight.value_or(SIZE_MAX))
+      return false;
     state.error_bound += size;
     state.discarded_squares += size * size;
     return true;

@@ -129,6 +129,7 @@ class CommutingKernel {
     coset_.load(rows, count);
     for (Index k = 0; k < steps; ++k) {
       coset_.rotate(active_[k]);
+      if (worker_.max_weight < SIZE_MAX) drop_heavy(stage_.generator(active_[k]));
       if (settled != nullptr) {
         const Word* before = std::exchange(settled, settled + strings_.words());
         if (strings_.difference(before, settled) != 0) {
@@ -144,6 +145,16 @@ class CommutingKernel {
       });
     }
     coset_.write(outlet_);
+  }
+
+  /// A generator on one qubit swaps one letter for another, and so changes no weight.
+  void drop_heavy(const Word* generator) {
+    if (weight_of(generator, strings_.words()) == 1) return;
+    coset_.remove_if([&](const Word* string, double size) {
+      const bool heavy = weight_of(string, strings_.words()) > worker_.max_weight;
+      if (heavy) worker_.dropped.add(size);
+      return heavy;
+    });
   }
 
   void pass_on(const Word* const* rows, Index count) {

@@ -47,14 +47,21 @@ constexpr Kernels instantiate(const char* name) {
           [](Bucket bucket, Worker& worker) {
             with_words(worker.shape().words, [&]<unsigned K>() { merge<Simd, K>(bucket, worker); });
           },
-      .merge_unordered = [](Bucket bucket, Worker& worker) {
-            with_words(worker.shape().words, [&]<unsigned K>() { merge_unordered<Simd, K>(bucket, worker); });
+      .merge_unordered =
+          [](Bucket bucket, Worker& worker) {
+            with_words(worker.shape().words,
+                       [&]<unsigned K>() { merge_unordered<Simd, K>(bucket, worker); });
           },
-      .multiply_class = [](const FactorPair& factors, Index target, Worker& worker) {
-            with_words(worker.shape().words, [&]<unsigned K>() { ClassProduct<Simd, K>(factors, worker).run(target); });
+      .multiply_class =
+          [](const FactorPair& factors, Index target, Worker& worker) {
+            with_words(worker.shape().words,
+                       [&]<unsigned K>() { ClassProduct<Simd, K>(factors, worker).run(target); });
           },
-      .apply_actions = [](const ActionTable& table, RowSpan rows, Index target, Worker& worker) {
-            with_words(worker.shape().words, [&]<unsigned K>() { apply_actions<Simd, K>(table, rows, target, worker); });
+      .apply_actions =
+          [](const ActionTable& table, RowSpan rows, Index target, Worker& worker) {
+            with_words(worker.shape().words, [&]<unsigned K>() {
+              ActionProduct<Simd, K>(table, rows.data, target, worker).run(rows.rows);
+            });
           },
       .apply_clifford =
           [](const CliffordMap& map, Word* rows, std::size_t count, RowShape shape, Word* scratch) {

@@ -33,7 +33,8 @@ struct Kernels {
   /// The same in a way that does not depend on the order.
   void (*merge_unordered)(Bucket bucket, Worker& worker);
   void (*multiply_class)(const FactorPair& factors, std::uint32_t target, Worker& worker);
-  void (*apply_actions)(const ActionTable& table, RowSpan rows, std::uint32_t target, Worker& worker);
+  void (*apply_actions)(const ActionTable& table, RowSpan rows, std::uint32_t target,
+                        Worker& worker);
 
   /// `scratch` has room for one string.
   void (*apply_clifford)(const CliffordMap& map, Word* rows, std::size_t count, RowShape shape,

@@ -73,6 +73,12 @@ class MixedKernel {
     return found;
   }
 
+  std::size_t weight_of_product(const Word* a, const Word* b) const {
+    Temporary<K> product(scratch(1));
+    strings_.combine(a, b, product);
+    return weight_of(product, strings_.words());
+  }
+
   /// Zeroes a coefficient under the threshold. Returns whether it is kept.
   PAULIUM_INLINE static bool cut(double* value, double threshold, Dropped& dropped) {
     const double size = magnitude<C>(value);
@@ -93,6 +99,7 @@ class MixedKernel {
     double* const values =
         space_.values.reserve((std::size_t{table.end()} + count + 1) * C, table.end() * C);
     const double threshold = worker_.threshold;
+    const std::size_t max_weight = worker_.max_weight;
     Dropped dropped;
     Index born = 0;
     Index emptied = 0;
@@ -114,7 +121,11 @@ class MixedKernel {
         new_b[v] = step.cos * b[v] + sin * a[v];
       }
       emptied += static_cast<Index>(!cut(new_a, threshold, dropped));
-      const auto kept = static_cast<Index>(cut(new_b, threshold, dropped));
+      // Only a new string can be too heavy.
+      const bool heavy =
+          max_weight < SIZE_MAX && weight_of_product(table[first], generator) > max_weight;
+      const auto kept =
+          static_cast<Index>(cut(new_b, heavy ? __builtin_inf() : threshold, dropped));
       double* const to = values + std::size_t{second | ((table.end() + born) & (0 - absent))} * C;
       for (unsigned v = 0; v < C; ++v) {
         a[v] = new_a[v];

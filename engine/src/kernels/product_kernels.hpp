@@ -69,7 +69,8 @@ class ClassProduct {
         const Pair pair = pairs[kept] = pairs[k];
         Word overlap = 0;
         for (std::size_t w = 0; w < words; ++w) {
-          overlap ^= swap_halves(left[pair.first * (words + 2) + w]) & right[pair.second * (words + 2) + w];
+          overlap ^= swap_halves(left[pair.first * (words + 2) + w]) &
+                     right[pair.second * (words + 2) + w];
         }
         kept += parity(overlap) ^ skipped;
       }
@@ -85,7 +86,8 @@ class ClassProduct {
     for (Index k = 0; k < count; ++k) {
       const Word* a = left + pairs[k].first * (words + 2);
       double value[2];  // NOLINT(modernize-avoid-c-arrays)
-      multiply_rows(strings_, a, as_double(a[words + 1]), right + pairs[k].second * (words + 2), string, value);
+      multiply_rows(strings_, a, as_double(a[words + 1]), right + pairs[k].second * (words + 2),
+                    string, value);
       double* const sum = values + 2 * std::size_t{table.intern(string)};
       sum[0] += weight * value[0];
       sum[1] += weight * value[1];
@@ -104,47 +106,130 @@ class ClassProduct {
 };
 
 /// Writes the products of class `target` that the actions make of some rows, not yet merged. With
-/// real rows, only real parts are written.
+/// real rows, only real parts are written. Pairs are listed first, so that the arithmetic runs in
+/// one long loop.
 template <class Simd, unsigned K>
-void apply_actions(const ActionTable& table, RowSpan rows, Index target, Worker& worker) {
-  const RowShape shape = worker.shape();
-  const Strings<K> strings(shape.words);
-  const std::size_t words = strings.words();
-  RowOutlet outlet(worker);
-  Temporary<K> string(worker.space.scratch.data());
-  for (const Word* row = rows.data; row != rows.data + rows.rows * shape.stride(); row += shape.stride()) {
-    const Index partner = table.invariant_classes > 0 ? 0 : table.hash(row) ^ target;
-    const Index begin = table.actions.starts[partner];
-    const Index end = table.actions.starts[partner + 1];
-    const double im = shape.values > 1 ? as_double(row[words + 1]) : 0;
-    for (Index base = begin / 64 * 64; base < end; base += 64) {
-      Word firing = table.inverted[base / 64];
-      strings.for_each_hit(table.syndromes, row, [&](const Word* hit) { firing ^= hit[base / 64]; });
-      if (base < begin) firing &= ~Word{0} << (begin - base);
-      if (end - base < 64) firing &= ~(~Word{0} << (end - base));
-      for (; firing != 0; firing &= firing - 1) {
-        const Word* action = &table.actions.rows[(base + lowest_bit(firing)) * (words + 2)];
-        double value[2];  // NOLINT(modernize-avoid-c-arrays)
-        multiply_rows(strings, row, im, action, string, value);
-        Word* const out = outlet.next();
-        strings.copy(string, out);
-        out[shape.stride() - 1] = as_word(value[1]);
-        out[words] = as_word(value[0]);
-        bool wanted = (out[words] | out[shape.stride() - 1]) != 0;
-        if (table.invariant_classes > 1) {
-          Word letters = 0;
-          for (std::size_t w = 0; w < words; ++w) {
-            letters += count_bits(string[w] & kLowHalf) + 3 * count_bits(string[w] >> 32) +
-                       5 * count_bits(y_bits(string[w]));
+class ActionProduct {
+ public:
+  ActionProduct(const ActionTable& table, const Word* rows, Index target, Worker& worker)
+      : table_(table),
+        rows_(rows),
+        target_(target),
+        worker_(worker),
+        stride_(worker.shape().stride()),
+        strings_(worker.shape().words),
+        pairs_(worker.space.pairs.reserve(kBatch + 64 + kRun)),
+        firing_(worker.space.syndrome.reserve(table.inverted.size() + 1)) {}
+
+  void run(std::size_t rows) {
+    Index count = 0;
+    for (Index row = 0; row < rows; ++row) {
+      const Word* string = rows_ + row * stride_;
+      const Index partner = table_.invariant_classes > 0 ? 0 : table_.hash(string) ^ target_;
+      const Index begin = table_.actions.starts[partner];
+      const Index end = table_.actions.starts[partner + 1];
+      if (begin == end) continue;
+      const Index parts = find_firing(string, begin, end);
+      for (Index part = 0; part < parts; ++part) {
+        Word firing = firing_[part];
+        Pair* next = pairs_ + count;
+        count += count_bits(firing);
+        // In runs, because few fire and their number is unpredictable.
+        do {
+          for (Index k = 0; k < kRun; ++k, firing &= firing - 1) {
+            *next++ = {row, begin + 64 * part + lowest_bit(firing | Word{1} << 63)};
           }
-          wanted &= (mix(0, letters) >> 32) * table.invariant_classes >> 32 == target;
-        }
-        outlet.advance(static_cast<std::size_t>(wanted));
+        } while (firing != 0);
+        if (count >= kBatch) write(std::exchange(count, 0));
       }
     }
+    write(count);
   }
-  outlet.flush();
-}
+
+ private:
+  static constexpr Index kBatch = 1024;
+  static constexpr Index kRun = 6;
+  /// Up to this many words of triggers, testing each is faster than the index.
+  static constexpr Index kDirectWords = 128;
+
+  /// Sets bit k of `firing_` if action `begin` + k fires. Returns the number of words.
+  PAULIUM_INLINE Index find_firing(const Word* string, Index begin, Index end) {
+    const Index parts = (end - begin + 63) / 64;
+    const Index first = begin / 64;
+    const Index held = (end - 1) / 64 - first + 1;
+    Word* __restrict const firing = firing_;
+    const bool direct = end - begin <= 64 && (end - begin) * strings_.words() <= kDirectWords;
+    for (Index k = 0; k < held; ++k) firing[k] = table_.inverted[first + k];
+    firing[held] = 0;
+    if (!direct) {
+      strings_.for_each_hit(table_.syndromes, string, [&](const Word* hit) {
+        for (Index k = 0; k < held; ++k) firing[k] ^= hit[first + k];
+      });
+    }
+    for (Index k = 0; k < parts; ++k) {
+      firing[k] = firing[k] >> begin % 64 | firing[k + 1] << 1 << (63 - begin % 64);
+    }
+    if (direct) {
+      Word anticommuting = 0;
+      const Word* trigger = &table_.swapped_triggers[begin * strings_.words()];
+      for (Word k = 0; k < end - begin; ++k) {
+        anticommuting |= Word{strings_.overlap_parity(string, trigger + k * strings_.words())} << k;
+      }
+      firing[0] ^= anticommuting;
+    }
+    firing[parts - 1] &= ~Word{0} >> (64 * parts - (end - begin));
+    return parts;
+  }
+
+  const Word* action(Pair pair) const {
+    return &table_.actions.rows[pair.second * (strings_.words() + 2)];
+  }
+
+  /// Keeps the pairs whose product is in the class, by counts that no translation changes.
+  Index select_invariant_class(Index count) {
+    Index kept = 0;
+    for (Index k = 0; k < count; ++k) {
+      const Pair pair = pairs_[kept] = pairs_[k];
+      Word letters = 0;
+      for (std::size_t w = 0; w < strings_.words(); ++w) {
+        const Word word = rows_[pair.first * stride_ + w] ^ action(pair)[w];
+        letters += count_bits(word) + 64 * count_bits(y_bits(word));
+      }
+      kept +=
+          static_cast<Index>((mix(0, letters) >> 32) * table_.invariant_classes >> 32 == target_);
+    }
+    return kept;
+  }
+
+  void write(Index count) {
+    if (table_.invariant_classes > 1) count = select_invariant_class(count);
+    const std::size_t words = strings_.words();
+    const std::size_t stride = stride_;
+    RowOutlet outlet(worker_);
+    Temporary<K> string(worker_.space.scratch.data());
+    for (Index k = 0; k < count; ++k) {
+      const Word* row = rows_ + pairs_[k].first * stride;
+      const double im = stride > words + 1 ? as_double(row[words + 1]) : 0;
+      double value[2];  // NOLINT(modernize-avoid-c-arrays)
+      multiply_rows(strings_, row, im, action(pairs_[k]), string, value);
+      Word* const out = outlet.next();
+      strings_.copy(string, out);
+      out[stride - 1] = as_word(value[1]);
+      out[words] = as_word(value[0]);
+      outlet.advance(1);
+    }
+    outlet.flush();
+  }
+
+  const ActionTable& table_;
+  const Word* rows_;
+  Index target_;
+  Worker& worker_;
+  std::size_t stride_;
+  Strings<K> strings_;
+  Pair* pairs_;
+  Word* firing_;
+};
 
 /// Adds the coefficients of equal strings so that their order does not matter, and so that
 /// contributions that are equal and opposite cancel exactly.
@@ -184,8 +269,9 @@ void merge_unordered(Bucket bucket, Worker& worker) {
     const Word headroom = (as_word(tallies[number].fine) >> kMantissaBits) - 1020;
     const Word top = (as_word(tallies[number].coarse) >> kMantissaBits) + headroom;
     const Word next_top = top + headroom > kMantissaBits ? top + headroom - kMantissaBits : 1;
-    tallies[number] = {top < 2047 ? as_double(top << kMantissaBits | kOneAndAHalf) : __builtin_inf(),
-                       as_double(next_top << kMantissaBits | kOneAndAHalf)};
+    tallies[number] = {
+        top < 2047 ? as_double(top << kMantissaBits | kOneAndAHalf) : __builtin_inf(),
+        as_double(next_top << kMantissaBits | kOneAndAHalf)};
   }
   const std::size_t stride = 2 * shape.values;
   std::memset(sums, 0, table.end() * stride * sizeof(double));

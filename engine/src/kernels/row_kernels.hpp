@@ -47,7 +47,8 @@ void apply_clifford(const CliffordMap& map, Word* rows, std::size_t count, RowSh
 
 /// Writes the strings of a table whose coefficients are not zero. Those lie `stride` apart.
 template <class Simd, unsigned K>
-void write_table(const StringTable<Simd, K>& table, const double* values, Worker& worker, std::size_t stride) {
+void write_table(const StringTable<Simd, K>& table, const double* values, Worker& worker,
+                 std::size_t stride) {
   const RowShape shape = worker.shape();
   const Strings<K> strings(shape.words);
   RowOutlet outlet(worker);

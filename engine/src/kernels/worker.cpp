@@ -22,6 +22,7 @@ Worker::Worker(Crew& crew) : crew_(crew), run_(crew.run()) {}
 Worker::~Worker() = default;
 
 void Worker::start(const Route& route) {
+  max_weight = run_.options().max_weight.value_or(SIZE_MAX);
   threshold = crew_.threshold();
   route_ = route;
   to_ = {route.partition != nullptr ? route.partition->pivots.size() : route.from.words,
@@ -41,15 +42,17 @@ void Worker::finish(Bins& bins, std::vector<Word>& support) {
   scatter_.reset();
 }
 
-std::size_t Worker::filter(std::size_t rows) {
+std::size_t Worker::filter(std::size_t rows, bool cut, const Word* settled) {
+  if (!cut && settled == nullptr) return rows;
   const RowShape shape = route_.from;
-  const bool skip = route_.stage != nullptr && !route_.stage->settled.empty();
-  if (!skip && !route_.cut) return rows;
   const Strings<0> strings(shape.words);
   std::size_t kept = 0;
   for_each_row({staging(), rows}, shape, [&](const Word* row) {
-    if (skip && strings.is_misaligned(row, route_.stage->settled.data())) return;
-    if (const double size = magnitude(row, shape); size < threshold) return dropped.add(size);
+    if (settled != nullptr && strings.is_misaligned(row, settled)) return;
+    const double size = magnitude(row, shape);
+    if (size < threshold || (max_weight < SIZE_MAX && weight_of(row, shape.words) > max_weight)) {
+      return dropped.add(size);
+    }
     std::memmove(staging() + kept++ * shape.stride(), row, shape.bytes());
   });
   return kept;
@@ -67,10 +70,12 @@ void Worker::flush(std::size_t rows) {
   if (route_.stage != nullptr) {
     for (const CliffordMap& map : route_.stage->tail) {
       run_.kernels().apply_clifford(map, staging(), rows, route_.from, string_.data());
+      rows = filter(rows, max_weight < SIZE_MAX, nullptr);
     }
     if (route_.stage->tail.size() > 1) poll();
   }
-  RowSpan out{staging(), filter(rows)};
+  const bool skips = route_.stage != nullptr && !route_.stage->settled.empty();
+  RowSpan out{staging(), filter(rows, route_.cut, skips ? route_.stage->settled.data() : nullptr)};
   if (to_ != route_.from) {
     for (std::size_t k = 0; k < out.rows; ++k) {
       reshape_row(out.data + k * route_.from.stride(), route_.from,

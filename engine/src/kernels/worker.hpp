@@ -63,7 +63,7 @@ struct Route {
   const Stage* stage = nullptr;
   /// Changes rows in place, first of all.
   std::function<void(Word* rows, std::size_t count)> edit{};
-  /// Whether rows under the threshold have yet to be dropped.
+  /// Whether rows under the threshold or over `max_weight` have yet to be dropped.
   bool cut = false;
   /// Rows are binned by its cosets, and take its word count.
   const Partition* partition = nullptr;
@@ -116,6 +116,8 @@ class alignas(64) Worker {
 
   /// Terms under it are dropped. It is never 0, so that exact zeros are.
   double threshold = 0;
+  /// Strings heavier than this are dropped after each gate.
+  std::size_t max_weight = SIZE_MAX;
   Dropped dropped;
   Workspace space;
 
@@ -124,7 +126,7 @@ class alignas(64) Worker {
   void note_size(double size);
   void raise_threshold();
   void store(RowSpan rows);
-  std::size_t filter(std::size_t rows);
+  std::size_t filter(std::size_t rows, bool cut, const Word* settled);
   void scatter(const Partition& partition, RowSpan rows, RowShape shape, Scatter& into);
 
   Crew& crew_;

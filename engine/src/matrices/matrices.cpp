@@ -38,7 +38,8 @@ class Diagonals {
     for (const Word* row : sorted_rows(run, data.layout, *data.terms)) {
       BasisAction action(data.layout, row, qubits, order);
       // The entry in row r is in column r ^ x.
-      action.phase = times(action.phase, coefficient(row, data.terms->shape)) * action.sign(action.x);
+      action.phase =
+          times(action.phase, coefficient(row, data.terms->shape)) * action.sign(action.x);
       by_x_[action.x].push_back(action);
     }
   }
@@ -71,8 +72,8 @@ class Diagonals {
 
 void require_matrix(std::size_t qubits, double bytes, const char* advice) {
   if (bytes < 1e6 || bytes < 0.9 * static_cast<double>(transport::available_memory())) return;
-  throw OutOfMemory("a matrix on " + std::to_string(qubits) + " qubits is too large for the memory: " +
-                    advice);
+  throw OutOfMemory("a matrix on " + std::to_string(qubits) +
+                    " qubits is too large for the memory: " + advice);
 }
 
 double dimension_of(std::size_t qubits) { return std::exp2(static_cast<double>(qubits)); }
@@ -84,9 +85,9 @@ std::vector<Complex> PauliSum::to_matrix() const {
   require_matrix(qubits, sizeof(Complex) * dimension_of(2 * qubits), "use sparse=True, or apply");
   Run run;
   std::vector<Complex> matrix(std::size_t{1} << 2 * qubits);
-  Diagonals(run, gather(), qubits, BitOrder::big).for_each_entry([&](Word row, Word column, Complex entry) {
-    matrix[row << qubits | column] = entry;
-  });
+  Diagonals(run, gather(), qubits, BitOrder::big)
+      .for_each_entry(
+          [&](Word row, Word column, Complex entry) { matrix[row << qubits | column] = entry; });
   return matrix;
 }
 
@@ -129,9 +130,10 @@ std::vector<Complex> PauliSum::apply(std::span<const Complex> vector, BitOrder b
   Run run;
   require_memory(vector.size_bytes());
   std::vector<Complex> result(vector.size());
-  Diagonals(run, gather(), qubits, bit_order).for_each_entry([&](Word row, Word column, Complex entry) {
-    result[row] += times(entry, vector[column]);
-  });
+  Diagonals(run, gather(), qubits, bit_order)
+      .for_each_entry([&](Word row, Word column, Complex entry) {
+        result[row] += times(entry, vector[column]);
+      });
   return result;
 }
 
@@ -153,7 +155,8 @@ PauliSum PauliSum::from_matrix(std::span<const Complex> entries, double threshol
   Written written = crew.pass({.from = shape, .cut = true}, [&] {
     run.parallel(size, [&](std::size_t worker, std::size_t x) {
       std::vector<Complex> diagonal(size);
-      for (Word k = 0; k < size; ++k) diagonal[k] = entries[(k ^ x) * size + k] / static_cast<double>(size);
+      for (Word k = 0; k < size; ++k)
+        diagonal[k] = entries[(k ^ x) * size + k] / static_cast<double>(size);
       walsh_hadamard(diagonal);
       RowOutlet outlet(crew.worker(worker));
       for (Word z = 0; z < size; ++z) {

@@ -63,8 +63,9 @@ std::vector<PauliSum> group_commuting(const PauliSum& op, bool qubit_wise) {
   const RowShape shape = data.terms->shape;
   Run run;
   std::vector<const Word*> rows = sorted_rows(run, data.layout, *data.terms);
-  std::stable_sort(rows.begin(), rows.end(),
-                   [&](const Word* a, const Word* b) { return magnitude(a, shape) > magnitude(b, shape); });
+  std::stable_sort(rows.begin(), rows.end(), [&](const Word* a, const Word* b) {
+    return magnitude(a, shape) > magnitude(b, shape);
+  });
   std::vector<CommutingGroup> groups;
   for (const Word* row : rows) {
     run.poll();

@@ -17,11 +17,12 @@ std::vector<Term> ladder(const std::string& word, std::size_t num_modes) {
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), mode);
   const std::string_view rest(end, word.data() + word.size());
   if (error != std::errc() || (!rest.empty() && rest != "^")) {
-    throw std::invalid_argument("bad fermion operator \"" + word + R"(": write products as "3^ 1")");
+    throw std::invalid_argument("bad fermion operator \"" + word +
+                                R"(": write products as "3^ 1")");
   }
   if (mode >= num_modes) {
-    throw std::invalid_argument("mode " + std::to_string(mode) + " is out of range for num_modes = " +
-                                std::to_string(num_modes));
+    throw std::invalid_argument("mode " + std::to_string(mode) +
+                                " is out of range for num_modes = " + std::to_string(num_modes));
   }
   PauliString x;
   for (Qubit below = 0; below < mode; ++below) x.set(below, Letter::Z);
@@ -33,7 +34,8 @@ std::vector<Term> ladder(const std::string& word, std::size_t num_modes) {
 
 }  // namespace
 
-PauliSum jordan_wigner(const std::vector<std::pair<std::string, Complex>>& terms, std::size_t num_modes) {
+PauliSum jordan_wigner(const std::vector<std::pair<std::string, Complex>>& terms,
+                       std::size_t num_modes) {
   const engine::RowShape shape{words_for(Width::exactly(num_modes).qubits), 2};
   const engine::Layout layout = engine::Layout::identity(num_modes);
   engine::Terms rows{shape};
@@ -50,7 +52,8 @@ PauliSum jordan_wigner(const std::vector<std::pair<std::string, Complex>>& terms
       for (const Term& factor : ladder(word, num_modes)) {
         for (const Term& term : expanded) {
           auto [string, phase] = term.string * factor.string;
-          longer.push_back({std::move(string), term.coefficient * factor.coefficient * engine::i_to_the(phase)});
+          longer.push_back(
+              {std::move(string), term.coefficient * factor.coefficient * engine::i_to_the(phase)});
         }
       }
       expanded = std::move(longer);
@@ -64,7 +67,8 @@ PauliSum jordan_wigner(const std::vector<std::pair<std::string, Complex>>& terms
   // In no order, so that a term and its adjoint leave no imaginary rounding.
   engine::Run run;
   engine::Crew crew(run);
-  const engine::Shuffle shuffle{.shape = shape, .rows = rows.size(), .kernel = run.kernels().merge_unordered};
+  const engine::Shuffle shuffle{
+      .shape = shape, .rows = rows.size(), .kernel = run.kernels().merge_unordered};
   return make_sum(run, {num_modes, true}, layout, shuffle(crew, [&] { crew.drain(rows.blocks); }));
 }
 

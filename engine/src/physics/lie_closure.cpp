@@ -25,7 +25,8 @@ class OrthonormalBasis {
   Vector vector_of(const PauliSum& sum) {
     Vector vector;
     const double norm = sum.norm();
-    for (const Term& term : sum.gather().terms()) vector[number(term.string)] = term.coefficient / norm;
+    for (const Term& term : sum.gather().terms())
+      vector[number(term.string)] = term.coefficient / norm;
     return vector;
   }
 
@@ -48,7 +49,8 @@ class OrthonormalBasis {
     for (int pass = 0; pass < 2; ++pass) {
       Vector overlaps;
       for (const auto& [string, value] : vector) {
-        for (const auto& [member, entry] : users_[string]) overlaps[member] += std::conj(entry) * value;
+        for (const auto& [member, entry] : users_[string])
+          overlaps[member] += std::conj(entry) * value;
       }
       for (const auto& [member, overlap] : overlaps) {
         for (const auto& [string, entry] : vectors_[member]) vector[string] -= overlap * entry;
@@ -103,14 +105,16 @@ std::vector<PauliSum> lie_closure(std::span<const PauliSum> generators,
     InterruptHook::poll();
     basis.extend(std::move(vector));
     if (basis.size() > max_dimension.value_or(SIZE_MAX)) {
-      throw std::invalid_argument("the Lie algebra is larger than max_dimension = " + std::to_string(*max_dimension));
+      throw std::invalid_argument("the Lie algebra is larger than max_dimension = " +
+                                  std::to_string(*max_dimension));
     }
   };
   for (const PauliSum& generator : generators) extend(basis.vector_of(generator));
   // Brackets with the generators alone span the algebra.
   const std::size_t seeds = basis.size();
   for (std::size_t member = 0; member < basis.size(); ++member) {
-    for (std::size_t seed = 0; seed < std::min(seeds, member); ++seed) extend(basis.bracket(seed, member));
+    for (std::size_t seed = 0; seed < std::min(seeds, member); ++seed)
+      extend(basis.bracket(seed, member));
   }
   return basis.sums(width);
 }

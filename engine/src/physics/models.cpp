@@ -10,7 +10,8 @@ namespace {
 std::vector<Qubit> sites_of(std::span<const Edge> edges) {
   std::size_t count = 0;
   for (const auto& [a, b] : edges) {
-    if (a == b) throw std::invalid_argument("edges: site " + std::to_string(a) + " is joined to itself");
+    if (a == b)
+      throw std::invalid_argument("edges: site " + std::to_string(a) + " is joined to itself");
     count = std::max(count, std::size_t{std::max(a, b)} + 1);
   }
   std::vector<Qubit> sites(Width::exactly(count).qubits);
@@ -45,7 +46,9 @@ PauliSum heisenberg(std::span<const Edge> edges, double jx, double jy, double jz
 }
 
 PauliSum hubbard(std::span<const Edge> edges, double t, double u, double mu) {
-  const auto hop = [](Qubit to, Qubit from) { return std::to_string(to) + "^ " + std::to_string(from); };
+  const auto hop = [](Qubit to, Qubit from) {
+    return std::to_string(to) + "^ " + std::to_string(from);
+  };
   const std::vector<Qubit> sites = sites_of(edges);
   std::vector<std::pair<std::string, Complex>> terms;
   for (const Qubit spin : {0, 1}) {

@@ -24,7 +24,9 @@ void append_in_rounds(const PauliSum& layer, std::vector<Term>& sequence) {
   for (const auto& [key, terms] : bundles) {
     const std::vector<Qubit>& qubits = key.second;
     std::size_t round = qubits.size() == 1 ? first_for_sites : 0;
-    while (std::any_of(qubits.begin(), qubits.end(), [&](Qubit q) { return busy[q].contains(round); })) ++round;
+    while (
+        std::any_of(qubits.begin(), qubits.end(), [&](Qubit q) { return busy[q].contains(round); }))
+      ++round;
     for (const Qubit qubit : qubits) busy[qubit].insert(round);
     rounds.resize(std::max(rounds.size(), round + 1));
     rounds[round].insert(rounds[round].end(), terms.begin(), terms.end());
@@ -45,7 +47,8 @@ void append_step(Circuit& circuit, std::span<const Term> terms, double time, boo
 }  // namespace
 
 Circuit trotter(std::span<const PauliSum> layers, double time, std::size_t steps, int order) {
-  if (order != 1 && order != 2 && order != 4) throw std::invalid_argument("order must be 1, 2 or 4");
+  if (order != 1 && order != 2 && order != 4)
+    throw std::invalid_argument("order must be 1, 2 or 4");
   if (steps == 0) throw std::invalid_argument("steps must be 1 or more");
   if (!std::isfinite(time)) throw std::invalid_argument("time is NaN or infinite");
   Width width;

@@ -1,6 +1,6 @@
 // A product takes one of two ways, chosen by the factors alone so that its bits do not depend on
-// the ranks. If both factors are small beside the work, every rank gets both and accumulates its own
-// classes of the result. Otherwise the smaller factor becomes a map on the larger one's rows.
+// the ranks. If both factors are small beside the work, every rank gets both and accumulates its
+// own classes of the result. Otherwise the smaller factor becomes a map on the larger one's rows.
 #include <algorithm>
 #include <bit>
 #include <numeric>
@@ -78,9 +78,11 @@ Terms product_by_classes(Crew& crew, const PauliSum& a, const PauliSum& b, const
   const std::size_t rank = run.comm().rank();
   const Route route{.from = {layout.words(), real ? 1U : 2U}, .cut = run.options().threshold > 0};
   const auto work = [&] {
-    run.parallel((hash.classes() + ranks - 1 - rank) / ranks, [&](std::size_t worker, std::size_t k) {
-      run.kernels().multiply_class(factors, static_cast<std::uint32_t>(k * ranks + rank), crew.worker(worker));
-    });
+    run.parallel((hash.classes() + ranks - 1 - rank) / ranks,
+                 [&](std::size_t worker, std::size_t k) {
+                   run.kernels().multiply_class(
+                       factors, static_cast<std::uint32_t>(k * ranks + rank), crew.worker(worker));
+                 });
   };
   return crew.pass(route, work).bins.take_all();
 }
@@ -111,7 +113,8 @@ Draft product_by_actions(Crew& crew, const PauliSum& a, const PauliSum& b, Pairi
     map.real = false;
   }
   const Image image{map, on_left ? b : a};
-  Draft draft = add_images(crew, {&image, 1}, nullptr, truncation.early_cut(crew.run().options().threshold));
+  Draft draft =
+      add_images(crew, {&image, 1}, nullptr, truncation.early_cut(crew.run().options().threshold));
   if (imaginary) draft.terms = times_i(crew.run(), std::move(draft.terms));
   return draft;
 }
@@ -125,7 +128,8 @@ PauliSum product(Run& run, const PauliSum& a, const PauliSum& b, Pairing pairing
   const bool square = pairing != Pairing::anticommuting && a.size() == b.size() && a == b;
   // In a square, the pairs that anticommute cancel. Leaving them out leaves no rounding behind.
   if (square) pairing = Pairing::commuting;
-  if (run.options().max_memory || std::max(a.size(), b.size()) / kLopsided > std::min(a.size(), b.size()) ||
+  if (run.options().max_memory ||
+      std::max(a.size(), b.size()) / kLopsided > std::min(a.size(), b.size()) ||
       (pairing == Pairing::anticommuting && few_pairs_overlap(run, a, b, draft.layout))) {
     draft = product_by_actions(crew, a, b, pairing, scale, truncation);
   } else {

@@ -16,8 +16,8 @@ Translation::Translation(std::vector<std::size_t> shape, std::size_t cell)
   }
   for (const std::size_t length : shape_) {
     if (length == 0 || cell == 0 || qubits_ > kMaxQubits / length) {
-      throw std::invalid_argument("shape and cell must give from 1 to " + std::to_string(kMaxQubits) +
-                                  " qubits");
+      throw std::invalid_argument("shape and cell must give from 1 to " +
+                                  std::to_string(kMaxQubits) + " qubits");
     }
     qubits_ *= length;
   }
@@ -120,7 +120,8 @@ std::size_t Orbits::search(Word* string) const {
       const Qubit to = moved(qubit, origin);
       candidate[to / kQubitsPerWord] |= bits << to % kQubitsPerWord;
     }
-    if (k == 0 || std::lexicographical_compare(candidate.begin(), candidate.end(), string, string + words_)) {
+    if (k == 0 ||
+        std::lexicographical_compare(candidate.begin(), candidate.end(), string, string + words_)) {
       std::copy(candidate.begin(), candidate.end(), string);
       equal = 1;
     } else if (std::equal(candidate.begin(), candidate.end(), string)) {
@@ -151,12 +152,15 @@ PauliSum Orbits::reduce(Run& run, const PauliSum& sum, const char* name) const {
       Point origin{};
       origin[d] = axes_[d].length - 1;
       PauliString next;
-      term.string.for_each_letter([&](Qubit qubit, Letter letter) { next.set(moved(qubit, origin), letter); });
+      term.string.for_each_letter(
+          [&](Qubit qubit, Letter letter) { next.set(moved(qubit, origin), letter); });
       const Complex there = whole[next];
       if (std::abs(there - term.coefficient) <= kInvarianceTolerance * std::abs(there)) continue;
       std::ostringstream message;
       message.precision(15);
-      const auto show = [&](Complex value) { value.imag() == 0 ? message << value.real() : message << value; };
+      const auto show = [&](Complex value) {
+        value.imag() == 0 ? message << value.real() : message << value;
+      };
       message << name << " is not invariant under the translations: " << term.string.sparse_label()
               << " has coefficient ";
       show(term.coefficient);

@@ -14,7 +14,7 @@ namespace {
 
 /// A class has about this many products at least, and else this many for each row of the inputs.
 constexpr double kMinClassRows = 1 << 17;
-constexpr double kClassRowsPerInput = 2;
+constexpr double kClassRowsPerInput = 3;
 constexpr unsigned kMaxClassBits = 16;
 /// Under a symmetry each class costs a pass over all pairs.
 constexpr std::size_t kMaxInvariantClasses = 16;
@@ -49,6 +49,7 @@ ActionTable table_of(std::span<const Action* const> actions, Complex scale, cons
     table.inverted[k / 64] |= static_cast<Word>(action.inverted) << k % 64;
   }
   table.syndromes = syndrome_table(triggers, shape.words);
+  for (const Word word : triggers) table.swapped_triggers.push_back(swap_halves(word));
   return table;
 }
 
@@ -95,7 +96,8 @@ void write_products(Crew& crew, const ActionTable& table, const PauliSum& sum, c
         relayout(row, to);
         set_coefficient(to, shape, coefficient(row, terms.shape));
         // Summing over all translations counts a short orbit's strings several times.
-        if (orbits != nullptr) scale_row(to, shape, 1 / static_cast<double>(orbits->stabilizer(to)));
+        if (orbits != nullptr)
+          scale_row(to, shape, 1 / static_cast<double>(orbits->stabilizer(to)));
         to += shape.stride();
       });
       rows.data = buffers[index].data();
@@ -116,7 +118,8 @@ Superoperator Superoperator::times(const PauliSum& op, Pairing pairing, Complex 
   Superoperator map{{}, pairing != Pairing::all};
   op.gather().for_each_term([&](const Term& term) {
     const Complex value = engine::times(scale, term.coefficient);
-    map.actions.push_back({term.string, value, pairing == Pairing::all ? PauliString() : term.string,
+    map.actions.push_back({term.string, value,
+                           pairing == Pairing::all ? PauliString() : term.string,
                            pairing != Pairing::anticommuting});
     map.real &= (pairing == Pairing::commuting ? value.imag() : value.real()) == 0;
   });
@@ -131,7 +134,8 @@ Superoperator Superoperator::lindbladian(const PauliSum& h, std::span<const Paul
     const std::vector<Term> terms = jump.gather().terms();
     for (const Term& a : terms) {
       for (const Term& b : terms) {
-        // With [T] = 1 if P anticommutes with T: aPb = (1 - 2[a]) Pab, and {ab, P} / 2 = (1 - [ab]) Pab.
+        // With [T] = 1 if P anticommutes with T: aPb = (1 - 2[a]) Pab, and {ab, P} / 2 = (1 - [ab])
+        // Pab.
         const auto [ab, phase] = a.string * b.string;
         const Complex weight = std::conj(a.coefficient) * b.coefficient;
         const Complex decay = weight * i_to_the(phase);
@@ -167,12 +171,13 @@ Draft add_images(Crew& crew, std::span<const Image> images, const Orbits* orbits
 
   std::vector<ActionTable> tables;
   double products = 0;
-  double class_rows = kMinClassRows * run.comm().size();
+  double class_rows = 0;
   for (std::size_t k = 0; k < images.size(); ++k) {
     tables.push_back(table_of(actions[k], images[k].scale, draft.layout, 0));
     products += count_products(tables[k], inputs[k], draft.layout);
     class_rows += kClassRowsPerInput * static_cast<double>(inputs[k].size());
   }
+  class_rows = std::max(class_rows, kMinClassRows * run.comm().size());
   // As a whole number, so that all ranks get the same.
   const std::size_t all_products =
       transport::reduced(run.comm(), static_cast<std::size_t>(products), transport::Reduction::sum);
@@ -181,8 +186,9 @@ Draft add_images(Crew& crew, std::span<const Image> images, const Orbits* orbits
                                           static_cast<double>(shape.bytes()));
   }
   const auto wanted = static_cast<std::size_t>(static_cast<double>(all_products) / class_rows) + 1;
-  const unsigned bits = std::min<unsigned>(std::bit_width(wanted - 1), kMaxClassBits);
-  const std::size_t classes = orbits != nullptr ? std::min(wanted, kMaxInvariantClasses) : 1U << bits;
+  const unsigned bits = std::min<unsigned>(std::bit_width(2 * wanted / 3), kMaxClassBits);
+  const std::size_t classes =
+      orbits != nullptr ? std::min(wanted, kMaxInvariantClasses) : 1U << bits;
   for (std::size_t k = 0; k < images.size() && classes > 1; ++k) {
     if (orbits != nullptr) {
       tables[k].invariant_classes = static_cast<std::uint32_t>(classes);
@@ -191,7 +197,8 @@ Draft add_images(Crew& crew, std::span<const Image> images, const Orbits* orbits
     }
   }
 
-  Shuffle shuffle{.shape = shape, .rows = all_products / classes, .kernel = run.kernels().merge_unordered};
+  Shuffle shuffle{
+      .shape = shape, .rows = all_products / classes, .kernel = run.kernels().merge_unordered};
   if (orbits != nullptr) {
     shuffle.edit = [&](Word* rows, std::size_t count) {
       for (Word* row = rows; count > 0; --count, row += shape.stride()) {

@@ -27,7 +27,8 @@ struct Superoperator {
   /// P to `scale` P·op, over the pairs that `pairing` keeps.
   static Superoperator times(const PauliSum& op, Pairing pairing, Complex scale);
   /// O to i[h, O] + sum(L†OL - {L†L, O} / 2), or the adjoint of that map.
-  static Superoperator lindbladian(const PauliSum& h, std::span<const PauliSum> jumps, Picture picture);
+  static Superoperator lindbladian(const PauliSum& h, std::span<const PauliSum> jumps,
+                                   Picture picture);
 
   std::vector<Action> actions;
   /// Whether it takes real coefficients to real ones.

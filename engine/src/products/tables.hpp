@@ -63,6 +63,7 @@ struct ActionTable {
   LinearHash hash;
   /// If not 0, the results fall in this many classes by counts of letters, and not by `hash`.
   std::uint32_t invariant_classes = 0;
+  std::vector<Word> swapped_triggers{};
 };
 
 }  // namespace paulium::engine

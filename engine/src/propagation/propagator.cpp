@@ -49,7 +49,8 @@ void Propagator::enter(std::shared_ptr<const Program> program) {
 void Propagator::plan_first_stage(std::shared_ptr<const Program> program,
                                   std::size_t expected_rows) {
   program_ = std::move(program);
-  if (const auto* product = target_ != nullptr ? std::get_if<ProductState>(&target_->kind()) : nullptr) {
+  if (const auto* product =
+          target_ != nullptr ? std::get_if<ProductState>(&target_->kind()) : nullptr) {
     settled_.emplace(*program_, *product);
   }
   stage_ = Stage(*program_, plan_stage(*program_, 0, planned_for_), planned_for_, layout());

@@ -176,7 +176,8 @@ void Run::report(std::size_t done, std::size_t total, std::size_t terms) const {
 
 Stats Run::final_stats() const {
   std::array<double, 4> sums{static_cast<double>(stats.bytes_sent), stats.stalled_seconds,
-                             stats.memory_limited ? 1.0 : 0.0, static_cast<double>(stats.bytes_awaited)};
+                             stats.memory_limited ? 1.0 : 0.0,
+                             static_cast<double>(stats.bytes_awaited)};
   transport::all_reduce(comm(), sums, transport::Reduction::sum);
   Stats all = stats;
   all.bytes_sent = static_cast<std::size_t>(sums[0]);

@@ -37,11 +37,10 @@ class Run {
   /// Calls `visit(worker, block)` for each block.
   template <class BlockList, class Visit>
   void for_each_block(BlockList& blocks, Visit visit, std::size_t per_task = 64) {
-    parallel((blocks.size() + per_task - 1) / per_task,
-             [&](std::size_t worker, std::size_t task) {
-               const std::size_t end = std::min(blocks.size(), (task + 1) * per_task);
-               for (std::size_t k = task * per_task; k < end; ++k) visit(worker, blocks[k]);
-             });
+    parallel((blocks.size() + per_task - 1) / per_task, [&](std::size_t worker, std::size_t task) {
+      const std::size_t end = std::min(blocks.size(), (task + 1) * per_task);
+      for (std::size_t k = task * per_task; k < end; ++k) visit(worker, blocks[k]);
+    });
   }
 
   /// Throws if the call should end. Long tasks call it often.

@@ -43,10 +43,18 @@ class Frame {
   std::vector<QuarterTurns> pending_;
 };
 
+bool entangles(const std::vector<QuarterTurns>& gate) {
+  return std::any_of(gate.begin(), gate.end(), [](const QuarterTurns& turns) {
+    return turns.count % 2 != 0 && turns.generator.weight() > 1;
+  });
+}
+
 class Compiler {
  public:
   Compiler(const Circuit& circuit, const Options& options)
-      : gates_(circuit.gates()), heisenberg_(options.picture == Picture::heisenberg) {}
+      : gates_(circuit.gates()),
+        heisenberg_(options.picture == Picture::heisenberg),
+        weighs_(options.max_weight.has_value()) {}
 
   Program compile() {
     for (std::size_t k = 0; k < gates_.size(); ++k) {
@@ -54,7 +62,8 @@ class Compiler {
       ++unreported_;
       if (const auto turns = clifford(k)) {
         frame_.absorb(*turns);
-        if (frame_.inverse().size() > kMaxFrameWords) apply_frame();
+        if (frame_.inverse().size() > kMaxFrameWords || (weighs_ && entangles(*turns)))
+          apply_frame();
       } else if (!gate(k).generator.is_identity()) {
         add_rotation(k);
       }
@@ -126,6 +135,8 @@ class Compiler {
 
   std::span<const Gate> gates_;
   bool heisenberg_;
+  /// Under `max_weight` the terms are cut after each gate that can change their weight.
+  bool weighs_;
   Program program_;
   Frame frame_;
   std::size_t unreported_ = 0;

@@ -79,15 +79,18 @@ class Integrator {
 };
 
 void check_positive(double value, const std::string& name) {
-  if (!(value > 0) || std::isinf(value)) throw std::invalid_argument(name + " must be a finite number above 0");
+  if (!(value > 0) || std::isinf(value))
+    throw std::invalid_argument(name + " must be a finite number above 0");
 }
 
 void check_times(std::span<const double> times, const std::string& name, bool rising) {
   double previous = 0;
   for (const double time : times) {
-    if (!std::isfinite(time)) throw std::invalid_argument(name + " has an entry that is NaN or infinite");
+    if (!std::isfinite(time))
+      throw std::invalid_argument(name + " has an entry that is NaN or infinite");
     if (rising && time < std::exchange(previous, time)) {
-      throw std::invalid_argument(name + " must be 0 or more and in rising order, because dissipation cannot be undone");
+      throw std::invalid_argument(
+          name + " must be 0 or more and in rising order, because dissipation cannot be undone");
     }
   }
 }
@@ -115,17 +118,20 @@ Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> tim
         .add("times", times, evolution.tolerance)
         .add("states", evolution.state)
         .check();
-    Integrator integrator(solver, Superoperator::lindbladian(h, evolution.jumps, options.picture), width);
+    Integrator integrator(solver, Superoperator::lindbladian(h, evolution.jumps, options.picture),
+                          width);
     Series result;
     double time = 0;
     const auto step = [&] {
       const std::size_t next = result.overlaps.size();
       solver.run().report(next, times.size(), result.op.size());
-      if (time != times[next]) integrator.advance(result.op, time, times[next], INFINITY, evolution.tolerance);
+      if (time != times[next])
+        integrator.advance(result.op, time, times[next], INFINITY, evolution.tolerance);
       if (time != times[next]) return;
       if (evolution.state) result.values.push_back(result.op.expectation(*evolution.state));
       auto& overlaps = result.overlaps.emplace_back();
-      for (const PauliSum& other : evolution.overlaps) overlaps.push_back(solver.overlap(other, result.op));
+      for (const PauliSum& other : evolution.overlaps)
+        overlaps.push_back(solver.overlap(other, result.op));
       record_errors(solver.crew(), result);
     };
     solver.iterate(
@@ -137,8 +143,8 @@ Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> tim
   });
 }
 
-Thermal thermal(const PauliSum& h, std::span<const double> betas, std::span<const PauliSum> observables,
-                double step, const Options& options) {
+Thermal thermal(const PauliSum& h, std::span<const double> betas,
+                std::span<const PauliSum> observables, double step, const Options& options) {
   const Comm comm = common_comm(options, {{&h, 1}, observables});
   return comm.together([&] {
     require_hermitian(h, "h");
@@ -153,7 +159,8 @@ Thermal thermal(const PauliSum& h, std::span<const double> betas, std::span<cons
     agreement.add("operators", h, observables).add("betas", betas, step).check();
     std::vector<std::size_t> order(betas.size());
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return betas[a] < betas[b]; });
+    std::stable_sort(order.begin(), order.end(),
+                     [&](auto a, auto b) { return betas[a] < betas[b]; });
 
     // dρ/dβ = -{h, ρ} / 2. The identity in h only scales ρ.
     const double offset = h.trace().real();
@@ -168,9 +175,11 @@ Thermal thermal(const PauliSum& h, std::span<const double> betas, std::span<cons
       const std::size_t next = order[reached];
       solver.run().report(reached, betas.size(), rho.size());
       if (beta != betas[next]) {
-        integrator.advance(rho, beta, betas[next], step, kThermalTolerance * solver.norm(rho).value());
+        integrator.advance(rho, beta, betas[next], step,
+                           kThermalTolerance * solver.norm(rho).value());
         const double trace = rho.trace().real();
-        if (!(trace > 0)) throw std::invalid_argument("truncation has left no positive trace: keep more terms");
+        if (!(trace > 0))
+          throw std::invalid_argument("truncation has left no positive trace: keep more terms");
         log_z += std::log(trace);
         rho = rho / trace;
       }

@@ -23,7 +23,8 @@ struct Krylov {
         // i[h, .] keeps real coefficients real, and has the norms of [h, .].
         liouvillian(Superoperator::lindbladian(h, {}, Picture::heisenberg)) {
     require_hermitian(h, "h");
-    if (op.size() == 0) throw std::invalid_argument("op is the empty sum, so it cannot be normalised");
+    if (op.size() == 0)
+      throw std::invalid_argument("op is the empty sum, so it cannot be normalised");
     if (solver.orbits() != nullptr) width = solver.take(h, "h").width();
     first = solver.take(op, "op");
     norm = solver.norm(first);
@@ -55,11 +56,13 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
     const auto step = [&] {
       solver.run().report(result.b.size(), steps, current.size());
       const double last = result.b.empty() ? 0 : result.b.back();
-      std::vector<Image> images{{krylov.liouvillian, current, 1 / size}, {same, previous, last / previous_size}};
+      std::vector<Image> images{{krylov.liouvillian, current, 1 / size},
+                                {same, previous, last / previous_size}};
       double diagonal = 0;
       if (!current.is_real()) {
         Draft moved = add_images(solver.crew(), {images.data(), 1}, solver.orbits());
-        const PauliSum image = make_sum(solver.run(), krylov.width, std::move(moved.layout), std::move(moved.terms));
+        const PauliSum image =
+            make_sum(solver.run(), krylov.width, std::move(moved.layout), std::move(moved.terms));
         diagonal = solver.overlap(current, image).imag() / size;
         images.push_back({same, current, {0, -diagonal / size}});
       }
@@ -101,10 +104,12 @@ Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const 
     const auto step = [&] {
       solver.run().report(result.values.size(), count, current.size());
       const double unit = norm.squares > 0 ? norm.unit : 1;
-      current = solver.combine_normalised({{krylov.liouvillian, current, 1 / unit}}, krylov.width, norm);
+      current =
+          solver.combine_normalised({{krylov.liouvillian, current, 1 / unit}}, krylov.width, norm);
       scale *= unit;
       const double moment = norm.squares / krylov.norm.squares * std::pow(scale * norm.unit, 2);
-      if (!std::isfinite(moment)) throw std::overflow_error("a moment is past the range of a double");
+      if (!std::isfinite(moment))
+        throw std::overflow_error("a moment is past the range of a double");
       result.values.push_back(moment);
       result.terms.push_back(current.size());
       record_errors(solver.crew(), result);
@@ -118,7 +123,8 @@ Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const 
   });
 }
 
-Expectation trace_power(const PauliSum& h, std::size_t k, const Symmetry& symmetry, const Options& options) {
+Expectation trace_power(const PauliSum& h, std::size_t k, const Symmetry& symmetry,
+                        const Options& options) {
   const Comm comm = common_comm(options, {{&h, 1}});
   return comm.together([&] {
     Solver solver(options, comm, symmetry);

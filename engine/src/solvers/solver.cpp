@@ -5,7 +5,8 @@
 
 namespace paulium::engine {
 
-Comm common_comm(const Options& options, std::initializer_list<std::span<const PauliSum>> operands) {
+Comm common_comm(const Options& options,
+                 std::initializer_list<std::span<const PauliSum>> operands) {
   Comm comm = options.comm;
   for (const auto& list : operands) {
     for (const PauliSum& op : list) comm = common_comm(op.comm(), comm);
@@ -15,7 +16,8 @@ Comm common_comm(const Options& options, std::initializer_list<std::span<const P
 
 void require_hermitian(const PauliSum& op, const char* name) {
   if (op.is_real()) return;
-  throw std::invalid_argument(std::string(name) + " must be Hermitian, but has a coefficient that is not real");
+  throw std::invalid_argument(std::string(name) +
+                              " must be Hermitian, but has a coefficient that is not real");
 }
 
 void record_errors(const Crew& crew, Outcomes& outcomes) {

@@ -37,7 +37,9 @@ class Digest {
     add(list.size());
   }
   template <class T>
-  void add(const std::vector<T>& list) { add(std::span<const T>(list)); }
+  void add(const std::vector<T>& list) {
+    add(std::span<const T>(list));
+  }
   void add(Complex number);
   void add(const Translation& translation);
   void add(std::string_view text);

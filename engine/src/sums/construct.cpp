@@ -32,7 +32,8 @@ PauliSum from_terms(std::span<const Term> terms, std::optional<std::size_t> num_
   std::vector<Word> support;
   std::size_t values = 1;
   for (const Term& term : terms) {
-    check_finite(term.coefficient, [&] { return "the coefficient of " + term.string.sparse_label(); });
+    check_finite(term.coefficient,
+                 [&] { return "the coefficient of " + term.string.sparse_label(); });
     width = common_width(width, term.string.width());
     support.resize(words_for(width.qubits));
     for (const auto& [index, bits] : term.string.pieces()) support[index] |= bits;
@@ -98,7 +99,8 @@ PauliSum PauliSum::from_arrays(std::span<const Word> x, std::span<const Word> z,
   std::vector<Word> support(string.size());
   std::size_t values = 1;
   for (std::size_t term = 0; term < coefficients.size(); ++term) {
-    check_finite(coefficients[term], [&] { return "the coefficient of term " + std::to_string(term); });
+    check_finite(coefficients[term],
+                 [&] { return "the coefficient of term " + std::to_string(term); });
     if (coefficients[term].imag() != 0) values = 2;
     read(term);
     for (std::size_t w = 0; w < string.size(); ++w) support[w] |= string[w];

@@ -101,7 +101,8 @@ Complex evaluate(Run& run, const Layout& layout, RowShape shape, std::span<const
   PerWorker<ExactComplexSum> parts(run);
   run.for_each_block(spans, [&](std::size_t worker, RowSpan span) {
     for_each_row(span, shape, [&](const Word* row) {
-      if (const double value = value_of(row); value != 0) parts[worker].add(value * coefficient(row, shape));
+      if (const double value = value_of(row); value != 0)
+        parts[worker].add(value * coefficient(row, shape));
     });
   });
   return total(run, parts);

@@ -64,7 +64,8 @@ Complex PauliSum::operator[](const PauliString& string) const {
     // A sparse label past the width is simply absent.
     if (string.width().fixed) common_width(width(), string.width());
     std::vector<Word> packed(data_->layout.words());
-    const Word* row = data_->layout.pack(string, packed.data()) ? find_row(*data_, packed.data()) : nullptr;
+    const Word* row =
+        data_->layout.pack(string, packed.data()) ? find_row(*data_, packed.data()) : nullptr;
     const Complex mine = row != nullptr ? coefficient(row, data_->terms->shape) : Complex();
     std::array parts{mine.real(), mine.imag()};
     transport::all_reduce(comm(), parts, transport::Reduction::sum);

@@ -67,22 +67,24 @@ Complex overlap_by_lookup(const Run& outer, const PauliSum& whole, const PauliSu
   const Relayout there(data.layout, table.layout);
   const Relayout back(table.layout, data.layout);
   const Strings<0> strings(data.layout.words());
-  auto parts = fold_rows(run, *data.terms, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
-    thread_local std::vector<Word> string;
-    string.resize(table.layout.words() + strings.words());
-    there(row, string.data());
-    const Word* match = find_row(table, string.data());
-    if (match == nullptr) return;
-    // Letters on qubits that the other lacks were lost on the way there.
-    back(match, string.data());
-    if (strings.difference(string.data(), row) != 0) return;
-    sum.add(strings_in(orbits, row) * times(std::conj(coefficient(match, table.terms->shape)),
-                                            coefficient(row, data.terms->shape)));
-  });
+  auto parts =
+      fold_rows(run, *data.terms, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
+        thread_local std::vector<Word> string;
+        string.resize(table.layout.words() + strings.words());
+        there(row, string.data());
+        const Word* match = find_row(table, string.data());
+        if (match == nullptr) return;
+        // Letters on qubits that the other lacks were lost on the way there.
+        back(match, string.data());
+        if (strings.difference(string.data(), row) != 0) return;
+        sum.add(strings_in(orbits, row) * times(std::conj(coefficient(match, table.terms->shape)),
+                                                coefficient(row, data.terms->shape)));
+      });
   return total(run, parts);
 }
 
-/// Brings equal strings together, with a's coefficient in the first two doubles and b's in the rest.
+/// Brings equal strings together, with a's coefficient in the first two doubles and b's in the
+/// rest.
 Complex overlap_by_exchange(Run& run, const PauliSum& a, const PauliSum& b, const Orbits* orbits) {
   const Layout layout = orbits != nullptr ? orbits->layout() : common_layout(run, a, b);
   const std::size_t words = layout.words();
@@ -100,10 +102,12 @@ Complex overlap_by_exchange(Run& run, const PauliSum& a, const PauliSum& b, cons
     second = true;
     write_share(crew, b, layout);
   });
-  auto parts = fold_rows(run, joined, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
-    const Complex product = times(std::conj(coefficient(row, {words, 2})), coefficient(row, {words + 2, 2}));
-    if (product != 0.0) sum.add(strings_in(orbits, row) * product);
-  });
+  auto parts =
+      fold_rows(run, joined, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
+        const Complex product =
+            times(std::conj(coefficient(row, {words, 2})), coefficient(row, {words + 2, 2}));
+        if (product != 0.0) sum.add(strings_in(orbits, row) * product);
+      });
   return total(run, parts);
 }
 
@@ -120,7 +124,8 @@ Norm norm_of(Run& run, const Terms& terms, const Orbits* orbits) {
 Complex overlap_of(Run& run, const PauliSum& a, const PauliSum& b, const Orbits* orbits) {
   constexpr std::size_t kCheapToGather = 4096;
   if (b.size() < a.size()) return std::conj(overlap_of(run, b, a, orbits)) + Complex();
-  if (a.comm().size() == 1 || a.size() <= kCheapToGather) return overlap_by_lookup(run, a.gather(), b, orbits);
+  if (a.comm().size() == 1 || a.size() <= kCheapToGather)
+    return overlap_by_lookup(run, a.gather(), b, orbits);
   return overlap_by_exchange(run, a, b, orbits);
 }
 
@@ -162,13 +167,15 @@ std::vector<std::array<double, 4>> PauliSum::site_weights() const {
   const auto qubits = data_->layout.qubits();
   const Layout slots = Layout::identity(qubits.size());
   const auto found = shares(*this, 4 * qubits.size(), [&](const Word* row, auto add) {
-    slots.for_each_letter(row, [&](Slot slot, Letter letter) { add(4 * slot + static_cast<unsigned>(letter)); });
+    slots.for_each_letter(
+        row, [&](Slot slot, Letter letter) { add(4 * slot + static_cast<unsigned>(letter)); });
   });
   std::vector<std::array<double, 4>> result(num_qubits(), {size() > 0 ? 1.0 : 0.0});
   for (Slot slot = 0; slot < qubits.size() && size() > 0; ++slot) {
     if (qubits[slot] >= num_qubits()) continue;
     const double* share = &found[4 * std::size_t{slot}];
-    result[qubits[slot]] = {std::max(0.0, 1 - (share[1] + share[2] + share[3])), share[1], share[3], share[2]};
+    result[qubits[slot]] = {std::max(0.0, 1 - (share[1] + share[2] + share[3])), share[1], share[3],
+                            share[2]};
   }
   return result;
 }

@@ -27,8 +27,8 @@ ProductState::ProductState(std::string_view letters) {
   for (const char letter : letters) {
     const std::size_t at = std::string_view("+-rl01").find(letter);
     if (at == std::string_view::npos) {
-      throw std::invalid_argument("state: the character for qubit " + std::to_string(vectors_.size()) +
-                                  " is not 0, 1, +, -, r or l");
+      throw std::invalid_argument("state: the character for qubit " +
+                                  std::to_string(vectors_.size()) + " is not 0, 1, +, -, r or l");
     }
     vectors_.emplace_back()[at / 2] = at % 2 == 0 ? 1 : -1;
   }
@@ -68,7 +68,8 @@ StabilizerState::StabilizerState(const std::vector<std::string>& generators) {
     }
     given.push_back(string);
     PauliProduct signed_string{{}, terms[0].coefficient == 1.0 ? 0U : 2U};
-    string.for_each_letter([&](Qubit qubit, Letter letter) { signed_string.string.set(qubit, letter); });
+    string.for_each_letter(
+        [&](Qubit qubit, Letter letter) { signed_string.string.set(qubit, letter); });
     generators_.push_back(reduced(signed_string));
     if (generators_.back().string.is_identity()) {
       throw std::invalid_argument(name + " is not independent: it is a product of those before it");

@@ -87,7 +87,9 @@ PauliString support_of(Run& run, const PauliSum& sum) {
   return layout.unpack(support.data());
 }
 
-std::vector<Qubit> qubits_in_use(Run& run, const PauliSum& sum) { return support_of(run, sum).support(); }
+std::vector<Qubit> qubits_in_use(Run& run, const PauliSum& sum) {
+  return support_of(run, sum).support();
+}
 
 Layout common_layout(Run& run, const PauliSum& a, const PauliSum& b) {
   std::vector<Qubit> qubits = qubits_in_use(run, a);
@@ -145,9 +147,11 @@ PauliSum relabelled(const PauliSum& sum, Width width, Layout layout) {
 
 Terms Shuffle::operator()(Crew& crew, const std::function<void()>& write) const {
   const Partition singletons(shape.words);
-  const Route route{.from = shape, .edit = edit, .partition = &singletons, .bins = crew.bins_for(rows, shape)};
+  const Route route{
+      .from = shape, .edit = edit, .partition = &singletons, .bins = crew.bins_for(rows, shape)};
   Bins bins = crew.pass(route, write).bins;
-  return crew.consume(bins, take_census(crew.run(), bins), singletons, {.from = shape}, kernel).bins.take_all();
+  return crew.consume(bins, take_census(crew.run(), bins), singletons, {.from = shape}, kernel)
+      .bins.take_all();
 }
 
 Terms merge_rows(Crew& crew, Terms terms) {

@@ -3,8 +3,8 @@
 
 #include <cmath>
 #include <memory>
-#include <stdexcept>
 #include <mutex>
+#include <stdexcept>
 #include <vector>
 
 #include "paulium/engine/pauli_sum.hpp"

@@ -28,7 +28,8 @@ PauliSum PauliSum::adjoint() const {
 
 PauliSum PauliSum::tensor(const PauliSum& other) const {
   const Width both{Width::exactly(num_qubits() + other.num_qubits()).qubits, other.width().fixed};
-  std::vector<Qubit> qubits(other.data_->layout.qubits().begin(), other.data_->layout.qubits().end());
+  std::vector<Qubit> qubits(other.data_->layout.qubits().begin(),
+                            other.data_->layout.qubits().end());
   for (Qubit& qubit : qubits) {
     if (qubit != Layout::kFree) qubit += static_cast<Qubit>(num_qubits());
   }

@@ -17,7 +17,8 @@ constexpr double kShareOfBudget = 0.14;
 template <class Keep>
 void Truncation::retain(Terms& terms, std::size_t first_block, Keep keep) {
   constexpr std::size_t kBlocksPerTask = 256;
-  std::vector<Blocks> parts((terms.blocks.size() - first_block + kBlocksPerTask - 1) / kBlocksPerTask);
+  std::vector<Blocks> parts((terms.blocks.size() - first_block + kBlocksPerTask - 1) /
+                            kBlocksPerTask);
   for (std::size_t k = first_block; k < terms.blocks.size(); ++k) {
     parts[(k - first_block) / kBlocksPerTask].push_back(std::move(terms.blocks[k]));
   }
@@ -43,7 +44,8 @@ std::function<void(Terms&)> Truncation::early_cut(double threshold) {
     Run& run = crew_.run();
     const auto cut = [&] {
       // NaN is kept, so that an overflow is reported.
-      retain(terms, blocks_cut_, [&](const Word* row) { return !(magnitude(row, terms.shape) < floor_); });
+      retain(terms, blocks_cut_,
+             [&](const Word* row) { return !(magnitude(row, terms.shape) < floor_); });
       blocks_cut_ = terms.blocks.size();
     };
     if (floor_ > 0) cut();
@@ -76,8 +78,8 @@ PauliSum Truncation::finish(Draft draft, Width width, double unit) {
              (!options.max_weight || weight_of(row, terms.shape.words) <= heaviest);
     });
   }
-  if (options.max_terms &&
-      transport::reduced(run.comm(), terms.size(), transport::Reduction::sum) > *options.max_terms) {
+  if (options.max_terms && transport::reduced(run.comm(), terms.size(), transport::Reduction::sum) >
+                               *options.max_terms) {
     const Largest largest(run, draft.layout, terms.shape, {&terms.blocks, 1}, *options.max_terms);
     retain(terms, 0, [&](const Word* row) { return largest.includes(row); });
   }

@@ -12,6 +12,7 @@ from paulium import _core
 
 FLAGS: dict[str, dict[str, Any]] = {
     "threshold": {"type": float, "metavar": "T", "help": "drop terms with |c| below this"},
+    "max_weight": {"type": int, "metavar": "W", "help": "drop strings on more than W qubits"},
     "max_terms": {"type": float, "metavar": "N", "help": "keep the N largest terms"},
     "max_memory": {"metavar": "SIZE", "help": "for each process, such as 4GB"},
     "picture": {"choices": ["heisenberg", "schrodinger"], "help": "default: heisenberg"},

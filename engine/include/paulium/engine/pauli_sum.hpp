@@ -95,7 +95,8 @@ class PauliSum {
   std::vector<Complex> to_matrix() const;
   SparseMatrix to_sparse_matrix() const;
   /// The matrix times a vector, without forming the matrix.
-  std::vector<Complex> apply(std::span<const Complex> vector, BitOrder bit_order = BitOrder::big) const;
+  std::vector<Complex> apply(std::span<const Complex> vector,
+                             BitOrder bit_order = BitOrder::big) const;
 
   Complex expectation(const State& state = "0") const;
   /// Traces are divided by 2^n, so that of the identity is 1.
