@@ -7,6 +7,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from workloads import WORKLOADS
 
 HERE = Path(__file__).parent
 PEERS = ["monoprop", "fastfermion", "qiskit", "zixy", "pauliengine", "openfermion", "pennylane"]
+THREADED_PEERS = ["monoprop"]
 THREAD_VARIABLES = [
     "PAULIUM_THREADS",
     "monoprop_NUM_THREADS",
@@ -50,6 +52,15 @@ def measure(python: Path, engine: str, workload: str, threads: int, limit: float
     return json.loads(done.stdout.splitlines()[-1])
 
 
+def best_of_several(python: Path, engine: str, workload: str, threads: int, limit: float) -> Any:
+    """Short runs are noisy, so they are repeated: up to five times, or ten seconds."""
+    deadline = time.monotonic() + 10
+    runs = [measure(python, engine, workload, threads, limit)]
+    while isinstance(runs[-1], dict) and len(runs) < 5 and time.monotonic() < deadline:
+        runs.append(measure(python, engine, workload, threads, limit))
+    return min(runs, key=lambda run: run["seconds"]) if isinstance(runs[-1], dict) else runs[-1]
+
+
 def cells(figures: Any, ours: Any) -> str:
     if isinstance(figures, str):
         return f"{figures} | | | | |"
@@ -62,11 +73,15 @@ def cells(figures: Any, ours: Any) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", help=f"of {', '.join(WORKLOADS)} (default: all)")
+    parser.add_argument(
+        "workloads", nargs="*", help=f"of {', '.join(WORKLOADS)} (default: all), or scaling"
+    )
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--limit", type=float, default=300, help="seconds for each run")
     arguments = parser.parse_args()
+    if arguments.workloads == ["scaling"]:
+        sys.exit(subprocess.call([sys.executable, HERE / "scaling.py"]))
     if unknown := set(arguments.workloads) - set(WORKLOADS):
         parser.error(f"unknown workload {unknown.pop()}")
     peers = {peer: python for peer in arguments.peers if (python := peer_python(peer))}
@@ -77,7 +92,9 @@ def main() -> None:
         for threads in arguments.threads:
             ours = None
             for engine, python in {"paulium": Path(sys.executable), **peers}.items():
-                figures = measure(python, engine, workload, threads, arguments.limit)
+                if threads > 1 and engine not in ("paulium", *THREADED_PEERS):
+                    continue
+                figures = best_of_several(python, engine, workload, threads, arguments.limit)
                 if engine == "paulium" and isinstance(figures, str):
                     sys.exit(f"{workload}: {figures}")
                 ours = ours or figures

@@ -56,7 +56,7 @@ def symmetry_gain() -> None:
     plain = best_seconds(lambda: pm.lanczos(h, op, 24, threads=1), 1)
     symmetric = best_seconds(lambda: pm.lanczos(h, op, 24, pm.Translation(60), threads=1))
     print(
-        f"Lanczos on 60 sites: {plain:.2f} s, or {symmetric:.3f} s by orbit: {plain / symmetric:.0f} times"
+        f"Lanczos on 60 sites: {plain:.2f} s, by orbit {symmetric:.3f} s: {plain / symmetric:.0f}x"
     )
 
 

@@ -159,7 +159,7 @@ class PauliSum:
         return matrix
 
     def apply(self, vector: ArrayLike, bit_order: str = "big") -> NDArray[np.complex128]:
-        """The matrix times a vector, without forming the matrix. See `StateVector` for the order."""
+        """The matrix times a vector, without forming it. See `StateVector` for the order."""
         with together(self._raw.comm):
             return _core.apply(self._raw, _checks.array("vector", vector, 1), is_big(bit_order))
 

@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
+import stim
 
 import paulium as pm
 from paulium import PauliString, PauliSum
@@ -116,3 +117,32 @@ def test_objects_survive_multiprocessing():
         copies = pool.apply(pickle.loads, [pickle.dumps(objects)])
     assert copies == objects
     assert ((copies[1] + "Z9").num_qubits, copies[2].num_qubits) == (10, 6)
+
+
+def test_bloch_vectors_match_dense_density_matrices():
+    rng = np.random.default_rng(3)
+    op, vectors = random_sum(rng, 3, 60), rng.uniform(-0.57, 0.57, (3, 3))
+    rho = PauliSum("I", 3)
+    for q, (x, y, z) in enumerate(vectors):
+        rho @= PauliSum({"I": 1, f"X{q}": x, f"Y{q}": y, f"Z{q}": z})
+    circuit, u = random_circuit(rng, 3, 20)
+    expected = np.trace(u @ dense(rho) @ u.conj().T @ dense(op)) / 8
+    assert pm.expectation(op, circuit, vectors).value == pytest.approx(expected)
+    with pytest.raises(ValueError, match="qubit 1 is NaN or longer than 1"):
+        op.expectation([[0, 0, 1], [1, 1, 0], [0, 0, 0]])
+
+
+def test_stabilizer_states_match_stim():
+    tableau = stim.Circuit("H 0 3\nCX 0 1 3 2\nS 1\nX 2 3\nCZ 1 2\nSQRT_Y 2").to_tableau()
+    state = pm.StabilizerState(tableau.to_stabilizers())
+    simulator = stim.TableauSimulator()
+    simulator.do_tableau(tableau, range(4))
+    for string in stim.PauliString.iter_all(4):
+        expected = simulator.peek_observable_expectation(string)
+        assert PauliSum(str(string).replace("_", "I")).expectation(state) == expected
+    for generators, cause in (
+        (["XX", "ZI"], "not commute"),
+        (["XX", "ZZ", "YY"], "not independent"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            pm.StabilizerState(generators)

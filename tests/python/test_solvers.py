@@ -50,7 +50,8 @@ def test_krylov_methods_match_dense_matrices(real):
 def test_lanczos_stops_when_the_space_closes():
     result = pm.lanczos(pm.models.ising(pm.lattices.chain(5), j=0.7, hx=1.3), "Z0", 30)
     assert (result.closed, result.b.tolist()) == (True, pytest.approx([2.6, 1.4] * 4 + [2.6]))
-    assert pm.lanczos("Z0", "Z0", 3).b.size == 0
+    conserved = random_sum(np.random.default_rng(0), 4, 30, real=True)
+    assert pm.lanczos(conserved, 0.3 * conserved, 3).b.size == 0
 
 
 @pytest.mark.parametrize("symmetric", [False, True])
@@ -131,7 +132,7 @@ def test_sixty_sites_give_the_same_coefficients_by_orbit():
 
 def test_an_operator_that_is_not_invariant_is_refused():
     with pytest.raises(
-        ValueError, match="h is not invariant.*Z2 Z3 has coefficient 1, but Z0 Z3 has 0"
+        ValueError, match=r"h is not invariant.*Z2 Z3 has coefficient 1, but Z0 Z3 has 0"
     ):
         pm.lanczos(pm.models.ising(pm.lattices.chain(4)), total("X", 4), 2, pm.Translation(4))
     with pytest.raises(ValueError, match="op is not invariant"):
@@ -232,21 +233,27 @@ RANKS = """
 import hashlib, json
 world = pm.world()
 rng = np.random.default_rng(0)
-a, b, big = random_sum(rng, 7, 500), random_sum(rng, 7, 400, real=True), random_sum(rng, 7, 30000)
+a, b = random_sum(rng, 7, 500), random_sum(rng, 7, 400, real=True)
+big = random_sum(rng, 7, 30000)
 h = pm.models.heisenberg(pm.lattices.chain(7, periodic=True), 0.3, 0.7, 1.1, 0.9)
 x = pm.PauliSum({f"X{q}": 1 for q in range(7)})
 s, t, u = a.distribute(world), b.distribute(world), big.distribute(world)
-sums = [s @ b, a @ t, s @ t, t ** 3, pm.commutator(h, u), pm.anticommutator(u, h, 0.5), u @ h]
-sums += [u.adjoint(), s.tensor(h), u.partial_trace([4, 1]), u.truncate(max_terms=99, max_weight=4)]
-sums += [pm.multiply(a, b, comm=world), *pm.group_commuting(s)[:2], *pm.lie_closure([x.distribute(world), "Z0"])]
 series = pm.evolve("X0", h, [0.2], ["0.2 X1 + 0.2j Y1"], "+", [s], threshold=1e-5, comm=world)
 vector = ket("0+r1-l0")
-numbers = [u.trace(), u.norm(), u.overlap(u @ h), s.overlap(big), u.weight_distribution(), u.site_weights()]
-numbers += [s.to_matrix(), s.apply(vector), u.expectation(pm.StateVector(vector)), series.values, series.overlaps]
-numbers += [pm.lanczos(h, x, 9, pm.Translation(7), comm=world).b, pm.lanczos(h, s, 4, max_terms=900).b]
-numbers += [pm.moments(h, x, 7, comm=world), pm.trace_power(h, 7, comm=world)]
-numbers += [pm.thermal(h, [0.05], [x], comm=world).values]
-parts = [bits(op.gather()) for op in [*sums, series.operator]] + [np.array(n).tobytes() for n in numbers]
+sums = [
+    s @ b, a @ t, s @ t, t ** 3, pm.commutator(h, u), pm.anticommutator(u, h, 0.5), u @ h,
+    u.adjoint(), s.tensor(h), u.partial_trace([4, 1]), u.truncate(max_terms=99, max_weight=4),
+    pm.multiply(a, b, comm=world), *pm.group_commuting(s)[:2],
+    *pm.lie_closure([x.distribute(world), "Z0"]), series.operator,
+]
+numbers = [
+    u.trace(), u.norm(), u.overlap(u @ h), s.overlap(big), u.weight_distribution(),
+    u.site_weights(), s.to_matrix(), s.apply(vector), u.expectation(pm.StateVector(vector)),
+    series.values, series.overlaps, pm.lanczos(h, x, 9, pm.Translation(7), comm=world).b,
+    pm.lanczos(h, s, 4, max_terms=900).b, pm.moments(h, x, 7, comm=world),
+    pm.trace_power(h, 7, comm=world), pm.thermal(h, [0.05], [x], comm=world).values,
+]
+parts = [bits(op.gather()) for op in sums] + [np.array(n).tobytes() for n in numbers]
 if world.rank == 0:
     print(json.dumps([hashlib.sha256(part).hexdigest() for part in parts]))
 """

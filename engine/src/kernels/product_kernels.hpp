@@ -235,7 +235,8 @@ class ActionProduct {
 /// contributions that are equal and opposite cancel exactly.
 ///
 /// Each is split into two parts on grids that the string's largest contribution fixes. Sums on
-/// those grids do not round, and what lies below the second is under 2^-80 of that largest one.
+/// those grids do not round, and with a hundred contributions the second reaches below 2^-80 of the
+/// largest.
 template <class Simd, unsigned K>
 void merge_unordered(Bucket bucket, Worker& worker) {
   struct Tally {

@@ -15,6 +15,8 @@ using namespace engine;
 
 /// The Krylov space has closed when a coefficient is this small beside the scale of the others.
 constexpr double kClosure = 1e-9;
+/// Or beside the largest coupling: rounding leaves about 1e-16 of that in a conserved operator.
+constexpr double kRounding = 1e-13;
 
 /// What `lanczos` and `moments` start from.
 struct Krylov {
@@ -23,6 +25,10 @@ struct Krylov {
         // i[h, .] keeps real coefficients real, and has the norms of [h, .].
         liouvillian(Superoperator::lindbladian(h, {}, Picture::heisenberg)) {
     require_hermitian(h, "h");
+    for (const Action& action : liouvillian.actions) {
+      if (!action.factor.is_identity())
+        coupling = std::max(coupling, std::abs(action.coefficient) / 2);
+    }
     if (op.size() == 0)
       throw std::invalid_argument("op is the empty sum, so it cannot be normalised");
     if (solver.orbits() != nullptr) width = solver.take(h, "h").width();
@@ -32,6 +38,7 @@ struct Krylov {
 
   Width width;
   Superoperator liouvillian;
+  double coupling = 0;
   PauliSum first;
   Norm norm;
 };
@@ -71,7 +78,7 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
       result.a.push_back(diagonal);
       double scale = std::abs(diagonal);
       for (const double b : result.b) scale = std::max(scale, b);
-      result.closed = norm.value() <= kClosure * scale;
+      result.closed = norm.value() <= std::max(kClosure * scale, kRounding * krylov.coupling);
       if (result.closed) return;
       result.b.push_back(norm.value());
       result.terms.push_back(next.size());
