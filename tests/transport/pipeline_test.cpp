@@ -146,7 +146,8 @@ TEST(Pipeline, AnExceptionFreesTheDriverRole) {
   std::latch done(1);
   transport::LoopbackOptions options;
   options.observer = [&](const LoopbackCall& call) {
-    if (call.kind != Kind::wait || call.rank != 0 || !armed.exchange(false)) return;
+    const bool driving = call.kind == Kind::wait || call.kind == Kind::test;
+    if (!driving || call.rank != 0 || !armed.exchange(false)) return;
     // Long enough for the other waiters to fall asleep behind this driver.
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
     throw std::runtime_error("injected");
