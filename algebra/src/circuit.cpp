@@ -107,8 +107,9 @@ Circuit& Circuit::operator+=(const Circuit& other) {
   }
   const std::size_t count = other.size();
   check_room(count);
-  // By index, because `other` may be this circuit.
-  for (std::size_t k = 0; k < count; ++k) gates_.push_back(other.gates_[k]);
+  // Not by insert, because `other` may be this circuit.
+  gates_.resize(size() + count);
+  std::copy_n(other.gates_.begin(), count, gates_.end() - static_cast<std::ptrdiff_t>(count));
   return *this;
 }
 

@@ -16,9 +16,9 @@ void raise(PyObject* type, const std::exception& error, std::optional<int> code 
   PyErr_SetObject(py::type::handle_of(instance).ptr(), instance.ptr());
 }
 
-void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+void translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const Interrupted& error) {
     raise(PyExc_KeyboardInterrupt, error);
   } catch (const Checkpointed& error) {

@@ -16,7 +16,7 @@ def in_a_folder_with_a_circuit(tmp_path, monkeypatch):
 
 
 def test_expect_takes_text_or_a_file(capsys, tmp_path):
-    (tmp_path / "op.txt").write_text("2 X0 X1\n- Z0\n")
+    (tmp_path / "op.txt").write_text("# A comment\nX0 X1\n\nX0 X1 -\nZ0\n")
     for observable in ("2 X0 X1 - Z0", "op.txt"):
         assert main(["expect", "bell.qasm", observable, "--json", "--state", "01"]) == 0
         printed = json.loads(capsys.readouterr().out)

@@ -124,7 +124,7 @@ class PauliSum {
   /// Collective. Gives every rank the whole sum.
   PauliSum gather() const;
   /// Collective. Every rank passes the same sum and keeps a part of it.
-  PauliSum distribute(const Comm& comm) const;
+  PauliSum distribute(const Comm& over) const;
 
   const engine::SumData& data() const { return *data_; }
 
