@@ -10,9 +10,10 @@ py::array_t<T> flat(std::vector<T> values) {
 }
 
 void bind_matrices(py::module_& module) {
-  module.def("to_matrix", [](const PauliSum& op) { return flat((LongCall(), op.to_matrix())); });
+  module.def("to_matrix",
+             [](const PauliSum& op) { return flat(long_call([&] { return op.to_matrix(); })); });
   module.def("to_sparse_matrix", [](const PauliSum& op) {
-    SparseMatrix matrix = (LongCall(), op.to_sparse_matrix());
+    SparseMatrix matrix = long_call([&] { return op.to_sparse_matrix(); });
     return py::make_tuple(flat(std::move(matrix.values)), flat(std::move(matrix.columns)),
                           flat(std::move(matrix.row_starts)));
   });
@@ -21,7 +22,7 @@ void bind_matrices(py::module_& module) {
     return PauliSum::from_matrix(span_of(entries), threshold);
   });
   module.def("apply", [](const PauliSum& op, const Input<Complex>& vector, bool big) {
-    return flat((LongCall(), op.apply(span_of(vector), bit_order(big))));
+    return flat(long_call([&] { return op.apply(span_of(vector), bit_order(big)); }));
   });
 }
 

@@ -25,6 +25,13 @@ class LongCall {
 };
 using Long = py::call_guard<LongCall>;
 
+/// Has the GIL again by the time it returns, so the result may go into a Python object.
+template <class Body>
+auto long_call(Body body) {
+  const LongCall call;
+  return body();
+}
+
 /// Runs Python code from inside a long call. Ctrl-C leaves as Interrupted, which ranks can pass on.
 void call_python(const std::function<void()>& body);
 

@@ -23,7 +23,7 @@ PauliSum from_arrays(const Input<Word>& x, const Input<Word>& z, const Input<Com
 }
 
 py::tuple to_arrays(const PauliSum& sum) {
-  Arrays arrays = (LongCall(), sum.to_arrays());
+  Arrays arrays = long_call([&] { return sum.to_arrays(); });
   return py::make_tuple(to_numpy(std::move(arrays.x), {sum.size(), arrays.words}),
                         to_numpy(std::move(arrays.z), {sum.size(), arrays.words}),
                         to_numpy(std::move(arrays.coefficients), {sum.size()}));
