@@ -53,8 +53,8 @@ def measure(python: Path, engine: str, workload: str, threads: int, limit: float
 
 
 def best_of_several(python: Path, engine: str, workload: str, threads: int, limit: float) -> Any:
-    """Short runs are noisy, so they are repeated: up to five times, or ten seconds."""
-    deadline = time.monotonic() + 10
+    """Short runs are noisy, so they are repeated: up to five times, or four seconds."""
+    deadline = time.monotonic() + 4
     runs = [measure(python, engine, workload, threads, limit)]
     while isinstance(runs[-1], dict) and len(runs) < 5 and time.monotonic() < deadline:
         runs.append(measure(python, engine, workload, threads, limit))
