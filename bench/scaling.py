@@ -1,7 +1,8 @@
-"""Ratios between Paulium's own runs: how a commutator scales, and what a symmetry saves."""
+"""Ratios between Paulium's own runs: with size, with a symmetry, and with threads."""
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -10,7 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import paulium as pm
+from engines import with_paulium
 from measure import megabytes
+from workloads import WORKLOADS, Algebra
 
 EDGES = pm.lattices.square(8, periodic=True)
 
@@ -50,6 +53,18 @@ def commutator_scaling() -> None:
     )
 
 
+def thread_gain() -> None:
+    """In one process, so that starting the threads is not part of a run of milliseconds."""
+    for name in ("product", "commutator", "heisenberg", "nested"):
+        work = WORKLOADS[name]()
+        assert isinstance(work, Algebra)
+        run, times = with_paulium.algebra(work), []
+        for threads in "12":
+            os.environ["PAULIUM_THREADS"] = threads
+            times.append(best_seconds(run, 7))
+        print(f"{name}: two threads are {times[0] / times[1]:.2f} times as fast as one")
+
+
 def symmetry_gain() -> None:
     h = pm.models.ising(pm.lattices.chain(60, periodic=True), hx=1.05, hz=0.5)
     op = pm.PauliSum({f"X{q}": 1 for q in range(60)})
@@ -66,3 +81,4 @@ if __name__ == "__main__":
     else:
         commutator_scaling()
         symmetry_gain()
+        thread_gain()

@@ -254,7 +254,10 @@ void merge_unordered(Bucket bucket, Worker& worker) {
   std::memset(tallies, 0, (rows + 1) * sizeof(Tally));
   Index* next = numbers;
   for (const RowSpan& span : bucket) {
+    // Blocks lie anywhere in memory, so the processor cannot foresee the next.
+    const Word* const ahead = (&span == &bucket.back() ? span : (&span)[1]).data;
     for (std::size_t k = 0; k < span.rows; ++k) {
+      __builtin_prefetch(ahead + k * shape.stride());
       const Word* row = span.data + k * shape.stride();
       Tally& tally = tallies[*next++ = table.intern(row)];
       const double re = __builtin_fabs(as_double(row[shape.words]));

@@ -39,7 +39,10 @@ class Run {
   void for_each_block(BlockList& blocks, Visit visit, std::size_t per_task = 64) {
     parallel((blocks.size() + per_task - 1) / per_task, [&](std::size_t worker, std::size_t task) {
       const std::size_t end = std::min(blocks.size(), (task + 1) * per_task);
-      for (std::size_t k = task * per_task; k < end; ++k) visit(worker, blocks[k]);
+      for (std::size_t k = task * per_task; k < end; ++k) {
+        if (k + 1 < end) prefetch(blocks[k + 1]);
+        visit(worker, blocks[k]);
+      }
     });
   }
 
@@ -57,6 +60,14 @@ class Run {
 
  private:
   struct Arena;
+
+  /// Blocks lie anywhere in memory. Their first lines are enough to start the processor's own
+  /// prefetching.
+  static void prefetch(RowSpan rows) {
+    constexpr std::size_t kWords = 128;
+    for (std::size_t at = 0; at < kWords; at += 8) __builtin_prefetch(rows.data + at);
+  }
+  static void prefetch(const Block& block) { prefetch(block.span()); }
 
   Options options_;
   const Kernels& kernels_;
