@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -83,14 +84,25 @@ class Pool {
     std::array<Word*, 2 * kBatch> blocks{};
   };
 
+  struct Unmap {
+    void operator()(Word* slab) const { unmap_pages(slab, kSlabBytes); }
+  };
+
   Shard& my_shard() {
     thread_local const std::size_t index = next_shard_++ % kShards;
     return shards_[index];
   }
 
   void refill(Shard& shard) {
-    const std::lock_guard lock(mutex_);
-    if (idle_.empty() && cold_.empty()) add_slab();
+    std::unique_lock lock(mutex_);
+    if (idle_.empty() && cold_.empty()) {
+      // Touched before it is shared, or every thread would wait for the same page to be cleared.
+      lock.unlock();
+      std::unique_ptr<Word, Unmap> slab(static_cast<Word*>(map_pages(kSlabBytes, kSlabBytes)));
+      *static_cast<volatile Word*>(slab.get()) = 0;
+      lock.lock();
+      add_slab(slab);
+    }
     if (idle_.empty()) require_memory(kBatch * kBlockBytes);
     auto& source = idle_.empty() ? cold_ : idle_;
     shard.count = std::min(kBatch, source.size());
@@ -106,14 +118,14 @@ class Pool {
     count_memory(-static_cast<std::ptrdiff_t>(count * kBlockBytes));
   }
 
-  void add_slab() {
+  void add_slab(std::unique_ptr<Word, Unmap>& fresh) {
     // Both lists can hold every block, so that freeing never allocates.
     for (auto* list : {&idle_, &cold_}) {
       if (list->capacity() < mapped_blocks_ + kSlabBlocks) {
         list->reserve(2 * (mapped_blocks_ + kSlabBlocks));
       }
     }
-    auto* slab = static_cast<Word*>(map_pages(kSlabBytes, kSlabBytes));
+    Word* const slab = fresh.release();
     mapped_blocks_ += kSlabBlocks;
     for (std::size_t k = 0; k < kSlabBlocks; ++k) idle_.push_back(slab + k * kBlockWords);
   }
