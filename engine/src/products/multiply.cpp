@@ -70,6 +70,8 @@ Terms product_by_classes(Crew& crew, const PauliSum& a, const PauliSum& b, const
   Run& run = crew.run();
   const std::size_t classes = std::min(a.size() * b.size() / kPairsPerClass, b.size() / 2);
   const LinearHash hash(layout.words(), std::bit_width(classes / 2));
+  // Threads take a while to start. They can do that while the factors are sorted.
+  if (hash.classes() > 1) run.parallel(run.threads(), [](std::size_t, std::size_t) {});
   const ClassedRows left = classed(run, a, layout, hash, scale);
   const ClassedRows right = classed(run, b, layout, hash, 1);
   const FactorPair factors{left, right, pairing, square};
