@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <iterator>
 #include <numbers>
 #include <stdexcept>
 #include <string>
@@ -124,9 +125,8 @@ Circuit Circuit::operator*(std::size_t repeats) const {
 
 Circuit Circuit::adjoint() const {
   Circuit inverse(num_qubits_);
-  for (auto gate = gates_.rbegin(); gate != gates_.rend(); ++gate) {
-    inverse.gates_.push_back(paulium::adjoint(*gate));
-  }
+  std::transform(gates_.rbegin(), gates_.rend(), std::back_inserter(inverse.gates_),
+                 [](const Gate& gate) { return paulium::adjoint(gate); });
   return inverse;
 }
 
