@@ -18,6 +18,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Fused multiply-adds round differently, and results must be the same at every SIMD level.
 add_compile_options(-ffp-contract=off -Wall -Wextra)
+# -O3 takes half as long again to compile.
+add_compile_options($<$<CONFIG:Release>:-O2>)
 
 function(paulium_missing what debian conda)
   message(FATAL_ERROR "Paulium needs ${what}, which was not found. "

@@ -1,8 +1,11 @@
 paulium_library(algebra
+  src/angle.cpp
+  src/channel.cpp
   src/circuit.cpp
   src/gate.cpp
   src/gf2.cpp
   src/labels.cpp
   src/lattices.cpp
   src/pauli_string.cpp
-  src/tableau.cpp)
+  src/tableau.cpp
+  src/transfer.cpp)

@@ -74,14 +74,16 @@ def cells(figures: Any, ours: Any) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "workloads", nargs="*", help=f"of {', '.join(WORKLOADS)} (default: all), or scaling"
+        "workloads",
+        nargs="*",
+        help=f"of {', '.join(WORKLOADS)} (default: all), or scaling or features",
     )
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--limit", type=float, default=300, help="seconds for each run")
     arguments = parser.parse_args()
-    if arguments.workloads == ["scaling"]:
-        sys.exit(subprocess.call([sys.executable, HERE / "scaling.py"]))
+    if arguments.workloads in (["scaling"], ["features"]):
+        sys.exit(subprocess.call([sys.executable, HERE / f"{arguments.workloads[0]}.py"]))
     if unknown := set(arguments.workloads) - set(WORKLOADS):
         parser.error(f"unknown workload {unknown.pop()}")
     peers = {peer: python for peer in arguments.peers if (python := peer_python(peer))}

@@ -15,9 +15,16 @@ namespace {
   throw std::invalid_argument(std::string(gate) + ": " + cause);
 }
 
-void check_angle(std::string_view gate, double angle) {
-  if (std::isnan(angle)) refuse_gate(gate, "the angle is NaN");
-  if (std::isinf(angle)) refuse_gate(gate, "the angle is infinite");
+void check_number(std::string_view gate, const std::string& name, double number) {
+  if (std::isnan(number)) refuse_gate(gate, name + " is NaN");
+  if (std::isinf(number)) refuse_gate(gate, name + " is infinite");
+}
+
+void check_angle(std::string_view gate, const Angle& angle) {
+  check_number(gate, "the angle", angle.constant);
+  for (const auto& [name, factor] : angle.multiples) {
+    check_number(gate, "the angle's multiple of " + name, factor);
+  }
 }
 
 }  // namespace
@@ -72,7 +79,7 @@ Circuit& Circuit::clifford(GateKind kind, std::span<const std::int64_t> indices)
   return *this;
 }
 
-Circuit& Circuit::rotations(double angle, std::string_view letters,
+Circuit& Circuit::rotations(const Angle& angle, std::string_view letters,
                             std::span<const std::int64_t> indices) {
   std::string name = "r";
   for (const char c : letters) name += static_cast<char>(std::tolower(c));
@@ -89,15 +96,68 @@ Circuit& Circuit::rotations(double angle, std::string_view letters,
 Circuit& Circuit::t(const Qubits& on) { return rz(std::numbers::pi / 4, on); }
 Circuit& Circuit::tdg(const Qubits& on) { return rz(-std::numbers::pi / 4, on); }
 
-Circuit& Circuit::pauli_rotation(double angle, const PauliString& generator) {
+Circuit& Circuit::pauli_rotation(const Angle& angle, const PauliString& generator) {
   check_angle("pauli_rotation", angle);
   check_room(1);
   gates_.push_back({.generator = fitted("pauli_rotation", generator), .angle = angle});
   return *this;
 }
 
-Circuit& Circuit::pauli_rotation(double angle, std::string_view label) {
+Circuit& Circuit::pauli_rotation(const Angle& angle, std::string_view label) {
   return pauli_rotation(angle, PauliString(label));
+}
+
+Circuit& Circuit::apply(GateKind kind, Channel channel, std::span<const std::int64_t> indices) {
+  const auto shared = std::make_shared<const Channel>(std::move(channel));
+  for (auto& qubits : targets(gate_name(kind), shared->arity(), indices)) {
+    gates_.push_back({.kind = kind, .qubits = std::move(qubits), .channel = shared});
+  }
+  return *this;
+}
+
+Circuit& Circuit::unitary(GateMatrix matrix, const Qubits& on) {
+  return apply(GateKind::unitary, {GateKind::unitary, std::vector<GateMatrix>{std::move(matrix)}},
+               on.indices);
+}
+
+Circuit& Circuit::kraus(std::vector<GateMatrix> matrices, const Qubits& on) {
+  return apply(GateKind::kraus, {GateKind::kraus, std::move(matrices)}, on.indices);
+}
+
+Circuit& Circuit::noise(GateKind kind, std::vector<double> probabilities,
+                        std::span<const std::int64_t> indices) {
+  if (kind == GateKind::pauli_error) refuse_gate("pauli_error", "it takes a label, not qubits");
+  return apply(kind, {kind, std::move(probabilities)}, indices);
+}
+
+Circuit& Circuit::pauli_error(double p, const PauliString& error) {
+  check_room(1);
+  gates_.push_back({.kind = GateKind::pauli_error,
+                    .generator = fitted("pauli_error", error),
+                    .channel = std::make_shared<Channel>(GateKind::pauli_error, std::vector{p})});
+  return *this;
+}
+
+std::set<std::string> Circuit::parameters() const {
+  std::set<std::string> names;
+  for (const Gate& gate : gates_) {
+    for (const auto& [name, factor] : gate.angle.multiples) names.insert(name);
+  }
+  return names;
+}
+
+Circuit Circuit::bind(const Values& values) const {
+  const std::set<std::string> names = parameters();
+  for (const auto& [name, value] : values) {
+    if (!names.contains(name)) refuse_gate("bind", "the circuit has no parameter '" + name + "'");
+    check_number("bind", "the value of '" + name + "'", value);
+  }
+  Circuit bound = *this;
+  for (Gate& gate : bound.gates_) {
+    gate.angle = gate.angle.bound(values);
+    check_angle("bind", gate.angle);
+  }
+  return bound;
 }
 
 Circuit& Circuit::operator+=(const Circuit& other) {

@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "paulium/algebra/channel.hpp"
+
 namespace paulium {
 namespace {
 
@@ -37,6 +39,15 @@ constexpr std::array kDefinitions = {
     Definition{"iswap", GateKind::iswapdg, {{{"XX", -1}, {"YY", -1}}}},
     Definition{"iswapdg", GateKind::iswap, {{{"XX", 1}, {"YY", 1}}}},
     Definition{"rotation", GateKind::rotation},
+    Definition{"unitary", GateKind::unitary},
+    Definition{"kraus", GateKind::kraus},
+    Definition{"depolarize", GateKind::depolarize},
+    Definition{"depolarize2", GateKind::depolarize2},
+    Definition{"dephase", GateKind::dephase},
+    Definition{"pauli_channel", GateKind::pauli_channel},
+    Definition{"pauli_error", GateKind::pauli_error},
+    Definition{"amplitude_damping", GateKind::amplitude_damping},
+    Definition{"reset", GateKind::reset},
 };
 
 const Definition& definition(GateKind kind) {
@@ -71,19 +82,33 @@ std::size_t clifford_arity(GateKind kind) {
   return arity;
 }
 
+bool Gate::operator==(const Gate& other) const {
+  return kind == other.kind && qubits == other.qubits && generator == other.generator &&
+         angle == other.angle && (channel == other.channel || *channel == *other.channel);
+}
+
 Gate adjoint(const Gate& gate) {
   Gate inverse = gate;
+  if (gate.kind == GateKind::unitary) {
+    inverse.channel = std::make_shared<Channel>(
+        gate.kind, std::vector<GateMatrix>{adjoint(gate.channel->matrices()[0])});
+  } else if (gate.channel) {
+    throw std::invalid_argument("adjoint: the noise channel " + std::string(gate_name(gate.kind)) +
+                                " is not unitary, so the circuit has no inverse");
+  }
   inverse.kind = definition(gate.kind).inverse;
-  inverse.angle = 0.0 - gate.angle;
+  inverse.angle = -gate.angle;
   return inverse;
 }
 
 std::optional<std::vector<QuarterTurns>> as_clifford(const Gate& gate) {
   if (gate.kind == GateKind::rotation) {
-    const auto count = whole_quarters(gate.angle);
-    if (!count) return std::nullopt;
+    const auto count = whole_quarters(gate.angle.constant);
+    if (!count || !gate.angle.multiples.empty()) return std::nullopt;
     return std::vector<QuarterTurns>{{gate.generator, *count}};
   }
+  if (gate.kind == GateKind::pauli_error) return std::nullopt;
+  if (gate.channel) return gate.channel->heisenberg().as_clifford(gate.qubits);
   std::vector<QuarterTurns> turns;
   for (const auto& [letters, count] : definition(gate.kind).turns) {
     if (count == 0) break;

@@ -10,13 +10,24 @@ from paulium import _core, lattices, models
 from paulium.algebra import anticommutator, commutator, group_commuting, lie_closure, multiply
 from paulium.circuit import Circuit
 from paulium.models import jordan_wigner, trotter
+from paulium.parameters import Parameter
 from paulium.pauli_string import PauliString
 from paulium.pauli_sum import PauliSum, load
-from paulium.propagation import expectation, propagate
+from paulium.propagation import (
+    converge,
+    expectation,
+    expectations,
+    gradient,
+    propagate,
+    time_series,
+)
 from paulium.ranks import Comm, world
 from paulium.results import (
     Checkpointed,
+    Convergence,
     Expectation,
+    Expectations,
+    Gradient,
     Lanczos,
     Moments,
     Result,
@@ -33,9 +44,13 @@ __all__ = [
     "Checkpointed",
     "Circuit",
     "Comm",
+    "Convergence",
     "Expectation",
+    "Expectations",
+    "Gradient",
     "Lanczos",
     "Moments",
+    "Parameter",
     "PauliString",
     "PauliSum",
     "Result",
@@ -47,8 +62,11 @@ __all__ = [
     "Translation",
     "anticommutator",
     "commutator",
+    "converge",
     "evolve",
     "expectation",
+    "expectations",
+    "gradient",
     "group_commuting",
     "jordan_wigner",
     "lanczos",
@@ -60,6 +78,7 @@ __all__ = [
     "multiply",
     "propagate",
     "thermal",
+    "time_series",
     "trace_power",
     "trotter",
     "world",

@@ -6,10 +6,13 @@ import math
 import numbers
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from numpy.typing import ArrayLike
+
 from paulium import _checks, _core
+from paulium.parameters import Angle, AngleLike, parts, values_by_name
 from paulium.pauli_string import PauliString
 
 Qubits: TypeAlias = int | Iterable[int]
@@ -21,7 +24,8 @@ class Circuit:
 
     Gate methods append to the circuit and return it. Numbers come first and targets last. A target
     is one qubit or pair, or an iterable of them, each of which makes one gate. A call that is
-    refused appends nothing. Rotations are exp(-i angle P / 2).
+    refused appends nothing. Rotations are exp(-i angle P / 2), and an angle may depend on a
+    `Parameter`.
 
     >>> circuit = Circuit(3).h(0).cx([(0, 1), (1, 2)]).rz(0.1, range(3))
     >>> len(circuit), len(circuit * 2 + circuit[:1])
@@ -75,6 +79,15 @@ class Circuit:
         )
         return dict(Counter(names).most_common())
 
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The names that angles depend on, sorted."""
+        return tuple(sorted(self._raw.parameters()))
+
+    def bind(self, values: Mapping[Any, float]) -> Circuit:
+        """A new circuit in which some or all parameters have these values."""
+        return self._wrap(self._raw.bind(values_by_name("values", values)))
+
     def copy(self) -> Circuit:
         """A circuit that can be appended to without changing this one."""
         return self * 1
@@ -82,7 +95,7 @@ class Circuit:
     __copy__ = copy
 
     def adjoint(self) -> Circuit:
-        """The inverse."""
+        """The inverse. A circuit with noise has none."""
         return self._wrap(self._raw.adjoint())
 
     def __add__(self, other: Circuit) -> Circuit:
@@ -118,8 +131,13 @@ class Circuit:
         self._raw.clifford(name, indices)
         return self
 
-    def _rotations(self, angle: float, letters: str, indices: list[int]) -> Circuit:
-        self._raw.rotations(_checks.real("angle", angle), letters, indices)
+    def _rotations(self, angle: AngleLike, letters: str, indices: list[int]) -> Circuit:
+        self._raw.rotations(*parts(angle), letters, indices)
+        return self
+
+    def _noise(self, name: str, probabilities: Iterable[float], indices: list[int]) -> Circuit:
+        checked = [_checks.real(f"{name}: a probability", p) for p in probabilities]
+        self._raw.noise(name, checked, indices)
         return self
 
     def _qubits(self, qubits: Qubits) -> list[int]:
@@ -133,16 +151,20 @@ class Circuit:
     def _pairs(self, pairs: Pairs) -> list[int]:
         if isinstance(pairs, str) or not _is_iterable(pairs):
             raise _checks.wrong_type("the target", "a pair of qubits, or pairs", pairs)
-        listed: list[Any] = list(pairs)
-        if listed and isinstance(listed[0], numbers.Number):
+        return self._groups(pairs, 4, "a two-qubit gate takes pairs of qubits")
+
+    def _groups(self, targets: Any, side: int, rule: str | None = None) -> list[int]:
+        """The qubits of one target, or of several, for a matrix with this many rows."""
+        arity = side.bit_length() - 1
+        listed: list[Any] = list(targets) if _is_iterable(targets) else [targets]
+        if arity > 1 and listed and isinstance(listed[0], numbers.Number):
             listed = [listed]
         indices = []
-        for pair in map(self._qubits, listed):
-            if len(pair) != 2:
-                raise ValueError(
-                    f"a two-qubit gate takes pairs of qubits, but one target is {pair}"
-                )
-            indices += pair
+        for group in map(self._qubits, listed):
+            if len(group) != arity:
+                rule = rule or f"a {side} x {side} matrix acts on {arity} qubit(s)"
+                raise ValueError(f"{rule}, but one target is {group}")
+            indices += group
         return indices
 
     def h(self, qubits: Qubits) -> Circuit:
@@ -205,34 +227,90 @@ class Circuit:
         """The inverse of `t`."""
         return self.rz(-math.pi / 4, qubits)
 
-    def rx(self, angle: float, qubits: Qubits) -> Circuit:
+    def rx(self, angle: AngleLike, qubits: Qubits) -> Circuit:
         """exp(-i angle X / 2)."""
         return self._rotations(angle, "X", self._qubits(qubits))
 
-    def ry(self, angle: float, qubits: Qubits) -> Circuit:
+    def ry(self, angle: AngleLike, qubits: Qubits) -> Circuit:
         """exp(-i angle Y / 2)."""
         return self._rotations(angle, "Y", self._qubits(qubits))
 
-    def rz(self, angle: float, qubits: Qubits) -> Circuit:
+    def rz(self, angle: AngleLike, qubits: Qubits) -> Circuit:
         """exp(-i angle Z / 2)."""
         return self._rotations(angle, "Z", self._qubits(qubits))
 
-    def rxx(self, angle: float, pairs: Pairs) -> Circuit:
+    def rxx(self, angle: AngleLike, pairs: Pairs) -> Circuit:
         """exp(-i angle XX / 2)."""
         return self._rotations(angle, "XX", self._pairs(pairs))
 
-    def ryy(self, angle: float, pairs: Pairs) -> Circuit:
+    def ryy(self, angle: AngleLike, pairs: Pairs) -> Circuit:
         """exp(-i angle YY / 2)."""
         return self._rotations(angle, "YY", self._pairs(pairs))
 
-    def rzz(self, angle: float, pairs: Pairs) -> Circuit:
+    def rzz(self, angle: AngleLike, pairs: Pairs) -> Circuit:
         """exp(-i angle ZZ / 2)."""
         return self._rotations(angle, "ZZ", self._pairs(pairs))
 
-    def pauli_rotation(self, angle: float, label: str | PauliString) -> Circuit:
+    def pauli_rotation(self, angle: AngleLike, label: str | PauliString) -> Circuit:
         """exp(-i angle P / 2) for a string P of any weight."""
-        self._raw.pauli_rotation(_checks.real("angle", angle), PauliString(label)._raw)
+        self._raw.pauli_rotation(*parts(angle), PauliString(label)._raw)
         return self
+
+    def unitary(self, matrix: ArrayLike, qubits: Qubits | Iterable[Qubits]) -> Circuit:
+        """A matrix on one, two or three qubits, of which the first is the most significant."""
+        entries = _square("matrix", matrix)
+        self._raw.unitary(entries.ravel().tolist(), self._groups(qubits, len(entries)))
+        return self
+
+    def kraus(self, matrices: Iterable[ArrayLike], qubits: Qubits | Iterable[Qubits]) -> Circuit:
+        """The channel that takes ρ to the sum of KρK†. Its qubits are as for `unitary`."""
+        if not _is_iterable(matrices):
+            raise _checks.wrong_type("matrices", "a list of matrices", matrices)
+        listed = [_square("each of matrices", matrix) for matrix in matrices]
+        on = self._groups(qubits, len(listed[0])) if listed else []
+        self._raw.kraus([matrix.ravel().tolist() for matrix in listed], on)
+        return self
+
+    def depolarize(self, p: float, qubits: Qubits) -> Circuit:
+        """X, Y and Z, each with probability p / 3. It damps by 1 - 4p/3."""
+        return self._noise("depolarize", [p], self._qubits(qubits))
+
+    def depolarize2(self, p: float, pairs: Pairs) -> Circuit:
+        """Each of the 15 errors on a pair with probability p / 15. It damps by 1 - 16p/15."""
+        return self._noise("depolarize2", [p], self._pairs(pairs))
+
+    def dephase(self, p: float, qubits: Qubits) -> Circuit:
+        """Z with probability p. It damps X and Y by 1 - 2p."""
+        return self._noise("dephase", [p], self._qubits(qubits))
+
+    def pauli_channel(self, probabilities: Iterable[float], qubits: Qubits) -> Circuit:
+        """X, Y and Z with the probabilities (px, py, pz)."""
+        if not _is_iterable(probabilities):
+            raise _checks.wrong_type("probabilities", "(px, py, pz)", probabilities)
+        return self._noise("pauli_channel", probabilities, self._qubits(qubits))
+
+    def pauli_error(self, p: float, label: str | PauliString) -> Circuit:
+        """A string of any weight, with probability p."""
+        self._raw.pauli_error(_checks.real("the probability p", p), PauliString(label)._raw)
+        return self
+
+    def amplitude_damping(self, gamma: float, qubits: Qubits) -> Circuit:
+        """Decay from |1> to |0> with probability gamma."""
+        return self._noise("amplitude_damping", [gamma], self._qubits(qubits))
+
+    def reset(self, qubits: Qubits) -> Circuit:
+        """Discard a qubit and prepare |0> in its place."""
+        return self._noise("reset", [], self._qubits(qubits))
+
+
+def _square(name: str, matrix: ArrayLike) -> Any:
+    entries = _checks.array(name, matrix, dimensions=2)
+    if entries.shape not in ((2, 2), (4, 4), (8, 8)):
+        raise ValueError(
+            f"{name} must be 2 x 2, 4 x 4 or 8 x 8, for up to three qubits, "
+            f"not of shape {entries.shape}"
+        )
+    return entries.astype(complex)
 
 
 def _is_iterable(value: object) -> bool:
@@ -244,11 +322,19 @@ def _rotation_name(label: str) -> str:
     return "r" + letters if letters in ("x", "y", "z", "xx", "yy", "zz") else "pauli_rotation"
 
 
-def _unpickle_v1(num_qubits: int, gates: list[tuple[str, list[int], str, float]]) -> Circuit:
+def _unpickle_v1(num_qubits: int, gates: list[tuple[str, list[int], str, Any]]) -> Circuit:
     circuit = Circuit(num_qubits)
-    for name, qubits, label, angle in gates:
+    for name, qubits, label, data in gates:
         if name == "rotation":
-            circuit.pauli_rotation(angle, label)
+            circuit.pauli_rotation(Angle(data[0], dict(data[1])), label)
+        elif name == "pauli_error":
+            circuit.pauli_error(data[0], label)
+        elif name == "unitary":
+            circuit._raw.unitary(data[0], qubits)
+        elif name == "kraus":
+            circuit._raw.kraus(data, qubits)
+        elif isinstance(data, list):
+            circuit._noise(name, data, qubits)
         else:
             circuit._clifford(name, qubits)
     return circuit

@@ -3,15 +3,30 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from paulium import _checks, _core
 from paulium.circuit import Circuit
 from paulium.options import Options, long_call
+from paulium.parameters import values_by_name
+from paulium.pauli_string import PauliString
 from paulium.pauli_sum import PauliSum, SumLike, as_sum
-from paulium.results import Expectation, Result, figures
-from paulium.states import StateLike, as_state
+from paulium.results import (
+    Convergence,
+    Expectation,
+    Expectations,
+    Gradient,
+    Result,
+    Series,
+    figures,
+    simplest_array,
+)
+from paulium.states import StabilizerState, StateLike, StateVector, as_state
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -90,6 +105,137 @@ def expectation(
             as_sum(op)._raw, raw_circuit(circuit), as_state(state), raw
         )
     return Expectation(_checks.simplest(value), **figures(outcome))
+
+
+def expectations(
+    ops: Iterable[SumLike],
+    circuit: Circuit,
+    states: Iterable[StateLike] = ("0",),
+    **options: Unpack[Options],
+) -> Expectations:
+    """`values[op, state]` for several operators and states. Each operator is propagated once.
+
+    >>> expectations(["Z0", "Z0 Z1"], Circuit(2).x(0), ["00", "01"]).values.tolist()
+    [[-1.0, -1.0], [-1.0, 1.0]]
+    """
+    sums = _listed("ops", ops, str | PauliSum | PauliString | Mapping)
+    with long_call(options, *sums) as raw:
+        listed = _listed("states", states, str | StabilizerState | StateVector)
+        outcome, values = _core.expectations(
+            [as_sum(op)._raw for op in sums], raw_circuit(circuit), list(map(as_state, listed)), raw
+        )
+    table = simplest_array(values).reshape(len(sums), len(listed))
+    return Expectations(table, **figures(outcome, len(listed)))
+
+
+def time_series(
+    op: SumLike,
+    step: Circuit,
+    steps: int,
+    state: StateLike | None = "0",
+    overlaps: Iterable[SumLike] = (),
+    callback: Callable[[int, PauliSum], object] | None = None,
+    **options: Unpack[Options],
+) -> Series:
+    """One run, recorded after 0, 1, ..., `steps` repeats of the circuit `step`.
+
+    Args:
+        state: As for `expectation`, or None if only the overlaps matter.
+        overlaps: Operators A, for the correlators Tr(A† O(t)) / 2**n.
+        callback: Gets t and the operator O(t), on every rank. Keeping the operator costs a copy of
+            it. After a resume it is not called again for the steps already recorded.
+        options: Those of `propagate`.
+
+    >>> time_series("Z0", Circuit(1).x(0), 3).values.tolist()
+    [1.0, -1.0, 1.0, -1.0]
+    """
+    others = _listed("overlaps", overlaps, str | PauliSum | PauliString | Mapping)
+    with long_call(options, op, *others) as raw:
+        if callback is not None and not callable(callback):
+            raise _checks.wrong_type("callback", "a function of t and the operator", callback)
+        count = _checks.count("steps", steps)
+        found = _core.time_series(
+            as_sum(op)._raw,
+            raw_circuit(step),
+            count,
+            None if state is None else as_state(state),
+            [as_sum(other)._raw for other in others],
+            None if callback is None else lambda t, now: callback(t, PauliSum._wrap(now)),
+            raw,
+        )
+    return Series._of(found, range(count + 1), len(others), state is not None, figures(found))
+
+
+def gradient(
+    op: SumLike,
+    circuit: Circuit,
+    state: StateLike = "0",
+    parameters: Mapping[Any, float] | None = None,
+    **options: Unpack[Options],
+) -> Gradient:
+    """The value of a Hermitian `op`, and its derivative by the angle of every rotation.
+
+    One sweep goes forward and one back, however many angles there are. Under truncation the
+    result estimates the derivatives of the true value, also where an angle is 0.
+
+    Args:
+        parameters: A number for each `Parameter` of the circuit.
+        options: Those of `propagate`.
+
+    >>> circuit = Circuit(1).ry(2 * Parameter("a"), 0)
+    >>> result = gradient("X0", circuit, parameters={"a": 0})
+    >>> result.gradient.tolist(), result.by_parameter
+    ([1.0], {'a': 2.0})
+    """
+    with long_call(options, op) as raw:
+        values = values_by_name("parameters", {} if parameters is None else parameters)
+        found = _core.gradient(as_sum(op)._raw, raw_circuit(circuit), as_state(state), values, raw)
+    slopes = found.by_parameter
+    by_parameter = {name: slopes[name] for name in values}
+    return Gradient(found.value, np.array(found.gradient), by_parameter, **figures(found))
+
+
+def converge(
+    op: SumLike,
+    circuit: Circuit,
+    thresholds: ArrayLike,
+    state: StateLike = "0",
+    **options: Unpack[Options],
+) -> Convergence:
+    """Run `expectation` at each threshold, and estimate how far the last value is from the truth.
+
+    Give three or more thresholds, each two to ten times below the one before. If the values have
+    not settled, it warns, `settled` is false, and `uncertainty` is wide.
+
+    >>> result = converge("Z0", Circuit(1).rx(0.3, 0), [1e-2, 1e-3, 1e-4])
+    >>> round(result.value, 6), result.uncertainty < 1e-11, result.settled
+    (0.955336, True, True)
+    """
+    if "threshold" in options:
+        raise TypeError("converge takes thresholds, a list, and no threshold option")
+    with long_call(options, op) as raw:
+        listed = list(thresholds) if isinstance(thresholds, Iterable) else thresholds
+        ladder = [_checks.real("a threshold", t) for t in _checks.array("thresholds", listed, 1)]
+        found = _core.converge(as_sum(op)._raw, raw_circuit(circuit), ladder, as_state(state), raw)
+    if not found.settled:
+        message = "the values have not settled: add lower thresholds before trusting the last"
+        warnings.warn(message, stacklevel=2)
+    return Convergence(
+        np.array(ladder),
+        simplest_array(found.values),
+        _checks.simplest(found.value),
+        found.uncertainty,
+        found.settled,
+        **figures(found),
+    )
+
+
+def _listed(name: str, items: Any, single: Any) -> list[Any]:
+    if isinstance(items, single):
+        return [items]
+    if not isinstance(items, Iterable):
+        raise _checks.wrong_type(name, "a list", items)
+    return list(items)
 
 
 def raw_circuit(circuit: Circuit) -> _core.Circuit:

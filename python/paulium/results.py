@@ -82,6 +82,63 @@ class Expectation:
 
 
 @dataclass(frozen=True)
+class Expectations:
+    """`values[op, state]`, and error figures of the same shape."""
+
+    values: NDArray[Any]
+    error_bound: NDArray[np.float64]
+    discarded_norm: NDArray[np.float64]
+    stats: Stats
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """A value and its derivatives. The error figures are those of the value.
+
+    Attributes:
+        gradient: By the angle of each rotation, in the order written.
+        by_parameter: By each parameter, in the order in which they were given.
+    """
+
+    value: float
+    gradient: NDArray[np.float64]
+    by_parameter: dict[str, float]
+    error_bound: float
+    discarded_norm: float
+    stats: Stats
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """A ladder of thresholds. `values` and the error figures have one entry for each.
+
+    Attributes:
+        value: At the lowest threshold.
+        uncertainty: An estimate of how far `value` may be from the true one. It is not a bound.
+        settled: Whether the values have stopped moving. If not, `uncertainty` is wide.
+    """
+
+    thresholds: NDArray[np.float64]
+    values: NDArray[Any]
+    value: complex
+    uncertainty: float
+    settled: bool
+    error_bound: NDArray[np.float64]
+    discarded_norm: NDArray[np.float64]
+    stats: Stats
+
+    def __str__(self) -> str:
+        verdict = "" if self.settled else " (not settled)"
+        return f"{self.value:.8g} ± {self.uncertainty:.2g}{verdict}"
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the values against the threshold, with the uncertainty. Returns the axes."""
+        from paulium import plots
+
+        return plots.convergence(self, ax)
+
+
+@dataclass(frozen=True)
 class Series:
     """An operator at several times. The error figures have one entry for each.
 

@@ -5,11 +5,22 @@ namespace {
 
 using Indices = const std::vector<std::int64_t>&;
 
+Angle angle_of(double constant, const Values& multiples) {
+  Angle angle(constant);
+  angle.multiples.assign(multiples.begin(), multiples.end());
+  return angle;
+}
+
 py::list describe_gates(const Circuit& circuit) {
   py::list gates;
   for (const Gate& gate : circuit.gates()) {
-    gates.append(py::make_tuple(gate_name(gate.kind), gate.qubits, gate.generator.sparse_label(),
-                                gate.angle));
+    py::object numbers = py::make_tuple(gate.angle.constant, gate.angle.multiples);
+    if (gate.channel) {
+      numbers = gate.channel->matrices().empty() ? py::cast(gate.channel->probabilities())
+                                                 : py::cast(gate.channel->matrices());
+    }
+    gates.append(
+        py::make_tuple(gate_name(gate.kind), gate.qubits, gate.generator.sparse_label(), numbers));
   }
   return gates;
 }
@@ -23,12 +34,26 @@ void bind_circuits(py::module_& module) {
       .def_property_readonly("size", &Circuit::size)
       .def("clifford", [](Circuit& circuit, std::string_view name,
                           Indices on) { circuit.clifford(gate_kind(name), on); })
-      .def("rotations", [](Circuit& circuit, double angle, std::string_view letters,
-                           Indices on) { circuit.rotations(angle, letters, on); })
+      .def("rotations",
+           [](Circuit& circuit, double angle, const Values& multiples, std::string_view letters,
+              Indices on) { circuit.rotations(angle_of(angle, multiples), letters, on); })
       .def("pauli_rotation",
-           [](Circuit& circuit, double angle, const PauliString& generator) {
-             circuit.pauli_rotation(angle, generator);
+           [](Circuit& circuit, double angle, const Values& multiples,
+              const PauliString& generator) {
+             circuit.pauli_rotation(angle_of(angle, multiples), generator);
            })
+      .def("unitary", [](Circuit& circuit, GateMatrix matrix,
+                         Indices on) { circuit.unitary(std::move(matrix), on); })
+      .def("kraus", [](Circuit& circuit, std::vector<GateMatrix> matrices,
+                       Indices on) { circuit.kraus(std::move(matrices), on); })
+      .def("noise",
+           [](Circuit& circuit, std::string_view name, std::vector<double> probabilities,
+              Indices on) { circuit.noise(gate_kind(name), std::move(probabilities), on); })
+      .def("pauli_error", [](Circuit& circuit, double p,
+                             const PauliString& error) { circuit.pauli_error(p, error); })
+      .def("parameters", &Circuit::parameters)
+      .def("bind", &Circuit::bind)
+      .def("extend", [](Circuit& circuit, const Circuit& more) { circuit += more; })
       .def("plus", [](const Circuit& a, const Circuit& b) { return a + b; })
       .def("repeated", &Circuit::operator*)
       .def("adjoint", &Circuit::adjoint)

@@ -16,6 +16,45 @@ void bind_propagation(py::module_& module) {
                const Expectation result = expectation(op, circuit, state, options);
                return std::pair<Outcome, Complex>(result, result.value);
              });
+
+  using Sums = const std::vector<PauliSum>&;
+  module.def("expectations", [](Sums ops, Circuit circuit, const std::vector<State>& states,
+                                const Options& options) {
+    const LongCall call;
+    const Expectations result = expectations(ops, circuit, states, options);
+    return std::pair<Outcomes, decltype(result.values)>(result, result.values);
+  });
+  module.def("time_series", [](const PauliSum& op, Circuit step, std::size_t steps,
+                               const std::optional<State>& state, Sums overlaps,
+                               const py::object& callback, const Options& options) {
+    Recording recording{state, overlaps};
+    if (!callback.is_none()) {
+      recording.callback = [&](std::size_t time, const PauliSum& now) {
+        call_python([&] { callback(time, PauliSum(now)); });
+      };
+    }
+    return long_call([&] { return time_series(op, step, steps, recording, options); });
+  });
+
+  py::class_<Gradient, Outcome>(module, "Gradient")
+      .def_readonly("value", &Gradient::value)
+      .def_readonly("gradient", &Gradient::gradient)
+      .def_readonly("by_parameter", &Gradient::by_parameter);
+  module.def("gradient", [](const PauliSum& op, Circuit circuit, const State& state,
+                            const Values& parameters, const Options& options) {
+    return long_call([&] { return gradient(op, circuit, state, parameters, options); });
+  });
+
+  py::class_<Convergence, Outcomes>(module, "Convergence")
+      .def_readonly("values", &Convergence::values)
+      .def_readonly("value", &Convergence::value)
+      .def_readonly("uncertainty", &Convergence::uncertainty)
+      .def_readonly("settled", &Convergence::settled);
+  module.def("converge",
+             [](const PauliSum& op, Circuit circuit, const std::vector<double>& thresholds,
+                const State& state, const Options& options) {
+               return long_call([&] { return converge(op, circuit, thresholds, state, options); });
+             });
 }
 // NOLINTEND(performance-unnecessary-value-param)
 

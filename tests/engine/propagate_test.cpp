@@ -4,26 +4,6 @@
 #include "support/reference.hpp"
 
 namespace paulium::test {
-namespace {
-
-void expect_reference(const PauliSum& op, const Circuit& circuit, const Options& options) {
-  const Reference expected = reference_propagate(op, circuit, options);
-  const Result result = propagate(op, circuit, options);
-  EXPECT_TRUE(agree(labelled(result.op, circuit.num_qubits()), expected.terms));
-  // Large sums drop doomed cosets early, which changes what counts as dropped.
-  if (result.stats.peak_terms < 500) {
-    EXPECT_NEAR(result.error_bound, expected.error_bound, 1e-11);
-    EXPECT_NEAR(result.discarded_norm, std::sqrt(expected.discarded_squares), 1e-11);
-  }
-}
-
-Options written_order(unsigned seed, double threshold) {
-  return {.threshold = threshold,
-          .picture = seed / 2 % 2 == 0 ? Picture::heisenberg : Picture::schrodinger,
-          .reorder = false};
-}
-
-}  // namespace
 
 TEST(Kernels, EachLevelMatchesTheReferenceAtEachWordCount) {
   for (const std::string& level : simd_levels()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <numbers>
 #include <numeric>
 
@@ -24,8 +25,8 @@ double rounded_if_whole(double value) {
 
 LabelledTerms rotate(const LabelledTerms& terms, const Gate& gate, bool heisenberg) {
   const std::string generator = gate.generator.dense_label();
-  const double sin = rounded_if_whole(std::sin(gate.angle)) * (heisenberg ? 1 : -1);
-  const double cos = rounded_if_whole(std::cos(gate.angle));
+  const double sin = rounded_if_whole(std::sin(gate.angle.constant)) * (heisenberg ? 1 : -1);
+  const double cos = rounded_if_whole(std::cos(gate.angle.constant));
   LabelledTerms next;
   for (const auto& [label, value] : terms) {
     std::string product = label;
@@ -49,13 +50,16 @@ LabelledTerms rotate(const LabelledTerms& terms, const Gate& gate, bool heisenbe
 /// Applies P -> sum of K†PK on some qubits, from dense matrices.
 LabelledTerms transform(const LabelledTerms& terms, const std::vector<Qubit>& qubits,
                         const std::vector<Dense>& kraus) {
+  std::map<std::string, Dense> paulis;
+  for (const auto& label : all_labels(qubits.size())) paulis[label] = pauli_matrix(label);
   std::map<std::string, std::map<std::string, double>> images;
-  for (const auto& from : all_labels(qubits.size())) {
-    for (const auto& to : all_labels(qubits.size())) {
+  for (const auto& [from, string] : paulis) {
+    std::vector<Dense> parts;
+    parts.reserve(kraus.size());
+    for (const Dense& k : kraus) parts.push_back(dagger(k) * string * k);
+    for (const auto& [to, probe] : paulis) {
       double entry = 0;
-      for (const Dense& k : kraus) {
-        entry += inner(pauli_matrix(to), dagger(k) * pauli_matrix(from) * k).real();
-      }
+      for (const Dense& part : parts) entry += inner(probe, part).real();
       if (rounded_if_whole(entry) != 0) images[from][to] = rounded_if_whole(entry);
     }
   }
@@ -70,6 +74,43 @@ LabelledTerms transform(const LabelledTerms& terms, const std::vector<Qubit>& qu
     }
   }
   return next;
+}
+
+/// A Pauli error is a rotation by π that happens with probability p.
+LabelledTerms flip(LabelledTerms terms, const Gate& gate) {
+  const double p = gate.channel->probabilities()[0];
+  const LabelledTerms flipped =
+      rotate(terms, {.generator = gate.generator, .angle = std::numbers::pi}, true);
+  for (auto& [label, value] : terms) value = (1 - p) * value + p * flipped.at(label);
+  return terms;
+}
+
+/// From the textbook definitions.
+std::vector<Dense> kraus_matrices(const Gate& gate) {
+  if (!gate.channel) return {clifford_matrices().at(std::string(gate_name(gate.kind)))};
+  std::vector<Dense> matrices;
+  for (const GateMatrix& matrix : gate.channel->matrices()) matrices.push_back({matrix});
+  if (!matrices.empty()) return matrices;
+  const std::vector<double>& p = gate.channel->probabilities();
+  if (gate.kind == GateKind::amplitude_damping || gate.kind == GateKind::reset) {
+    const double gamma = p.empty() ? 1 : p[0];
+    return {Dense{{1, 0, 0, std::sqrt(1 - gamma)}}, Dense{{0, std::sqrt(gamma), 0, 0}}};
+  }
+  const auto labels = all_labels(gate.qubits.size());
+  const auto add = [&](double chance, const std::string& label) {
+    for (Number& entry : matrices.emplace_back(pauli_matrix(label)).entries)
+      entry *= std::sqrt(chance);
+  };
+  double none = 1;
+  for (std::size_t k = 1; k < labels.size(); ++k) {
+    double chance = p[0] / static_cast<double>(labels.size() - 1);
+    if (gate.kind == GateKind::dephase) chance = labels[k] == "Z" ? p[0] : 0;
+    if (gate.kind == GateKind::pauli_channel) chance = p[labels[k][0] - 'X'];
+    add(chance, labels[k]);
+    none -= chance;
+  }
+  add(none, labels[0]);
+  return matrices;
 }
 
 void truncate(Reference& state, const Options& options) {
@@ -105,13 +146,33 @@ Reference reference_propagate(const PauliSum& op, const Circuit& circuit, const 
     const Gate& gate = circuit.gates()[heisenberg ? circuit.size() - 1 - k : k];
     if (gate.kind == GateKind::rotation) {
       state.terms = rotate(state.terms, gate, heisenberg);
+    } else if (gate.kind == GateKind::pauli_error) {
+      state.terms = flip(state.terms, gate);
     } else {
-      const Dense& matrix = clifford_matrices().at(std::string(gate_name(gate.kind)));
-      state.terms = transform(state.terms, gate.qubits, {heisenberg ? matrix : dagger(matrix)});
+      std::vector<Dense> matrices = kraus_matrices(gate);
+      for (Dense& matrix : matrices) matrix = heisenberg ? matrix : dagger(matrix);
+      state.terms = transform(state.terms, gate.qubits, matrices);
     }
     truncate(state, options);
   }
   return state;
+}
+
+void expect_reference(const PauliSum& op, const Circuit& circuit, const Options& options) {
+  const Reference expected = reference_propagate(op, circuit, options);
+  const Result result = propagate(op, circuit, options);
+  EXPECT_TRUE(agree(labelled(result.op, circuit.num_qubits()), expected.terms));
+  // Large sums drop doomed cosets early, which changes what counts as dropped.
+  if (result.stats.peak_terms < 500) {
+    EXPECT_NEAR(result.error_bound, expected.error_bound, 1e-11);
+    EXPECT_NEAR(result.discarded_norm, std::sqrt(expected.discarded_squares), 1e-11);
+  }
+}
+
+Options written_order(unsigned seed, double threshold) {
+  return {.threshold = threshold,
+          .picture = seed / 2 % 2 == 0 ? Picture::heisenberg : Picture::schrodinger,
+          .reorder = false};
 }
 
 testing::AssertionResult agree(const LabelledTerms& a, const LabelledTerms& b, double tolerance,
@@ -176,6 +237,65 @@ Circuit Random::circuit(std::size_t qubits, std::size_t gates, double angle) {
     } else {
       circuit.pauli_rotation(uniform(angle), label(qubits, choice == 4 ? qubits : 1 + below(3)));
     }
+  }
+  return circuit;
+}
+
+std::vector<GateMatrix> Random::kraus(std::size_t arity, std::size_t count, double strength) {
+  // The columns of the stacked matrices must be orthonormal.
+  const std::size_t side = std::size_t{1} << arity;
+  std::vector<std::vector<Complex>> columns;
+  std::vector<GateMatrix> matrices(count, GateMatrix(side * side));
+  for (std::size_t j = 0; j < side; ++j) {
+    std::vector<Complex> column(side * count);
+    for (Complex& entry : column) entry = {uniform(strength), uniform(strength)};
+    column[j] += 1;
+    const auto dot = [&](const std::vector<Complex>& other) {
+      return std::inner_product(other.begin(), other.end(), column.begin(), Complex(), std::plus(),
+                                [](Complex a, Complex b) { return std::conj(a) * b; });
+    };
+    for (const auto& other : columns) {
+      const Complex along = dot(other);
+      for (std::size_t k = 0; k < column.size(); ++k) column[k] -= along * other[k];
+    }
+    const double norm = std::sqrt(dot(column).real());
+    for (std::size_t k = 0; k < column.size(); ++k) {
+      matrices[k / side][k % side * side + j] = column[k] /= norm;
+    }
+    columns.push_back(column);
+  }
+  return matrices;
+}
+
+void Random::add_channel(Circuit& circuit, std::size_t kinds) {
+  const std::size_t qubits = circuit.num_qubits();
+  const std::size_t first = below(qubits);
+  const std::size_t arity = 1 + below(5) / 2;
+  std::vector<std::size_t> block{first, (first + 2) % qubits, (first + 1) % qubits};
+  const Pairs pair(Edge(block[0], block[1]));
+  block.resize(arity);
+  const double p = 0.1 + uniform(0.1);
+  const std::array<std::function<void()>, 9> choices{
+      [&] { circuit.depolarize(p, first); },
+      [&] { circuit.depolarize2(p, pair); },
+      [&] { circuit.dephase(p, first); },
+      [&] {
+        circuit.pauli_channel({p, p / 2, p / 3}, first);
+      },
+      [&] { circuit.pauli_error(p, label(qubits, 1 + below(qubits))); },
+      [&] { circuit.amplitude_damping(p, first); },
+      [&] { circuit.unitary(kraus(arity, 1, 0.1)[0], block); },
+      [&] { circuit.kraus(kraus(arity, 2, 0.1), block); },
+      [&] { circuit.reset(first); }};
+  choices.at(below(kinds))();
+}
+
+Circuit Random::with_channels(const Circuit& clean, std::size_t kinds, std::size_t run) {
+  Circuit circuit(clean.num_qubits());
+  for (std::size_t k = 0; k < clean.size(); ++k) {
+    circuit += clean.slice(k, 1);
+    for (std::size_t added = 0; added < run && (k + 1) % run == 0; ++added)
+      add_channel(circuit, kinds);
   }
   return circuit;
 }

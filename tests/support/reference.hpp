@@ -23,6 +23,11 @@ struct Reference {
 LabelledTerms labelled(const PauliSum& sum, std::size_t qubits);
 Reference reference_propagate(const PauliSum& op, const Circuit& circuit, const Options& options);
 
+/// Expects the engine's terms and error figures to be those of the reference.
+void expect_reference(const PauliSum& op, const Circuit& circuit, const Options& options);
+/// Both pictures, by the seed, and no reordering.
+Options written_order(unsigned seed, double threshold);
+
 /// The same strings, with coefficients within `tolerance`. With `same_strings` off, a string that
 /// one side lacks counts as 0 there.
 testing::AssertionResult agree(const LabelledTerms& a, const LabelledTerms& b,
@@ -43,9 +48,18 @@ class Random {
   Circuit circuit(std::size_t qubits, std::size_t gates, double angle);
   /// Layers of commuting rotations, of any weight and some dependent, between Clifford runs.
   Circuit layers(std::size_t qubits, std::size_t count, double angle);
+  /// Matrices that preserve the trace, and are near the identity channel if `strength` is small.
+  std::vector<GateMatrix> kraus(std::size_t arity, std::size_t count, double strength);
+
+  static constexpr std::size_t kPauliNoise = 5;
+  static constexpr std::size_t kAndDamping = 6;
+  static constexpr std::size_t kEveryChannel = 9;
+  /// Puts `run` channels of the first so many `kinds` after every `run` gates.
+  Circuit with_channels(const Circuit& clean, std::size_t kinds, std::size_t run = 1);
 
  private:
   void add_clifford(Circuit& circuit);
+  void add_channel(Circuit& circuit, std::size_t kinds);
 
   std::mt19937_64 engine_;
 };

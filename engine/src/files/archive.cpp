@@ -162,7 +162,8 @@ std::vector<Word> read_header(const File& file) {
 }
 
 /// Reads a sum's entry in the header, and returns its number of rows.
-std::size_t read_entry(Notes& header, StoredSum& sum) {
+std::size_t read_entry(Notes& header, ArchiveKind kind, StoredSum& sum) {
+  const std::size_t most_values = kind == ArchiveKind::sum ? 2 : 3;
   std::size_t rows = 0;
   std::vector<Qubit> qubits;
   RowShape& shape = sum.terms.shape;
@@ -175,7 +176,7 @@ std::size_t read_entry(Notes& header, StoredSum& sum) {
   }
   sum.layout = Layout(qubits);
   shape.words = sum.layout.words();
-  if (sum.width.qubits > kMaxQubits || shape.values < 1 || shape.values > 2 ||
+  if (sum.width.qubits > kMaxQubits || shape.values < 1 || shape.values > most_values ||
       qubits.size() != shape.words * kQubitsPerWord) {
     Notes::refuse();
   }
@@ -215,7 +216,7 @@ Archive read_file(Run& run, const File& file, ArchiveKind kind) {
   std::size_t place = words.size();
   Word sum_of_rows = 0;
   for (StoredSum& sum : archive.sums) {
-    const std::size_t rows = read_entry(header, sum);
+    const std::size_t rows = read_entry(header, kind, sum);
     if (rows > (file.bytes() / sizeof(Word) - place) / sum.terms.shape.stride()) {
       throw std::invalid_argument("it is cut short: some of its " + std::to_string(rows) +
                                   " terms are missing");

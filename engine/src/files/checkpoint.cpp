@@ -40,7 +40,7 @@ bool Checkpoint::resume(std::size_t sums, const std::function<void(Archive&)>& r
   const int present = run_.comm().rank() == 0 && fs::exists(file_) ? 1 : 0;
   if (transport::reduced(run_.comm(), present, transport::Reduction::max) == 0) return false;
   Archive archive = read_archive(run_, file_, ArchiveKind::checkpoint);
-  if (archive.sums.size() != sums) Notes::refuse();
+  if (sums == 0 ? archive.sums.empty() : archive.sums.size() != sums) Notes::refuse();
   Dropped dropped;
   double threshold = 0;
   archive.notes.get(dropped.sum, dropped.squares, threshold, run_.stats.memory_limited,

@@ -16,8 +16,8 @@ class Checkpoint {
   /// `job` is a digest of all that decides the result.
   Checkpoint(Crew& crew, Word job);
 
-  /// If there is a checkpoint: restores the run's accounts, calls `restore` with this many sums,
-  /// and returns true.
+  /// If there is a checkpoint: restores the run's accounts, calls `restore` with this many sums
+  /// (or at least one, for 0), and returns true.
   bool resume(std::size_t sums, const std::function<void(Archive&)>& restore);
 
   /// Whether to save now. If any rank's clock or caller says so, all agree. A finished job saves

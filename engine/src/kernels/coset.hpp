@@ -14,9 +14,10 @@ namespace paulium::engine {
 ///
 /// and on a coset the exponent is linear in P. So it splits into a part for the tile and a part
 /// for the lane.
-template <class Simd, unsigned K, unsigned C>
+template <class Simd, unsigned K, Numbers N>
 class Coset {
-  using Math = TileMath<Simd, C>;
+  using Math = TileMath<Simd, N>;
+  static constexpr unsigned C = doubles_in(N);
   static constexpr unsigned kLaneBits = 3;
 
  public:
@@ -37,6 +38,7 @@ class Coset {
   void choose_lanes(const Index* active, Index count, const Word* member) {
     unsigned chosen = 0;
     for (Index k = 0; k < 2 * count && chosen < kLaneBits; ++k) {
+      if (stage_.steps[active[k / 2]].kind != Operation::Kind::rotation) continue;
       const Index pivot = stage_.steps[active[k / 2]].pivots[k % 2];
       const Lane lane{pivot / 64, Word{1} << pivot % 64};
       if ((chosen > 0 && lane == lanes_[0]) || (chosen > 1 && lane == lanes_[1])) continue;
@@ -105,7 +107,7 @@ class Coset {
       return parity(bits);
     };
 
-    Math math(step.cos, step.sin, distance, pattern, worker_.threshold);
+    Math math(step, index, distance, pattern, worker_);
     if (strings_.difference(shift, offset(0)) == 0) {
       const auto table = table_;
       double* const values = space_.values.data();
@@ -115,7 +117,29 @@ class Coset {
     } else {
       rotate_across(math, shift, tile_sign);
     }
-    math.add_losses(losses_);
+    math.add_losses(losses_.sums);
+  }
+
+  void damp(Index index) {
+    const NoiseMap& noise = stage_.noises[stage_.steps[index].map];
+    unsigned syndromes[kLanes];  // NOLINT(modernize-avoid-c-arrays)
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+      syndromes[lane] = strings_.syndrome(noise, offset(lane));
+    }
+    // The factors of a tile depend on the syndrome of its base alone, and few of those occur.
+    alignas(
+        64) double factors[1U << Noise::kMaxProbes][kLanes];  // NOLINT(modernize-avoid-c-arrays)
+    Word known = 0;
+    Math math(stage_.steps[index], index, 0, 0, worker_);
+    for (Index tile = 1; tile < table_.end(); ++tile) {
+      const unsigned base = strings_.syndrome(noise, table_[tile]);
+      if ((known >> base & 1) == 0) {
+        known |= Word{1} << base;
+        for (unsigned k = 0; k < kLanes; ++k) factors[base][k] = noise.factors[base ^ syndromes[k]];
+      }
+      math.damp(space_.values.data() + tile * Math::kDoubles, factors[base]);
+    }
+    math.add_losses(losses_.sums);
   }
 
   /// Zeroes the strings for which `remove(string, size)` is true, and forgets empty tiles.
@@ -173,12 +197,7 @@ class Coset {
   }
 
   /// What the rotations have dropped, over all cosets so far.
-  Dropped dropped() const {
-    Dropped total;
-    for (unsigned lane = 0; lane < kLanes; ++lane)
-      total.add({losses_[lane], losses_[kLanes + lane]});
-    return total;
-  }
+  Dropped dropped() const { return losses_.total(); }
 
  private:
   /// A pivot bit, or no bit.
@@ -246,7 +265,7 @@ class Coset {
   Lane lanes_[kLaneBits];  // NOLINT(modernize-avoid-c-arrays)
   /// The lane bits that change the parity of the number of Y's.
   unsigned y_pattern_ = 0;
-  alignas(64) double losses_[2 * kLanes]{};  // NOLINT(modernize-avoid-c-arrays)
+  LaneLosses losses_;
 };
 
 }  // namespace paulium::engine

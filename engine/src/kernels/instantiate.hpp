@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/block_kernel.hpp"
 #include "kernels/commuting_kernel.hpp"
 #include "kernels/kernels.hpp"
 #include "kernels/mixed_kernel.hpp"
@@ -8,30 +9,52 @@
 
 namespace paulium::engine {
 
-/// Calls `body` with the word count as a constant, or with 0 for the general code.
-template <class Body>
+/// Calls `body` with the word count as a constant if it is at most `Most`, and otherwise with 0 for
+/// the general code. Each constant is another copy of a kernel to compile, so the rarer kernels
+/// have few, and so does the fallback for CPUs without SIMD.
+template <class Simd, unsigned Most = 4, class Body>
 PAULIUM_INLINE void with_words(std::size_t words, Body body) {
-  switch (words) {
-    case 1:
-      return body.template operator()<1>();
-    case 2:
-      return body.template operator()<2>();
-    case 3:
-      return body.template operator()<3>();
-    case 4:
-      return body.template operator()<4>();
-    default:
-      return body.template operator()<0>();
+  if constexpr (Most > 0 && Simd::kWidth > 1) {
+    if (words == Most) return body.template operator()<Most>();
+    with_words<Simd, Most - 1>(words, body);
+  } else {
+    body.template operator()<0>();
   }
 }
 
-template <template <class, unsigned, unsigned> class Kernel, class Simd>
+template <class Body>
+PAULIUM_INLINE void with_numbers(Numbers numbers, Body body) {
+  switch (numbers) {
+    case Numbers::real:
+      return body.template operator()<Numbers::real>();
+    case Numbers::complex:
+      return body.template operator()<Numbers::complex>();
+    case Numbers::forward:
+      return body.template operator()<Numbers::forward>();
+    case Numbers::backward:
+      return body.template operator()<Numbers::backward>();
+  }
+}
+
+template <template <class, unsigned, Numbers> class Kernel, class Simd, Numbers N, unsigned Most>
+void run_kernel(const Stage& stage, Bucket bucket, Worker& worker) {
+  with_words<Simd, Most>(stage.words,
+                         [&]<unsigned K>() { Kernel<Simd, K, N>(stage, worker).run(bucket); });
+}
+
+template <class Simd>
 void run_stage(const Stage& stage, Bucket bucket, Worker& worker) {
-  with_words(stage.words, [&]<unsigned K>() {
-    if (worker.shape().values == 1) {
-      Kernel<Simd, K, 1>(stage, worker).run(bucket);
+  with_numbers(numbers_of(stage, worker.shape()), [&]<Numbers N>() {
+    constexpr bool kReal = N == Numbers::real;
+    if (stage.plan.kind == Plan::Kind::commuting) {
+      run_kernel<CommutingKernel, Simd, N,
+                 kReal                   ? 4
+                 : N == Numbers::complex ? 1
+                                         : 3>(stage, bucket, worker);
+    } else if (stage.plan.kind == Plan::Kind::blocks) {
+      run_kernel<BlockKernel, Simd, N, kReal ? 2 : 0>(stage, bucket, worker);
     } else {
-      Kernel<Simd, K, 2>(stage, worker).run(bucket);
+      run_kernel<MixedKernel, Simd, N, kReal ? 4 : 1>(stage, bucket, worker);
     }
   });
 }
@@ -41,38 +64,49 @@ template <class Simd>
 constexpr Kernels instantiate(const char* name) {
   return {
       .name = name,
-      .run_commuting = run_stage<CommutingKernel, Simd>,
-      .run_mixed = run_stage<MixedKernel, Simd>,
+      .run_stage = run_stage<Simd>,
       .merge =
           [](Bucket bucket, Worker& worker) {
-            with_words(worker.shape().words, [&]<unsigned K>() { merge<Simd, K>(bucket, worker); });
+            with_words<Simd>(worker.shape().words,
+                             [&]<unsigned K>() { merge<Simd, K>(bucket, worker); });
           },
       .merge_unordered =
           [](Bucket bucket, Worker& worker) {
-            with_words(worker.shape().words,
-                       [&]<unsigned K>() { merge_unordered<Simd, K>(bucket, worker); });
+            with_words<Simd>(worker.shape().words,
+                             [&]<unsigned K>() { merge_unordered<Simd, K>(bucket, worker); });
           },
       .multiply_class =
           [](const FactorPair& factors, Index target, Worker& worker) {
-            with_words(worker.shape().words,
-                       [&]<unsigned K>() { ClassProduct<Simd, K>(factors, worker).run(target); });
+            with_words<Simd>(worker.shape().words, [&]<unsigned K>() {
+              ClassProduct<Simd, K>(factors, worker).run(target);
+            });
           },
       .apply_actions =
           [](const ActionTable& table, RowSpan rows, Index target, Worker& worker) {
-            with_words(worker.shape().words, [&]<unsigned K>() {
+            with_words<Simd>(worker.shape().words, [&]<unsigned K>() {
               ActionProduct<Simd, K>(table, rows.data, target, worker).run(rows.rows);
             });
           },
+      .apply_noise =
+          [](const Stage& stage, const NoiseRun& run, Word* rows, std::size_t count,
+             Worker& worker) {
+            with_numbers(numbers_of(stage, worker.shape()), [&]<Numbers N>() {
+              with_words<Simd, N == Numbers::real ? 4 : 0>(stage.words, [&]<unsigned K>() {
+                count = apply_noise<Simd, K, N>(run, rows, count, worker);
+              });
+            });
+            return count;
+          },
       .apply_clifford =
           [](const CliffordMap& map, Word* rows, std::size_t count, RowShape shape, Word* scratch) {
-            with_words(shape.words, [&]<unsigned K>() {
+            with_words<Simd>(shape.words, [&]<unsigned K>() {
               apply_clifford<Simd, K>(map, rows, count, shape, scratch);
             });
           },
       .hash_labels =
           [](const Partition& partition, RowSpan rows, RowShape shape, Word* hashes,
              Word* scratch) {
-            with_words(shape.words, [&]<unsigned K>() {
+            with_words<Simd>(shape.words, [&]<unsigned K>() {
               hash_labels<Simd, K>(partition, rows, shape, hashes, scratch);
             });
           },

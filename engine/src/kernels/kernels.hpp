@@ -16,6 +16,7 @@ namespace paulium::engine {
 struct ActionTable;
 struct CliffordMap;
 struct FactorPair;
+struct NoiseRun;
 struct Partition;
 struct Stage;
 class Worker;
@@ -26,8 +27,7 @@ using Bucket = std::span<const RowSpan>;
 struct Kernels {
   const char* name;
   /// Each of these writes its results to the worker.
-  void (*run_commuting)(const Stage& stage, Bucket bucket, Worker& worker);
-  void (*run_mixed)(const Stage& stage, Bucket bucket, Worker& worker);
+  void (*run_stage)(const Stage& stage, Bucket bucket, Worker& worker);
   /// Adds the coefficients of equal strings, in the order given.
   void (*merge)(Bucket bucket, Worker& worker);
   /// The same in a way that does not depend on the order.
@@ -36,6 +36,9 @@ struct Kernels {
   void (*apply_actions)(const ActionTable& table, RowSpan rows, std::uint32_t target,
                         Worker& worker);
 
+  /// Works in place, and returns the number of rows that are kept.
+  std::size_t (*apply_noise)(const Stage& stage, const NoiseRun& run, Word* rows, std::size_t count,
+                             Worker& worker);
   /// `scratch` has room for one string.
   void (*apply_clifford)(const CliffordMap& map, Word* rows, std::size_t count, RowShape shape,
                          Word* scratch);

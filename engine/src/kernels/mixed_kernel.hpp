@@ -1,34 +1,49 @@
 #pragma once
 
+#include "kernels/grouping.hpp"
+#include "kernels/numbers.hpp"
 #include "kernels/row_kernels.hpp"
-#include "kernels/string_table.hpp"
 
 namespace paulium::engine {
 
-/// Runs steps that need not commute. Which terms a step acts on then varies within a coset, and
-/// most cosets are tiny, so the whole bucket goes into one table and each step sweeps it in cache.
-/// A coefficient has C doubles.
-template <class Simd, unsigned K, unsigned C>
+/// Runs steps that mix strings in pairs, where it varies within a coset which terms a step acts
+/// on. The terms go into one table, and each step sweeps it in cache. In a mixed stage most cosets
+/// are tiny, so the table takes the whole bucket. In a layer it takes one coset at a time, on
+/// which few of the steps are active.
+template <class Simd, unsigned K, Numbers N>
 class MixedKernel {
+  using Term = TermArithmetic<N>;
+  static constexpr unsigned C = doubles_in(N);
+
  public:
   MixedKernel(const Stage& stage, Worker& worker)
       : stage_(stage),
         worker_(worker),
         space_(worker.space),
         strings_(stage.words),
-        table_(strings_, space_.strings, 4) {}
+        table_(strings_, space_.strings, 4),
+        outlet_(worker) {}
 
   void run(Bucket bucket) {
-    load(bucket);
-    for (std::size_t step = 0; step < stage_.steps.size(); ++step) {
-      rotate(step);
-      if (3 * emptied_ > table_.end()) remove_if([](double /*size*/) { return false; });
-      if (table_.end() < kPollFrom) continue;
-      worker_.poll();
-      worker_.make_room(table_.bytes() + table_.end() * (C + 1) * sizeof(double),
-                        [&](auto test) { remove_if(test); });
+    if (stage_.plan.kind == Plan::Kind::mixed) {
+      reset(count_rows(bucket));
+      for (const RowSpan& span : bucket) {
+        for (std::size_t k = 0; k < span.rows; ++k) load(span.data + k * (strings_.words() + C));
+      }
+      for (Index step = 0; step < stage_.steps.size(); ++step) run_step(step);
+      write_table(table_, space_.values.data(), worker_.shape(), C, outlet_);
+    } else {
+      Index* const active = space_.active.reserve(stage_.steps.size());
+      for_each_coset<Simd, K>(
+          stage_, bucket, worker_, strings_.words() + C, [&](const Word** rows, Index count) {
+            const Index steps = list_active<Simd, K>(stage_, rows, count, space_, active);
+            reset(count);
+            for (Index k = 0; k < count; ++k) load(rows[k]);
+            for (Index k = 0; k < steps; ++k) run_step(active[k]);
+            write_table(table_, space_.values.data(), worker_.shape(), C, outlet_);
+          });
     }
-    write_table(table_, space_.values.data(), worker_, C);
+    outlet_.flush();
   }
 
  private:
@@ -36,39 +51,61 @@ class MixedKernel {
 
   Word* scratch(std::size_t k) const { return space_.scratch.data() + k * strings_.words(); }
 
-  void load(Bucket bucket) {
-    const std::size_t rows = count_rows(bucket);
+  void reset(std::size_t rows) {
     table_.reset(rows + rows / 2);
-    double* values = space_.values.reserve((rows + 1) * C);
-    for (unsigned v = 0; v < C; ++v) *values++ = 0;
-    for (const RowSpan& span : bucket) {
-      for (std::size_t k = 0; k < span.rows; ++k) {
-        const Word* row = span.data + k * (strings_.words() + C);
-        table_.add(row);
-        for (unsigned v = 0; v < C; ++v) *values++ = as_double(row[strings_.words() + v]);
-      }
-    }
+    double* const values = space_.values.reserve((rows + 1) * C);
+    for (unsigned v = 0; v < C; ++v) values[v] = 0;
+    emptied_ = 0;
   }
 
-  /// Lists each pair that the generator mixes, once.
-  Index find_pairs(const Word* generator) {
+  PAULIUM_INLINE void load(const Word* row) {
+    Term::read(row + strings_.words(), space_.values.data() + std::size_t{table_.end()} * C);
+    table_.add(row);
+  }
+
+  void run_step(Index index) {
+    const Step& step = stage_.steps[index];
+    if (step.kind == Operation::Kind::rotation) {
+      rotate(index);
+    } else if (step.kind == Operation::Kind::noise) {
+      damp(stage_.noises[step.map]);
+    } else {
+      transfer(index);
+    }
+    if (3 * emptied_ > table_.end() + 16) remove_if([](double /*size*/) { return false; });
+    if (table_.end() < kPollFrom) return;
+    worker_.poll();
+    worker_.make_room(table_.bytes() + table_.end() * (C + 1) * sizeof(double),
+                      [&](auto test) { remove_if(test); });
+  }
+
+  /// Lists the strings for which `test` gives 1, in the work space's `indices`.
+  template <class Test>
+  PAULIUM_INLINE Index select(Test test) {
     const auto table = table_;
-    Temporary<K> swapped(scratch(1));
-    for (std::size_t w = 0; w < strings_.words(); ++w) swapped[w] = swap_halves(generator[w]);
-    Index* const active = space_.active.reserve(table.end());
+    Index* const chosen = space_.indices.reserve(table.end());
     Index count = 0;
     for (Index number = 1; number < table.end(); ++number) {
-      active[count] = number;
-      count += strings_.overlap_parity(table[number], swapped);
+      chosen[count] = number;
+      count += test(table[number]);
     }
+    return count;
+  }
+
+  /// Pairs each listed string with its product with the generator. `mutual(string)` tells whether
+  /// that would be listed too, so that the pair must be taken only once.
+  template <class Mutual>
+  PAULIUM_INLINE Index find_pairs(Index count, const Word* generator, Mutual mutual) {
+    const auto table = table_;
+    const Index* const chosen = space_.indices.data();
     Pair* const pairs = space_.pairs.reserve(count + 1);
     Temporary<K> partner(scratch(1));
     Index found = 0;
     for (Index k = 0; k < count; ++k) {
-      strings_.combine(table[active[k]], generator, partner);
+      strings_.combine(table[chosen[k]], generator, partner);
       const Index second = table.find(partner);
-      pairs[found] = {active[k], second};
-      found += static_cast<Index>(second - 1 >= active[k]);
+      pairs[found] = {chosen[k], second};
+      found += static_cast<Index>(second - 1 >= chosen[k] || !mutual(partner));
     }
     return found;
   }
@@ -79,21 +116,9 @@ class MixedKernel {
     return weight_of(product, strings_.words());
   }
 
-  /// Zeroes a coefficient under the threshold. Returns whether it is kept.
-  PAULIUM_INLINE static bool cut(double* value, double threshold, Dropped& dropped) {
-    const double size = magnitude<C>(value);
-    const bool keep = size >= threshold;
-    const Word all = 0 - static_cast<Word>(keep);
-    dropped.add(as_double(__builtin_bit_cast(Word, size) & ~all));
-    for (unsigned v = 0; v < C; ++v) value[v] = as_double(__builtin_bit_cast(Word, value[v]) & all);
-    return keep;
-  }
-
-  void rotate(std::size_t index) {
-    const Step step = stage_.steps[index];
-    Temporary<K> generator(scratch(0));
-    strings_.copy(stage_.generator(index), generator);
-    const Index count = find_pairs(generator);
+  /// Calls `mix(string, a, b, new_a, new_b)` for each pair, cuts the results and stores them.
+  template <class Mix>
+  PAULIUM_INLINE void mix_pairs(Index count, const Word* generator, Mix mix) {
     const auto table = table_;
     Pair* const pairs = space_.pairs.data();
     double* const values =
@@ -105,27 +130,17 @@ class MixedKernel {
     Index emptied = 0;
     for (Index k = 0; k < count; ++k) {
       const auto [first, second] = pairs[k];
-      // GP is i or -i times a string, so iGP is minus or plus that string.
-      unsigned phase = 1;
-      for (std::size_t w = 0; w < strings_.words(); ++w) {
-        phase += product_phase(generator[w], table[first][w]);
-      }
-      const double sin = signed_value(step.sin, phase >> 1 & 1);
       const auto absent = static_cast<Index>(second == 0);
       double* const a = values + std::size_t{first} * C;
-      const double* const b = values + std::size_t{second} * C;
       double new_a[C];  // NOLINT(modernize-avoid-c-arrays)
       double new_b[C];  // NOLINT(modernize-avoid-c-arrays)
-      for (unsigned v = 0; v < C; ++v) {
-        new_a[v] = step.cos * a[v] - sin * b[v];
-        new_b[v] = step.cos * b[v] + sin * a[v];
-      }
-      emptied += static_cast<Index>(!cut(new_a, threshold, dropped));
+      mix(table[first], a, values + std::size_t{second} * C, new_a, new_b);
+      emptied += static_cast<Index>(!Term::keep(new_a, threshold, dropped));
       // Only a new string can be too heavy.
       const bool heavy =
           max_weight < SIZE_MAX && weight_of_product(table[first], generator) > max_weight;
       const auto kept =
-          static_cast<Index>(cut(new_b, heavy ? __builtin_inf() : threshold, dropped));
+          static_cast<Index>(Term::keep(new_b, heavy ? __builtin_inf() : threshold, dropped));
       double* const to = values + std::size_t{second | ((table.end() + born) & (0 - absent))} * C;
       for (unsigned v = 0; v < C; ++v) {
         a[v] = new_a[v];
@@ -145,6 +160,95 @@ class MixedKernel {
     }
   }
 
+  void rotate(Index index) {
+    const Step step = stage_.steps[index];
+    Temporary<K> generator(scratch(0));
+    strings_.copy(stage_.generator(index), generator);
+    Temporary<K> swapped(scratch(1));
+    for (std::size_t w = 0; w < strings_.words(); ++w) swapped[w] = swap_halves(generator[w]);
+    Index count =
+        select([&](const Word* string) { return strings_.overlap_parity(string, swapped); });
+    count = find_pairs(count, generator, [](const Word* /*partner*/) { return true; });
+    const double grid = worker_.slope_grid();
+    Word slope = 0;
+    mix_pairs(
+        count, generator,
+        [&](const Word* string, const double* a, const double* b, double* new_a, double* new_b) {
+          // GP is i or -i times a string, so iGP is minus or plus that string.
+          unsigned phase = 1;
+          for (std::size_t w = 0; w < strings_.words(); ++w) {
+            phase += product_phase(generator[w], string[w]);
+          }
+          const double sin = signed_value(step.sin, phase >> 1 & 1);
+          const double pace = signed_value(step.tracking.pace, phase >> 1 & 1);
+          const double sign = signed_value(1, phase >> 1 & 1);
+          Term::turn(a, b, step.cos, sin, pace, new_a);
+          Term::turn_back(b, a, step.cos, sin, pace, new_b);
+          Term::add_slope(a, b, sign, grid, &slope);
+          Term::add_slope(b, a, -sign, grid, &slope);
+        });
+    if constexpr (N == Numbers::backward) *worker_.slopes(index) += slope;
+  }
+
+  void transfer(Index index) {
+    const TransferMap& map = stage_.transfers[stage_.steps[index].map];
+    const Slot slot = map.slots[0];
+    const std::size_t word = K == 1 ? 0 : slot / kQubitsPerWord;
+    const Word moving = map.moving;
+    const auto code_of = [=](const Word* string) {
+      return static_cast<unsigned>(letter_in(string[word], slot));
+    };
+    const auto moves = [=](const Word* string) {
+      return static_cast<Index>(moving >> code_of(string) & 1);
+    };
+    const Index count = select(moves);
+
+    // A letter that neither gives to its partner nor takes from it needs no lookup.
+    Index* const chosen = space_.indices.data();
+    double* const values = space_.values.data();
+    Dropped dropped;
+    Index mixing = 0;
+    for (Index k = 0; k < count; ++k) {
+      const unsigned code = code_of(table_[chosen[k]]);
+      const unsigned partner = code ^ map.partner;
+      if (map.column(code)[partner] != 0 || map.column(partner)[code] != 0) {
+        chosen[mixing++] = chosen[k];
+        continue;
+      }
+      double* const value = values + std::size_t{chosen[k]} * C;
+      for (unsigned v = 0; v < C; ++v) value[v] *= map.column(code)[code];
+      Term::keep(value, worker_.threshold, dropped);
+    }
+    worker_.dropped.add(dropped);
+    if (mixing == 0) return;
+
+    const Word* generator = stage_.generator(index);
+    mix_pairs(
+        find_pairs(mixing, generator, moves), generator,
+        [&](const Word* string, const double* a, const double* b, double* new_a, double* new_b) {
+          const unsigned code = code_of(string);
+          const unsigned partner = code ^ map.partner;
+          for (unsigned v = 0; v < C; ++v) {
+            new_a[v] = map.column(code)[code] * a[v] + map.column(partner)[code] * b[v];
+            new_b[v] = map.column(code)[partner] * a[v] + map.column(partner)[partner] * b[v];
+          }
+        });
+  }
+
+  void damp(const NoiseMap& noise) {
+    const Index count = select([&](const Word* string) {
+      return static_cast<Index>(strings_.syndrome(noise, string) != 0);
+    });
+    Dropped dropped;
+    for (Index k = 0; k < count; ++k) {
+      const Index number = space_.indices.data()[k];
+      double* const value = space_.values.data() + std::size_t{number} * C;
+      Term::damp(value, noise.factors[strings_.syndrome(noise, table_[number])]);
+      Term::keep(value, worker_.threshold, dropped);
+    }
+    worker_.dropped.add(dropped);
+  }
+
   /// Forgets zeros too.
   template <class Remove>
   void remove_if(Remove remove) {
@@ -162,6 +266,7 @@ class MixedKernel {
   Workspace& space_;
   Strings<K> strings_;
   StringTable<Simd, K> table_;
+  RowOutlet outlet_;
   /// Roughly how many strings in the table have a zero coefficient.
   std::size_t emptied_ = 0;
 };

@@ -1,6 +1,7 @@
 // Kernels that treat each row by itself.
 #pragma once
 
+#include "kernels/numbers.hpp"
 #include "kernels/string_table.hpp"
 
 namespace paulium::engine {
@@ -45,13 +46,64 @@ void apply_clifford(const CliffordMap& map, Word* rows, std::size_t count, RowSh
   }
 }
 
+/// Returns the number of rows that are kept. A term that noise takes under the threshold is dropped
+/// at that channel, as if each ran by itself.
+template <class Simd, unsigned K, Numbers N>
+std::size_t apply_noise(const NoiseRun& run, Word* rows, std::size_t count, Worker& worker) {
+  using Term = TermArithmetic<N>;
+  const Strings<K> strings(worker.shape().words);
+  const std::size_t stride = strings.words() + doubles_in(N);
+  const double threshold = worker.threshold;
+  Dropped dropped;
+  Word* to = rows;
+  for (const Word* row = rows; row != rows + count * stride; row += stride) {
+    const auto for_each_factor = [&](auto visit) {
+      if (run.damped.empty()) {
+        for (std::size_t part = 0; part < run.readers.row_words; ++part) {
+          Word channels = 0;
+          strings.for_each_hit(run.readers, row, [&](const Word* hit) { channels |= hit[part]; });
+          for (; channels != 0; channels &= channels - 1) {
+            const NoiseMap& noise = run.channels[64 * part + lowest_bit(channels)];
+            visit(noise.factors[strings.syndrome(noise, row)]);
+          }
+        }
+        return;
+      }
+      unsigned hits = 0;
+      for (std::size_t w = 0; w < strings.words(); ++w) {
+        const Word x = row[w];
+        const Word z = row[w] >> 32;
+        const auto [on_x, on_z, on_y] = run.damped[w];
+        hits += count_bits((x & ~z & on_x) | (~x & z & on_z) | (x & z & on_y));
+      }
+      for (; hits > 0; --hits) visit(run.factor);
+    };
+    double value[doubles_in(N)];  // NOLINT(modernize-avoid-c-arrays)
+    Term::read(row + strings.words(), value);
+    for_each_factor([&](double factor) { Term::damp(value, factor); });
+    // No factor is above 1 in size, so what is above the threshold now has been all along.
+    bool lives = N == Numbers::real && __builtin_fabs(value[0]) >= threshold;
+    if (!lives) {
+      Term::read(row + strings.words(), value);
+      lives = true;
+      for_each_factor([&](double factor) {
+        Term::damp(value, factor);
+        lives = Term::keep(value, threshold, dropped);
+      });
+    }
+    strings.copy(row, to);
+    Term::write(value, to + strings.words());
+    to += lives ? stride : 0;
+  }
+  worker.dropped.add(dropped);
+  return static_cast<std::size_t>(to - rows) / stride;
+}
+
 /// Writes the strings of a table whose coefficients are not zero. Those lie `stride` apart.
 template <class Simd, unsigned K>
-void write_table(const StringTable<Simd, K>& table, const double* values, Worker& worker,
-                 std::size_t stride) {
-  const RowShape shape = worker.shape();
+PAULIUM_INLINE void write_table(const StringTable<Simd, K>& table, const double* values,
+                                RowShape shape, std::size_t stride, RowOutlet& outlet) {
   const Strings<K> strings(shape.words);
-  RowOutlet outlet(worker);
   for (Index number = 1; number < table.end(); ++number) {
     Word* row = outlet.next();
     strings.copy(table[number], row);
@@ -61,6 +113,13 @@ void write_table(const StringTable<Simd, K>& table, const double* values, Worker
     }
     outlet.advance(static_cast<std::size_t>(nonzero != 0));
   }
+}
+
+template <class Simd, unsigned K>
+void write_table(const StringTable<Simd, K>& table, const double* values, Worker& worker,
+                 std::size_t stride) {
+  RowOutlet outlet(worker);
+  write_table(table, values, worker.shape(), stride, outlet);
   outlet.flush();
 }
 

@@ -61,6 +61,15 @@ class Strings {
     return bits != 0;
   }
 
+  /// Which of the noise's factors a string gets.
+  PAULIUM_INLINE unsigned syndrome(const NoiseMap& noise, const Word* string) const {
+    unsigned index = 0;
+    for (std::size_t j = 0; j < noise.count; ++j) {
+      index |= overlap_parity(noise.probes.data() + j * words(), string) << j;
+    }
+    return index;
+  }
+
   /// Bins take the high bits and tables the low ones.
   PAULIUM_INLINE Word hash(const Word* string) const {
     Word sum = 0;
@@ -84,6 +93,11 @@ class Strings {
 
   PAULIUM_INLINE void label(const Partition& partition, const Word* string, Word* to) const {
     for (std::size_t w = 0; w < words(); ++w) to[w] = string[w] & ~partition.pivots[w];
+    if (!partition.flags.rows.empty()) {
+      for_each_hit(partition.flags, string, [&](const Word* flag) {
+        for (std::size_t w = 0; w < words(); ++w) to[w] |= flag[w];
+      });
+    }
     if (partition.rest.rows.empty()) return;
     for (std::size_t w = 0; w < words(); ++w) {
       for (Word rest = string[w] & partition.rest.mask[w]; rest != 0; rest &= rest - 1) {

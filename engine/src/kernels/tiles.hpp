@@ -5,11 +5,11 @@
 
 #include <cstdint>
 
+#include "kernels/numbers.hpp"
+#include "kernels/strings.hpp"
 #include "kernels/worker.hpp"
 
 namespace paulium::engine {
-
-inline constexpr unsigned kLanes = 8;
 
 // Plain arrays, whose use creates no symbol that units for other instruction sets could share.
 // NOLINTBEGIN(modernize-avoid-c-arrays)
@@ -36,44 +36,51 @@ struct LaneTables {
 };
 inline constexpr LaneTables kLaneTables;
 
-/// Arithmetic on tiles whose coefficients have C doubles, stored as C runs of eight.
-template <class Simd, unsigned C>
+/// Arithmetic on tiles, which hold each double of their coefficients as a run of eight.
+template <class Simd, Numbers N>
 class TileMath {
   using Batch = typename Simd::Batch;
+  using Lanes = Arithmetic<Simd, N>;
+  static constexpr unsigned C = doubles_in(N);
   static constexpr unsigned kWidth = Simd::kWidth;
   static constexpr unsigned kRegisters = kLanes / kWidth;
 
  public:
-  static constexpr std::size_t kDoubles = C * kLanes;
+  static constexpr std::size_t kDoubles = std::size_t{C} * kLanes;
 
-  /// A rotation that takes lane k to lane k ^ `distance`, with the signs of `pattern`.
-  PAULIUM_INLINE TileMath(double cos, double sin, unsigned distance, unsigned pattern,
-                          double threshold)
-      : cos_(cos),
-        sin_(sin),
-        threshold_(threshold),
+  /// For a step that takes lane k to lane k ^ `distance`, with the signs of `pattern`.
+  PAULIUM_INLINE TileMath(const Step& step, Index index, unsigned distance, unsigned pattern,
+                          Worker& worker)
+      : cos_(step.cos),
+        sin_(step.sin),
+        pace_(step.tracking.pace),
+        threshold_(worker.threshold),
         flip_(Simd::make_flip(distance % kWidth)),
         across_(distance / kWidth * kWidth),
-        pattern_(pattern) {}
+        pattern_(pattern),
+        grid_(worker.slope_grid()),
+        slopes_(N == Numbers::backward ? worker.slopes(index) : nullptr) {}
 
   /// Mixes tile `a` with `b`, and writes the new b to `to`. Returns whether any of that is kept.
   PAULIUM_INLINE bool rotate_pair(double* a, const double* b, double* to, unsigned negate) {
     const double* signs = kLaneTables.signs[pattern_ ^ negate * kLanes];
     unsigned kept = 0;
     for (unsigned at = 0; at < kLanes; at += kWidth) {
-      const Batch sin = sin_ * Simd::load(signs + at);
+      const Batch sign = Simd::load(signs + at);
+      Batch old_a[C];
+      Batch old_b[C];
+      load(a, b, at, old_a, old_b);
       Batch new_a[C];
       Batch new_b[C];
-      for (unsigned v = 0; v < C; ++v) {
-        const Batch old_a = Simd::load(a + v * kLanes + at);
-        const Batch old_b = Simd::flip(Simd::load(b + v * kLanes + (at ^ across_)), flip_);
-        new_a[v] = cos_ * old_a - sin * old_b;
-        new_b[v] = cos_ * old_b + sin * old_a;
-      }
+      const Batch sin = sin_ * sign;
+      Lanes::turn(old_a, old_b, cos_, sin, pace_ * sign, new_a);
+      Lanes::turn_back(old_b, old_a, cos_, sin, pace_ * sign, new_b);
+      Lanes::add_slope(old_a, old_b, sign, grid_, slopes_);
+      Lanes::add_slope(old_b, old_a, -sign, grid_, slopes_);
       Batch lost_a;
       Batch lost_b;
-      cut(new_a, lost_a);
-      kept |= cut(new_b, lost_b);
+      Lanes::cut(new_a, threshold_, lost_a);
+      kept |= Lanes::cut(new_b, threshold_, lost_b);
       lost_ += lost_a + lost_b;
       lost_squares_ += lost_a * lost_a + lost_b * lost_b;
       for (unsigned v = 0; v < C; ++v) {
@@ -89,20 +96,37 @@ class TileMath {
     const double* signs = kLaneTables.signs[pattern_ ^ negate * kLanes];
     Batch result[kRegisters][C];
     for (unsigned r = 0; r < kRegisters; ++r) {
-      const unsigned at = r * kWidth;
-      const Batch sin = sin_ * Simd::load(signs + at);
-      for (unsigned v = 0; v < C; ++v) {
-        const Batch other = Simd::flip(Simd::load(tile + v * kLanes + (at ^ across_)), flip_);
-        result[r][v] = cos_ * Simd::load(tile + v * kLanes + at) - sin * other;
-      }
-      Batch lost;
-      cut(result[r], lost);
-      lost_ += lost;
-      lost_squares_ += lost * lost;
+      const Batch sign = Simd::load(signs + r * kWidth);
+      Batch mine[C];
+      Batch other[C];
+      load(tile, tile, r * kWidth, mine, other);
+      Lanes::turn(mine, other, cos_, sin_ * sign, pace_ * sign, result[r]);
+      Lanes::add_slope(mine, other, sign, grid_, slopes_);
+      cut(result[r]);
     }
     for (unsigned r = 0; r < kRegisters; ++r) {
       for (unsigned v = 0; v < C; ++v) Simd::store(tile + v * kLanes + r * kWidth, result[r][v]);
     }
+  }
+
+  /// Noise, with a factor for each lane.
+  PAULIUM_INLINE void damp(double* tile, const double* factors) {
+    for (unsigned at = 0; at < kLanes; at += kWidth) {
+      Batch value[C];
+      for (unsigned v = 0; v < C; ++v) value[v] = Simd::load(tile + v * kLanes + at);
+      Lanes::damp(value, Simd::load(factors + at));
+      cut(value);
+      for (unsigned v = 0; v < C; ++v) Simd::store(tile + v * kLanes + at, value[v]);
+    }
+  }
+
+  /// Returns a bit for each lane that lives.
+  PAULIUM_INLINE unsigned cut(Batch* value) {
+    Batch lost;
+    const unsigned kept = Lanes::cut(value, threshold_, lost);
+    lost_ += lost;
+    lost_squares_ += lost * lost;
+    return kept;
   }
 
   /// Adds what was dropped to two runs of eight doubles: the sizes, then their squares.
@@ -126,27 +150,35 @@ class TileMath {
   }
 
  private:
-  /// Zeroes the lanes under the threshold and gives their sizes. Returns a bit for each other lane.
-  PAULIUM_INLINE unsigned cut(Batch* value, Batch& lost) const {
-    Batch size = Simd::abs(value[0]);
-    if constexpr (C == 2) {
-      size = Simd::max(Simd::max(size, Simd::abs(value[1])),
-                       Simd::sqrt(value[0] * value[0] + value[1] * value[1]));
+  PAULIUM_INLINE void load(const double* a, const double* b, unsigned at, Batch* mine,
+                           Batch* other) const {
+    for (unsigned v = 0; v < C; ++v) {
+      mine[v] = Simd::load(a + v * kLanes + at);
+      other[v] = Simd::flip(Simd::load(b + v * kLanes + (at ^ across_)), flip_);
     }
-    const typename Simd::Mask keep = size >= threshold_;
-    for (unsigned v = 0; v < C; ++v) value[v] = Simd::select(keep, value[v], Batch(0.0));
-    lost = Simd::select(keep, Batch(0.0), size);
-    return Simd::bits(keep);
   }
 
   Batch cos_;
   Batch sin_;
+  Batch pace_;
   Batch threshold_;
   Batch lost_ = Batch(0.0);
   Batch lost_squares_ = Batch(0.0);
   typename Simd::Flip flip_;
   unsigned across_;
   unsigned pattern_;
+  double grid_;
+  Word* slopes_;
+};
+
+/// What tile arithmetic has dropped, by lane: the sizes, then their squares.
+struct LaneLosses {
+  PAULIUM_INLINE Dropped total() const {
+    Dropped all;
+    for (unsigned lane = 0; lane < kLanes; ++lane) all.add({sums[lane], sums[kLanes + lane]});
+    return all;
+  }
+  alignas(64) double sums[2 * kLanes]{};
 };
 
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <mutex>
+#include <numeric>
 
 #include "kernels/strings.hpp"
 #include "runtime/crew.hpp"
@@ -34,12 +35,23 @@ void Worker::start(const Route& route) {
   string_.reserve(std::max(to_.words, route.from.words));
   space.scratch.reserve(kScratchStrings * route.from.words);
   scatter_.emplace(to_, route.bins);
+  if (route.slopes == nullptr) return;
+  slope_grid_ = route.slopes->grid;
+  const std::size_t sums = route.stage->steps.size() * kLanes;
+  std::fill_n(space.slopes.reserve(sums), sums, 0);
 }
 
 void Worker::finish(Bins& bins, std::vector<Word>& support) {
   scatter_->move_to(bins.blocks);
   for (std::size_t w = 0; w < support.size(); ++w) support[w] |= scatter_->support()[w];
   scatter_.reset();
+  if (route_.slopes == nullptr) return;
+  for (std::size_t k = 0; k < route_.stage->steps.size(); ++k) {
+    const Step& step = route_.stage->steps[k];
+    if (step.kind != Operation::Kind::rotation) continue;
+    Word& sum = route_.slopes->sums[step.tracking.angle];
+    sum = std::accumulate(slopes(k), slopes(k) + kLanes, sum);
+  }
 }
 
 std::size_t Worker::filter(std::size_t rows, bool cut, const Word* settled) {
@@ -68,8 +80,13 @@ void Worker::scatter(const Partition& partition, RowSpan rows, RowShape shape, S
 void Worker::flush(std::size_t rows) {
   if (route_.edit) route_.edit(staging(), rows);
   if (route_.stage != nullptr) {
-    for (const CliffordMap& map : route_.stage->tail) {
-      run_.kernels().apply_clifford(map, staging(), rows, route_.from, string_.data());
+    for (const auto& part : route_.stage->tail) {
+      if (const auto* noise = std::get_if<NoiseRun>(&part)) {
+        rows = run_.kernels().apply_noise(*route_.stage, *noise, staging(), rows, *this);
+        continue;
+      }
+      run_.kernels().apply_clifford(std::get<CliffordMap>(part), staging(), rows, route_.from,
+                                    string_.data());
       rows = filter(rows, max_weight < SIZE_MAX, nullptr);
     }
     if (route_.stage->tail.size() > 1) poll();

@@ -18,6 +18,9 @@ class Run;
 class SizeHistogram;
 struct Pair;
 
+/// The coefficients in a tile.
+inline constexpr unsigned kLanes = 8;
+
 /// What truncation has removed.
 struct Dropped {
   double sum = 0;
@@ -49,11 +52,22 @@ struct Workspace {
   Buffer<std::uint32_t> indices;
   Buffer<Pair> pairs;
   Buffer<double> values;
+  Buffer<Word> rows;
+  Buffer<Word> present;
+  Buffer<Word> slopes;
   Buffer<Word> syndrome;
   Buffer<Word> settled;
   Buffer<Word> scratch;
   /// A guess at the size of the next table, where its input does not tell.
   std::size_t last_table_size = 1;
+};
+
+/// The derivatives by each angle that a backward sweep has summed on this rank. They are whole
+/// numbers of the last place of `grid`, modulo 2^64, so that their order does not matter.
+struct Slopes {
+  /// 1.5 times a power of two, far above any product of a coefficient and its derivative.
+  double grid = 0;
+  std::vector<Word> sums;
 };
 
 /// Where the rows of a pass go.
@@ -68,6 +82,8 @@ struct Route {
   /// Rows are binned by its cosets, and take its word count.
   const Partition* partition = nullptr;
   std::size_t bins = 1;
+  /// For a stage of a backward sweep.
+  Slopes* slopes = nullptr;
 };
 
 /// One thread's part in a pass. Kernels fill a small staging area, and the worker takes those rows
@@ -89,6 +105,11 @@ class alignas(64) Worker {
   PAULIUM_INLINE RowShape shape() const { return route_.from; }
   PAULIUM_INLINE Word* staging() const { return staging_.data(); }
   PAULIUM_INLINE std::size_t staging_rows() const { return staging_rows_; }
+  PAULIUM_INLINE double slope_grid() const { return slope_grid_; }
+  /// In a backward sweep: a step's sum for each lane.
+  PAULIUM_INLINE Word* slopes(std::size_t step) const {
+    return space.slopes.data() + step * kLanes;
+  }
   /// Sends the first `rows` of the staging area on their way.
   void flush(std::size_t rows);
   /// Sends rows that no kernel needs to see.
@@ -133,6 +154,7 @@ class alignas(64) Worker {
   Run& run_;
   std::unique_ptr<SizeHistogram> sizes_;
   Route route_;
+  double slope_grid_ = 0;
   RowShape to_;
   std::optional<Scatter> scatter_;
   std::size_t staging_rows_ = 0;

@@ -4,7 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/strings.hpp"
+#include "kernels/grouping.hpp"
+#include "kernels/scalar_lanes.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "paulium/transport/host.hpp"
 
@@ -12,44 +13,44 @@ namespace paulium::engine {
 
 Growth survey_growth(Run& run, const Stage& stage, const Bins& bins, double threshold,
                      std::size_t giant) {
-  const Strings<0> strings(stage.words);
   const std::size_t steps = stage.steps.size();
   const bool independent = stage.partition.dimension == steps;
   constexpr double kLargestRatio = 1e200;
   PerWorker<Growth> parts(run, {std::vector<std::size_t>(steps + 1), steps});
-  const auto add_term = [&](Growth& growth, const Word* row) {
-    // A step at most doubles the terms. It multiplies their 1-norm by at most |cos| + |sin| and
-    // keeps their 2-norm, and each of them is at least the threshold.
+  const bool rotations = stage.plan.kind == Plan::Kind::commuting;
+  std::vector<Workspace> spaces(run.threads());
+  const auto add_term = [&](std::size_t worker, const Word* row) {
+    // A step multiplies the terms by at most its fan and their 1-norm by at most its gain. A
+    // rotation keeps their 2-norm. Each of them is at least the threshold.
+    Growth& growth = parts[worker];
+    Index* const active = spaces[worker].active.reserve(steps);
+    spaces[worker].scratch.reserve(stage.words);
     const double ratio = std::min(magnitude(row, bins.shape) / threshold, kLargestRatio);
+    const double by_squares = rotations ? ratio * ratio : kLargestRatio;
     std::size_t doublings = 0;
     double by_count = 1;
     double by_norm = ratio;
     std::size_t terms = 1;
     ++growth.terms[0];
-    for (std::size_t part = 0; part < stage.syndromes.row_words; ++part) {
-      Word active = 0;
-      strings.for_each_hit(stage.syndromes, row, [&](const Word* hit) { active ^= hit[part]; });
-      for (; active != 0; active &= active - 1) {
-        const std::size_t k = 64 * part + lowest_bit(active);
-        const Step& step = stage.steps[k];
-        // Smaller factors could end in underflow.
-        if (std::min(std::abs(step.cos), std::abs(step.sin)) > 1e-3) ++doublings;
-        if (terms > giant) continue;
-        by_count *= 2;
-        by_norm *= std::abs(step.cos) + std::abs(step.sin);
-        const auto bound = static_cast<std::size_t>(std::min({by_count, by_norm, ratio * ratio}));
-        growth.terms[k + 1] += std::max(bound, terms) - terms;
-        terms = std::max(bound, terms);
-        if (terms > giant) growth.safe_steps = std::min(growth.safe_steps, k);
-      }
+    const Index count = list_active<ScalarLanes, 0>(stage, &row, 1, spaces[worker], active);
+    for (const std::size_t k : std::span(active, count)) {
+      const Step& step = stage.steps[k];
+      // Smaller factors could end in underflow.
+      if (std::min(std::abs(step.cos), std::abs(step.sin)) > 1e-3) ++doublings;
+      if (terms > giant) continue;
+      by_count *= step.fan;
+      by_norm *= step.gain + std::abs(step.tracking.pace);
+      const auto bound = static_cast<std::size_t>(std::min({by_count, by_norm, by_squares}));
+      growth.terms[k + 1] += std::max(bound, terms) - terms;
+      terms = std::max(bound, terms);
+      if (terms > giant) growth.safe_steps = std::min(growth.safe_steps, k);
     }
     if (independent && ratio == kLargestRatio)
       growth.doublings = std::max(growth.doublings, doublings);
   };
   run.parallel(bins.blocks.size(), [&](std::size_t worker, std::size_t bin) {
     for (const Block& block : bins.blocks[bin]) {
-      for_each_row(block.span(), bins.shape,
-                   [&](const Word* row) { add_term(parts[worker], row); });
+      for_each_row(block.span(), bins.shape, [&](const Word* row) { add_term(worker, row); });
     }
   });
 

@@ -9,7 +9,7 @@
 
 namespace paulium::engine {
 
-/// Upper bounds on what a commuting stage can make of its terms. They are whole numbers, so they
+/// Upper bounds on what a layer can make of its terms. They are whole numbers, so they
 /// are the same on any number of threads and ranks.
 struct Growth {
   /// Entry k bounds the number of terms after k steps.

@@ -1,9 +1,9 @@
 #include "paulium/engine/propagate.hpp"
 
-#include <stdexcept>
-
 #include "files/checkpoint.hpp"
+#include "propagation/calls.hpp"
 #include "propagation/propagator.hpp"
+#include "solvers/solver.hpp"
 #include "sums/agreement.hpp"
 #include "sums/expectation.hpp"
 #include "sums/sum_data.hpp"
@@ -12,18 +12,6 @@ namespace paulium {
 namespace {
 
 using namespace engine;
-
-Width fitted_width(const PauliSum& op, const Circuit& circuit) {
-  const Width width = op.width();
-  if (width.fixed ? width.qubits != circuit.num_qubits() : width.qubits > circuit.num_qubits()) {
-    throw std::invalid_argument(
-        "widths do not match: the circuit has " + std::to_string(circuit.num_qubits()) +
-        " qubits, but the operator " +
-        (width.fixed ? "has " + std::to_string(width.qubits)
-                     : "acts on qubit " + std::to_string(width.qubits - 1) + ", out of range"));
-  }
-  return {circuit.num_qubits(), width.fixed};
-}
 
 /// Runs a circuit to its end, from a checkpoint if there is one. With a state, terms may be
 /// skipped.
@@ -78,15 +66,40 @@ Expectation expectation(const PauliSum& op, const Circuit& circuit, const State&
                         const Options& options) {
   const Comm comm = common_comm(op.comm(), options.comm);
   return comm.together([&] {
-    if (options.picture != Picture::heisenberg) {
-      throw std::invalid_argument("picture: expectation works in the Heisenberg picture only");
-    }
+    require_heisenberg(options, "expectation");
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
     Run run(options, comm);
     Crew crew(run, options.threshold);
     const auto [layout, terms] = run_circuit(crew, op, circuit, &state);
     const Complex value = evaluate(run, layout, terms, state);
     return Expectation{crew.outcome(), value};
+  });
+}
+
+Expectations expectations(std::span<const PauliSum> ops, const Circuit& circuit,
+                          std::span<const State> states, const Options& options) {
+  const Comm comm = common_comm(options, {ops});
+  return comm.together([&] {
+    require_heisenberg(options, "expectations");
+    for (const PauliSum& op : ops) fitted_width(op, circuit);
+    for (const State& state : states) check_state_fits(state, {circuit.num_qubits(), true});
+    Expectations result;
+    {
+      Run run(options, comm);
+      Agreement(run, "expectations").add("operators", ops.size()).add("states", states).check();
+      result.stats = run.final_stats();
+    }
+    const Sequence sequence(options);
+    for (const PauliSum& op : ops) {
+      Run run(sequence.options(), comm);
+      Crew crew(run, options.threshold);
+      const auto [layout, terms] =
+          run_circuit(crew, op, circuit, states.size() == 1 ? states.data() : nullptr);
+      auto& values = result.values.emplace_back();
+      for (const State& state : states) values.push_back(evaluate(run, layout, terms, state));
+      sequence.record(crew.outcome(), result);
+    }
+    return result;
   });
 }
 

@@ -37,8 +37,22 @@ Propagator::Propagator(Crew& crew, const State* target)
 
 void Propagator::start(const PauliSum& op) {
   stage_ = Stage(Layout::canonical(qubits_in_use(run_, op)));
-  const Route route{.from = {layout().words(), op.data().terms->shape.values}, .cut = true};
+  const std::size_t values = differentiates_ ? 2 : op.data().terms->shape.values;
+  const Route route{.from = {layout().words(), values}, .cut = true};
   accept(crew_.pass(route, [&] { write_share(crew_, op, layout()); }), false);
+}
+
+void Propagator::adopt(Layout layout, Terms terms) {
+  stage_ = Stage(std::move(layout));
+  const RowShape shape = terms.shape;
+  Written written{{shape, std::vector<Blocks>(1)}, support_bits(run_, terms)};
+  written.bins.blocks[0] = std::move(terms.blocks);
+  accept(std::move(written), false);
+}
+
+void Propagator::differentiate(Slopes* slopes) {
+  differentiates_ = true;
+  slopes_ = slopes;
 }
 
 void Propagator::enter(std::shared_ptr<const Program> program) {
@@ -120,11 +134,12 @@ std::size_t Propagator::growth_limit() const {
   return std::min(most, SIZE_MAX / kMaxTermsMultiple) * kMaxTermsMultiple;
 }
 
-std::size_t Propagator::fit_commuting_stage() {
+std::size_t Propagator::fit_layer() {
   const Options& options = run_.options();
   if (census_.total >= kSurveyBelow && options.threshold > 0 && !options.max_terms) return 0;
   const Growth growth = survey_growth(run_, stage_, bins_, crew_.threshold(), kGiantCoset);
-  if (options.threshold == 0 && !options.max_terms && !options.max_memory && !settled_) {
+  if (options.threshold == 0 && !options.max_terms && !options.max_memory && !settled_ &&
+      slopes_ == nullptr) {
     require_room_for(growth, census_.total, bins_.shape, run_.comm());
   }
   std::size_t steps = growth.safe_steps;
@@ -141,14 +156,15 @@ std::size_t Propagator::fit_stage() {
   if (bins < basic_bin_count(census_.total) && census_.total > bins * kCrowdedBin) {
     rebin(census_.total);
   }
-  while (stage_.steps.size() > 1 && has_giant_coset()) {
+  while (stage_.plan.branching > 1 && has_giant_coset()) {
     shorten({.steps = stage_.steps.size() / 2}, true);
   }
-  const std::size_t expected = stage_.plan.commuting ? fit_commuting_stage() : 0;
+  const auto is_mixed = [&] { return stage_.plan.kind == Plan::Kind::mixed; };
+  const std::size_t expected = is_mixed() ? 0 : fit_layer();
   const std::size_t dimension =
       std::bit_width(growth_limit() / std::max<std::size_t>(census_.total, 1) / 2);
-  if (!stage_.plan.commuting && stage_.steps.size() > 1 && stage_.partition.dimension > dimension) {
-    shorten({.steps = stage_.steps.size(), .dimension = dimension, .commuting = false}, false);
+  if (is_mixed() && stage_.plan.branching > 1 && stage_.partition.dimension > dimension) {
+    shorten({.steps = stage_.steps.size(), .dimension = dimension, .layers = false}, false);
   }
   return std::max(expected, 2 * census_.total);
 }
@@ -159,17 +175,18 @@ void Propagator::run_stage() {
   planned_for_ = support_after(program, stage_.plan, support_);
   Stage next(program, plan_stage(program, stage_.plan.end, planned_for_), planned_for_, layout());
   if (expected_rows >= kShortcutsFrom) {
-    stage_.prune =
-        run_.options().threshold > 0 && stage_.partition.dimension == stage_.steps.size();
+    stage_.prune = run_.options().threshold > 0 && !differentiates_ &&
+                   stage_.partition.dimension == stage_.plan.branching;
     if (settled_) stage_.settled = settled_->mask(layout(), stage_.plan.end);
   }
+  stage_.differentiates = differentiates_;
   binned_for_ = stage_.plan.end == program.size() ? 0 : expected_rows;
   const Route route{.from = bins_.shape,
                     .stage = &stage_,
                     .partition = &next.partition,
-                    .bins = crew_.bins_for(binned_for_, bins_.shape)};
-  const auto kernel =
-      stage_.plan.commuting ? run_.kernels().run_commuting : run_.kernels().run_mixed;
+                    .bins = crew_.bins_for(binned_for_, bins_.shape),
+                    .slopes = slopes_};
+  const auto kernel = run_.kernels().run_stage;
   Written written =
       stage_.steps.empty()
           ? crew_.reroute(bins_.take_all(), route)

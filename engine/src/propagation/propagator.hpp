@@ -19,6 +19,10 @@ class Propagator {
 
   /// Takes this rank's share of the operator, and drops what is under the threshold.
   void start(const PauliSum& op);
+  /// Takes rows that are already cut and spread.
+  void adopt(Layout layout, Terms terms);
+  /// From now on the rows hold the numbers of a gradient. With `slopes`, the sweep is backward.
+  void differentiate(Slopes* slopes);
   /// Gets ready to run a program on the terms.
   void enter(std::shared_ptr<const Program> program);
   bool finished() const { return stage_.plan.begin == program_->size(); }
@@ -41,7 +45,7 @@ class Propagator {
   void rebin(std::size_t expected_rows);
   void shorten(PlanLimits limits, bool for_balance);
   bool has_giant_coset() const;
-  std::size_t fit_commuting_stage();
+  std::size_t fit_layer();
   std::size_t fit_stage();
   /// The most terms that a stage may be able to make.
   std::size_t growth_limit() const;
@@ -61,6 +65,8 @@ class Propagator {
   Support support_;
   std::size_t binned_for_ = 0;
 
+  bool differentiates_ = false;
+  Slopes* slopes_ = nullptr;
   std::size_t gates_done_ = 0;
 };
 

@@ -8,6 +8,11 @@ namespace {
 bool unsettles(const Operation& operation, Qubit qubit, Letter axis) {
   if (operation.kind == Operation::Kind::rotation) return operation.generator[qubit] != axis;
   const PauliString letter(axis, qubit);
+  if (!operation.tableau) {
+    bool commutes = true;
+    operation.for_each_move([&](const PauliString& move) { commutes &= move.commutes(letter); });
+    return !commutes;
+  }
   return (*operation.tableau)(letter).string != letter;
 }
 

@@ -6,11 +6,11 @@
 namespace paulium::engine {
 namespace {
 
-/// A commuting run this long always pays for grouping by coset. One half as long does if a mixed
+/// A layer this long always pays for grouping by coset. One half as long does if a mixed
 /// stage would not get much further.
 constexpr std::size_t kLongRun = 12;
 constexpr std::size_t kMaxMixedSteps = 512;
-constexpr std::size_t kMaxTail = 4096;
+constexpr std::size_t kMaxTail = 16384;
 
 /// Generators that commute with each other.
 class CommutingSet {
@@ -66,56 +66,119 @@ class SpanSize {
   std::vector<Word> basis_;
 };
 
-Plan commuting_run(const Program& program, std::size_t begin, const Support& before,
-                   PlanLimits limits) {
-  Plan plan{.begin = begin, .end = begin, .commuting = true};
-  Support reach = before;
-  CommutingSet generators;
-  for (; plan.end < program.size(); ++plan.end) {
-    const Operation& operation = program[plan.end];
-    if (!reach.is_touched_by(operation)) continue;
-    if (operation.kind != Operation::Kind::rotation || !generators.admits(operation.generator)) {
-      break;
+/// Blocks of qubits that do not overlap.
+class BlockSet {
+ public:
+  /// Whether the qubits are new, and then form a block, or lie within one block.
+  bool add(const std::vector<Qubit>& qubits) {
+    const auto block_of = [&](Qubit qubit) {
+      const auto found = blocks_.find(qubit);
+      return found == blocks_.end() ? 0 : found->second;
+    };
+    const std::size_t block = block_of(qubits[0]);
+    if (std::any_of(qubits.begin(), qubits.end(), [&](Qubit q) { return block_of(q) != block; })) {
+      return false;
     }
-    // The steps before it do not change which terms it anticommutes with.
-    if (!before.is_touched_by(operation)) continue;
-    if (plan.steps.size() == limits.steps) break;
-    plan.steps.push_back(plan.end);
-    generators.add(operation.generator);
+    const std::size_t fresh = blocks_.size() + 1;
+    for (const Qubit qubit : qubits) blocks_.try_emplace(qubit, fresh);
+    return true;
+  }
+
+ private:
+  std::unordered_map<Qubit, std::size_t> blocks_;
+};
+
+enum class Verdict : std::uint8_t { take, skip, stop };
+
+/// The longest run of steps that `judge(operation, plan)` allows among those that branch. Noise
+/// after the last of them is left for the tail.
+template <class Judge>
+Plan longest_run(Plan plan, const Program& program, Support reach, PlanLimits limits, Judge judge) {
+  std::size_t taken = 0;
+  std::size_t k = plan.begin;
+  for (; k < program.size(); ++k) {
+    const Operation& operation = program[k];
+    if (!reach.is_touched_by(operation)) continue;
+    if (operation.tableau) break;
+    const Verdict verdict = operation.noise ? Verdict::take : judge(operation, plan);
+    if (verdict == Verdict::skip) continue;
+    if (verdict == Verdict::stop || plan.steps.size() == limits.steps) break;
+    plan.steps.push_back(k);
+    if (operation.noise) continue;
+    ++plan.branching;
+    taken = plan.steps.size();
     reach.pass_through(operation);
   }
+  plan.tail.assign(plan.steps.begin() + static_cast<std::ptrdiff_t>(taken), plan.steps.end());
+  plan.steps.resize(taken);
+  plan.end = k;
   return plan;
 }
 
-Plan mixed_run(const Program& program, std::size_t begin, Support reach, PlanLimits limits) {
-  Plan plan{.begin = begin, .end = begin};
-  SpanSize span;
-  for (; plan.end < program.size(); ++plan.end) {
-    const Operation& operation = program[plan.end];
-    if (!reach.is_touched_by(operation)) continue;
-    if (!operation.branches() || plan.steps.size() == std::min(limits.steps, kMaxMixedSteps)) break;
-    span.add(operation.generator);
-    if (span.dimension() > limits.dimension && !plan.steps.empty()) break;
-    plan.steps.push_back(plan.end);
-    reach.pass_through(operation);
-  }
+Plan commuting_run(const Program& program, std::size_t begin, const Support& before,
+                   PlanLimits limits) {
+  CommutingSet generators;
+  return longest_run({.begin = begin, .kind = Plan::Kind::commuting}, program, before, limits,
+                     [&](const Operation& operation, const Plan& /*plan*/) {
+                       if (operation.local || !generators.admits(operation.generator))
+                         return Verdict::stop;
+                       // The steps before it do not change which terms it anticommutes with.
+                       if (!before.is_touched_by(operation)) return Verdict::skip;
+                       generators.add(operation.generator);
+                       return Verdict::take;
+                     });
+}
+
+Plan local_run(const Program& program, std::size_t begin, const Support& before,
+               PlanLimits limits) {
+  BlockSet blocks;
+  Plan plan = longest_run({.begin = begin}, program, before, limits,
+                          [&](const Operation& operation, const Plan& /*plan*/) {
+                            return operation.local && blocks.add(operation.local->qubits)
+                                       ? Verdict::take
+                                       : Verdict::stop;
+                          });
+  const bool pairs = std::all_of(plan.steps.begin(), plan.steps.end(), [&](std::size_t k) {
+    return program[k].noise || program[k].local->pairs();
+  });
+  plan.kind = pairs ? Plan::Kind::pairs : Plan::Kind::blocks;
   return plan;
+}
+
+Plan mixed_run(const Program& program, std::size_t begin, const Support& before,
+               PlanLimits limits) {
+  SpanSize span;
+  return longest_run(
+      {.begin = begin}, program, before, limits, [&](const Operation& operation, const Plan& plan) {
+        if ((operation.local && !operation.local->pairs()) || plan.branching == kMaxMixedSteps)
+          return Verdict::stop;
+        operation.for_each_move([&](const PauliString& move) { span.add(move); });
+        return span.dimension() > limits.dimension && plan.branching > 0 ? Verdict::stop
+                                                                         : Verdict::take;
+      });
+}
+
+Plan choose_steps(const Program& program, std::size_t begin, const Support& support,
+                  PlanLimits limits) {
+  if (!limits.layers) return mixed_run(program, begin, support, limits);
+  Plan layer = commuting_run(program, begin, support, limits);
+  if (layer.branching == 0) layer = local_run(program, begin, support, limits);
+  const std::size_t run = layer.branching;
+  if (run >= kLongRun || layer.kind == Plan::Kind::blocks) return layer;
+  Plan mixed = mixed_run(program, begin, support, limits);
+  return 2 * run < kLongRun || 2 * run < mixed.branching ? mixed : layer;
 }
 
 }  // namespace
 
 Plan plan_stage(const Program& program, std::size_t begin, const Support& support,
                 PlanLimits limits) {
-  Plan plan = limits.commuting ? commuting_run(program, begin, support, limits) : Plan();
-  if (const std::size_t run = plan.steps.size(); run < kLongRun) {
-    Plan mixed = mixed_run(program, begin, support, limits);
-    if (2 * run < kLongRun || 2 * run < mixed.steps.size()) plan = std::move(mixed);
-  }
+  Plan plan = choose_steps(program, begin, support, limits);
   Support reach = support_after(program, plan, support);
   for (; plan.end < program.size(); ++plan.end) {
     const Operation& operation = program[plan.end];
     if (!reach.is_touched_by(operation)) continue;
-    if (operation.branches() || plan.tail.size() == kMaxTail) break;
+    if (operation.branches() || plan.tail.size() >= kMaxTail) break;
     plan.tail.push_back(plan.end);
     reach.pass_through(operation);
   }
@@ -125,7 +188,7 @@ Plan plan_stage(const Program& program, std::size_t begin, const Support& suppor
 Support support_after(const Program& program, const Plan& plan, Support support) {
   const Support before = support;
   for (const std::size_t k : plan.steps) {
-    if ((plan.commuting ? before : support).is_touched_by(program[k])) {
+    if ((plan.kind == Plan::Kind::commuting ? before : support).is_touched_by(program[k])) {
       support.pass_through(program[k]);
     }
   }

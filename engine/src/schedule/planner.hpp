@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "schedule/program.hpp"
@@ -10,6 +11,18 @@ namespace paulium::engine {
 
 /// Which operations make up one stage.
 struct Plan {
+  /// What the steps are, apart from noise, which may stand among any of them.
+  enum class Kind : std::uint8_t {
+    /// Rotations and maps that mix pairs, in a span of limited dimension.
+    mixed,
+    /// Rotations that all commute.
+    commuting,
+    /// Maps that mix pairs, each on one qubit.
+    pairs,
+    /// Any local maps, on blocks of qubits that do not overlap.
+    blocks,
+  };
+
   /// The operations from `begin` up to `end` that are in neither list cannot change any term.
   std::size_t begin = 0;
   std::size_t end = 0;
@@ -17,17 +30,18 @@ struct Plan {
   std::vector<std::size_t> steps{};
   /// They run on each term as it is written out.
   std::vector<std::size_t> tail{};
-  /// Whether the steps are rotations that all commute.
-  bool commuting = false;
+  Kind kind = Kind::mixed;
+  /// How many of the steps are not noise.
+  std::size_t branching = 0;
 };
 
 struct PlanLimits {
   /// At least 1.
-  std::size_t steps = 4096;
-  /// Of the span of steps that do not commute. A coset has up to 2^dimension terms.
+  std::size_t steps = 8192;
+  /// Of the span of a mixed stage. A coset has up to 2^dimension terms.
   std::size_t dimension = 14;
-  /// Whether a run that commutes may pass that dimension.
-  bool commuting = true;
+  /// Whether a stage of another kind may pass that dimension.
+  bool layers = true;
 };
 
 /// Plans the stage that starts at `begin`, for terms within `support`.

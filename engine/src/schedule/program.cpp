@@ -1,10 +1,11 @@
 // Clifford gates are held back in a frame, and later generators are rewritten to act before them.
 // So cx, rz, cx becomes one rotation. The frame is applied to the terms only where holding it back
-// would make the generators that follow heavier.
+// would make the generators that follow heavier, or where a matrix needs the real qubits.
 #include "schedule/program.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 #include <utility>
 
 namespace paulium::engine {
@@ -15,6 +16,8 @@ constexpr std::size_t kMaxFrameWords = std::size_t{1} << 20;
 constexpr std::size_t kMinLookahead = 16;
 /// Applying the frame must cut the weight of the next generators to this share.
 constexpr double kWorthApplying = 0.8;
+/// The frame is applied where it would add more letters than this to a probe of noise.
+constexpr std::size_t kMaxProbeGrowth = 16;
 
 /// The Cliffords that have been passed but not applied.
 class Frame {
@@ -51,19 +54,26 @@ bool entangles(const std::vector<QuarterTurns>& gate) {
 
 class Compiler {
  public:
-  Compiler(const Circuit& circuit, const Options& options)
+  Compiler(const Circuit& circuit, const Options& options, Purpose purpose)
       : gates_(circuit.gates()),
         heisenberg_(options.picture == Picture::heisenberg),
-        weighs_(options.max_weight.has_value()) {}
+        weighs_(options.max_weight.has_value()),
+        tracks_(purpose == Purpose::gradient),
+        rotations_left_(std::count_if(gates_.begin(), gates_.end(), [](const Gate& gate) {
+          return gate.kind == GateKind::rotation;
+        })) {}
 
   Program compile() {
     for (std::size_t k = 0; k < gates_.size(); ++k) {
       InterruptHook::poll();
       ++unreported_;
+      if (gate(k).kind == GateKind::rotation) --rotations_left_;
       if (const auto turns = clifford(k)) {
         frame_.absorb(*turns);
         if (frame_.inverse().size() > kMaxFrameWords || (weighs_ && entangles(*turns)))
           apply_frame();
+      } else if (gate(k).channel) {
+        add_channel(gate(k));
       } else if (!gate(k).generator.is_identity()) {
         add_rotation(k);
       }
@@ -77,6 +87,7 @@ class Compiler {
   const Gate& gate(std::size_t k) const { return gates_[heisenberg_ ? gates_.size() - 1 - k : k]; }
 
   std::optional<std::vector<QuarterTurns>> clifford(std::size_t k) const {
+    if (tracks_ && gate(k).kind == GateKind::rotation) return std::nullopt;
     auto turns = as_clifford(gate(k));
     if (!turns) return turns;
     if (heisenberg_) {
@@ -94,7 +105,40 @@ class Compiler {
 
   void apply_frame() {
     if (frame_.inverse().is_identity()) return;
-    add({.kind = Operation::Kind::clifford, .tableau = frame_.release()});
+    auto inverse = tracks_ ? std::make_shared<const Tableau>(frame_.inverse()) : nullptr;
+    add({.kind = Operation::Kind::clifford,
+         .tableau = frame_.release(),
+         .inverse_tableau = std::move(inverse)});
+  }
+
+  void add_channel(const Gate& gate) {
+    const Transfer& matrix = heisenberg_ ? gate.channel->heisenberg() : gate.channel->schrodinger();
+    if (gate.kind == GateKind::pauli_error) {
+      constexpr auto kZ = static_cast<unsigned>(Letter::Z);
+      return add_noise({{gate.generator}, {1, matrix(kZ, kZ)}});
+    }
+    if (matrix.is_diagonal()) return add_noise(noise_of(matrix, gate.qubits));
+    if (std::any_of(gate.qubits.begin(), gate.qubits.end(),
+                    [&](Qubit qubit) { return frame_.inverse().changed().contains(qubit); })) {
+      apply_frame();
+    }
+    add({.kind = Operation::Kind::local,
+         .local = std::make_shared<LocalMap>(gate.qubits,
+                                             std::shared_ptr<const Transfer>(gate.channel, &matrix),
+                                             gate.channel->matrices().size() == 1)});
+  }
+
+  void add_noise(const Noise& noise) {
+    auto held = std::make_shared<Noise>(noise);
+    for (PauliString& probe : held->probes) {
+      const std::size_t most = probe.weight() + kMaxProbeGrowth;
+      probe = frame_.inverse()(probe).string;
+      if (probe.weight() <= most) continue;
+      apply_frame();
+      *held = noise;
+      break;
+    }
+    add({.kind = Operation::Kind::noise, .noise = std::move(held)});
   }
 
   void add_rotation(std::size_t k) {
@@ -106,9 +150,14 @@ class Compiler {
       generator = {rotation.generator};
     }
     const double sense = heisenberg_ == (generator.phase == 0) ? 1 : -1;
+    const auto exact = [](double value) {
+      return std::abs(value) <= kCliffordTolerance ? 0 : value;
+    };
     add({.generator = std::move(generator.string),
-         .cos = std::cos(rotation.angle),
-         .sin = sense * std::sin(rotation.angle)});
+         .cos = exact(std::cos(rotation.angle.constant)),
+         .sin = sense * exact(std::sin(rotation.angle.constant)),
+         .tracking =
+             tracks_ ? Operation::Tracking{rotations_left_, sense} : Operation::Tracking{}});
   }
 
   /// Weighs the next generators with and without the frame.
@@ -123,6 +172,7 @@ class Compiler {
         later.absorb(*turns);
         continue;
       }
+      if (gate(k).channel) continue;
       const PauliString generator = later.inverse()(gate(k).generator).string;
       applied += generator.weight();
       held += frame_.inverse()(generator).string.weight();
@@ -137,6 +187,9 @@ class Compiler {
   bool heisenberg_;
   /// Under `max_weight` the terms are cut after each gate that can change their weight.
   bool weighs_;
+  bool tracks_;
+  /// In the Heisenberg picture, this numbers the current rotation in the order written.
+  std::size_t rotations_left_;
   Program program_;
   Frame frame_;
   std::size_t unreported_ = 0;
@@ -145,8 +198,13 @@ class Compiler {
 
 }  // namespace
 
-Program compile(const Circuit& circuit, const Options& options) {
-  Program program = Compiler(circuit, options).compile();
+Program compile(const Circuit& circuit, const Options& options, Purpose purpose) {
+  if (const auto names = circuit.parameters(); !names.empty()) {
+    throw std::invalid_argument("the circuit has " + std::to_string(names.size()) +
+                                " unbound parameter(s), such as '" + *names.begin() +
+                                "': give their values to bind, or to gradient as parameters");
+  }
+  Program program = Compiler(circuit, options, purpose).compile();
   if (options.reorder) reorder(program);
   return program;
 }

@@ -1,31 +1,21 @@
 #include "schedule/stage.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 namespace paulium::engine {
 namespace {
 
-/// Calls `visit(word, bit)` for each set bit, with `bit` as a mask.
-template <class Visit>
-void for_each_bit(std::span<const Word> words, Visit visit) {
-  for (std::size_t w = 0; w < words.size(); ++w) {
-    for (Word rest = words[w]; rest != 0; rest &= rest - 1) visit(w, rest & -rest);
-  }
-}
-
-unsigned count_ys(std::span<const Word> string) {
-  unsigned count = 0;
-  for (const Word word : string) count += count_bits(y_bits(word));
-  return count;
-}
-
 void include_reach(Layout& layout, const Program& program, const Plan& plan, Support support) {
   layout.keep_only([&](Qubit qubit) { return support[qubit] != Letter::I; });
   for (const std::size_t k : plan.steps) {
+    if (program[k].noise) continue;
     program[k].for_each_qubit([&](Qubit qubit) { layout.include(qubit); });
     support.pass_through(program[k]);
   }
   for (const std::size_t k : plan.tail) {
+    if (program[k].noise) continue;
     for_each_image(*program[k].tableau, support,
                    [&](Qubit /*qubit*/, Letter /*letter*/, const PauliProduct& image) {
                      layout.include(image.string);
@@ -34,29 +24,60 @@ void include_reach(Layout& layout, const Program& program, const Plan& plan, Sup
   }
 }
 
-CliffordMap map_of(const Tableau& tableau, const Support& support, const Layout& layout) {
-  const std::size_t words = layout.words();
-  const auto bit_of = [&](Qubit qubit, Letter letter) {
-    const Slot slot = layout.slot(qubit).value();
-    return std::pair(slot / kQubitsPerWord, letter_bits(letter, slot));
-  };
-  std::vector<Word> mask(words);
-  for_each_image(tableau, support, [&](Qubit qubit, Letter letter, const PauliProduct& /*image*/) {
-    const auto [word, bit] = bit_of(qubit, letter);
-    mask[word] |= bit;
+void add_step(Stage& stage, const Operation& operation, EchelonBasis& span) {
+  const std::span flips(&stage.generators[stage.steps.size() * stage.words], stage.words);
+  std::vector<Word> packed(stage.words);
+  operation.for_each_move([&](const PauliString& move) {
+    stage.layout.pack(move, packed.data());
+    span.insert(packed);
+    for (std::size_t w = 0; w < stage.words; ++w) flips[w] |= packed[w];
   });
-  BitTable images(std::move(mask), words + 1);
-  for_each_image(tableau, support, [&](Qubit qubit, Letter letter, const PauliProduct& image) {
-    const auto [word, bit] = bit_of(qubit, letter);
-    Word* row = &images.rows[images.offset(word, bit)];
-    layout.pack(image.string, row);
-    row[words] = image.phase + count_ys({row, words});
-  });
-  return {std::move(images)};
+  Step& step = stage.steps.emplace_back(Step{.kind = operation.kind,
+                                             .cos = operation.cos,
+                                             .sin = operation.sin,
+                                             .tracking = operation.tracking,
+                                             .y_count = count_ys(flips)});
+  if (operation.noise) {
+    step.map = static_cast<std::uint32_t>(stage.noises.size());
+    stage.noises.emplace_back(*operation.noise, stage.layout);
+  } else if (operation.local) {
+    step.map = static_cast<std::uint32_t>(stage.transfers.size());
+    stage.transfers.emplace_back(*operation.local, stage.layout);
+    const Transfer& matrix = *operation.local->matrix;
+    for (unsigned from = 0; from < matrix.size(); ++from) {
+      double fan = 0;
+      double gain = 0;
+      for (unsigned to = 0; to < matrix.size(); ++to) {
+        fan += matrix(to, from) != 0 ? 1 : 0;
+        gain += std::abs(matrix(to, from));
+      }
+      step.fan = std::max(step.fan, fan);
+      step.gain = std::max(step.gain, gain);
+    }
+  } else {
+    step.fan = 2;
+    step.gain = std::abs(step.cos) + std::abs(step.sin);
+  }
 }
 
-/// Fills in what only the kernel for commuting stages needs.
-void index_steps(Stage& stage) {
+void add_tail(Stage& stage, const Program& program, Support reach) {
+  std::vector<NoiseMap> run;
+  const auto end_run = [&] {
+    if (!run.empty()) stage.tail.emplace_back(NoiseRun(std::exchange(run, {}), stage.words));
+  };
+  for (const std::size_t k : stage.plan.tail) {
+    if (!program[k].noise || run.size() == NoiseRun::kMaxLength) end_run();
+    if (program[k].noise) {
+      run.emplace_back(*program[k].noise, stage.layout);
+    } else {
+      stage.tail.emplace_back(CliffordMap(*program[k].tableau, reach, stage.layout));
+      reach.pass_through(program[k]);
+    }
+  }
+  end_run();
+}
+
+void index_rotations(Stage& stage) {
   stage.syndromes = syndrome_table(stage.generators, stage.words);
   for (std::size_t k = 0; k < stage.steps.size(); ++k) {
     std::size_t found = 0;
@@ -69,30 +90,69 @@ void index_steps(Stage& stage) {
   }
 }
 
-}  // namespace
-
-BitTable::BitTable(std::vector<Word> bits, std::size_t words_in_row)
-    : mask(std::move(bits)), row_words(words_in_row) {
-  std::size_t count = 0;
-  for (const Word word : mask) {
-    first.push_back(count);
-    count += count_bits(word);
-  }
-  rows.resize(count * row_words);
+std::span<const Word> all_bits(const TransferMap& map, std::size_t words) {
+  return std::span(map.strings).last(words);
 }
 
-BitTable syndrome_table(std::span<const Word> strings, std::size_t words) {
-  std::vector<Word> sensitive(words);
-  for (std::size_t k = 0; k < strings.size(); ++k) sensitive[k % words] |= swap_halves(strings[k]);
-  const std::size_t count = strings.size() / words;
-  BitTable table(std::move(sensitive), (count + 63) / 64);
-  for (std::size_t k = 0; k < count; ++k) {
-    for_each_bit(strings.subspan(k * words, words), [&](std::size_t word, Word bit) {
-      table.rows[table.offset(word, swap_halves(bit)) + k / 64] |= Word{1} << k % 64;
+void index_readers(Stage& stage) {
+  const std::size_t words = stage.words;
+  const std::size_t parts = (stage.steps.size() + 63) / 64;
+  std::vector<Word> reads(stage.steps.size() * words);
+  stage.always.resize(parts);
+  for (std::size_t k = 0; k < stage.steps.size(); ++k) {
+    const Step& step = stage.steps[k];
+    std::span<const Word> bits;
+    if (step.kind == Operation::Kind::noise) bits = stage.noises[step.map].probes;
+    if (step.kind == Operation::Kind::local) {
+      bits = all_bits(stage.transfers[step.map], words);
+      stage.always[k / 64] |= (stage.transfers[step.map].moving & 1) << k % 64;
+    }
+    for (std::size_t at = 0; at < bits.size(); ++at) reads[k * words + at % words] |= bits[at];
+  }
+  stage.readers = incidence_table(reads, words);
+  stage.wakes.resize(stage.steps.size() * parts);
+  for (std::size_t k = 0; k < stage.steps.size(); ++k) {
+    Word* const woken = &stage.wakes[k * parts];
+    for_each_bit({stage.generator(k), words}, [&](std::size_t word, Word bit) {
+      if ((stage.readers.mask[word] & bit) == 0) return;
+      for (std::size_t part = k / 64; part < parts; ++part) {
+        woken[part] |= stage.readers.row(word, bit)[part];
+      }
+    });
+    woken[k / 64] &= ~Word{1} << k % 64;
+  }
+}
+
+void flag_blocks(Stage& stage, const Program& program) {
+  // The first map on a block covers all of it. A later one that keeps the identity apart on its
+  // own qubits does so on the whole block.
+  std::map<Slot, const TransferMap*> block_of;
+  std::map<const TransferMap*, bool> isolating;
+  for (std::size_t k = 0; k < stage.steps.size(); ++k) {
+    if (stage.steps[k].kind != Operation::Kind::local) continue;
+    const TransferMap& map = stage.transfers[stage.steps[k].map];
+    for (std::size_t q = 0; q < map.arity; ++q) block_of.try_emplace(map.slots[q], &map);
+    isolating.try_emplace(block_of[map.slots[0]], true).first->second &=
+        program[stage.plan.steps[k]].local->matrix->isolates_identity();
+  }
+  std::erase_if(isolating, [](const auto& block) { return !block.second; });
+  std::vector<Word> mask(stage.words);
+  for (const auto& [block, yes] : isolating) {
+    for (std::size_t w = 0; w < stage.words; ++w) mask[w] |= all_bits(*block, stage.words)[w];
+  }
+  BitTable& flags = stage.partition.flags = BitTable(std::move(mask), stage.words);
+  for (const auto& [block, yes] : isolating) {
+    const auto bits = all_bits(*block, stage.words);
+    std::size_t home = 0;
+    while ((bits[home] & stage.partition.pivots[home]) == 0) ++home;
+    const Word pivots = bits[home] & stage.partition.pivots[home];
+    for_each_bit(bits, [&](std::size_t word, Word bit) {
+      flags.rows[flags.offset(word, bit) + home] = pivots & -pivots;
     });
   }
-  return table;
 }
+
+}  // namespace
 
 Partition::Partition(std::size_t words) : pivots(words), rest(pivots, words) {}
 
@@ -126,19 +186,14 @@ Stage::Stage(const Program& program, Plan chosen, const Support& support, Layout
   EchelonBasis span(words);
   generators.resize(plan.steps.size() * words);
   for (const std::size_t k : plan.steps) {
-    const std::span packed(&generators[steps.size() * words], words);
-    layout.pack(program[k].generator, packed.data());
-    span.insert(packed);
-    steps.push_back({program[k].cos, program[k].sin, count_ys(packed)});
+    add_step(*this, program[k], span);
     reach.pass_through(program[k]);
   }
   partition = Partition(span);
-  if (plan.commuting) index_steps(*this);
-
-  for (const std::size_t k : plan.tail) {
-    tail.push_back(map_of(*program[k].tableau, reach, layout));
-    reach.pass_through(program[k]);
-  }
+  if (plan.kind == Plan::Kind::commuting) index_rotations(*this);
+  if (plan.kind == Plan::Kind::blocks) flag_blocks(*this, program);
+  if (plan.kind != Plan::Kind::mixed && noises.size() + transfers.size() > 0) index_readers(*this);
+  add_tail(*this, program, std::move(reach));
 }
 
 }  // namespace paulium::engine

@@ -4,36 +4,15 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <variant>
 #include <vector>
 
 #include "paulium/algebra/gf2.hpp"
+#include "schedule/maps.hpp"
 #include "schedule/planner.hpp"
 #include "storage/layout.hpp"
 
 namespace paulium::engine {
-
-/// A row of words for each bit of a mask: the columns of a sparse linear map.
-struct BitTable {
-  BitTable() = default;
-  /// All rows start as zero.
-  BitTable(std::vector<Word> bits, std::size_t words_in_row);
-
-  /// The row of the lowest bit of `bits`, which is part of mask[word].
-  PAULIUM_INLINE std::size_t offset(std::size_t word, Word bits) const {
-    return (first[word] + count_bits(mask[word] & ((bits - 1) & ~bits))) * row_words;
-  }
-  PAULIUM_INLINE const Word* row(std::size_t word, Word bits) const {
-    return rows.data() + offset(word, bits);
-  }
-
-  std::vector<Word> mask;
-  std::vector<std::size_t> first;
-  std::vector<Word> rows;
-  std::size_t row_words = 0;
-};
-
-/// For each bit of a string, which of these strings it anticommutes with.
-BitTable syndrome_table(std::span<const Word> strings, std::size_t words);
 
 /// The cosets of a subspace. A string's label is the member of its coset that has no pivot bit.
 struct Partition {
@@ -44,21 +23,26 @@ struct Partition {
   std::vector<Word> pivots;
   /// For the pivots whose basis vector has more bits: those other bits.
   BitTable rest;
+  /// Splits cosets by which blocks have only identities, for maps that keep that apart. Each bit of
+  /// such a block has the block's flag, a pivot bit that goes into the label.
+  BitTable flags;
   std::size_t dimension = 0;
 };
 
 struct Step {
+  Operation::Kind kind = Operation::Kind::rotation;
+  /// Of its noise or its transfer matrix in the stage.
+  std::uint32_t map = 0;
   double cos = 1;
   double sin = 0;
+  Operation::Tracking tracking{};
   /// The generator's number of Y's.
   unsigned y_count = 0;
   /// Two of its pivot bits, or one of them twice.
   std::array<std::uint32_t, 2> pivots{};
-};
-
-/// A Clifford. For each X or Z bit that it changes: the image as i^k X^x Z^z, as words and then k.
-struct CliffordMap {
-  BitTable images;
+  /// The most terms that it makes of one, and the most that it multiplies a 1-norm by.
+  double fan = 1;
+  double gain = 1;
 };
 
 /// The terms that cannot contribute to an expectation value in a product state. `mask` has the
@@ -74,6 +58,7 @@ struct Stage {
   /// Frees the slots outside `support`, and gives one to each qubit that the stage can reach.
   Stage(const Program& program, Plan chosen, const Support& support, Layout slots);
 
+  /// For a local map, all the bits that it can flip. For noise, none.
   PAULIUM_INLINE const Word* generator(std::size_t step) const {
     return generators.data() + step * words;
   }
@@ -84,10 +69,22 @@ struct Stage {
   Partition partition;
   std::vector<Step> steps;
   std::vector<Word> generators;
-  /// In a commuting stage, for each bit of a string: the steps that it anticommutes with.
-  BitTable syndromes;
-  std::vector<CliffordMap> tail;
+  std::vector<NoiseMap> noises;
+  std::vector<TransferMap> transfers;
+  std::vector<std::variant<CliffordMap, NoiseRun>> tail;
 
+  // These tell which steps can act on a coset, with a bit for each step. A mixed stage has none.
+  /// For each bit of a string: the rotations that it anticommutes with.
+  BitTable syndromes;
+  /// For each bit of a string: the other steps that read it.
+  BitTable readers;
+  /// For each step: the later ones that read a bit which it can flip. Empty if no step reads.
+  std::vector<Word> wakes;
+  /// The steps that act on every string.
+  std::vector<Word> always;
+
+  /// Whether the rows hold what a gradient needs, in place of a complex coefficient.
+  bool differentiates = false;
   /// Whether a coset may be dropped whole when a bound shows that none of it would survive.
   bool prune = false;
   /// If not empty, terms that are `misaligned` with it are skipped.

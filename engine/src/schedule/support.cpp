@@ -15,20 +15,25 @@ void Support::add(const PauliString& string) {
   }
 }
 
+bool Support::may_anticommute(const PauliString& string) const {
+  return std::any_of(string.pieces().begin(), string.pieces().end(), [&](const auto& piece) {
+    return piece.index < words_.size() && (swap_halves(piece.bits) & words_[piece.index]) != 0;
+  });
+}
+
 bool Support::is_touched_by(const Operation& operation) const {
-  if (operation.kind == Operation::Kind::rotation) {
-    const auto pieces = operation.generator.pieces();
-    return std::any_of(pieces.begin(), pieces.end(), [&](const auto& piece) {
-      return piece.index < words_.size() && (swap_halves(piece.bits) & words_[piece.index]) != 0;
-    });
+  if (operation.kind == Operation::Kind::rotation) return may_anticommute(operation.generator);
+  if (operation.noise) {
+    return std::any_of(operation.noise->probes.begin(), operation.noise->probes.end(),
+                       [&](const PauliString& probe) { return may_anticommute(probe); });
   }
-  bool touched = false;
+  bool touched = operation.local && operation.local->spreads;
   operation.for_each_qubit([&](Qubit qubit) { touched |= (*this)[qubit] != Letter::I; });
   return touched;
 }
 
 void Support::pass_through(const Operation& operation) {
-  if (operation.kind == Operation::Kind::rotation) return add(operation.generator);
+  if (!operation.tableau) return operation.for_each_move([&](const auto& move) { add(move); });
   std::vector<const PauliString*> images;
   for_each_image(*operation.tableau, *this,
                  [&](Qubit qubit, Letter letter, const PauliProduct& image) {

@@ -29,6 +29,7 @@ class Support {
 
  private:
   void add(const PauliString& string);
+  bool may_anticommute(const PauliString& string) const;
 
   std::vector<Word> words_;
 };

@@ -14,7 +14,7 @@ namespace paulium::engine {
 
 struct RowShape {
   std::size_t words = 1;
-  /// 1 for a real coefficient and 2 for a complex one.
+  /// 1 for a real coefficient and 2 for a complex one. A gradient has others (kernels/numbers.hpp).
   std::size_t values = 1;
 
   PAULIUM_INLINE std::size_t stride() const { return words + values; }
@@ -43,7 +43,7 @@ PAULIUM_INLINE double magnitude(double re, double im) {
 }
 template <unsigned C>
 PAULIUM_INLINE double magnitude(const double* parts, std::size_t apart = 1) {
-  return C == 1 ? __builtin_fabs(parts[0]) : magnitude(parts[0], parts[(C - 1) * apart]);
+  return C == 1 ? __builtin_fabs(parts[0]) : magnitude(parts[0], parts[(C > 1 ? 1 : 0) * apart]);
 }
 PAULIUM_INLINE double magnitude(const Word* row, RowShape shape) {
   const double re = as_double(row[shape.words]);

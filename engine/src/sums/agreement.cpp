@@ -27,7 +27,10 @@ void Digest::add(const Circuit& circuit) {
     add(gate_name(gate.kind));
     for (const Qubit qubit : gate.qubits) add(qubit);
     add(gate.generator);
-    add(gate.angle);
+    add(gate.angle.constant);
+    if (!gate.channel) continue;
+    add(gate.channel->probabilities());
+    add(gate.channel->matrices());
   }
 }
 

@@ -121,6 +121,24 @@ Norm norm_of(Run& run, const Terms& terms, const Orbits* orbits) {
   return {total(run, parts).real(), unit};
 }
 
+Sizes sizes_of(Run& run, const PauliSum& op) {
+  struct Part {
+    ExactSum sum;
+    double largest = 0;
+  };
+  const Terms& terms = *op.data().terms;
+  Part all;
+  fold_rows(run, terms, Part{}, [&](Part& part, const Word* row) {
+    part.sum.add(magnitude(row, terms.shape));
+    part.largest = std::max(part.largest, magnitude(row, terms.shape));
+  }).for_each([&](const Part& part) {
+    all.sum.add(part.sum);
+    all.largest = std::max(all.largest, part.largest);
+  });
+  all.sum.add_other_ranks(op.comm());
+  return {transport::reduced(op.comm(), all.largest, transport::Reduction::max), all.sum.value()};
+}
+
 Complex overlap_of(Run& run, const PauliSum& a, const PauliSum& b, const Orbits* orbits) {
   constexpr std::size_t kCheapToGather = 4096;
   if (b.size() < a.size()) return std::conj(overlap_of(run, b, a, orbits)) + Complex();

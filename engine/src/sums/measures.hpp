@@ -19,6 +19,15 @@ struct Norm {
 /// Collective, for this rank's part of the rows.
 Norm norm_of(Run& run, const Terms& terms, const Orbits* orbits = nullptr);
 
+/// Of the sizes of a sum's coefficients.
+struct Sizes {
+  double largest = 0;
+  double sum = 0;
+};
+
+/// Collective if the sum is spread.
+Sizes sizes_of(Run& run, const PauliSum& op);
+
 /// Collective. Tr(a†b) / 2^n. If the run has several ranks, a sum that is not spread is the same on
 /// all of them.
 Complex overlap_of(Run& run, const PauliSum& a, const PauliSum& b, const Orbits* orbits = nullptr);

@@ -72,19 +72,23 @@ Comm common_comm(const Comm& a, const Comm& b) {
   return a.size() > 1 ? a : b;
 }
 
-PauliString support_of(Run& run, const PauliSum& sum) {
-  const Layout& layout = sum.data().layout;
-  std::vector<Word> support(layout.words());
+std::vector<Word> support_bits(Run& run, const Terms& terms) {
+  std::vector<Word> support(terms.shape.words);
   const auto add = [&](std::vector<Word>& bits, const Word* row) {
     for (std::size_t w = 0; w < support.size(); ++w) {
       if ((row[w] & ~bits[w]) != 0) bits[w] |= row[w];
     }
   };
-  fold_rows(run, *sum.data().terms, support, add).for_each([&](const std::vector<Word>& part) {
+  fold_rows(run, terms, support, add).for_each([&](const std::vector<Word>& part) {
     add(support, part.data());
   });
+  return support;
+}
+
+PauliString support_of(Run& run, const PauliSum& sum) {
+  std::vector<Word> support = support_bits(run, *sum.data().terms);
   transport::all_reduce(sum.comm(), support, Reduction::bit_or);
-  return layout.unpack(support.data());
+  return sum.data().layout.unpack(support.data());
 }
 
 std::vector<Qubit> qubits_in_use(Run& run, const PauliSum& sum) {
@@ -133,6 +137,23 @@ Terms share_of(Run& run, const PauliSum& sum, const Layout& layout) {
 
 PauliSum copy_into(Run& run, const PauliSum& sum, const Layout& layout) {
   return make_sum(run, sum.width(), layout, share_of(run, sum, layout));
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it must be the only owner.
+Terms reclaim(Run& run, PauliSum sum) {
+  const auto& terms = sum.data().terms;
+  if (sum.shares_data() || terms.use_count() > 1) return copy_rows(run, *terms);
+  return std::move(const_cast<Terms&>(*terms));
+}
+
+Terms copy_rows(Run& run, const Terms& terms) {
+  Terms copy{terms.shape, Blocks(terms.blocks.size())};
+  run.for_each_block(terms.blocks, [&](std::size_t /*worker*/, const Block& block) {
+    Block& mine = copy.blocks[&block - terms.blocks.data()] = Block(terms.shape);
+    mine.set_rows(block.rows());
+    std::copy_n(block.data(), block.rows() * terms.shape.stride(), mine.data());
+  });
+  return copy;
 }
 
 PauliSum relabelled(const PauliSum& sum, Width width, Layout layout) {

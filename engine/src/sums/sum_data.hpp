@@ -38,6 +38,8 @@ PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms);
 /// The ranks on which operands meet. Throws std::invalid_argument if they are spread differently.
 Comm common_comm(const Comm& a, const Comm& b);
 
+/// The OR of the strings of this rank's rows.
+std::vector<Word> support_bits(Run& run, const Terms& terms);
 /// Collective. The OR of the strings.
 PauliString support_of(Run& run, const PauliSum& sum);
 /// Collective. The canonical layout for the qubits that either uses.
@@ -53,6 +55,10 @@ void write_share(Crew& crew, const PauliSum& sum, const Layout& layout, double f
 Terms share_of(Run& run, const PauliSum& sum, const Layout& layout);
 /// Collective. Those rows as a sum on the run's ranks.
 PauliSum copy_into(Run& run, const PauliSum& sum, const Layout& layout);
+
+/// The rows of a sum that `make_sum` made, in its layout. They are copied only if it is shared.
+Terms reclaim(Run& run, PauliSum sum);
+Terms copy_rows(Run& run, const Terms& terms);
 
 /// The same rows, not copied, with another width and other qubits in their slots.
 PauliSum relabelled(const PauliSum& sum, Width width, Layout layout);

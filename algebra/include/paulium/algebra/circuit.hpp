@@ -1,15 +1,18 @@
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <set>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "paulium/algebra/gate.hpp"
+#include "paulium/algebra/channel.hpp"
 
 namespace paulium {
 
@@ -73,19 +76,57 @@ class Circuit {
 
   Circuit& t(const Qubits& on);
   Circuit& tdg(const Qubits& on);
-  Circuit& rx(double angle, const Qubits& on) { return rotations(angle, "X", on.indices); }
-  Circuit& ry(double angle, const Qubits& on) { return rotations(angle, "Y", on.indices); }
-  Circuit& rz(double angle, const Qubits& on) { return rotations(angle, "Z", on.indices); }
-  Circuit& rxx(double angle, const Pairs& on) { return rotations(angle, "XX", on.indices); }
-  Circuit& ryy(double angle, const Pairs& on) { return rotations(angle, "YY", on.indices); }
-  Circuit& rzz(double angle, const Pairs& on) { return rotations(angle, "ZZ", on.indices); }
-  Circuit& pauli_rotation(double angle, const PauliString& generator);
-  Circuit& pauli_rotation(double angle, std::string_view label);
+  Circuit& rx(const Angle& angle, const Qubits& on) { return rotations(angle, "X", on.indices); }
+  Circuit& ry(const Angle& angle, const Qubits& on) { return rotations(angle, "Y", on.indices); }
+  Circuit& rz(const Angle& angle, const Qubits& on) { return rotations(angle, "Z", on.indices); }
+  Circuit& rxx(const Angle& angle, const Pairs& on) { return rotations(angle, "XX", on.indices); }
+  Circuit& ryy(const Angle& angle, const Pairs& on) { return rotations(angle, "YY", on.indices); }
+  Circuit& rzz(const Angle& angle, const Pairs& on) { return rotations(angle, "ZZ", on.indices); }
+  Circuit& pauli_rotation(const Angle& angle, const PauliString& generator);
+  Circuit& pauli_rotation(const Angle& angle, std::string_view label);
 
+  /// On one, two or three qubits, of which the first is the most significant. With more qubits
+  /// than that, each run of them is a gate.
+  Circuit& unitary(GateMatrix matrix, const Qubits& on);
+  Circuit& kraus(std::vector<GateMatrix> matrices, const Qubits& on);
+
+  /// X, Y and Z, each with probability p / 3.
+  Circuit& depolarize(double p, const Qubits& on) {
+    return noise(GateKind::depolarize, {p}, on.indices);
+  }
+  /// Each of the 15 errors with probability p / 15.
+  Circuit& depolarize2(double p, const Pairs& on) {
+    return noise(GateKind::depolarize2, {p}, on.indices);
+  }
+  /// Z with probability p.
+  Circuit& dephase(double p, const Qubits& on) { return noise(GateKind::dephase, {p}, on.indices); }
+  /// X, Y and Z with these probabilities.
+  Circuit& pauli_channel(std::array<double, 3> p, const Qubits& on) {
+    return noise(GateKind::pauli_channel, {p.begin(), p.end()}, on.indices);
+  }
+  /// A string of any weight, with probability p.
+  Circuit& pauli_error(double p, const PauliString& error);
+  Circuit& pauli_error(double p, std::string_view label) {
+    return pauli_error(p, PauliString(label));
+  }
+  Circuit& amplitude_damping(double gamma, const Qubits& on) {
+    return noise(GateKind::amplitude_damping, {gamma}, on.indices);
+  }
+  Circuit& reset(const Qubits& on) { return noise(GateKind::reset, {}, on.indices); }
+
+  /// One channel for each run of one or two indices, as the kind requires.
+  Circuit& noise(GateKind kind, std::vector<double> probabilities,
+                 std::span<const std::int64_t> indices);
   /// One gate for each run of one or two indices, as the kind requires.
   Circuit& clifford(GateKind kind, std::span<const std::int64_t> indices);
   /// One rotation about `letters` for each run of that many indices.
-  Circuit& rotations(double angle, std::string_view letters, std::span<const std::int64_t> indices);
+  Circuit& rotations(const Angle& angle, std::string_view letters,
+                     std::span<const std::int64_t> indices);
+
+  /// The names that angles depend on.
+  std::set<std::string> parameters() const;
+  /// Fixes some or all parameters. Throws std::invalid_argument for a name that no angle has.
+  Circuit bind(const Values& values) const;
 
   Circuit& operator+=(const Circuit& other);
   friend Circuit operator+(Circuit first, const Circuit& second) { return first += second; }
@@ -100,6 +141,7 @@ class Circuit {
   /// Splits checked indices into the targets of single gates.
   std::vector<std::vector<Qubit>> targets(std::string_view gate, std::size_t arity,
                                           std::span<const std::int64_t> indices) const;
+  Circuit& apply(GateKind kind, Channel channel, std::span<const std::int64_t> indices);
   PauliString fitted(std::string_view gate, PauliString string) const;
   void check_room(std::size_t more) const;
 

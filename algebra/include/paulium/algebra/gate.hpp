@@ -1,17 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
 
+#include "paulium/algebra/angle.hpp"
 #include "paulium/algebra/pauli_string.hpp"
 #include "paulium/algebra/tableau.hpp"
 
 namespace paulium {
 
-/// An angle or a matrix entry this close to a Clifford's value counts as that value.
-inline constexpr double kCliffordTolerance = 1e-12;
+class Channel;
 
 enum class GateKind : std::uint8_t {
   h,
@@ -29,6 +30,15 @@ enum class GateKind : std::uint8_t {
   iswap,
   iswapdg,
   rotation,
+  unitary,
+  kraus,
+  depolarize,
+  depolarize2,
+  dephase,
+  pauli_channel,
+  pauli_error,
+  amplitude_damping,
+  reset,
 };
 
 std::string_view gate_name(GateKind kind);
@@ -37,18 +47,21 @@ GateKind gate_kind(std::string_view name);
 
 struct Gate {
   GateKind kind = GateKind::rotation;
-  /// The targets, in the order written. A rotation has them in its generator instead.
+  /// The targets, in the order written. A rotation or `pauli_error` has them in its generator.
   std::vector<Qubit> qubits{};
   /// A rotation is exp(-i angle generator / 2).
   PauliString generator{};
-  double angle = 0;
+  Angle angle{};
+  /// For a matrix gate or noise.
+  std::shared_ptr<const Channel> channel{};
 
-  bool operator==(const Gate&) const = default;
+  bool operator==(const Gate& other) const;
 };
 
 /// How many qubits a named Clifford gate acts on.
 std::size_t clifford_arity(GateKind kind);
 
+/// Throws std::invalid_argument for noise.
 Gate adjoint(const Gate& gate);
 
 /// The gate as quarter turns in circuit order, up to a global phase, if it is a Clifford.

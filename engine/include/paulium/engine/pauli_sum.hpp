@@ -127,6 +127,7 @@ class PauliSum {
   PauliSum distribute(const Comm& over) const;
 
   const engine::SumData& data() const { return *data_; }
+  bool shares_data() const { return data_.use_count() > 1; }
 
  private:
   std::shared_ptr<const engine::SumData> data_;

@@ -1,8 +1,14 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
 #include "paulium/algebra/circuit.hpp"
 #include "paulium/engine/options.hpp"
 #include "paulium/engine/pauli_sum.hpp"
+#include "paulium/engine/solvers.hpp"
 #include "paulium/engine/state.hpp"
 
 namespace paulium {
@@ -19,5 +25,56 @@ Result propagate(const PauliSum& op, const Circuit& circuit, const Options& opti
 /// `propagate(...).op.expectation(state)`, but skips terms that can no longer contribute.
 Expectation expectation(const PauliSum& op, const Circuit& circuit, const State& state = "0",
                         const Options& options = {});
+
+/// The values of several operators, each in several states.
+struct Expectations : Outcomes {
+  /// `values[op][state]`. The error figures have one entry for each operator.
+  std::vector<std::vector<Complex>> values{};
+};
+
+/// Each operator is propagated once, for all the states.
+Expectations expectations(std::span<const PauliSum> ops, const Circuit& circuit,
+                          std::span<const State> states, const Options& options = {});
+
+/// What `time_series` records after each step.
+struct Recording {
+  std::optional<State> state = "0";
+  std::vector<PauliSum> overlaps{};
+  /// Gets the number of steps done and the operator, on the calling thread of every rank. After a
+  /// resume it is not called again for earlier steps.
+  std::function<void(std::size_t, const PauliSum&)> callback{};
+};
+
+/// One run, recorded after 0, 1, ... `steps` repeats of `step`.
+Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
+                   const Recording& recording = {}, const Options& options = {});
+
+struct Gradient : Outcome {
+  double value = 0;
+  /// By the angle of each rotation, in the order written.
+  std::vector<double> gradient{};
+  Values by_parameter{};
+};
+
+/// The value of a Hermitian operator and all its derivatives, by one sweep forward and one back.
+/// The error figures are those of the value.
+Gradient gradient(const PauliSum& op, const Circuit& circuit, const State& state = "0",
+                  const Values& parameters = {}, const Options& options = {});
+
+/// A ladder of thresholds. The error figures have one entry for each.
+struct Convergence : Outcomes {
+  std::vector<double> thresholds{};
+  std::vector<Complex> values{};
+  /// At the lowest threshold.
+  Complex value{};
+  /// An estimate of how far `value` may be from the true one. It is not a bound.
+  double uncertainty = 0;
+  /// Whether the values have stopped moving. If not, `uncertainty` is wide.
+  bool settled = false;
+};
+
+/// Runs `expectation` at each threshold, in place of the one in the options.
+Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const double> thresholds,
+                     const State& state = "0", const Options& options = {});
 
 }  // namespace paulium

@@ -1,0 +1,32 @@
+// What the calls that propagate have in common.
+#pragma once
+
+#include <chrono>
+
+#include "paulium/engine/propagate.hpp"
+
+namespace paulium::engine {
+
+/// The width of the result. Throws std::invalid_argument if the operator does not fit the circuit.
+Width fitted_width(const PauliSum& op, const Circuit& circuit);
+
+void require_heisenberg(const Options& options, const char* call);
+
+/// Several runs that make up one call: they share its time limit and its accounts.
+class Sequence {
+ public:
+  explicit Sequence(Options options) : options_(std::move(options)) {}
+
+  /// For the next run.
+  Options options() const;
+  /// Appends a run's error figures, and adds its accounts to the others'.
+  void record(const Outcome& outcome, Outcomes& all) const;
+
+ private:
+  double seconds() const;
+
+  Options options_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace paulium::engine

@@ -1,0 +1,111 @@
+// docs/truncation.md gives the reasons for the estimate, and cases where it misleads.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+#include "propagation/calls.hpp"
+#include "solvers/solver.hpp"
+
+namespace paulium {
+namespace {
+
+using namespace engine;
+
+/// The estimate reads at least this many of the lowest rungs, and all within a factor of the last.
+constexpr std::size_t kLeastRungs = 3;
+constexpr double kLeastSpan = 4;
+/// Where the discarded norm has stopped falling, the value may yet move this many times as far.
+constexpr double kMostExtrapolation = 2;
+/// Values can rest on a plateau while about this many contributions lie just under the threshold.
+constexpr double kUnseenTerms = 8;
+/// An uncertainty above this share of the operator's norm, or of the value, is not settled.
+constexpr double kSettledShare = 0.01;
+
+/// One rung for each distinct threshold, lowest first.
+std::vector<std::size_t> rising(const std::vector<double>& thresholds) {
+  std::vector<std::size_t> rungs(thresholds.size());
+  std::iota(rungs.begin(), rungs.end(), 0);
+  const auto threshold = [&](std::size_t rung) { return thresholds[rung]; };
+  std::stable_sort(rungs.begin(), rungs.end(),
+                   [&](auto a, auto b) { return threshold(a) < threshold(b); });
+  rungs.erase(std::unique(rungs.begin(), rungs.end(),
+                          [&](auto a, auto b) { return threshold(a) == threshold(b); }),
+              rungs.end());
+  return rungs;
+}
+
+/// How far the last value may be from the truth, if the error falls with the discarded norm.
+double drift(const Convergence& ladder, const std::vector<std::size_t>& rungs) {
+  const std::size_t last = rungs[0];
+  double most = 0;
+  for (std::size_t k = 1; k < rungs.size(); ++k) {
+    const std::size_t rung = rungs[k];
+    if (k >= kLeastRungs && ladder.thresholds[rung] > kLeastSpan * ladder.thresholds[last]) break;
+    // The rung before the last gives the estimate, with a margin of two. The older ones guard
+    // against those two agreeing by chance.
+    const double left = (k == 1 ? 2 : 1) * ladder.discarded_norm[last];
+    const double gained = ladder.discarded_norm[rung] - ladder.discarded_norm[last];
+    const double factor = left >= kMostExtrapolation * gained ? kMostExtrapolation : left / gained;
+    most = std::max(most, factor * std::abs(ladder.values[rung] - ladder.values[last]));
+  }
+  return most;
+}
+
+/// The ladder does not vary these, so equal values say nothing of what they have dropped.
+bool has_other_cuts(const Convergence& ladder, const Options& options) {
+  return options.max_weight || ladder.stats.memory_limited ||
+         ladder.stats.peak_terms >= options.max_terms.value_or(SIZE_MAX);
+}
+
+void judge(Convergence& ladder, const Options& options, double norm, double one_norm) {
+  const std::vector<std::size_t> rungs = rising(ladder.thresholds);
+  const std::size_t last = rungs[0];
+  ladder.value = ladder.values[last];
+  double estimate = one_norm + std::abs(ladder.value);
+  if (rungs.size() >= kLeastRungs && norm > 0) {
+    // Each term of the operator has unseen contributions of its own.
+    double unseen = ladder.discarded_norm[last];
+    if (!has_other_cuts(ladder, options))
+      unseen = std::min(unseen, kUnseenTerms * ladder.thresholds[last]);
+    unseen *= one_norm / norm;
+    estimate = std::min(estimate, drift(ladder, rungs) + unseen);
+  }
+  ladder.uncertainty = std::min(estimate, ladder.error_bound[last]) + kCliffordTolerance * one_norm;
+  ladder.settled = ladder.uncertainty <= kSettledShare * std::max(norm, std::abs(ladder.value));
+}
+
+}  // namespace
+
+Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const double> thresholds,
+                     const State& state, const Options& options) {
+  const Comm comm = common_comm(op.comm(), options.comm);
+  return comm.together([&] {
+    require_heisenberg(options, "converge");
+    if (thresholds.empty()) throw std::invalid_argument("thresholds must not be empty");
+    if (std::any_of(thresholds.begin(), thresholds.end(),
+                    [](double t) { return !std::isfinite(t) || t < 0; })) {
+      throw std::invalid_argument("thresholds must be finite numbers, 0 or more, and not NaN");
+    }
+    Convergence ladder;
+    ladder.thresholds.assign(thresholds.begin(), thresholds.end());
+    double one_norm = 0;
+    {
+      Run run(options, comm);
+      Agreement(run, "converge").add("thresholds", thresholds).check();
+      one_norm = sizes_of(run, op).sum;
+    }
+    const Sequence sequence(options);
+    for (const double threshold : thresholds) {
+      Options rung = sequence.options();
+      rung.threshold = threshold;
+      const Expectation result = expectation(op, circuit, state, rung);
+      ladder.values.push_back(result.value);
+      sequence.record(result, ladder);
+    }
+    judge(ladder, options, op.norm(), one_norm);
+    return ladder;
+  });
+}
+
+}  // namespace paulium

@@ -1,0 +1,104 @@
+#include "schedule/maps.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace paulium::engine {
+namespace {
+
+/// Adds a channel to `damped`, if it is of that form.
+bool add_uniform(NoiseRun& run, const NoiseMap& channel, std::span<const Word> reads) {
+  std::size_t qubits = 0;
+  std::size_t word = 0;
+  for (std::size_t w = 0; w < reads.size(); ++w) {
+    qubits += count_bits(occupied_bits(reads[w]));
+    if (reads[w] != 0) word = w;
+  }
+  const Word qubit = occupied_bits(reads[word]);
+  auto& letters = run.damped[word];
+  if (qubits != 1 || ((letters[0] | letters[1] | letters[2]) & qubit) != 0) return false;
+  for (unsigned code = 1; code < 4; ++code) {
+    const Word bits = letter_bits(static_cast<Letter>(code), lowest_bit(qubit));
+    unsigned index = 0;
+    for (std::size_t j = 0; j < channel.count; ++j) {
+      index |= parity(channel.probes[j * reads.size() + word] & bits) << j;
+    }
+    const double factor = channel.factors[index];
+    if (factor == 1) continue;
+    if (run.factor != 1 && run.factor != factor) return false;
+    run.factor = factor;
+    letters[code - 1] |= qubit;
+  }
+  return true;
+}
+
+}  // namespace
+
+unsigned count_ys(std::span<const Word> string) {
+  unsigned count = 0;
+  for (const Word word : string) count += count_bits(y_bits(word));
+  return count;
+}
+
+CliffordMap::CliffordMap(const Tableau& tableau, const Support& support, const Layout& layout) {
+  const std::size_t words = layout.words();
+  const auto bit_of = [&](Qubit qubit, Letter letter) {
+    const Slot slot = layout.slot(qubit).value();
+    return std::pair(slot / kQubitsPerWord, letter_bits(letter, slot));
+  };
+  std::vector<Word> mask(words);
+  for_each_image(tableau, support, [&](Qubit qubit, Letter letter, const PauliProduct& /*image*/) {
+    const auto [word, bit] = bit_of(qubit, letter);
+    mask[word] |= bit;
+  });
+  images = BitTable(std::move(mask), words + 1);
+  for_each_image(tableau, support, [&](Qubit qubit, Letter letter, const PauliProduct& image) {
+    const auto [word, bit] = bit_of(qubit, letter);
+    Word* row = &images.rows[images.offset(word, bit)];
+    layout.pack(image.string, row);
+    row[words] = image.phase + count_ys({row, words});
+  });
+}
+
+NoiseMap::NoiseMap(const Noise& noise, const Layout& layout)
+    : probes(noise.probes.size() * layout.words()),
+      count(noise.probes.size()),
+      factors(noise.factors.data()) {
+  // No term has a letter on a qubit without a slot, so a probe's letter there does not matter.
+  for (std::size_t j = 0; j < count; ++j) layout.pack(noise.probes[j], &probes[j * layout.words()]);
+  for (Word& word : probes) word = swap_halves(word);
+}
+
+NoiseRun::NoiseRun(std::vector<NoiseMap> maps, std::size_t words)
+    : channels(std::move(maps)), damped(words) {
+  std::vector<Word> reads(channels.size() * words);
+  for (std::size_t k = 0; k < channels.size(); ++k) {
+    const std::span mine(&reads[k * words], words);
+    const std::vector<Word>& probes = channels[k].probes;
+    for (std::size_t at = 0; at < probes.size(); ++at) mine[at % words] |= probes[at];
+    if (!damped.empty() && !add_uniform(*this, channels[k], mine)) damped.clear();
+  }
+  readers = incidence_table(reads, words);
+}
+
+TransferMap::TransferMap(const LocalMap& map, const Layout& layout)
+    : arity(map.qubits.size()),
+      strings(map.matrix->size() * layout.words()),
+      pieces((map.matrix->size() + 7) / 8),
+      columns(map.matrix->size() * pieces) {
+  const Transfer& matrix = *map.matrix;
+  for (std::size_t k = 0; k < arity; ++k) slots[k] = layout.slot(map.qubits[k]).value();
+  for (unsigned from = 0; from < matrix.size(); ++from) {
+    for (std::size_t k = 0; k < arity; ++k) {
+      strings[from * layout.words() + slots[k] / kQubitsPerWord] |=
+          letter_bits(static_cast<Letter>(from >> 2 * k & 3), slots[k]);
+    }
+    for (unsigned to = 0; to < matrix.size(); ++to) {
+      columns[from * pieces + to / 8].entries[to % 8] = matrix(to, from);
+      if (matrix(to, from) != (to == from ? 1 : 0)) moving |= Word{1} << from;
+      if (matrix(to, from) != 0) partner |= to ^ from;
+    }
+  }
+}
+
+}  // namespace paulium::engine

@@ -1,0 +1,83 @@
+// Cliffords, noise and local maps as the kernels read them: on slots, in flat arrays.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "schedule/bit_table.hpp"
+#include "schedule/support.hpp"
+#include "storage/layout.hpp"
+
+namespace paulium::engine {
+
+unsigned count_ys(std::span<const Word> string);
+
+/// For each X or Z bit that it changes: the image as i^k X^x Z^z, as words and then k.
+struct CliffordMap {
+  CliffordMap(const Tableau& tableau, const Support& support, const Layout& layout);
+
+  BitTable images;
+};
+
+struct NoiseMap {
+  NoiseMap(const Noise& noise, const Layout& layout);
+
+  /// With their halves swapped, so that the parity of an overlap tells anticommutation.
+  std::vector<Word> probes;
+  std::size_t count;
+  const double* factors;
+};
+
+/// Noise channels that follow each other.
+struct NoiseRun {
+  /// A longer run is cut, because each term scans a bit for each channel.
+  static constexpr std::size_t kMaxLength = 512;
+
+  NoiseRun(std::vector<NoiseMap> maps, std::size_t words);
+
+  std::vector<NoiseMap> channels;
+  /// For each bit of a string, the channels that can tell whether it is set.
+  BitTable readers;
+  /// Set if each channel is on a qubit of its own, and has `factor` for some letters and 1 for
+  /// the rest. Then these are, for each word, the qubits where X, Z and Y have it.
+  std::vector<std::array<Word, 3>> damped;
+  double factor = 1;
+};
+
+struct TransferMap {
+  /// Eight entries of a column.
+  struct alignas(64) Piece {
+    std::array<double, 8> entries{};
+  };
+
+  TransferMap(const LocalMap& map, const Layout& layout);
+
+  /// The number of the letters that a string has on these slots, as `Transfer` counts them.
+  PAULIUM_INLINE unsigned code_of(const Word* string) const {
+    unsigned code = 0;
+    for (std::size_t k = 0; k < arity; ++k) {
+      code |= static_cast<unsigned>(letter_in(string[slots[k] / kQubitsPerWord], slots[k]))
+              << 2 * k;
+    }
+    return code;
+  }
+  PAULIUM_INLINE const double* column(unsigned from) const {
+    return reinterpret_cast<const double*>(columns.data() + from * pieces);
+  }
+
+  std::size_t arity;
+  std::array<Slot, Transfer::kMaxArity> slots{};
+  /// The string of each code. The last has all the bits of the slots.
+  std::vector<Word> strings;
+  /// In each column.
+  std::size_t pieces;
+  std::vector<Piece> columns;
+  /// A bit for each code whose image is not just itself.
+  Word moving = 0;
+  /// For a map that mixes pairs: what takes a code to its partner.
+  unsigned partner = 0;
+};
+
+}  // namespace paulium::engine

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "paulium/algebra/tableau.hpp"
+#include "paulium/algebra/transfer.hpp"
+
+namespace paulium::engine {
+
+/// Pauli noise multiplies a string by `factors[k]`, where bit j of k tells whether it anticommutes
+/// with probe j. In this form noise can act before Cliffords that are held back.
+struct Noise {
+  static constexpr std::size_t kMaxProbes = 2 * Transfer::kMaxArity;
+  std::vector<PauliString> probes;
+  std::vector<double> factors;
+};
+
+/// A transfer matrix that is not diagonal, on its qubits.
+struct LocalMap {
+  LocalMap(std::vector<Qubit> targets, std::shared_ptr<const Transfer> transfer, bool is_unitary);
+
+  /// Whether it mixes strings only in pairs, on one qubit, as damping does.
+  bool pairs() const { return qubits.size() == 1 && moves.size() == 1; }
+
+  std::vector<Qubit> qubits;
+  std::shared_ptr<const Transfer> matrix;
+  bool unitary;
+  /// They span what it can multiply a string by.
+  std::vector<PauliString> moves;
+  /// Whether it changes strings that have only identities on its qubits.
+  bool spreads = false;
+};
+
+struct Operation {
+  enum class Kind : std::uint8_t {
+    /// A string P that anticommutes with the generator G becomes cos P + i sin GP.
+    rotation,
+    clifford,
+    noise,
+    local,
+  };
+
+  /// What a rotation needs in a gradient.
+  struct Tracking {
+    /// Its place among the circuit's rotations.
+    std::size_t angle = 0;
+    /// 1 or -1: the sign of its angle in `sin`.
+    double sense = 0;
+    /// The weight of its derivative in the tangent (see kernels/numbers.hpp).
+    double pace = 0;
+  };
+
+  Kind kind = Kind::rotation;
+  PauliString generator{};
+  double cos = 1;
+  double sin = 0;
+  std::shared_ptr<const Tableau> tableau{};
+  std::shared_ptr<const Noise> noise{};
+  std::shared_ptr<const LocalMap> local{};
+  /// How many gates of the circuit it stands for, absorbed Cliffords included.
+  std::size_t gates = 1;
+  /// Only in a program that was compiled for a gradient.
+  Tracking tracking{};
+  std::shared_ptr<const Tableau> inverse_tableau{};
+
+  /// Whether it can turn one term into several. The others can run while terms are written out.
+  bool branches() const { return kind == Kind::rotation || kind == Kind::local; }
+
+  /// Visits strings that span what a branching operation can multiply a term by.
+  template <class Visit>
+  void for_each_move(Visit visit) const {
+    if (kind == Kind::rotation) visit(generator);
+    if (!local) return;
+    for (const PauliString& move : local->moves) visit(move);
+  }
+
+  /// The qubits that it reads or changes. For noise, one may come up several times.
+  template <class Visit>
+  void for_each_qubit(Visit visit) const {
+    const auto visit_letter = [&](Qubit qubit, Letter /*letter*/) { visit(qubit); };
+    generator.for_each_letter(visit_letter);
+    if (tableau) {
+      for (const auto& [qubit, images] : tableau->changed()) visit(qubit);
+    } else if (noise) {
+      for (const PauliString& probe : noise->probes) probe.for_each_letter(visit_letter);
+    } else if (local) {
+      for (const Qubit qubit : local->qubits) visit(qubit);
+    }
+  }
+};
+
+/// In the order in which they act on the operator.
+using Program = std::vector<Operation>;
+
+/// A diagonal transfer matrix, with only the probes that its factors depend on.
+Noise noise_of(const Transfer& diagonal, std::span<const Qubit> qubits);
+
+}  // namespace paulium::engine

@@ -1,0 +1,205 @@
+"""Gradients, against the parameter-shift rule."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import paulium as pm
+from noise_support import CHANNELS, heisenberg, random_channel
+from support import (
+    dense,
+    embedded,
+    ket,
+    random_gate,
+    random_label,
+    random_sum,
+    rotation,
+    script,
+    tilted_ising,
+)
+
+SPECIAL = [0, 0, np.pi / 2, -np.pi / 2, np.pi]
+
+
+def shifted(op, build, angles, state="0", **options):
+    def value(shift):
+        return pm.expectation(op, build(angles + shift), state, **options).value
+
+    return np.array([(value(s) - value(-s)) / 2 for s in np.pi / 2 * np.eye(len(angles))])
+
+
+def ansatz(qubits, layers):
+    def build(angles):
+        circuit, angle = pm.Circuit(qubits), iter(angles)
+        for _ in range(layers):
+            for q in range(qubits):
+                circuit.ry(next(angle), q).rz(next(angle), q)
+            for q in range(qubits - 1):
+                circuit.rxx(next(angle), (q, q + 1))
+        return circuit
+
+    return build, layers * (3 * qubits - 1)
+
+
+@pytest.mark.parametrize("seed", range(36))
+def test_dense_parameter_shift(seed):
+    rng, qubits = np.random.default_rng(seed), 4
+    names = [["unitary"], CHANNELS[2:7], CHANNELS][seed % 3]
+    circuit, channels, rotations = pm.Circuit(qubits), [], []
+    while len(circuit) < 40:
+        kind = rng.random()
+        if kind < 0.55:
+            label = random_label(rng, qubits)
+            angle = rng.choice(SPECIAL) if rng.random() < seed % 4 / 3 else rng.normal()
+            circuit.pauli_rotation(angle, label)
+            rotations.append((len(channels), angle, label))
+            channels.append([rotation(angle, label)])
+            continue
+        if kind < 0.8:
+            name, arguments, on, matrices = random_channel(rng, qubits, names)
+        else:
+            name, _, on, matrix = random_gate(rng, qubits)
+            arguments, matrices = [on], [matrix]
+            if name[0] in "rt":
+                continue
+        getattr(circuit, name)(*arguments)
+        channels.append([embedded(matrix, on, qubits) for matrix in matrices])
+    op, state = random_sum(rng, qubits, 6, real=True), "".join(rng.choice(list("01+r"), qubits))
+
+    def value(place=None, angle=0, label=""):
+        gates = [[rotation(angle, label)] if k == place else g for k, g in enumerate(channels)]
+        return (ket(state).conj() @ heisenberg(dense(op), gates) @ ket(state)).real
+
+    exact = [(value(k, a + np.pi / 2, p) - value(k, a - np.pi / 2, p)) / 2 for k, a, p in rotations]
+    result = pm.gradient(op, circuit, state, reorder=seed % 2 == 0)
+    assert result.value == pytest.approx(value(), abs=1e-12)
+    assert abs(result.gradient - exact).max() < 1e-11
+
+
+@pytest.mark.parametrize("noise", ["none", "depolarize", "amplitude_damping"])
+def test_layers_on_many_qubits(noise):
+    def build(angles):
+        circuit = pm.Circuit(40)
+        for layer, (x, zz) in enumerate(angles.reshape(3, 2, 20)):
+            for k in range(20):
+                circuit.rx(x[k], 2 * k).rx(x[k], 2 * k + 1)
+            for k in range(20):
+                circuit.rzz(zz[k], (2 * k + layer % 2, (2 * k + layer % 2 + 1) % 40))
+            if noise != "none":
+                getattr(circuit, noise)(0.03, range(40))
+        return circuit
+
+    op = " + ".join(f"Z{q} + 0.5 Y{q}" for q in range(40))
+    angles = np.random.default_rng(0).normal(size=120)
+    step = 1e-5 * np.random.default_rng(1).normal(size=120)
+    ahead, behind = (pm.expectation(op, build(angles + s)).value for s in (step, -step))
+    by_gate = np.concatenate([np.r_[x.repeat(2), zz] for x, zz in step.reshape(3, 2, 20)])
+    slope = pm.gradient(op, build(angles)).gradient @ by_gate
+    assert slope == pytest.approx((ahead - behind) / 2, rel=1e-7)
+
+
+@pytest.mark.parametrize("angle", [0, 1e-5, np.pi / 2])
+@pytest.mark.parametrize("limits", [{"threshold": 1e-3}, {"max_terms": 400}], ids=str)
+def test_a_clifford_start_is_not_flat_under_truncation(angle, limits):
+    build, count = ansatz(6, 3)
+    op = "X0 + 0.3 X3 + 0.5 Y1 X2 + 0.02 X4 Z5 + Z2 + Y4 + Z0 Z1"
+    exact = shifted(op, build, np.full(count, angle))
+    assert abs(exact).max() > 0.9
+    found = pm.gradient(op, build(np.full(count, angle)), **limits).gradient
+    assert abs(found - exact).max() < 1e-3
+
+
+def test_gates_that_cancel_keep_their_derivatives():
+    circuit = pm.Circuit(1).rx(0.3, 0).rx(-0.3, 0)
+    for threshold in (0, 1e-3):
+        found = pm.gradient("Z0", circuit, "r", threshold=threshold).gradient
+        assert found == pytest.approx([1, 1])
+
+
+def test_truncated_gradients_approach_the_true_one():
+    build, count = ansatz(8, 4)
+    circuit = build(np.random.default_rng(0).normal(scale=0.4, size=count))
+    exact = pm.gradient("Z3 Z4", circuit).gradient
+    for threshold in (1e-3, 1e-5, 1e-7):
+        result = pm.gradient("Z3 Z4", circuit, threshold=threshold)
+        assert abs(result.gradient - exact).max() < 300 * threshold
+        plain = pm.expectation("Z3 Z4", circuit, threshold=threshold)
+        assert result.value == pytest.approx(plain.value, abs=1e-14)
+
+
+def test_a_parameter_may_be_shared_by_many_gates():
+    a, b = pm.Parameter("a"), pm.Parameter("b")
+    step = pm.Circuit(4).rx(2 * a + 0.1, range(4)).rzz(a - b / 3, pm.lattices.chain(4)).t(0)
+    circuit = step.depolarize(0.02, range(4)) * 3
+    result = pm.gradient("Z1 + Y2", circuit, parameters={"b": 0.7, a: 0.2})
+    assert (len(result.gradient), list(result.by_parameter)) == (24, ["b", "a"])
+    for name in "ab":
+        ahead, behind = (
+            pm.expectation("Z1 + Y2", circuit.bind({"a": 0.2, "b": 0.7} | {name: value})).value
+            for value in {"a": 0.2, "b": 0.7}[name] + np.array([1e-6, -1e-6])
+        )
+        assert result.by_parameter[name] == pytest.approx((ahead - behind) / 2e-6, abs=1e-8)
+    assert pickle.loads(pickle.dumps(circuit)) == circuit
+    assert circuit.bind({"a": 1}).parameters == ("b",)
+    assert pm.Circuit(1).rx(np.float64(2) * a, 0).adjoint() == pm.Circuit(1).rx(-2 * a, 0)
+
+
+def test_memory_does_not_grow_with_depth():
+    code = """
+angles = np.random.default_rng(0).normal(size=(int(sys.argv[1]), 2))
+circuit = pm.Circuit(9)
+for x, zz in angles:
+    circuit.rx(x, range(9)).rz(0.3, range(9)).rzz(zz, pm.lattices.chain(9))
+before = memory("VmRSS")
+terms = pm.gradient("Z4", circuit, threads=1).stats.peak_terms
+print(terms, memory("VmHWM") - before)
+"""
+    (terms, shallow), (_, deep) = (map(int, script(code, n)[0].split()) for n in (9, 27))
+    assert terms > 200_000
+    assert deep < 1.3 * shallow
+
+
+def test_a_gradient_resumes_from_every_stage(tmp_path):
+    op, clean = tilted_ising(4, 2)
+    circuit = clean.amplitude_damping(0.01, range(16)).depolarize(0.01, range(16)) * 3
+    unbroken = pm.gradient(op, circuit, threshold=1e-6)
+    for stops in range(1000):
+        try:
+            result = pm.gradient(op, circuit, threshold=1e-6, checkpoint=tmp_path, max_seconds=0)
+            break
+        except pm.Checkpointed:
+            assert stops < unbroken.stats.stages
+    assert stops > 20
+    assert (result.value, result.gradient.tolist()) == (unbroken.value, unbroken.gradient.tolist())
+    assert result.error_bound == pytest.approx(unbroken.error_bound)
+
+
+def test_real_ranks_give_the_same_bits():
+    code = """
+op, clean = tilted_ising(5, 3)
+circuit = clean.amplitude_damping(0.01, range(25)).unitary(rotation(0.1, "XY"), (3, 12)) * 3
+world = {"comm": pm.world(), "threshold": 1e-6}
+slopes = pm.gradient(op, circuit, **world).gradient
+series = pm.time_series(op, circuit[: len(circuit) // 3], 3, overlaps=[op], **world)
+if pm.world().rank == 0:
+    print(slopes.tolist(), series.values.tolist(), series.overlaps.tolist())
+"""
+    assert script(code, ranks=2)[0] == script(code)[0]
+
+
+def test_bad_parameters_are_refused():
+    a = pm.Parameter("a")
+    circuit = pm.Circuit(1).rx(a, 0)
+    with pytest.raises(ValueError, match=r"unbound parameter.*'a'"):
+        pm.expectation("Z0", circuit)
+    with pytest.raises(ValueError, match=r"unbound parameter.*'a'"):
+        pm.gradient("Z0", circuit)
+    with pytest.raises(ValueError, match="no parameter 'b'"):
+        circuit.bind({"b": 1})
+    with pytest.raises(ValueError, match="'a' is NaN"):
+        circuit.bind({"a": np.nan})
+    with pytest.raises(ValueError, match="Hermitian"):
+        pm.gradient("1j Z0", circuit, parameters={"a": 1})
+    with pytest.raises(TypeError, match="linear"):
+        a * a
