@@ -26,6 +26,7 @@ function(paulium_missing what debian conda)
     "Install ${debian} (Debian, Ubuntu) or ${conda} (conda-forge).")
 endfunction()
 
+include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(TBB 2021 QUIET)
 if(NOT TBB_FOUND)
@@ -51,14 +52,28 @@ endif()
 function(paulium_library name)
   add_library(paulium_${name} STATIC ${ARGN})
   target_include_directories(paulium_${name} PUBLIC
-    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_compile_features(paulium_${name} PUBLIC cxx_std_20)
   set_target_properties(paulium_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+  install(TARGETS paulium_${name} EXPORT paulium ARCHIVE COMPONENT library)
+  install(DIRECTORY include/ TYPE INCLUDE COMPONENT library)
 endfunction()
 
 add_subdirectory(algebra)
 add_subdirectory(transport)
 add_subdirectory(engine)
+
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/paulium)
+configure_file(cmake/paulium-config.cmake.in paulium-config.cmake @ONLY)
+write_basic_package_version_file(paulium-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT paulium NAMESPACE paulium:: FILE paulium-targets.cmake
+  DESTINATION ${package_folder} COMPONENT library)
+install(FILES ${PROJECT_BINARY_DIR}/paulium-config.cmake
+  ${PROJECT_BINARY_DIR}/paulium-config-version.cmake
+  DESTINATION ${package_folder} COMPONENT library)
+
 if(PAULIUM_PYTHON)
   add_subdirectory(python)
 endif()

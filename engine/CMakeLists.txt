@@ -5,6 +5,7 @@ target_include_directories(paulium_engine PRIVATE src)
 target_link_libraries(paulium_engine PUBLIC paulium_algebra paulium_transport PRIVATE TBB::tbb)
 target_compile_definitions(paulium_engine PRIVATE PAULIUM_VERSION="${PROJECT_VERSION}")
 add_library(paulium::paulium ALIAS paulium_engine)
+set_target_properties(paulium_engine PROPERTIES EXPORT_NAME paulium)
 
 # Debian's xsimd target asks for a library that does not exist, so only its headers are used.
 find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp)

@@ -73,4 +73,8 @@ if(PAULIUM_HAS_MPI)
     mpi_test(transport_mpi_${ranks} ${ranks} *)
   endforeach()
   mpi_test(transport_mpi_short_messages 3 -*PastTheIntLimit PAULIUM_MAX_MESSAGE_BYTES=1000)
+
+  add_test(NAME installed_library COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/installed_library.sh
+    ${PROJECT_BINARY_DIR} ${MPIEXEC_EXECUTABLE})
+  set_tests_properties(installed_library PROPERTIES ENVIRONMENT "${mpi_environment}")
 endif()

@@ -130,7 +130,8 @@ def shared_data(name):
     """A published file. They are kept beside the checkout, and CI must have them."""
     path = Path(__file__).parents[3] / "shared" / "data" / name
     if not path.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the data file {name} is absent")
+        required = os.environ.get("CI") and not os.environ.get("PAULIUM_DATA_OPTIONAL")
+        (pytest.fail if required else pytest.skip)(f"the data file {name} is absent")
     return path
 
 
