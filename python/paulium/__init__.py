@@ -6,7 +6,7 @@
 0.955336
 """
 
-from paulium import _core, lattices, models
+from paulium import _core, lattices, models, plots
 from paulium.algebra import anticommutator, commutator, group_commuting, lie_closure, multiply
 from paulium.circuit import Circuit
 from paulium.models import jordan_wigner, trotter
@@ -76,6 +76,7 @@ __all__ = [
     "models",
     "moments",
     "multiply",
+    "plots",
     "propagate",
     "thermal",
     "time_series",

@@ -1,8 +1,16 @@
-"""Sums as text."""
+"""Sums as text, and as a table for notebooks."""
 
 from __future__ import annotations
 
+import html
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from paulium.pauli_sum import PauliSum
+
+_ROWS = 12
+_LONGEST_LABEL = 100
 
 
 def format_terms(terms: Iterable[tuple[str, complex]]) -> str:
@@ -17,6 +25,51 @@ def format_terms(terms: Iterable[tuple[str, complex]]) -> str:
         term = label if size == "1" else f"{size} {label}"
         text += f" {sign} {term}" if text else sign.strip("+") + term
     return text or "0"
+
+
+def html_table(op: PauliSum) -> str:
+    """The largest terms. It sends no message, so a spread sum shows only its size."""
+    caption = f"{_counted(len(op), 'term')} on {_counted(op.num_qubits, 'qubit')}"
+    if op._raw.comm.size > 1:
+        return f"<p>PauliSum: {caption}, spread over {op._raw.comm.size} ranks</p>"
+    rows = [_row(_rounded(value), label) for label, value in largest_terms(op)]
+    if len(op) > len(rows):
+        caption += f": the {len(rows)} largest"
+        rows.append(_row("…", f"{len(op) - len(rows):,} more"))
+    head = _row("coefficient", "string", "th")
+    return (
+        f'<table><caption style="white-space:nowrap">{caption}</caption>'
+        f"<thead>{head}</thead><tbody>{''.join(rows)}</tbody></table>"
+    )
+
+
+def largest_terms(op: PauliSum) -> list[tuple[str, complex]]:
+    """Those that are shown of a local sum, largest first, with long labels cut."""
+    terms = op.truncate(max_terms=_ROWS).to_dict(sparse=not op._prints_dense())
+    return [
+        (label if len(label) <= _LONGEST_LABEL else _cut(label), value)
+        for label, value in sorted(terms.items(), key=lambda term: -abs(term[1]))
+    ]
+
+
+def _cut(label: str) -> str:
+    return f"{label[:_LONGEST_LABEL].rpartition(' ')[0]} … (weight {label.count(' ') + 1:,})"
+
+
+def _row(left: str, right: str, tag: str = "td") -> str:
+    cells = (
+        f'<{tag} style="text-align:{side};font-family:monospace">{html.escape(text)}</{tag}>'
+        for side, text in (("right", left), ("left", right))
+    )
+    return f"<tr>{''.join(cells)}</tr>"
+
+
+def _rounded(value: complex) -> str:
+    return f"{value:.6g}" if value.real else f"{value.imag:.6g}j"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _shortest(number: float, sign: str = "") -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paulium import _core
+from paulium import _checks, _core
 from paulium.pauli_sum import PauliSum
 
 
@@ -129,7 +130,11 @@ class Convergence:
 
     def __str__(self) -> str:
         verdict = "" if self.settled else " (not settled)"
-        return f"{self.value:.8g} ± {self.uncertainty:.2g}{verdict}"
+        value = self.value
+        if 0 < self.uncertainty < math.inf:
+            places = 1 - math.floor(math.log10(self.uncertainty))
+            value = _checks.simplest(complex(round(value.real, places), round(value.imag, places)))
+        return f"{value:.8g} ± {self.uncertainty:.2g}{verdict}"
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the values against the threshold, with the uncertainty. Returns the axes."""
@@ -172,6 +177,12 @@ class Series:
             PauliSum._wrap(raw.op),
             **rest,
         )
+
+    def plot(self, ax: Any = None, labels: Sequence[str] | None = None) -> Any:
+        """Draw the values and overlaps against time. `labels` names them. Returns the axes."""
+        from paulium import plots
+
+        return plots.series(self, ax, labels)
 
 
 @dataclass(frozen=True)

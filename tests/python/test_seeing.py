@@ -1,0 +1,167 @@
+"""Tables and pictures hold the numbers that they claim to show."""
+
+import dataclasses
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import paulium as pm
+from paulium import _printing
+from support import script
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+def table(op):
+    root = ElementTree.fromstring(op._repr_html_())
+    return root.find("caption").text, [[cell.text for cell in row] for row in root.find("tbody")]
+
+
+def test_a_short_table_has_every_term_largest_first():
+    rows = [["-3", "Y1"], ["1-2j", "I"], ["2j", "Z0"], ["0.333333", "X0 Z2"]]
+    op = pm.PauliSum({"X0 Z2": 1 / 3, "Y1": -3, "Z0": 2j, "I": 1 - 2j})
+    assert table(op) == ("4 terms on 3 qubits", rows)
+    assert table(pm.PauliSum("X")) == ("1 term on 1 qubit", [["1", "X"]])
+    assert table(pm.PauliSum())[1] == []
+
+
+def test_a_long_table_is_cut_to_the_largest():
+    caption, rows = table(pm.PauliSum({f"Z{q}": (q * 7) % 2000 + 1 for q in range(2000)}))
+    assert caption == "2,000 terms on 2,000 qubits: the 12 largest"
+    assert [row[0] for row in rows[:-1]] == [str(2000 - k) for k in range(12)]
+    assert rows[-1] == ["…", "1,988 more"]
+
+
+def test_a_long_label_is_cut():
+    [[_, label]] = table(pm.PauliSum("X" * 5000))[1]
+    assert label.startswith("X0 X1 ")
+    assert label.endswith(" X26 … (weight 5,000)")
+
+
+def test_cells_are_escaped(monkeypatch):
+    monkeypatch.setattr(_printing, "largest_terms", lambda op: [("<b>&", 1.0)])
+    assert table(pm.PauliSum("X"))[1] == [["1", "<b>&"]]
+
+
+def test_one_rank_alone_shows_a_spread_sum_without_matplotlib():
+    code = """
+op = pm.PauliSum("X0 + Y1 + Z2").distribute(pm.world())
+if pm.world().rank == 1:
+    print(op._repr_html_())
+assert pm.plots.spread and "matplotlib" not in sys.modules
+"""
+    assert "3 terms on 3 qubits, spread over 2 ranks" in script(code, ranks=2)[0]
+
+
+def test_missing_matplotlib_gives_the_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
+    with pytest.raises(ImportError, match=r"paulium\[plot\]"):
+        pm.plots.weights("X0")
+
+
+def test_series_draws_values_and_both_parts_of_overlaps(ax):
+    result = pm.time_series("Z0", pm.Circuit(1).rx(0.3, 0), 5, overlaps=["1j Y0"])
+    lines = result.plot(ax, labels=["z", "y"]).lines
+    assert [line.get_label() for line in lines] == ["z", "y", "y, imaginary part"]
+    turns = 0.3 * np.arange(6)
+    assert np.allclose([x.get_ydata() for x in lines], [np.cos(turns), 0 * turns, -np.sin(turns)])
+    assert (ax.get_xlabel(), len(ax.collections)) == ("step", 0)
+
+
+def test_series_sorts_times(ax):
+    pm.evolve("Z0", "0.5 X0", [1, 0, 0.5], state="0").plot(ax)
+    assert np.allclose(ax.lines[0].get_xydata(), [(t, np.cos(t)) for t in (0, 0.5, 1)])
+    assert ax.get_xlabel() == "time"
+
+
+def test_series_shows_what_was_dropped(ax):
+    pm.time_series("Z0", pm.Circuit(1).rx(0.1, 0), 1, threshold=0.2).plot(ax)
+    heights = ax.collections[0].get_paths()[0].vertices[:, 1]
+    assert heights.min() == pytest.approx(np.cos(0.1) - np.sin(0.1))
+
+
+def test_terms_has_a_curve_for_each_rung(ax):
+    step, history = pm.models.kicked_ising(pm.lattices.chain(6), 0.3, 0.4), pm.plots.TermHistory()
+    pm.converge("Z2", step * 3, [1e-3, 1e-4, 0], progress=history)
+    lines = pm.plots.terms(history, ax, ["a", "b", "c"], gates_per_step=len(step)).lines
+    sizes = [len(pm.propagate("Z2", step * 3, threshold=t).operator) for t in (1e-3, 1e-4, 0)]
+    assert [x.get_xydata()[[0, -1]].tolist() for x in lines] == [[[0, 1], [3, n]] for n in sizes]
+
+
+def test_a_value_is_printed_to_the_places_of_its_uncertainty():
+    result = pm.converge("Z0", pm.Circuit(1).rx(0.3, 0), [1e-2, 1e-3, 1e-4])
+    assert str(dataclasses.replace(result, uncertainty=0.0123)) == "0.955 ± 0.012"
+    assert str(dataclasses.replace(result, uncertainty=0.0)) == "0.95533649 ± 0"
+
+
+def test_weights_ends_at_the_heaviest_term(ax):
+    pm.plots.weights(pm.PauliSum("3 X0 + 4 X0 Y1 Z2", 50), ax)
+    assert [bar.get_height() for bar in ax.patches] == pytest.approx([0, 0.36, 0, 0.64])
+    assert ax.get_title() == "mean weight 2.28"
+
+
+def centres(ax):
+    boxes = [path.get_extents() for path in ax.collections[1].get_paths()]
+    return np.array([(box.p0 + box.p1) / 2 for box in boxes])
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_spread_colours_the_qubits_that_were_reached(ax, log):
+    places = {0: (0, 0), 1: (2, 0), 2: (2, 3), 3: (5, 5)}
+    pm.plots.spread("3 X0 + 4 Z0 Y2", [(0, 1), (2, 3)], places, ax, log)
+    assert ax.collections[1].get_array().tolist() == pytest.approx([1, None, 0.64, None])
+    assert np.allclose(centres(ax), list(places.values()))
+    ax.figure.draw_without_rendering()
+
+
+@pytest.mark.parametrize(
+    ("edges", "slack"),
+    [
+        (pm.lattices.chain(5), 1e-9),
+        (pm.lattices.chain(7, periodic=True), 1e-9),
+        ([pair[::-1] for pair in pm.lattices.square(3, 5)], 1e-9),
+        (pm.lattices.heavy_hex(), 1e-9),
+        ([((q - 1) // 2, q) for q in range(1, 15)], 0.4),
+    ],
+    ids=["chain", "ring", "square", "heavy_hex", "tree"],
+)
+def test_edges_are_drawn_equally_long_and_qubits_apart(ax, edges, slack):
+    points = centres(pm.plots.spread("Z0", edges, ax=ax)) @ [1, 1j]
+    lengths = np.array([abs(points[a] - points[b]) for a, b in edges])
+    assert lengths.max() < (1 + slack) * lengths.min()
+    apart = np.abs(points[:, None] - points)[np.triu_indices(len(points), 1)]
+    assert apart.min() > (1 - slack) * lengths.min()
+
+
+def test_a_torus_is_a_grid_whose_wrapping_edges_are_stubs(ax):
+    pm.plots.spread("Z0", pm.lattices.square(3, 4, periodic=True), ax=ax)
+    assert np.allclose(centres(ax), [(q % 4, -(q // 4)) for q in range(12)])
+    lengths = [np.linalg.norm(b - a) for a, b in ax.collections[0].get_segments()]
+    assert (len(lengths), max(lengths)) == (17 + 2 * 7, 1)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: pm.time_series("Z0", pm.Circuit(1), 1, state=None).plot(), "nothing to draw"),
+        (lambda: pm.time_series("Z0", pm.Circuit(1), 1).plot(labels=["a", "b"]), "labels"),
+        (lambda: pm.plots.series([1, 2]), "result must be"),
+        (lambda: pm.plots.convergence([1, 2]), "result must be"),
+        (lambda: pm.plots.terms([1, 2]), "history must be"),
+        (lambda: pm.plots.terms(pm.plots.TermHistory()), "progress="),
+        (lambda: pm.plots.weights(pm.PauliSum()), "op is zero"),
+        (lambda: pm.plots.spread("Z2", positions=[(0, 0)]), "each of 3 qubits"),
+        (lambda: pm.plots.spread("Z1", positions={0: (0, 0)}), "qubit 1"),
+        (lambda: pm.plots.spread("Z0", positions=[(0, np.nan)]), "finite"),
+        (lambda: pm.plots.spread("Z0", [(0, 5000)]), "give positions"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call()
