@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import warnings
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -80,6 +81,55 @@ class PauliSum:
             raise ValueError(f"matrix must be square, not of shape {entries.shape}")
         return cls._wrap(_core.from_matrix(entries, _checks.real("threshold", threshold)))
 
+    @classmethod
+    def from_file(
+        cls, path: str | os.PathLike[str], qubit_order: str | None = None, key: str | None = None
+    ) -> PauliSum:
+        """Read lines of coefficients and labels, OpenFermion text, CSV, JSON or a saved sum.
+
+        Args:
+            qubit_order: Where dense labels have qubit 0: `"left"`, or `"right"` as in Qiskit.
+                Without it they are read as `"left"`, with a warning.
+            key: Which operator to read from a file that holds several.
+
+        Raises:
+            ValueError: The file is malformed or ambiguous. The message names the place.
+        """
+        from paulium.interop.operator_files import read_operator
+
+        reading = read_operator(path, qubit_order, key)
+        for message in reading.warnings:
+            warnings.warn(message, stacklevel=2)
+        return reading.operator
+
+    @classmethod
+    def from_qiskit(cls, op: Any) -> PauliSum:
+        """A `SparsePauliOp`, `SparseObservable`, `Pauli` or `PauliList`. Qiskit's `IX` is `X0`."""
+        from paulium.interop import operator_objects
+
+        return operator_objects.from_qiskit(op)
+
+    @classmethod
+    def from_openfermion(cls, op: Any) -> PauliSum:
+        """A `QubitOperator`."""
+        from paulium.interop import operator_objects
+
+        return operator_objects.from_openfermion(op)
+
+    @classmethod
+    def from_pennylane(cls, op: Any, wires: Iterable[Hashable] | None = None) -> PauliSum:
+        """A sum of Pauli words. Wire q is qubit q, unless `wires` lists them, qubit 0 first."""
+        from paulium.interop import operator_objects
+
+        return operator_objects.from_pennylane(op, wires)
+
+    @classmethod
+    def from_cirq(cls, op: Any, qubits: Iterable[Hashable] | None = None) -> PauliSum:
+        """A Pauli sum or string. `LineQubit(q)` is qubit q, unless `qubits` lists them in order."""
+        from paulium.interop import operator_objects
+
+        return operator_objects.from_cirq(op, qubits)
+
     @property
     def num_qubits(self) -> int:
         """The width. If nothing fixed it, the least that holds the labels."""
@@ -118,6 +168,30 @@ class PauliSum:
         """
         x, z, coefficients = self._raw.to_arrays()
         return x, z, coefficients.real.copy() if self._raw.is_real else coefficients
+
+    def to_qiskit(self, num_qubits: int | None = None) -> Any:
+        """A `SparsePauliOp`, padded with identities to `num_qubits`."""
+        from paulium.interop import operator_objects
+
+        return operator_objects.to_qiskit(self, num_qubits)
+
+    def to_openfermion(self) -> Any:
+        """A `QubitOperator`."""
+        from paulium.interop import operator_objects
+
+        return operator_objects.to_openfermion(self)
+
+    def to_pennylane(self, wires: Iterable[Hashable] | None = None) -> Any:
+        """A `LinearCombination`, with qubit q on wire q, or on `wires[q]`."""
+        from paulium.interop import operator_objects
+
+        return operator_objects.to_pennylane(self, wires)
+
+    def to_cirq(self, qubits: Iterable[Hashable] | None = None) -> Any:
+        """A `cirq.PauliSum`, with qubit q on `LineQubit(q)`, or on `qubits[q]`."""
+        from paulium.interop import operator_objects
+
+        return operator_objects.to_cirq(self, qubits)
 
     def expectation(self, state: StateLike = "0") -> complex:
         """The expectation value in a state. See `pm.expectation` for the states."""
@@ -282,6 +356,11 @@ class PauliSum:
 
     def _prints_dense(self) -> bool:
         return self._raw.fixed and self.num_qubits <= _WIDEST_DENSE
+
+    def _repr_html_(self) -> str:
+        from paulium._printing import html_table
+
+        return html_table(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle_v1, (*self.to_arrays(), self.num_qubits, self._raw.fixed)

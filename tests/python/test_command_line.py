@@ -24,6 +24,38 @@ def test_expect_takes_text_or_a_file(capsys, tmp_path):
         assert {"error_bound", "discarded_norm", "stats"} < printed.keys()
 
 
+def test_expect_says_which_qubit_order_it_used(capsys, tmp_path):
+    (tmp_path / "ops.json").write_text('{"a": {"ZI": 1}, "b": {"XX": 1}}')
+    for observable in (["ops.json", "--key", "a"], ["ZI"]):
+        arguments = ["expect", "bell.qasm", *observable, "--state", "01"]
+        assert main([*arguments, "--qubit-order", "right", "--json"]) == 0
+        out, err = capsys.readouterr()
+        assert (json.loads(out)["qubit_order"], err) == ("right", "")
+        assert json.loads(out)["value"] == pytest.approx(-np.cos(0.3))
+        assert main(arguments) == 0
+        out, err = capsys.readouterr()
+        assert float(out.split()[1]) == pytest.approx(np.cos(0.3))
+        assert "qubit_order     left" in out
+        assert ("--qubit-order" in err) == (observable != ["ZI"])
+
+
+def test_info_reads_the_chosen_operator(capsys):
+    path = str(shared_data("hamiltonians/qedc/h004_chain_001_00.json"))
+    assert main(["info", path]) == 2
+    assert "'paired_hamiltonian'" in capsys.readouterr().err
+    assert main(["info", path, "--key", "jordan_wigner_hamiltonian", "--json"]) == 0
+    facts = {"kind": "operator", "qubits": 8, "terms": 185, "qubit_order": "left"}
+    assert json.loads(capsys.readouterr().out) == facts
+
+
+@pytest.mark.parametrize(("name", "energy"), [("H2", -1.1372704), ("H4", -1.9778374)])
+def test_a_published_circuit_and_hamiltonian_give_the_published_energy(capsys, name, energy):
+    files = (f"{name}_UCCSD.qasm", f"mol_{name}_qubitham.data")
+    paths = [str(shared_data("hamiltonians/tangelo/" + file)) for file in files]
+    assert main(["expect", *paths, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["value"] == pytest.approx(energy, abs=1e-6)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -32,6 +64,8 @@ def test_expect_takes_text_or_a_file(capsys, tmp_path):
         (["expect", "bell.qasm", "Z9"], "qubit 9"),
         (["expect", "bell.qasm", "Z0", "--threshold", "nan"], "threshold"),
         (["expect", "bell.qasm", "Z0", "--threshold", "small"], "--threshold"),
+        (["expect", "bell.qasm", "none.json"], "none.json: No such file"),
+        (["expect", "bell.qasm", "Z0", "--key", "h"], "--key needs a file"),
         (["simulate"], "invalid choice"),
     ],
 )

@@ -52,6 +52,16 @@ def test_a_job_reads_a_circuit_beside_it(job):
     assert results_of(job)["results"]["z"]["value"] == -1
 
 
+def test_a_job_chooses_an_operator_and_its_qubit_order(job):
+    (job.parent / "ops.json").write_text('{"a": {"ZI": 1}, "b": {"XX": 1}}')
+    circuit = 'circuit = { model = "kicked_ising", lattice = "chain", size = 2, steps = 0 }'
+    observable = 'observables.h = { file = "ops.json", key = "a", qubit_order = "right" }'
+    job.write_text(f'state = "01"\n{circuit}\n{observable}')
+    assert main(["run", str(job)]) == 0
+    found = results_of(job)["results"]["h"]
+    assert (found["value"], found["qubit_order"]) == (-1, "right")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
@@ -62,6 +72,11 @@ def test_a_job_reads_a_circuit_beside_it(job):
         ("size = 6", 'size = "6"', "circuit.size must be a whole number"),
         ("size = 6", "", "'circuit.size' is missing"),
         ("Z21", "Z99", "observables.zz: widths do not match"),
+        ("Z21", "Q21", "observables.zz: bad label"),
+        ('"Z20 Z21"', '{ file = "h", qubit_order = "rigth" }', "did you mean 'right'"),
+        ("1e-6", '"small"', "threshold must be"),
+        ("size = 6", "size = 100000", "1 to 16777216 sites"),
+        ("steps = 1", "steps = 1000000000", "limit"),
         ("zz =", '"../zz" =', "name '../zz'"),
         ("= 1e-6", "= ", "line 10"),
         ("[circuit]", "version = 2\n[circuit]", "version 1 only"),

@@ -8,12 +8,13 @@ from typing import Any
 
 import paulium as pm
 from paulium import _core
+from paulium.cli.operators import add_operator_flags, read_file
 from paulium.interop.circuit_files import is_circuit_file
-from paulium.interop.operator_files import read_operator
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", metavar="FILE", help="a circuit or an operator")
+    add_operator_flags(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
@@ -30,10 +31,17 @@ def _installation(comm: pm.Comm) -> dict[str, Any]:
     }
 
 
-def _contents(path: str, comm: pm.Comm) -> dict[str, Any]:
+def _contents(arguments: argparse.Namespace, comm: pm.Comm) -> dict[str, Any]:
+    path = arguments.file
     if not is_circuit_file(path):
-        op = read_operator(path, comm)
-        return {"kind": "operator", "qubits": op.num_qubits, "terms": len(op)}
+        reading = read_file(path, arguments.qubit_order, arguments.key, comm)
+        op = reading.operator
+        return {
+            "kind": "operator",
+            "qubits": op.num_qubits,
+            "terms": len(op),
+            "qubit_order": reading.qubit_order,
+        }
     circuit = pm.Circuit.from_file(path)
     return {
         "kind": "circuit",
@@ -44,10 +52,12 @@ def _contents(path: str, comm: pm.Comm) -> dict[str, Any]:
 
 
 def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
-    facts = _contents(arguments.file, comm) if arguments.file else _installation(comm)
+    facts = _contents(arguments, comm) if arguments.file else _installation(comm)
     if arguments.json:
         print(json.dumps(facts))
         return
     for name, value in facts.items():
+        if value is None:
+            continue
         parts = [f"{n} {key}" for key, n in value.items()] if isinstance(value, dict) else value
         print(f"{name:12} {', '.join(parts) if isinstance(parts, list) else parts}")

@@ -13,7 +13,8 @@ from typing import Any
 import paulium as pm
 from paulium import _checks
 from paulium.cli.flags import FLAGS
-from paulium.interop.operator_files import read_operator
+from paulium.cli.operators import read_file
+from paulium.interop.operator_files import QUBIT_ORDERS, Reading, read_expression
 from paulium.interop.text_files import read_text
 
 if sys.version_info >= (3, 11):
@@ -41,7 +42,7 @@ class Job:
     source: dict[str, Any]
     files: list[Path]
     circuit: pm.Circuit
-    observables: dict[str, pm.PauliSum]
+    observables: dict[str, Reading]
     state: str
     options: dict[str, Any]
     results: Path
@@ -89,7 +90,7 @@ def read_job(path: Path, comm: pm.Comm) -> Job:
     text = read_text(path)
     try:
         return _Reader(path, comm).read(_Table("", tomllib.loads(text)))
-    except (ValueError, TypeError, RecursionError) as error:
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
         if hasattr(error, "rank"):
             raise
         raise ValueError(f"{path}: {error}") from None
@@ -129,7 +130,7 @@ class _Reader:
         self._files.append(self._path.parent / table.get("file", str))
         return self._files[-1]
 
-    def _observables(self, table: _Table) -> dict[str, pm.PauliSum]:
+    def _observables(self, table: _Table) -> dict[str, Reading]:
         if not table.entries:
             raise ValueError('observables is empty: add a line such as z = "Z0"')
         observables = {}
@@ -140,11 +141,21 @@ class _Reader:
                     f"the observable's name {name!r} may have letters, digits and _.+-"
                 )
             if isinstance(value, dict):
-                table.table(name).allow(["file"])
-                observables[name] = read_operator(self._input(table.table(name)), self._comm)
-            else:
-                observables[name] = pm.PauliSum(table.get(name, str))
+                observables[name] = self._operator_file(table.table(name))
+                continue
+            text = table.get(name, str)
+            try:
+                observables[name] = read_expression(text, None)
+            except ValueError as error:
+                raise ValueError(f"observables.{name}: {error}") from None
         return observables
+
+    def _operator_file(self, table: _Table) -> Reading:
+        table.allow(["file", "qubit_order", "key"])
+        order = (
+            table.choice("qubit_order", QUBIT_ORDERS) if "qubit_order" in table.entries else None
+        )
+        return read_file(self._input(table), order, table.get("key", str, None), self._comm)
 
     def _circuit(self, table: _Table) -> pm.Circuit:
         shape = ["model", "lattice", "size", "periodic", "steps"]

@@ -14,6 +14,7 @@ from typing import Any
 import paulium as pm
 from paulium.cli.flags import as_json, save_on_signals
 from paulium.cli.job_file import Job, read_job
+from paulium.cli.operators import describe_order
 
 _RESULTS_VERSION = 1
 _SECONDS_BETWEEN_LINES = 10
@@ -46,13 +47,15 @@ def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
     _check_before_the_work(job, arguments.job, comm)
     _log(f"paulium {pm.__version__} on {comm.size} rank(s): {job.circuit!r}")
     results = {}
-    for name in job.observables:
+    for name, reading in job.observables.items():
+        if reading.qubit_order:
+            _log(f"{name}: qubit_order {describe_order(reading.qubit_order)}")
         options: dict[str, Any] = job.options | {"comm": comm}
         if options.get("progress", True):
             options["progress"] = _ProgressLines(name)
         if options.get("max_seconds", 0) > 0:
             options["max_seconds"] = max(0, options["max_seconds"] - (time.monotonic() - start))
-        results[name] = found = _compute(job, name, options)
+        results[name] = found = _compute(job, name, options) | {"qubit_order": reading.qubit_order}
         _log(f"{name} = {found['value']}, discarded norm {found['discarded_norm']:.3g}")
     if comm.rank == 0:
         text = json.dumps(_report(job, results), indent=2)
@@ -64,9 +67,18 @@ def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
 
 def _check_before_the_work(job: Job, path: Path, comm: pm.Comm) -> None:
     """Find now what would otherwise fail after hours."""
-    for name, op in job.observables.items():
+    saving = ("checkpoint", "max_seconds")
+    options: dict[str, Any] = {k: v for k, v in job.options.items() if k not in saving}
+    options |= {"comm": comm, "progress": False}
+    call = pm.expectation if job.operators is None else pm.propagate
+    try:
+        call(pm.PauliSum(), job.circuit[:0], **options)
+    except (ValueError, TypeError, OverflowError) as error:
+        error.args = (f"{path}: options: {error}",)
+        raise
+    for name, reading in job.observables.items():
         try:
-            pm.expectation(op, job.circuit[:0], job.state, comm=comm, progress=False)
+            pm.expectation(reading.operator, job.circuit[:0], job.state, comm=comm, progress=False)
         except ValueError as error:
             error.args = (f"{path}: observables.{name}: {error}",)
             raise
@@ -80,7 +92,7 @@ def _check_before_the_work(job: Job, path: Path, comm: pm.Comm) -> None:
 
 
 def _compute(job: Job, name: str, options: dict[str, Any]) -> dict[str, Any]:
-    op = job.observables[name]
+    op = job.observables[name].operator
     if job.operators is None:
         expectation = pm.expectation(op, job.circuit, job.state, **options)
         return as_json(expectation.value, expectation)

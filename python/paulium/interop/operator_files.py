@@ -1,37 +1,99 @@
-"""Operators in files."""
+"""Operators in files: which format, which operator, and which qubit order."""
 
 from __future__ import annotations
 
 import os
+import re
+from dataclasses import dataclass, field
 from typing import Any
 
+from paulium import _checks
+from paulium.interop.operator_json import operators_in_json
+from paulium.interop.operator_lines import operators_in_text, terms_of_expression
+from paulium.interop.operator_terms import Operators, Terms, shown
 from paulium.interop.text_files import read_text
 from paulium.pauli_sum import PauliSum, load
 
+QUBIT_ORDERS = ("left", "right")
+_LISTED_KEYS = 30
 
-def read_operator(path: str | os.PathLike[str], comm: Any = None) -> PauliSum:
-    """A saved sum, or a sum written as text. Lines add up, and `#` starts a comment."""
-    with open(path, "rb") as file:
-        saved = file.read(8) == b"PAULIUM\n"
-    if saved:
-        return load(path, comm)
-    lines = {
-        number: content
-        for number, line in enumerate(read_text(path).split("\n"), start=1)
-        if (content := line.partition("#")[0].strip())
-    }
-    if not lines:
-        raise ValueError(f"{path}: the file holds no operator")
+
+@dataclass(frozen=True)
+class Reading:
+    """An operator, the order its dense labels were read in (if it has any), and any warnings."""
+
+    operator: PauliSum
+    qubit_order: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def read_operator(
+    path: str | os.PathLike[str],
+    qubit_order: str | None = None,
+    key: str | None = None,
+    comm: Any = None,
+) -> Reading:
+    """The content tells the format. Only a saved sum is spread over `comm`."""
+    path = _checks.path("path", path)
+    if qubit_order is not None and qubit_order not in QUBIT_ORDERS:
+        raise ValueError(f'qubit_order must be "left" or "right", not {qubit_order!r}')
+    if key is not None and not isinstance(key, str):
+        raise _checks.wrong_type("key", "text", key)
+    if _is_saved_sum(path):
+        if key is not None:
+            raise ValueError(f"{path}: the file holds one operator, so it takes no key")
+        return Reading(load(path, comm))
+    text = read_text(path)
+    notes: list[str] = []
     try:
-        return PauliSum(" + ".join(lines.values()))
+        is_json = path.lower().endswith(".json") or re.match(r'\s*(\{|\[\s*[\[{"])', text)
+        operators = operators_in_json(text) if is_json else operators_in_text(text, notes)
+        terms = _choose(operators, key)
+        del text, operators
+        operator = terms.build(reverse=qubit_order == "right")
     except ValueError as error:
-        raise ValueError(f"{path}: {_first_bad_line(lines) or error}") from None
+        raise ValueError(f"{path}: {error}") from None
+    used = (qubit_order or "left") if terms.has_dense_labels() else None
+    if used and not qubit_order:
+        notes.append(
+            'dense labels were read with qubit 0 on the left: set qubit_order to "left", or to '
+            '"right" for labels from Qiskit (--qubit-order on the command line)'
+        )
+    return Reading(operator, used, [f"{path}: {note}" for note in notes])
 
 
-def _first_bad_line(lines: dict[int, str]) -> str | None:
-    for number, line in lines.items():
-        try:
-            PauliSum(line.rstrip("+-") or "I")
-        except ValueError as error:
-            return f"line {number}: {error}"
-    return None
+def read_expression(text: str, qubit_order: str | None) -> Reading:
+    """Text as `PauliSum` takes it, in either qubit order."""
+    operator = PauliSum(text)
+    terms = terms_of_expression(text)
+    if not terms.has_dense_labels():
+        return Reading(operator)
+    return Reading(terms.build(reverse=qubit_order == "right"), qubit_order or "left")
+
+
+def _is_saved_sum(path: str) -> bool:
+    # A look into a pipe would use up its first bytes.
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(8) == b"PAULIUM\n"
+
+
+def _choose(operators: Operators, key: str | None) -> Terms:
+    """A key is an operator's whole name, or an end of it that no other has."""
+    if not operators:
+        raise ValueError("the file holds no operator: no Pauli label with a coefficient was found")
+    if key is not None and list(operators) == [""]:
+        raise ValueError("the file holds one operator, so it takes no key")
+    if key in operators:
+        return operators[key]()
+    names = [name for name in operators if key is None or name.endswith("." + key)]
+    if len(names) == 1:
+        return operators[names[0]]()
+    listed = ", ".join(map(repr, list(operators)[:_LISTED_KEYS]))
+    listed += ", ..." if len(operators) > _LISTED_KEYS else ""
+    if key is None:
+        cause = f"the file holds {len(operators)} operators"
+    else:
+        cause = f"{len(names) or 'no'} operators have the key {shown(key)}"
+    raise ValueError(f"{cause}: set key (--key on the command line) to one of {listed}")

@@ -1,0 +1,206 @@
+import json
+import re
+
+import pytest
+
+import paulium as pm
+from paulium.interop.text_files import MAX_FILE_BYTES
+from support import bits, shared_data
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+CLEAN = pm.PauliSum({"XYI": 0.5, "IZZ": -0.001, "III": 2})
+ROWS = "0.5 XYI\n-0.001 IZZ\n2 III\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, qubit_order="left", **options):
+        path = tmp_path / "op.txt"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return pm.PauliSum.from_file(path, qubit_order, **options)
+
+    return read
+
+
+def published(name, **options):
+    return pm.PauliSum.from_file(shared_data("hamiltonians/" + name), **options)
+
+
+SYMMER = {"qubit_order": "left", "key": "hamiltonian"}
+QEDC = {"qubit_order": "right", "key": "jordan_wigner_hamiltonian"}
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "terms", "state", "energy"),
+    [
+        ("symmer/LiH_STO-3G_SINGLET_JW.json", SYMMER, 631, "111100000000", "-7.863115321487"),
+        ("symmer/N2_STO-3G_SINGLET_JW.json", SYMMER, 2239, "1" * 14 + "0" * 6, "-107.4757167012"),
+        ("symmer/CO2_STO-3G_SINGLET_JW.json", SYMMER, 11434, "1" * 22 + "0" * 8, "-185.0652452304"),
+        ("qedc/h004_chain_001_00.json", QEDC, 185, "11001100", "-2.098545936998"),
+        ("tangelo/mol_H2_qubitham.data", {}, 15, "1100", "-1.116685630399"),
+        ("tangelo/mol_H4_qubitham.data", {}, 185, "11110000", "-1.789483251856"),
+        ("qulacs/H2.txt", {}, 15, "1000", "-1.830461"),
+        ("paddle/LiH_hamiltonian.txt", {}, 631, "111100000000", "-7.861357018019"),
+    ],
+)
+def test_published_files_give_their_hartree_fock_energy(name, options, terms, state, energy):
+    op = published(name, **options)
+    assert (len(op), op.num_qubits) == (terms, len(state))
+    last_digit = 10.0 ** -len(energy.partition(".")[2])
+    assert op.expectation(state) == pytest.approx(float(energy), abs=2 * last_digit)
+
+
+def test_the_hamlib_ring_has_the_terms_that_it_lists():
+    name = "hamlib/FH_D-1-fh-graph-1D-grid-pbc-qubitnodes_Lx-50_U-2_enc-jw.json"
+    op = published(name, qubit_order="left")
+    assert (len(op), op.num_qubits) == (350, 100)
+    # The file leaves out the constant U / 4 of each site.
+    assert (op.expectation("0"), op.expectation("1")) == (-25, 75)
+
+
+def test_several_operators_ask_for_a_key(read):
+    with pytest.raises(ValueError, match=r"key .*'paired_hamiltonian', 'jordan_wigner_hamil"):
+        published("qedc/h004_chain_001_00.json")
+    lih = "symmer/LiH_STO-3G_SINGLET_JW.json"
+    with pytest.raises(ValueError, match=r"no operators have the key 'h'.*'hamiltonian'"):
+        published(lih, key="h")
+    electrons = published(lih, qubit_order="left", key="number_operator")
+    assert electrons.expectation("111100000000") == 4
+    table = "name,coefficient,label\na,1,X0\nb,2,Y1\na,3,Z2\nc,?,?"
+    assert read(table, key="a") == "X0 + 3 Z2"
+    with pytest.raises(ValueError, match="'a', 'b', 'c'"):
+        read(table)
+    with pytest.raises(ValueError, match="takes no key"):
+        read(ROWS, key="a")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ROWS,
+        ROWS.lower(),
+        ROWS.replace("\n", "\r\n").encode("utf-8-sig"),
+        ROWS.replace(" ", "\t").replace("-", "−").encode("utf-16"),
+        "# A comment\n\n0.5 XYI  # one more\n\n-0.001 IZZ\n% and\n2 III",
+        "Hamiltonian of H2 (STO-3G)\n=====\n\n" + ROWS,
+        "Énergie\n".encode("latin-1") + ROWS.encode(),
+        "coefficient label\n" + ROWS,
+        "XYI 0.5\nIZZ -0.001\nIII +2",
+        "X0 Y1 0.5\nZ1 Z2 -1e-3\nI 2",
+        "5.0D-1 X0 Y1\n-1.0d-3 Z1 Z2\n2.D0 I",
+        "0,5 x0, y1\n-0,001 z1, z2\n2 i",
+        "QubitOperator:\n(0.5+0j) [X0 Y1] +\n-0.001 [Z1 Z2] +\n2 []",
+        "(0.5) [X0 Y1]\n+ (-0.001) [Z1 Z2]\n+ (2) [I0]",
+        "0.5 * XYI -\n0.001 * IZZ\n+ 2",
+        "+ 0.5 * XYI\n- 0.001 * IZZ\n+ 2.0 * III",
+        "0.25 XYI + 2 - 1e-3 IZZ\n0.25 XYI",
+        "0.5,XYI\n-0.001,IZZ\n,\n2,III,,",
+        'Label,Coefficient\n"X0, Y1","0.5"\n"Z1, Z2","-0,001"\nI,2',
+        "My terms;\nTerm;Koeffizient\nXYI;0,5\n;\nIZZ;-1,0E-03\nIII;2",
+        ",pauli,coeff\n0,XYI,0.5\n1,IZZ,-0.001\n2,III,2",
+        "sep=;\nimag;real;label;note\n0;0,5;XYI;a, b\n0;-0,001;IZZ\n0;2;III;",
+        '{"XYI": 0.25, "IZZ": [-0.001, 0], "III": "2", "XYI": {"real": 0.25, "imag": 0}}',
+        '{"at": {"x": 0, "y": 1}, "h": [["XYI", 0.5], [-0.001, "IZZ"], ["I", 2]]}',
+        '{"X0 Y1": 0.5, "z1 z2": -0.001, "I2": 2}',
+        json.dumps([{"label": label, "coeff": value} for label, value in CLEAN]),
+        '{"paulis": ["X0 Y1", "Z1 Z2", "I"], "coeffs": [0.5, -1e-3, 2], "num_qubits": 3}',
+    ],
+)
+def test_each_form_gives_the_clean_sum(read, content):
+    assert bits(read(content)) == bits(CLEAN)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "(1-2j) XY",
+        "-(-1 + 2j) XY",
+        "XY 1-2i",
+        "XY,(1.0D0, -2.0D0)",
+        "(1,0-2,0j);XY",
+        "label re im\nXY 1 -2",
+        '{"XY": [1, -2]}',
+    ],
+)
+def test_complex_coefficients(read, content):
+    assert read(content) == {"XY": 1 - 2j}
+
+
+def test_dense_labels_warn_unless_the_order_is_given(read):
+    with pytest.warns(UserWarning, match=r"op\.txt.*qubit 0 on the left.*qubit_order") as caught:
+        assert read(ROWS, None) == CLEAN
+    assert caught[0].filename == __file__
+    assert read(ROWS, "right") == "0.5 Y1 X2 - 0.001 Z0 Z1 + 2"
+    assert read("0.5 X0 Y1", None) == read("0.5 X0 Y1", "right") == "0.5 X0 Y1"
+    with pytest.raises(ValueError, match="qubit_order"):
+        read(ROWS, "big")
+
+
+def test_a_saved_sum_is_known_by_its_content(tmp_path):
+    CLEAN.save(tmp_path / "op.csv")
+    assert pm.PauliSum.from_file(tmp_path / "op.csv") == CLEAN
+
+
+@pytest.mark.parametrize("line", [1, 2, 4])
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        *["0.5 XQI", "XQI 0.5", "QQQ 1", "xqi,1", "O.5 XYI", "abc XYI", "XYI abc", "0.5.1 XYI"],
+        *["nan XYI", "XYI inf", "1e999 XYI", "0.5", "0.5,", ",XYI", "0,5,XYI", "XYI,1,2"],
+        *["0.5 X0 X0", "X0 Q1 0.5", "0.5 X", "0.5 [X0", "(0,5) XYI", "1,234 XYI", "1.234,5;XYI"],
+        *["H = 0.5 X0", "exit() XYI", "0.5 X99999999999", "0.5 XÝI"],
+    ],
+)
+def test_a_damaged_line_is_refused_wherever_it_stands(read, damaged, line):
+    lines = ROWS.splitlines()
+    lines.insert(line - 1, damaged)
+    # A first label of another width shows only at the second.
+    named = 2 if (damaged, line) == ("0.5 X", 1) else line
+    with pytest.raises(ValueError, match=rf"op\.txt: line {named}: "):
+        read("\n".join(lines))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "holds no operator"),
+        ("label,coefficient\n", "holds no operator"),
+        ("0.5 [X0] +\n0.5 [Y0] +\n", "line 2: no term follows"),
+        ("XX 0.5\nYY\n", "line 2: 'YY' is not one label and one coefficient"),
+        ("XX 0.5\nYY - 0.5\n", "line 2"),
+        ("XX,(0.5)", "line 1: the brackets in '(0.5)' may mean a minus"),
+        ("label,re,im\nXX,1,(0.5)", "line 2: the brackets"),
+        ("XX,0.5-\nYY,1", "line 1: 'XX,0.5-' ends in a minus"),
+        (ROWS + "The end", "line 4"),
+        ("XX;0,5\nYY;1.234", "line 2: the mark in '1.234'"),
+        ("label,qubits,coeff\nZZ,0 1,0.5", "line 1: the column 'qubits'"),
+        ("label,coeff_a,coeff_b\nZZ,1,2", "line 1: the columns 'coeff_a' and 'coeff_b'"),
+        ("id,label,coeff\n1,ZZ,0,5", "line 2: '1,ZZ,0,5' has more cells"),
+        ('{"XX": 1,\n"YY" 2}', "line 2"),
+        ('{"h": {"XX": 1, "XQ": 2}}', 'h: term 2: bad label "XQ"'),
+        ('{"XX": NaN}', "term 1: the coefficient of 'XX'"),
+        ('{"XX": true}', "term 1: the coefficient of 'XX'"),
+        ('{"paulis": ["XX", "YY"], "coeffs": [1]}', "as many coefficients"),
+        ('{"h": {"XX": 1}, "h": {"YY": 1}}', "two operators have the key 'h'"),
+        pytest.param("[" * 100_000, "nested too deeply", id="deep"),
+        (b"\x80\x04\x00", "not a text file"),
+    ],
+)
+def test_a_refusal_names_the_cause(read, content, cause):
+    with pytest.raises(ValueError, match=r"op\.txt: .*" + re.escape(cause)):
+        read(content)
+
+
+def test_what_is_left_out_but_may_be_data_gives_a_warning(read):
+    with pytest.warns(UserWarning, match="line 1 was skipped as a title: 'XXZ chain at"):
+        assert read("XXZ chain at field 0.5\n" + ROWS) == CLEAN
+    with pytest.warns(UserWarning, match="columns were not read: error"):
+        assert read("label,coeff,error\nXY,2,0.1") == "2 XY"
+
+
+def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
+    with open(tmp_path / "huge.txt", "wb") as file:
+        file.truncate(MAX_FILE_BYTES + 1)
+    with pytest.raises(ValueError, match="limit of 4 GiB"):
+        pm.PauliSum.from_file(tmp_path / "huge.txt")
