@@ -117,6 +117,20 @@ def test_gates_that_cancel_keep_their_derivatives():
         assert found == pytest.approx([1, 1])
 
 
+def test_a_large_term_hides_no_derivative():
+    for large in ("I", "Z1"):
+        found = pm.gradient({large: 100, "X0": 0.05}, pm.Circuit(2).ry(0.01, 0), threshold=1e-3)
+        assert found.gradient == pytest.approx([0.05], rel=1e-3)
+
+
+def test_wide_layers_of_reset_and_damping_stay_small():
+    turn = pm.Circuit(60).rx(0.3, 0)
+    found = pm.gradient("Z" * 60, turn.copy().reset(range(1, 60)))
+    assert found.gradient == pytest.approx([-np.sin(0.3)])
+    found = pm.gradient("Z" * 60, turn.amplitude_damping(0.001, range(1, 60)), max_terms=200)
+    assert found.gradient == pytest.approx([-np.sin(0.3)], rel=0.01)
+
+
 def test_truncated_gradients_approach_the_true_one():
     build, count = ansatz(8, 4)
     circuit = build(np.random.default_rng(0).normal(scale=0.4, size=count))

@@ -65,7 +65,7 @@ class Sweeps {
     sizes_ = sizes_of(run_, op);
     Program program = compile(circuit_, run_.options(), Purpose::gradient);
     drop_idle_end(program, state_);
-    set_paces(program, run_.options(), sizes_.largest);
+    set_paces(program, run_.options(), sizes_.typical);
     senses_.resize(std::count_if(circuit_.gates().begin(), circuit_.gates().end(),
                                  [](const Gate& gate) { return gate.kind == GateKind::rotation; }));
     for (const Operation& operation : program) {

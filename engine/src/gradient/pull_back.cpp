@@ -6,6 +6,7 @@
 #include "kernels/grouping.hpp"
 #include "kernels/scalar_lanes.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "runtime/exact_sum.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium::engine {
@@ -15,8 +16,10 @@ namespace {
 /// goes forward to find the strings that the operator passes through, and keeps to those.
 class PullBackKernel {
  public:
-  PullBackKernel(const Stage& stage, Worker& worker)
+  /// It follows no string under `floor`.
+  PullBackKernel(const Stage& stage, double floor, Worker& worker)
       : stage_(stage),
+        floor_(floor),
         worker_(worker),
         strings_(stage.words),
         table_(strings_, worker.space.strings, 4),
@@ -46,6 +49,10 @@ class PullBackKernel {
  private:
   using Rows = std::span<const Word* const>;
 
+  bool moves(const TransferMap& map, Index number) const {
+    return (map.moving >> map.code_of(table_[number]) & 1) != 0;
+  }
+
   /// Calls `visit(string, entry)` for each term of the image of a string of the table.
   template <class Visit>
   void for_each_image(const TransferMap& map, Index number, Visit visit) {
@@ -72,11 +79,15 @@ class PullBackKernel {
       const TransferMap& map = stage_.transfers[step.map];
       previous_ = numbers_;
       for (Index number = 1; number < previous_.size(); ++number) {
-        if ((map.moving >> map.code_of(table_[number]) & 1) == 0) continue;
+        if (moves(map, number)) numbers_[number] = 0;
+      }
+      for (Index number = 1; number < previous_.size(); ++number) {
+        if (!moves(map, number) || previous_[number] == 0) continue;
         for_each_image(map, number, [&](const Word* string, double entry) {
           const double size = std::abs(entry) * previous_[number];
           // Contributions under the threshold can add up to more than it.
-          if (size * step.fan < worker_.threshold) return;
+          if (size * step.fan < floor_ || weight_of(string, stage_.words) > worker_.max_weight)
+            return;
           table_.reserve(1);
           const Index found = table_.intern(string);
           numbers_.resize(table_.end());
@@ -104,7 +115,7 @@ class PullBackKernel {
       const TransferMap& map = stage_.transfers[step.map];
       previous_ = numbers_;
       for (Index number = 1; number < table_.end(); ++number) {
-        if ((map.moving >> map.code_of(table_[number]) & 1) == 0) continue;
+        if (!moves(map, number)) continue;
         numbers_[number] = 0;
         for_each_image(map, number, [&](const Word* string, double entry) {
           numbers_[number] += entry * previous_[table_.find(string)];
@@ -117,6 +128,7 @@ class PullBackKernel {
   static constexpr Index kPollFrom = 4096;
 
   const Stage& stage_;
+  double floor_;
   Worker& worker_;
   Strings<0> strings_;
   StringTable<ScalarLanes, 0> table_;
@@ -137,6 +149,19 @@ Stage head_stage(Run& run, const Segment& segment, const StoredSum& before) {
     reach.pass_through((*segment.forward)[k]);
   }
   return {*segment.forward, std::move(plan), support, before.layout};
+}
+
+/// `max_terms` acts between stages, so here it becomes a threshold that few more terms can pass.
+double least_followed(Crew& crew, const Terms& terms) {
+  constexpr double kMoreTerms = 64;
+  const auto most = crew.run().options().max_terms;
+  if (!most) return crew.threshold();
+  auto parts =
+      fold_rows(crew.run(), terms, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
+        if (weight_of(row, terms.shape.words) > 0) sum.re.add(magnitude(row, terms.shape));
+      });
+  const double one_norm = total(crew.run(), parts).real();
+  return std::max(crew.threshold(), one_norm / (kMoreTerms * static_cast<double>(*most)));
 }
 
 /// Within a pass: writes the rows that fit the layout, with the doubles from `first` up to `last`.
@@ -166,6 +191,7 @@ void write_part(Crew& crew, StoredSum& sum, const Layout& layout, std::size_t fi
 StoredSum pull_back(Crew& crew, const Segment& segment, StoredSum before, StoredSum after) {
   Run& run = crew.run();
   const Stage stage = head_stage(run, segment, before);
+  const double floor = least_followed(crew, before.terms);
   const RowShape shape{stage.words, 3};
   const std::size_t rows = transport::reduced(run.comm(), before.terms.size() + after.terms.size(),
                                               transport::Reduction::sum);
@@ -179,7 +205,7 @@ StoredSum pull_back(Crew& crew, const Segment& segment, StoredSum before, Stored
                   .bins;
   Written written = crew.consume(
       bins, take_census(run, bins), stage.partition, {.from = shape},
-      [&](Bucket bucket, Worker& worker) { PullBackKernel(stage, worker).run(bucket); });
+      [&](Bucket bucket, Worker& worker) { PullBackKernel(stage, floor, worker).run(bucket); });
   ++run.stats.stages;
   return {before.width, stage.layout, written.bins.take_all()};
 }

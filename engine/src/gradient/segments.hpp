@@ -27,7 +27,7 @@ std::vector<Segment> split_into_segments(Program program);
 /// are zero, and they would run where the operator is largest.
 void drop_idle_end(Program& program, const State& state);
 
-/// Chooses the direction of the tangent. `scale` is the operator's largest coefficient.
+/// Chooses the direction of the tangent. `scale` is a typical coefficient of the operator.
 void set_paces(Program& program, const Options& options, double scale);
 
 }  // namespace paulium::engine

@@ -19,7 +19,7 @@ constexpr double kLeastSpan = 4;
 constexpr double kMostExtrapolation = 2;
 /// Values can rest on a plateau while about this many contributions lie just under the threshold.
 constexpr double kUnseenTerms = 8;
-/// An uncertainty above this share of the operator's norm, or of the value, is not settled.
+/// An uncertainty above this share of the operator's norm is not settled.
 constexpr double kSettledShare = 0.01;
 
 /// One rung for each distinct threshold, lowest first.
@@ -58,11 +58,13 @@ bool has_other_cuts(const Convergence& ladder, const Options& options) {
          ladder.stats.peak_terms >= options.max_terms.value_or(SIZE_MAX);
 }
 
-void judge(Convergence& ladder, const Options& options, double norm, double one_norm) {
+void judge(Convergence& ladder, const Options& options, const Sizes& sizes) {
+  const double norm = sizes.norm;
+  const double one_norm = sizes.sum;
   const std::vector<std::size_t> rungs = rising(ladder.thresholds);
   const std::size_t last = rungs[0];
   ladder.value = ladder.values[last];
-  double estimate = one_norm + std::abs(ladder.value);
+  double estimate = ladder.error_bound[last];
   if (rungs.size() >= kLeastRungs && norm > 0) {
     // Each term of the operator has unseen contributions of its own.
     double unseen = ladder.discarded_norm[last];
@@ -71,8 +73,8 @@ void judge(Convergence& ladder, const Options& options, double norm, double one_
     unseen *= one_norm / norm;
     estimate = std::min(estimate, drift(ladder, rungs) + unseen);
   }
-  ladder.uncertainty = std::min(estimate, ladder.error_bound[last]) + kCliffordTolerance * one_norm;
-  ladder.settled = ladder.uncertainty <= kSettledShare * std::max(norm, std::abs(ladder.value));
+  ladder.uncertainty = estimate + kCliffordTolerance * one_norm;
+  ladder.settled = ladder.uncertainty <= kSettledShare * norm;
 }
 
 }  // namespace
@@ -89,11 +91,11 @@ Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const
     }
     Convergence ladder;
     ladder.thresholds.assign(thresholds.begin(), thresholds.end());
-    double one_norm = 0;
+    Sizes sizes;
     {
       Run run(options, comm);
       Agreement(run, "converge").add("thresholds", thresholds).check();
-      one_norm = sizes_of(run, op).sum;
+      sizes = sizes_of(run, op);
     }
     const Sequence sequence(options);
     for (const double threshold : thresholds) {
@@ -103,7 +105,7 @@ Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const
       ladder.values.push_back(result.value);
       sequence.record(result, ladder);
     }
-    judge(ladder, options, op.norm(), one_norm);
+    judge(ladder, options, sizes);
     return ladder;
   });
 }

@@ -125,18 +125,37 @@ Sizes sizes_of(Run& run, const PauliSum& op) {
   struct Part {
     ExactSum sum;
     double largest = 0;
+    /// The number of terms, and the sum of their exponents.
+    std::array<std::int64_t, 2> counts{};
   };
   const Terms& terms = *op.data().terms;
+  const auto size_of = [&](const Word* row) {
+    return weight_of(row, terms.shape.words) > 0 ? magnitude(row, terms.shape) : 0;
+  };
   Part all;
   fold_rows(run, terms, Part{}, [&](Part& part, const Word* row) {
-    part.sum.add(magnitude(row, terms.shape));
-    part.largest = std::max(part.largest, magnitude(row, terms.shape));
+    const double size = size_of(row);
+    if (size == 0) return;
+    part.sum.add(size);
+    part.largest = std::max(part.largest, size);
+    part.counts = {part.counts[0] + 1, part.counts[1] + std::ilogb(size)};
   }).for_each([&](const Part& part) {
     all.sum.add(part.sum);
     all.largest = std::max(all.largest, part.largest);
+    all.counts = {all.counts[0] + part.counts[0], all.counts[1] + part.counts[1]};
   });
   all.sum.add_other_ranks(op.comm());
-  return {transport::reduced(op.comm(), all.largest, transport::Reduction::max), all.sum.value()};
+  transport::all_reduce(op.comm(), all.counts, transport::Reduction::sum);
+  const double largest = transport::reduced(op.comm(), all.largest, transport::Reduction::max);
+  if (largest == 0) return {};
+
+  ExactSum squares;
+  fold_rows(run, terms, squares, [&](ExactSum& part, const Word* row) {
+    part.add(size_of(row) / largest * (size_of(row) / largest));
+  }).for_each([&](const ExactSum& part) { squares.add(part); });
+  squares.add_other_ranks(op.comm());
+  return {largest, std::ldexp(1.0, static_cast<int>(all.counts[1] / all.counts[0])),
+          largest * std::sqrt(squares.value()), all.sum.value()};
 }
 
 Complex overlap_of(Run& run, const PauliSum& a, const PauliSum& b, const Orbits* orbits) {

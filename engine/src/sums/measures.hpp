@@ -19,9 +19,12 @@ struct Norm {
 /// Collective, for this rank's part of the rows.
 Norm norm_of(Run& run, const Terms& terms, const Orbits* orbits = nullptr);
 
-/// Of the sizes of a sum's coefficients.
+/// Of the sizes of a sum's coefficients. The identity is left out, because no gate changes it.
 struct Sizes {
   double largest = 0;
+  /// The geometric mean, to a power of two.
+  double typical = 0;
+  double norm = 0;
   double sum = 0;
 };
 
