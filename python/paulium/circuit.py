@@ -18,6 +18,9 @@ from paulium.pauli_string import PauliString
 Qubits: TypeAlias = int | Iterable[int]
 Pairs: TypeAlias = Sequence[int] | Iterable[Sequence[int]]
 
+MAX_GATES = 10**8
+MAX_NESTING = 100
+
 
 class Circuit:
     """A list of gates on `num_qubits` qubits.
@@ -47,7 +50,10 @@ class Circuit:
 
     @staticmethod
     def from_file(path: str | os.PathLike[str]) -> Circuit:
-        """Read OpenQASM 2 or 3. Needs the `qiskit` extra. See `from_qiskit` for the rules."""
+        """Read OpenQASM 2 or 3 as `from_qiskit` does, or a `.stim` file as `from_stim` does.
+
+        Needs the `qiskit` or the `stim` extra. A refusal names the file and the line.
+        """
         from paulium.interop.circuit_files import read_circuit
 
         return read_circuit(path)
@@ -56,10 +62,40 @@ class Circuit:
     def from_qiskit(circuit: Any) -> Circuit:
         """Convert a `QuantumCircuit`. Qubit q stays qubit q, and registers follow each other.
 
-        Gates with no method here are replaced by their definitions. Barriers and final
-        measurements are left out: the observable takes the measurements' place.
+        Gates with no method here are replaced by their definitions, and parameters keep their
+        names. Barriers and final measurements are left out: the observable takes the measurements'
+        place. A measurement that a gate follows is averaged over its outcomes, as `dephase(0.5)`.
+        Conditions are refused.
         """
         from paulium.interop.qiskit_circuits import convert_circuit
+
+        return convert_circuit(circuit)
+
+    @staticmethod
+    def from_cirq(circuit: Any, qubit_order: Any = None) -> Circuit:
+        """Convert a `cirq.Circuit`, with its channels and symbols.
+
+        Measurements and conditions are treated as in `from_qiskit`.
+
+        Args:
+            qubit_order: Cirq's qubits, in the order in which they are numbered from 0. Without it,
+                `LineQubit(x)` is qubit x, and qubits of other kinds are numbered in sorted order.
+        """
+        from paulium.interop.cirq_circuits import convert_circuit
+
+        return convert_circuit(circuit, qubit_order)
+
+    @staticmethod
+    def from_stim(circuit: Any) -> Circuit:
+        """Convert a `stim.Circuit` or its text, with its noise. Qubit q stays qubit q.
+
+        Every measurement acts, also a final one, and is averaged over its outcomes. Annotations
+        and tags are left out. Gates controlled by a measurement record or a sweep bit are refused.
+
+        >>> Circuit.from_stim("REPEAT 2 {\\n H 0 \\n DEPOLARIZE1(0.01) 0 \\n}").gate_counts()
+        {'h': 2, 'depolarize': 2}
+        """
+        from paulium.interop.stim_circuits import convert_circuit
 
         return convert_circuit(circuit)
 
@@ -301,6 +337,14 @@ class Circuit:
     def reset(self, qubits: Qubits) -> Circuit:
         """Discard a qubit and prepare |0> in its place."""
         return self._noise("reset", [], self._qubits(qubits))
+
+
+def check_expansion(gates: int, depth: int = 0) -> None:
+    """Importers count what loops and definitions would make before they make any of it."""
+    if gates > MAX_GATES:
+        raise ValueError(f"the circuit would expand past the limit of {MAX_GATES:,} gates")
+    if depth > MAX_NESTING:
+        raise ValueError(f"definitions or loops are nested past the limit of {MAX_NESTING} levels")
 
 
 def _square(name: str, matrix: ArrayLike) -> Any:

@@ -1,0 +1,106 @@
+import cirq
+import numpy as np
+import pytest
+import sympy
+
+import paulium as pm
+from noise_support import random_kraus
+from support import dense, random_sum
+
+Q = cirq.LineQubit.range(4)
+A, B = sympy.symbols("a b")
+
+
+def scrambled(*operations):
+    start = cirq.testing.random_unitary(8, random_state=1)
+    layer = [cirq.MatrixGate(start).on(*Q[:3]), cirq.MatrixGate(start).on(*Q[1:])]
+    return cirq.Circuit(layer, operations)
+
+
+def assert_same_state(ours, theirs):
+    simulator = cirq.DensityMatrixSimulator(dtype=np.complex128, split_untangled_states=False)
+    rho = simulator.simulate(theirs, qubit_order=Q).final_density_matrix
+    op = random_sum(np.random.default_rng(0), 4, 200)
+    assert pm.expectation(op, ours).value == pytest.approx(np.trace(rho @ dense(op)), abs=1e-9)
+
+
+def test_gates_and_channels():
+    rng = np.random.default_rng(2)
+    powers = [cirq.X, cirq.Y, cirq.Z, cirq.H, cirq.XX, cirq.YY, cirq.ZZ, cirq.CZ, cirq.CX]
+    powers += [cirq.SWAP, cirq.ISWAP, cirq.CCX, cirq.CCZ]
+    gates = [gate**exponent for gate in powers for exponent in (1, -1, 0.3)]
+    gates += [cirq.rx(0.3), cirq.I, cirq.FSimGate(0.3, 0.5), cirq.CSWAP, cirq.X.controlled(3)]
+    gates += [cirq.QuantumFourierTransformGate(4), cirq.DensePauliString("XYZY")]
+    gates += [
+        cirq.depolarize(0.1),
+        cirq.depolarize(0.1, 2),
+        cirq.bit_flip(0.1),
+        cirq.phase_damp(0.1),
+    ]
+    gates += [
+        cirq.asymmetric_depolarize(0.01, 0.05, 0.1),
+        cirq.generalized_amplitude_damp(0.3, 0.2),
+    ]
+    gates += [cirq.KrausChannel(random_kraus(rng, 2, 2)), cirq.ResetChannel()]
+    gates += [cirq.CX.with_probability(0.3)]
+    operations = [gate.on(*rng.permutation(Q)[: gate.num_qubits()]) for gate in gates]
+    circuit = scrambled(operations, cirq.global_phase_operation(1j), cirq.S(Q[0]).with_tags("tag"))
+    assert_same_state(pm.Circuit.from_cirq(circuit), circuit)
+
+
+def test_subcircuits_and_measurements():
+    body = cirq.FrozenCircuit(cirq.rx(A)(Q[0]), cirq.CX(Q[0], Q[1]), cirq.T(Q[1]))
+    loop = cirq.CircuitOperation(body, -3, qubit_map={Q[0]: Q[3]}, param_resolver={A: 0.4})
+    ours = scrambled(cirq.measure(Q[1], Q[2], invert_mask=(True,)), loop)
+    theirs = scrambled(cirq.phase_damp(1)(Q[1]), loop.mapped_circuit().all_operations())
+    assert_same_state(pm.Circuit.from_cirq(ours), theirs)
+
+
+def test_linear_symbols_become_parameters():
+    string = cirq.X(Q[0]) * cirq.Y(Q[2]) * cirq.Z(Q[3])
+    circuit = scrambled(
+        cirq.ry(2 * A - B + 0.1)(Q[0]),
+        cirq.CZ(Q[0], Q[2]) ** A,
+        cirq.CX(Q[3], Q[1]) ** (B / 2),
+        cirq.ISWAP(Q[0], Q[1]) ** A,
+        cirq.FSimGate(A, B).on(Q[2], Q[1]),
+        cirq.PauliStringPhasor(string, exponent_neg=B),
+    )
+    values = {"a": 0.3, "b": -0.8}
+    ours = pm.Circuit.from_cirq(circuit).bind(values)
+    assert_same_state(ours, cirq.resolve_parameters(circuit, values))
+
+
+def test_qubit_numbers():
+    line = cirq.Circuit(cirq.CX(cirq.LineQubit(7), Q[2]))
+    assert pm.Circuit.from_cirq(line) == pm.Circuit(8).cx((7, 2))
+    first, second, idle = cirq.GridQubit.rect(1, 3)
+    grid = cirq.Circuit(cirq.CX(second, first))
+    assert pm.Circuit.from_cirq(grid) == pm.Circuit(2).cx((1, 0))
+    assert pm.Circuit.from_cirq(grid, [second, idle, first]) == pm.Circuit(3).cx((0, 2))
+    for order, cause in ([first], "lacks"), ([first, first, second], "twice"):
+        with pytest.raises(ValueError, match=cause):
+            pm.Circuit.from_cirq(grid, order)
+
+
+def repeated(operation, times):
+    return cirq.CircuitOperation(cirq.FrozenCircuit(operation), times, use_repetition_ids=False)
+
+
+@pytest.mark.parametrize(
+    ("operation", "cause"),
+    [
+        (cirq.X(Q[0]).with_classical_controls("m"), r"moment 1 \(X.*classical control"),
+        (repeated(cirq.X(Q[0]).with_classical_controls("m"), 2), "moment 1.*classical control"),
+        (cirq.rx(A * B)(Q[0]), "moment 1.*not linear"),
+        (cirq.Z(Q[0]) ** sympy.floor(A), "moment 1.*not linear"),
+        (cirq.depolarize(0.1, 4).on(*Q), "moment 1.*three qubits"),
+        (repeated(repeated(cirq.X(Q[0]), 10**6), 10**6), "moment 1.*limit"),
+        (repeated(cirq.X(Q[0]), A), "moment 1.*repetitions"),
+        (cirq.X(cirq.LineQubit(-1)), "qubit_order"),
+        (cirq.IdentityGate(qid_shape=(3,)).on(cirq.LineQid(5, 3)), "not a qubit"),
+    ],
+)
+def test_a_refusal_names_the_place(operation, cause):
+    with pytest.raises(ValueError, match=cause):
+        pm.Circuit.from_cirq(cirq.Circuit(cirq.measure(Q[0], key="m"), operation))

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from qiskit import QuantumCircuit
+from qiskit.circuit import Parameter
+from qiskit.circuit.library import efficient_su2, zz_feature_map
+from qiskit.primitives import BaseEstimatorV2, StatevectorEstimator
+from qiskit.quantum_info import SparseObservable, SparsePauliOp
+
+from paulium.qiskit import Estimator
+
+ANSATZ = efficient_su2(3, reps=1)
+POINTS = np.random.default_rng(0).normal(size=(2, 3, ANSATZ.num_parameters))
+OBSERVABLES = [SparsePauliOp(["XYI", "IIZ", "III"], [0.5, -2, 1]), "ZIY", {"IXX": 0.3}]
+
+
+@pytest.mark.parametrize("precision", [None, 0.1])
+def test_pubs_give_what_the_statevector_estimator_gives(precision):
+    phased = QuantumCircuit(1, global_phase=Parameter("phase"), metadata={"name": "phased"})
+    phased.ry(Parameter("tilt"), 0)
+    pubs = [
+        (ANSATZ, OBSERVABLES, POINTS),
+        (ANSATZ, [[op] for op in OBSERVABLES], POINTS[0, :2]),
+        (ANSATZ, OBSERVABLES[0], dict(zip(ANSATZ.parameters[::-1], POINTS[0, 0], strict=True))),
+        (ANSATZ.assign_parameters(POINTS[0, 0]), OBSERVABLES, None, 0.2),
+        (zz_feature_map(3), OBSERVABLES, POINTS[:, :1, :3]),
+        (zz_feature_map(3), OBSERVABLES[0], POINTS[0, 0, :3]),
+        (phased, "X", [0.3, 0.7]),
+    ]
+    estimator = Estimator(seed=1)
+    job = estimator.run(pubs, precision=precision)
+    assert isinstance(estimator, BaseEstimatorV2)
+    assert job.done()
+    expected = StatevectorEstimator(seed=1).run(pubs, precision=precision).result()
+    for ours, theirs in zip(job.result(), expected, strict=True):
+        np.testing.assert_allclose(ours.data.evs, theirs.data.evs, atol=1e-12)
+        np.testing.assert_array_equal(ours.data.stds, theirs.data.stds)
+        assert ours.data.evs.shape == ours.metadata["error_bound"].shape == theirs.data.shape
+        assert theirs.metadata.items() <= ours.metadata.items()
+
+
+def test_the_error_figures_cover_the_truncation():
+    pub = ANSATZ, OBSERVABLES, POINTS
+    ours = Estimator(threshold=0.05).run([pub]).result()[0]
+    error = abs(ours.data.evs - StatevectorEstimator().run([pub]).result()[0].data.evs)
+    assert error.max() > 1e-3
+    assert (error <= ours.metadata["error_bound"] + 1e-12).all()
+    assert 0 < ours.metadata["discarded_norm"].sum() < ours.metadata["error_bound"].sum()
+
+
+def test_projectors_on_a_wide_circuit():
+    circuit = QuantumCircuit(100)
+    circuit.ry(0.6, 98)
+    observable = SparseObservable.from_sparse_list([("01", [3, 98], 2)], 100)
+    value = Estimator().run([(circuit, observable)]).result()[0].data.evs
+    assert value == pytest.approx(2 * np.sin(0.3) ** 2)
+
+
+def test_refusals():
+    with pytest.raises(TypeError, match="did you mean 'threshold'"):
+        Estimator(treshold=1e-6)
+    circuit = QuantumCircuit(1, 1)
+    with circuit.if_test((0, 1)):
+        circuit.x(0)
+    with pytest.raises(ValueError, match="classical control"):
+        Estimator().run([(circuit, "Z")])
