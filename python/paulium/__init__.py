@@ -6,7 +6,16 @@
 0.955336
 """
 
-from paulium import _core, lattices, models, plots
+try:
+    from paulium import _core
+except ImportError as error:
+    raise ImportError(
+        f"Paulium's compiled module did not load: {error}. It needs the oneTBB library, and the "
+        "MPI and Boost.MPI that it was built with (on Debian or Ubuntu: libtbb12, openmpi-bin and "
+        "libboost-mpi-dev). In a source tree, install the package first."
+    ) from error
+
+from paulium import lattices, models, plots
 from paulium.algebra import anticommutator, commutator, group_commuting, lie_closure, multiply
 from paulium.circuit import Circuit
 from paulium.models import jordan_wigner, trotter

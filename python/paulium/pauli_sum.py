@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paulium import _checks, _core
-from paulium._printing import format_terms
+from paulium._printing import format_terms, largest_terms
 from paulium.pauli_string import PauliString, label_of
 from paulium.ranks import as_comm, together
 from paulium.states import StateLike, as_state, is_big
@@ -345,8 +345,10 @@ class PauliSum:
         summary = f"{len(self):,} terms on {self.num_qubits} qubits"
         if self._raw.comm.size > 1:
             return f"{summary}, spread over {self._raw.comm.size} ranks"
-        text = format_terms(self._raw.labelled(not self._prints_dense(), _SHOWN_TERMS))
-        return text if len(self) <= _SHOWN_TERMS else f"{text} + ... ({summary})"
+        if len(self) <= _SHOWN_TERMS:
+            return format_terms(self._raw.labelled(not self._prints_dense(), _SHOWN_TERMS))
+        rounded = [(label, complex(f"{complex(c):.4g}")) for label, c in largest_terms(self)]
+        return f"{format_terms(rounded)} + ... ({summary})"
 
     def __repr__(self) -> str:
         if self._raw.comm.size > 1 or len(self) > _SHOWN_TERMS:

@@ -27,7 +27,7 @@ def published(name, **options):
     return pm.PauliSum.from_file(shared_data("hamiltonians/" + name), **options)
 
 
-SYMMER = {"qubit_order": "left", "key": "hamiltonian"}
+SYMMER = {"qubit_order": "left"}
 QEDC = {"qubit_order": "right", "key": "jordan_wigner_hamiltonian"}
 
 

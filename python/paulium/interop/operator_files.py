@@ -85,6 +85,9 @@ def _choose(operators: Operators, key: str | None) -> Terms:
         raise ValueError("the file holds no operator: no Pauli label with a coefficient was found")
     if key is not None and list(operators) == [""]:
         raise ValueError("the file holds one operator, so it takes no key")
+    if key is None and [name for name in operators if "." not in name] == ["hamiltonian"]:
+        # Whatever else the file holds is nested among its notes, as in Symmer's.
+        key = "hamiltonian"
     if key in operators:
         return operators[key]()
     names = [name for name in operators if key is None or name.endswith("." + key)]
