@@ -24,7 +24,7 @@ def read_both(name):
 def assert_same_values(ours, state, labels):
     expected = [state.expectation_value(Pauli(label[::-1])) for label in labels]
     assert np.abs(expected).max() > 0.01
-    values = [pm.propagate(label, ours).operator.expectation("0") for label in labels]
+    values = [pm.expectation(label, ours).value for label in labels]
     np.testing.assert_allclose(values, expected, atol=1e-9)
 
 
@@ -41,7 +41,6 @@ def test_small_files_give_qiskits_values(name):
     assert_same_values(ours, Statevector(theirs), labels)
 
 
-@pytest.mark.xfail(strict=True, reason="expectation skips terms that still contribute")
 @pytest.mark.parametrize(("name", "letter"), [("qaoa_n6", "X"), ("hhl_n7", "Z")])
 def test_skipping_terms_keeps_the_value(name, letter):
     ours, theirs = read_both(f"qasm2/{name}.qasm")

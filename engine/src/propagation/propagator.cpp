@@ -177,7 +177,9 @@ void Propagator::run_stage() {
   if (expected_rows >= kShortcutsFrom) {
     stage_.prune = run_.options().threshold > 0 && !differentiates_ &&
                    stage_.partition.dimension == stage_.plan.branching;
-    if (settled_) stage_.settled = settled_->mask(layout(), stage_.plan.end);
+    // The kernel reads the mask before the tail has run, so the tail counts as still to come.
+    const std::vector<std::size_t>& tail = stage_.plan.tail;
+    if (settled_) stage_.settled = settled_->mask(layout(), tail.empty() ? stage_.plan.end : tail[0]);
   }
   stage_.differentiates = differentiates_;
   binned_for_ = stage_.plan.end == program.size() ? 0 : expected_rows;
