@@ -18,7 +18,7 @@ target_include_directories(paulium_engine SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR})
 function(paulium_kernels name)
   target_sources(paulium_engine PRIVATE src/kernels/${name}.cpp)
   set_source_files_properties(src/kernels/${name}.cpp PROPERTIES
-    COMPILE_OPTIONS "-O2;$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>;-fno-math-errno;${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
+    COMPILE_OPTIONS "-O2;$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>;-fno-tree-vectorize;-fno-math-errno;${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 paulium_kernels(scalar)

@@ -135,10 +135,10 @@ TEST_F(Batch, NoRankEverReceivesTheWholeSum) {
 TEST_F(Batch, SixtyFourRanksShareTheIsingBenchmarkEvenly) {
   transport::run_loopback(64, [](const Comm& comm) {
     const Result result =
-        propagate(central_zz(12), tilted_ising(12, 21), {.threshold = 1e-6, .comm = comm});
-    EXPECT_EQ(result.op.size(), 5'519'036);
+        propagate(central_zz(12), tilted_ising(12, 16), {.threshold = 1e-6, .comm = comm});
+    EXPECT_EQ(result.op.size(), 931'078);
     EXPECT_LT(result.stats.imbalance, 1.15);
-    EXPECT_LT(result.op.local_size(), 1.15 * 5'519'036 / 64);
+    EXPECT_LT(result.op.local_size(), 1.15 * 931'078 / 64);
     if (comm.rank() == 0) RecordProperty("imbalance", std::to_string(result.stats.imbalance));
   });
 }

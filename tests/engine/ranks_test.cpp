@@ -38,6 +38,48 @@ TEST(Ranks, AnyCountGivesTheSameBits) {
   }
 }
 
+TEST(Ranks, TwoHopsGiveTheSameBitsWithFewerPeers) {
+  const Result alone = propagate(central_zz(6), tilted_ising(6, 10), {.threshold = 1e-6});
+  const PauliSum h = Random(1).sum(36, 2, 20, true);
+  const PauliSum product = multiply(h, alone.op);
+  const ScopedVariable direct("PAULIUM_DIRECT_RANKS", "3");
+  for (const int ranks : {5, 6, 9}) {
+    run_loopback(ranks,
+                 [&](const Comm& comm) {
+                   const Result result =
+                       propagate(central_zz(6), tilted_ising(6, 10),
+                                 {.threshold = 1e-6, .threads = 1 + comm.rank() % 2, .comm = comm});
+                   // A prime number of ranks makes no grid.
+                   EXPECT_EQ(result.stats.exchanges > result.stats.stages + 1, ranks != 5);
+                   const PauliSum whole = result.op.gather();
+                   EXPECT_TRUE(comm.rank() > 0 || same_bits(whole, alone.op));
+                   EXPECT_TRUE(ranks != 6 || multiply(h, result.op) == product);
+                 },
+                 {.shuffle_seed = ranks, .ranks_per_host = 3});
+  }
+}
+
+TEST(Ranks, AStopEndsBothHops) {
+  const ScopedVariable direct("PAULIUM_DIRECT_RANKS", "3");
+  for (const int calls : {40, 170, 333, 610}) {
+    std::stop_source source;
+    std::atomic<int> seen = 0;
+    const auto observer = [&](const transport::LoopbackCall& call) {
+      if (call.rank == 2 && ++seen == calls) source.request_stop();
+    };
+    run_loopback(4,
+                 [&](const Comm& comm) {
+                   Options options{.threshold = 1e-6, .comm = comm};
+                   if (comm.rank() == 2) options.stop_token = source.get_token();
+                   EXPECT_THROW(propagate(central_zz(6), tilted_ising(6, 10), options),
+                                Interrupted);
+                   EXPECT_EQ(expectation("Z0", Circuit(1).rx(0.3, 0), "0", {.comm = comm}).value,
+                             std::cos(0.3));
+                 },
+                 {.observer = observer});
+  }
+}
+
 TEST(Ranks, ArithmeticActsOnTheWhole) {
   Random random(3);
   const PauliSum a = random.sum(40, 2, 3000, true);

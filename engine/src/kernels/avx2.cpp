@@ -8,6 +8,7 @@ struct Avx2 : XsimdLanes<xsimd::avx2> {
   struct Flip {
     __m256i sources;
   };
+  static Word checksum(Word sum, Word word) { return _mm_crc32_u64(sum, word); }
   static unsigned bits(Mask mask) { return _mm256_movemask_pd(mask); }
   // AVX2 permutes by a variable pattern only in floats, so a lane is two of those.
   static Flip make_flip(unsigned distance) {

@@ -8,6 +8,7 @@ struct Avx512 : XsimdLanes<xsimd::avx512dq> {
   struct Flip {
     __m512i sources;
   };
+  static Word checksum(Word sum, Word word) { return _mm_crc32_u64(sum, word); }
   static unsigned bits(Mask mask) { return mask.data; }
   static Flip make_flip(unsigned distance) {
     return {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/coset.hpp"
-#include "kernels/grouping.hpp"
+#include "kernels/mixed_kernel.hpp"
 
 namespace paulium::engine {
 
@@ -18,13 +18,14 @@ class CommutingKernel {
         space_(worker.space),
         strings_(stage.words),
         coset_(stage, worker),
-        outlet_(worker),
+        sweeper_(stage, worker),
+        outlet_(sweeper_.outlet()),
         active_(space_.active.reserve(stage.steps.size())) {}
 
   void run(Bucket bucket) {
     for_each_coset<Simd, K>(stage_, bucket, worker_, strings_.words() + C,
                             [&](const Word** rows, Index count) { run_coset(rows, count); });
-    outlet_.flush();
+    sweeper_.finish();
     worker_.dropped.add(coset_.dropped());
   }
 
@@ -64,6 +65,37 @@ class CommutingKernel {
     return masks;
   }
 
+  /// A term that is alone in its coset, and too small to make another, needs no tiles.
+  bool shrink_single(const Word* row, Index steps) {
+    double value = as_double(row[strings_.words()]);
+    Dropped dropped;
+    for (Index k = 0; k < steps; ++k) {
+      const Step& step = stage_.steps[active_[k]];
+      const double child = __builtin_fabs(step.sin * value);
+      if (child >= worker_.threshold) return false;
+      dropped.add(child);
+      value *= step.cos;
+      TermArithmetic<N>::keep(&value, worker_.threshold, dropped);
+    }
+    worker_.dropped.add(dropped);
+    strings_.copy(row, outlet_.next());
+    outlet_.next()[strings_.words()] = as_word(value);
+    outlet_.advance(static_cast<std::size_t>(value != 0));
+    return true;
+  }
+
+  /// Tiles that hold about one term each, and will not fill, are slower than a sweep of the terms.
+  /// Both give the same bits.
+  bool stays_sparse(Index count, Index steps) const {
+    constexpr Index kLeastSteps = 12;
+    constexpr Index kLeastTerms = 16;
+    constexpr double kSmallSine = 0.1;
+    if (steps < kLeastSteps || count < kLeastTerms || count > 2 * coset_.tiles()) return false;
+    double sines = 0;
+    for (Index k = 0; k < steps; ++k) sines += __builtin_fabs(stage_.steps[active_[k]].sin);
+    return sines < kSmallSine * steps;
+  }
+
   void run_coset(const Word** rows, Index count) {
     const Index steps = list_active<Simd, K>(stage_, rows, count, space_, active_);
     const Word* settled = stage_.settled.empty() ? nullptr : settle(steps);
@@ -77,8 +109,14 @@ class CommutingKernel {
     if (steps == 0) return pass_on<K, C>(strings_, rows, count, outlet_);
     if (stage_.prune && drop_if_doomed(rows, count, steps)) return;
 
-    coset_.choose_lanes(active_, steps, rows[0]);
+    if constexpr (N == Numbers::real) {
+      if (count == 1 && stage_.noises.empty() && shrink_single(rows[0], steps)) return;
+    }
+    coset_.choose_lanes(active_, steps, rows, count);
     coset_.load(rows, count);
+    if constexpr (N == Numbers::real) {
+      if (stays_sparse(count, steps)) return sweeper_.run_coset(rows, count, active_, steps);
+    }
     for (Index k = 0; k < steps; ++k) {
       if (stage_.steps[active_[k]].kind == Operation::Kind::noise) {
         coset_.damp(active_[k]);
@@ -118,7 +156,8 @@ class CommutingKernel {
   Workspace& space_;
   Strings<K> strings_;
   Coset<Simd, K, N> coset_;
-  RowOutlet outlet_;
+  MixedKernel<Simd, K, N> sweeper_;
+  RowOutlet& outlet_;
   Index* active_;
 };
 

@@ -35,17 +35,9 @@ class Coset {
   }
 
   /// Spends the lanes on directions in which the active steps move.
-  void choose_lanes(const Index* active, Index count, const Word* member) {
-    unsigned chosen = 0;
-    for (Index k = 0; k < 2 * count && chosen < kLaneBits; ++k) {
-      if (stage_.steps[active[k / 2]].kind != Operation::Kind::rotation) continue;
-      const Index pivot = stage_.steps[active[k / 2]].pivots[k % 2];
-      const Lane lane{pivot / 64, Word{1} << pivot % 64};
-      if ((chosen > 0 && lane == lanes_[0]) || (chosen > 1 && lane == lanes_[1])) continue;
-      lanes_[chosen++] = lane;
-    }
-    for (; chosen < kLaneBits; ++chosen) lanes_[chosen] = {};
-
+  void choose_lanes(const Index* active, Index steps, const Word* const* rows, Index count) {
+    pick_pivots(active, steps, rows, count);
+    const Word* const member = rows[0];
     const BitTable& rest = stage_.partition.rest;
     const unsigned y_count = strings_.y_count(member);
     Temporary<K> direction(scratch(0));
@@ -70,10 +62,13 @@ class Coset {
     double* const values = space_.values.reserve((std::size_t{count} + 2) * Math::kDoubles);
     Math::clear(values);
     Temporary<K> base(scratch(0));
+    // Copies, which the stores below cannot be taken to change.
+    const Lanes lanes = lanes_;
+    const Word* const offsets = offset(0);
     for (Index k = 0; k < count; ++k) {
       const Word* row = rows[k];
-      const unsigned lane = lane_of(row);
-      strings_.combine(row, offset(lane), base);
+      const unsigned lane = lanes.of(row);
+      strings_.combine(row, offsets + lane * strings_.words(), base);
       Math::clear(values + table.end() * Math::kDoubles);
       double* const tile = values + table.intern(base) * Math::kDoubles;
       const unsigned negate = strings_.y_count(row) >> 1 & 1;
@@ -87,7 +82,7 @@ class Coset {
   void rotate(Index index) {
     const Step& step = stage_.steps[index];
     const Word* generator = stage_.generator(index);
-    const unsigned distance = lane_of(generator);
+    const unsigned distance = lanes_.of(generator);
     Temporary<K> shift(scratch(0));
     strings_.combine(generator, offset(distance), shift);
     Temporary<K> z_bits(scratch(1));
@@ -205,19 +200,50 @@ class Coset {
     Index word = 0;
     Word bit = 0;
     bool operator==(const Lane&) const = default;
+    PAULIUM_INLINE unsigned in(const Word* string) const {
+      return static_cast<unsigned>((string[K == 1 ? 0 : word] & bit) != 0);
+    }
+  };
+  struct Lanes {
+    PAULIUM_INLINE Lane& operator[](unsigned k) { return bits[k]; }
+    PAULIUM_INLINE unsigned of(const Word* string) const {
+      return bits[0].in(string) + 2 * bits[1].in(string) + 4 * bits[2].in(string);
+    }
+    Lane bits[kLaneBits];  // NOLINT(modernize-avoid-c-arrays)
   };
 
   Word* scratch(std::size_t k) const { return space_.scratch.data() + k * strings_.words(); }
   /// What takes a tile's base string to a lane's string.
   Word* offset(unsigned lane) const { return scratch(Worker::kScratchStrings - kLanes + lane); }
 
-  PAULIUM_INLINE unsigned lane_of(const Word* string) const {
-    unsigned lane = 0;
-    for (unsigned k = 0; k < kLaneBits; ++k) {
-      lane |= static_cast<unsigned>((string[K == 1 ? 0 : lanes_[k].word] & lanes_[k].bit) != 0)
-              << k;
+  /// The pivots of the active steps that split a sample of the rows most evenly, so that tiles are
+  /// full. For a small coset, just the first ones.
+  void pick_pivots(const Index* active, Index steps, const Word* const* rows, Index count) {
+    constexpr Index kSample = 32;
+    constexpr Index kSampleFrom = 128;
+    const Index sample = count >= kSampleFrom ? kSample : 0;
+    Index scores[kLaneBits]{};  // NOLINT(modernize-avoid-c-arrays)
+    lanes_ = {};
+    for (Index k = 0; k < 2 * steps && (sample > 0 || scores[kLaneBits - 1] == 0); ++k) {
+      const Step& step = stage_.steps[active[k / 2]];
+      const Lane lane{step.pivots[k % 2] / 64, Word{1} << step.pivots[k % 2] % 64};
+      if (step.kind != Operation::Kind::rotation || lane == lanes_[0] || lane == lanes_[1] ||
+          lane == lanes_[2]) {
+        continue;
+      }
+      Index set = 0;
+      for (Index n = 0; n < sample; ++n) set += lane.in(rows[n * (count / kSample)]);
+      const Index score = 1 + (2 * set < sample ? set : sample - set);
+      unsigned place = kLaneBits;
+      for (; place > 0 && scores[place - 1] < score; --place) {
+        if (place == kLaneBits) continue;
+        scores[place] = scores[place - 1];
+        lanes_[place] = lanes_[place - 1];
+      }
+      if (place == kLaneBits) continue;
+      scores[place] = score;
+      lanes_[place] = lane;
     }
-    return lane;
   }
 
   template <class TileSign>
@@ -225,33 +251,40 @@ class Coset {
     auto table = table_;
     const Index end = table.end();
     Pair* const pairs = space_.pairs.reserve(end);
+    Index* const lone = space_.indices.reserve(end);
     Temporary<K> partner(scratch(2));
-    Index count = 0;
+    Index paired = 0;
+    Index alone = 0;
     for (Index first = 1; first < end; ++first) {
       strings_.combine(table[first], shift, partner);
       const Index second = table.find(partner);
-      pairs[count] = {first, second};
-      count += static_cast<Index>(second - 1 >= first);
+      pairs[paired] = {first, second};
+      paired += static_cast<Index>(second > first);
+      lone[alone] = first;
+      alone += static_cast<Index>(second == 0);
     }
 
-    // Tile 0 is all zeros, and stands in for a partner that is absent.
     double* const values =
-        space_.values.reserve((std::size_t{end} + count) * Math::kDoubles, end * Math::kDoubles);
-    Index born = 0;
-    for (Index k = 0; k < count; ++k) {
+        space_.values.reserve((std::size_t{end} + alone) * Math::kDoubles, end * Math::kDoubles);
+    const auto tile = [=](Index number) { return values + number * Math::kDoubles; };
+    for (Index k = 0; k < paired; ++k) {
       const auto [first, second] = pairs[k];
-      const auto absent = static_cast<Index>(second == 0);
-      const Index to = second | ((end + born) & (0 - absent));
-      const bool kept =
-          math.rotate_pair(values + first * Math::kDoubles, values + second * Math::kDoubles,
-                           values + to * Math::kDoubles, tile_sign(table[first]));
-      pairs[born].first = first;
-      born += absent & static_cast<Index>(kept);
+      math.rotate_pair(tile(first), tile(second), tile(second), tile_sign(table[first]));
     }
+    // Tile 0 is all zeros, and stands in for a partner that is absent.
+    Index born = 0;
+    for (Index k = 0; k < alone; ++k) {
+      const Index first = lone[k];
+      if (math.shrink(tile(first))) continue;
+      lone[born] = first;
+      born += static_cast<Index>(
+          math.rotate_pair(tile(first), tile(0), tile(end + born), tile_sign(table[first])));
+    }
+    if (born == 0) return;
 
     table.reserve(born);
     for (Index k = 0; k < born; ++k) {
-      strings_.combine(table[pairs[k].first], shift, partner);
+      strings_.combine(table[lone[k]], shift, partner);
       table.add(partner);
     }
     table_ = table;
@@ -262,7 +295,7 @@ class Coset {
   Workspace& space_;
   Strings<K> strings_;
   StringTable<Simd, K> table_;
-  Lane lanes_[kLaneBits];  // NOLINT(modernize-avoid-c-arrays)
+  Lanes lanes_;
   /// The lane bits that change the parity of the number of Y's.
   unsigned y_pattern_ = 0;
   LaneLosses losses_;

@@ -2,7 +2,9 @@
 
 #include "kernels/grouping.hpp"
 #include "kernels/numbers.hpp"
+#include "kernels/presence.hpp"
 #include "kernels/row_kernels.hpp"
+#include "kernels/tiles.hpp"
 
 namespace paulium::engine {
 
@@ -22,6 +24,7 @@ class MixedKernel {
         space_(worker.space),
         strings_(stage.words),
         table_(strings_, space_.strings, 4),
+        presence_(strings_, space_),
         outlet_(worker) {}
 
   void run(Bucket bucket) {
@@ -37,17 +40,29 @@ class MixedKernel {
       for_each_coset<Simd, K>(
           stage_, bucket, worker_, strings_.words() + C, [&](const Word** rows, Index count) {
             const Index steps = list_active<Simd, K>(stage_, rows, count, space_, active);
-            reset(count);
-            for (Index k = 0; k < count; ++k) load(rows[k]);
-            for (Index k = 0; k < steps; ++k) run_step(active[k]);
-            write_table(table_, space_.values.data(), worker_.shape(), C, outlet_);
+            run_coset(rows, count, active, steps);
           });
     }
+    finish();
+  }
+
+  void run_coset(const Word* const* rows, Index count, const Index* active, Index steps) {
+    reset(count);
+    for (Index k = 0; k < count; ++k) load(rows[k]);
+    for (Index k = 0; k < steps; ++k) run_step(active[k]);
+    write_table(table_, space_.values.data(), worker_.shape(), C, outlet_);
+  }
+
+  RowOutlet& outlet() { return outlet_; }
+  void finish() {
     outlet_.flush();
+    worker_.dropped.add(losses_.total());
   }
 
  private:
   static constexpr Index kPollFrom = 4096;
+  static constexpr Index kSiftFrom = 16;
+  static constexpr double kSiftBelow = 0.5;
 
   Word* scratch(std::size_t k) const { return space_.scratch.data() + k * strings_.words(); }
 
@@ -56,6 +71,7 @@ class MixedKernel {
     double* const values = space_.values.reserve((rows + 1) * C);
     for (unsigned v = 0; v < C; ++v) values[v] = 0;
     emptied_ = 0;
+    presence_.forget();
   }
 
   PAULIUM_INLINE void load(const Word* row) {
@@ -160,14 +176,90 @@ class MixedKernel {
     }
   }
 
+  /// A bit for each of up to 64 strings that has an odd overlap with `swapped`.
+  PAULIUM_INLINE Word anticommuting(const Word* keys, Index count, const Word* swapped) const {
+    using Ints = WordLanes<Simd>;
+    Word bits = 0;
+    if constexpr (K == 1) {
+      for (Index at = 0; at < count; at += Simd::kWidth) {
+        bits |= Word{Simd::bits(Ints::is_odd(Ints::fold(Ints::load(keys + at) & *swapped)))} << at;
+      }
+      return bits & ~Word{0} >> (64 - count);
+    }
+    for (Index at = count; at-- > 0;) {
+      bits = 2 * bits + strings_.overlap_parity(keys + at * strings_.words(), swapped);
+    }
+    return bits;
+  }
+
+  /// At small angles, most terms that anticommute with a generator have no partner, and would make
+  /// one under the threshold. This rotates those on SIMD lanes, and lists the others.
+  Index sift(const Step& step, const Word* generator) {
+    using Ints = WordLanes<Simd>;
+    using Batch = typename Simd::Batch;
+    table_.reserve(kLanes);
+    presence_.update(table_);
+    const auto presence = presence_;
+    const Index shift = presence.hash(generator);
+    const Index end = table_.end();
+    const Word* const keys = table_[0];
+    Index* const chosen = space_.indices.reserve(end + kLanes);
+    double* const values = space_.values.reserve(end + kLanes, end);
+    std::memset(values + end, 0, kLanes * sizeof(double));
+    Temporary<K> swapped(scratch(1));
+    for (std::size_t w = 0; w < strings_.words(); ++w) swapped[w] = swap_halves(generator[w]);
+    const Batch threshold(worker_.threshold);
+    const Batch sin(step.sin);
+    const Batch cos(step.cos);
+    const Batch zero(0.0);
+    Batch lost = zero;
+    Batch squares = zero;
+    Index count = 0;
+    for (Index start = 0; start < end; start += 64) {
+      const Index size = end - start < 64 ? end - start : 64;
+      const Word active = anticommuting(keys + start * strings_.words(), size, swapped);
+      // Gather instructions would be slower than this on many CPUs.
+      Word alone = active;
+      for (Word rest = active; rest != 0; rest &= rest - 1) {
+        alone ^= presence.may_have(start + lowest_bit(rest), shift) << lowest_bit(rest);
+      }
+      Word listed = active;
+      for (Index at = 0; at < size; at += Simd::kWidth) {
+        const Batch value = Simd::load(values + start + at);
+        const Batch child = Simd::abs(sin * value);
+        const Batch shrunk = cos * value;
+        const typename Simd::Mask done = Ints::is_odd(Ints::spread(alone >> at)) &
+                                         (child < threshold) &
+                                         ((Simd::abs(shrunk) >= threshold) | (value == zero));
+        Simd::store(values + start + at, Simd::select(done, shrunk, value));
+        const Batch gone = Simd::select(done, child, zero);
+        lost += gone;
+        squares = Simd::add_square(squares, gone);
+        listed ^= Word{Simd::bits(done)} << at;
+      }
+      for (; listed != 0; listed &= listed - 1) chosen[count++] = start + lowest_bit(listed);
+    }
+    Simd::store(losses_.sums, Simd::load(losses_.sums) + lost);
+    Simd::store(losses_.sums + kLanes, Simd::load(losses_.sums + kLanes) + squares);
+    return count;
+  }
+
+  Index list_anticommuting(const Step& step, const Word* generator) {
+    if constexpr (N == Numbers::real) {
+      if (table_.end() >= kSiftFrom && __builtin_fabs(step.sin) < kSiftBelow)
+        return sift(step, generator);
+    }
+    Temporary<K> swapped(scratch(1));
+    for (std::size_t w = 0; w < strings_.words(); ++w) swapped[w] = swap_halves(generator[w]);
+    return select([&](const Word* string) { return strings_.overlap_parity(string, swapped); });
+  }
+
   void rotate(Index index) {
     const Step step = stage_.steps[index];
     Temporary<K> generator(scratch(0));
     strings_.copy(stage_.generator(index), generator);
-    Temporary<K> swapped(scratch(1));
-    for (std::size_t w = 0; w < strings_.words(); ++w) swapped[w] = swap_halves(generator[w]);
-    Index count =
-        select([&](const Word* string) { return strings_.overlap_parity(string, swapped); });
+    Index count = list_anticommuting(step, generator);
+    if (count == 0) return;
     count = find_pairs(count, generator, [](const Word* /*partner*/) { return true; });
     const double grid = worker_.slope_grid();
     Word slope = 0;
@@ -258,6 +350,7 @@ class MixedKernel {
       const double size = magnitude<C>(values + kept * C);
       return size != 0 && !remove(size);
     });
+    presence_.forget();
     emptied_ = 0;
   }
 
@@ -266,7 +359,9 @@ class MixedKernel {
   Workspace& space_;
   Strings<K> strings_;
   StringTable<Simd, K> table_;
+  Presence<Simd, K> presence_;
   RowOutlet outlet_;
+  LaneLosses losses_;
   /// Roughly how many strings in the table have a zero coefficient.
   std::size_t emptied_ = 0;
 };

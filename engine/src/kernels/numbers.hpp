@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "kernels/scalar_lanes.hpp"
+#include "kernels/word_lanes.hpp"
 #include "schedule/stage.hpp"
 
 namespace paulium::engine {
@@ -77,11 +78,10 @@ struct Arithmetic {
   PAULIUM_INLINE static void add_slope(const Batch* mine, const Batch* other, Batch sign,
                                        double grid, Word* sums) {
     if constexpr (N == Numbers::backward) {
-      alignas(64) double parts[Simd::kWidth];  // NOLINT(modernize-avoid-c-arrays)
-      Simd::store(parts, Batch(grid) - sign * mine[2] * other[0]);
-      for (unsigned lane = 0; lane < Simd::kWidth; ++lane) {
-        sums[lane] += __builtin_bit_cast(Word, parts[lane]) - __builtin_bit_cast(Word, grid);
-      }
+      using Ints = WordLanes<Simd>;
+      const auto parts =
+          __builtin_bit_cast(typename Ints::Words, Batch(grid) - sign * mine[2] * other[0]);
+      Ints::store(sums, Ints::load(sums) + (parts - __builtin_bit_cast(Word, grid)));
     }
   }
 

@@ -16,6 +16,7 @@ struct ScalarLanes {
   PAULIUM_INLINE static Batch abs(Batch batch) { return __builtin_fabs(batch); }
   PAULIUM_INLINE static Batch max(Batch a, Batch b) { return a > b ? a : b; }
   PAULIUM_INLINE static Batch sqrt(Batch batch) { return __builtin_sqrt(batch); }
+  PAULIUM_INLINE static Batch add_square(Batch sum, Batch batch) { return sum + batch * batch; }
   // By masks, because whether a term survives is not predictable.
   PAULIUM_INLINE static Batch select(Mask mask, Batch yes, Batch no) {
     const Word all = Word{0} - static_cast<Word>(mask);

@@ -73,8 +73,18 @@ class StringTable {
   }
 
  private:
+  /// No result depends on it, so it may differ between instruction sets.
+  PAULIUM_INLINE Index hash(const Word* string) const {
+    if constexpr (requires { Simd::checksum(0, 0); }) {
+      Word sum = 0;
+      for (std::size_t w = 0; w < strings_.words(); ++w) sum = Simd::checksum(sum, string[w]);
+      return static_cast<Index>(sum);
+    }
+    return static_cast<Index>(strings_.hash(string));
+  }
+
   PAULIUM_INLINE Index probe(const Word* string) const {
-    for (auto slot = static_cast<Index>(strings_.hash(string));; ++slot) {
+    for (Index slot = hash(string);; ++slot) {
       const Index found = slots_[slot &= mask_];
       // One test, not two: each half of it alone is unpredictable.
       Word other =
@@ -87,7 +97,7 @@ class StringTable {
   }
 
   PAULIUM_INLINE void place(const Word* string, Index number) {
-    auto slot = static_cast<Index>(strings_.hash(string));
+    Index slot = hash(string);
     while (slots_[slot &= mask_] != 0) ++slot;
     slots_[slot] = number;
   }

@@ -82,13 +82,34 @@ class TileMath {
       Lanes::cut(new_a, threshold_, lost_a);
       kept |= Lanes::cut(new_b, threshold_, lost_b);
       lost_ += lost_a + lost_b;
-      lost_squares_ += lost_a * lost_a + lost_b * lost_b;
+      lost_squares_ = Simd::add_square(Simd::add_square(lost_squares_, lost_a), lost_b);
       for (unsigned v = 0; v < C; ++v) {
         Simd::store(a + v * kLanes + at, new_a[v]);
         Simd::store(to + v * kLanes + (at ^ across_), Simd::flip(new_b[v], flip_));
       }
     }
     return kept != 0;
+  }
+
+  /// For a tile that has no partner. If none of the partner would be kept, as is usual at small
+  /// angles, this finishes the rotation and returns true. Otherwise it changes nothing.
+  PAULIUM_INLINE bool shrink(double* tile) {
+    if constexpr (N != Numbers::real) return false;
+    Batch child[kRegisters];
+    unsigned kept = 0;
+    for (unsigned r = 0; r < kRegisters; ++r) {
+      child[r] = Simd::abs(sin_ * Simd::load(tile + r * kWidth));
+      kept |= Simd::bits(child[r] >= threshold_);
+    }
+    if (kept != 0) return false;
+    for (unsigned r = 0; r < kRegisters; ++r) {
+      lost_ += child[r];
+      lost_squares_ = Simd::add_square(lost_squares_, child[r]);
+      Batch value[C]{cos_ * Simd::load(tile + r * kWidth)};
+      cut(value);
+      Simd::store(tile + r * kWidth, value[0]);
+    }
+    return true;
   }
 
   /// Mixes the lanes of a tile with each other.
@@ -125,7 +146,7 @@ class TileMath {
     Batch lost;
     const unsigned kept = Lanes::cut(value, threshold_, lost);
     lost_ += lost;
-    lost_squares_ += lost * lost;
+    lost_squares_ = Simd::add_square(lost_squares_, lost);
     return kept;
   }
 

@@ -34,7 +34,7 @@ void Worker::start(const Route& route) {
   hashes_.reserve(staging_rows_);
   string_.reserve(std::max(to_.words, route.from.words));
   space.scratch.reserve(kScratchStrings * route.from.words);
-  scatter_.emplace(to_, route.bins);
+  scatter_.emplace(to_, route.bins, route.salt);
   if (route.slopes == nullptr) return;
   slope_grid_ = route.slopes->grid;
   const std::size_t sums = route.stage->steps.size() * kLanes;

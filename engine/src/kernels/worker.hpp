@@ -82,6 +82,8 @@ struct Route {
   /// Rows are binned by its cosets, and take its word count.
   const Partition* partition = nullptr;
   std::size_t bins = 1;
+  /// See `Scatter`.
+  Word salt = 1;
   /// For a stage of a backward sweep.
   Slopes* slopes = nullptr;
 };

@@ -13,6 +13,7 @@ namespace paulium::engine {
 ///   bits(mask)         one bit for each lane
 ///   make_flip(d)       prepares flip
 ///   flip(batch, f)     moves lane k to lane k ^ d
+///   checksum(sum, w)   optional: folds a word into a hash in one instruction
 template <class Arch>
 struct XsimdLanes {
   using Batch = xsimd::batch<double, Arch>;
@@ -24,6 +25,10 @@ struct XsimdLanes {
   PAULIUM_INLINE static Batch abs(Batch batch) { return xsimd::abs(batch); }
   PAULIUM_INLINE static Batch max(Batch a, Batch b) { return xsimd::max(a, b); }
   PAULIUM_INLINE static Batch sqrt(Batch batch) { return xsimd::sqrt(batch); }
+  /// It may be fused, so it is only for error figures.
+  PAULIUM_INLINE static Batch add_square(Batch sum, Batch batch) {
+    return xsimd::fma(batch, batch, sum);
+  }
   PAULIUM_INLINE static Batch select(Mask mask, Batch yes, Batch no) {
     return xsimd::select(mask, yes, no);
   }

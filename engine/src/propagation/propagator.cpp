@@ -28,6 +28,11 @@ constexpr std::size_t kShortcutsFrom = 4096;
 /// A stage ends early where it could make more than this many times `max_terms`.
 constexpr std::size_t kMaxTermsMultiple = 8;
 
+PlanLimits usual_limits(const Options& options) {
+  constexpr std::size_t kGentleExtra = 8;
+  return {.gentle_extra = options.threshold > 0 ? kGentleExtra : 0};
+}
+
 }  // namespace
 
 Propagator::Propagator(Crew& crew, const State* target)
@@ -67,7 +72,8 @@ void Propagator::plan_first_stage(std::shared_ptr<const Program> program,
           target_ != nullptr ? std::get_if<ProductState>(&target_->kind()) : nullptr) {
     settled_.emplace(*program_, *product);
   }
-  stage_ = Stage(*program_, plan_stage(*program_, 0, planned_for_), planned_for_, layout());
+  stage_ = Stage(*program_, plan_stage(*program_, 0, planned_for_, usual_limits(run_.options())),
+                 planned_for_, layout());
   rebin(expected_rows);
   // With no stage to run, this is the last chance to apply the limits.
   if (finished()) accept(crew_.reroute(bins_.take_all(), {}), true);
@@ -173,13 +179,16 @@ void Propagator::run_stage() {
   const Program& program = *program_;
   const std::size_t expected_rows = fit_stage();
   planned_for_ = support_after(program, stage_.plan, support_);
-  Stage next(program, plan_stage(program, stage_.plan.end, planned_for_), planned_for_, layout());
+  Stage next(program,
+             plan_stage(program, stage_.plan.end, planned_for_, usual_limits(run_.options())),
+             planned_for_, layout());
   if (expected_rows >= kShortcutsFrom) {
     stage_.prune = run_.options().threshold > 0 && !differentiates_ &&
                    stage_.partition.dimension == stage_.plan.branching;
     // The kernel reads the mask before the tail has run, so the tail counts as still to come.
     const std::vector<std::size_t>& tail = stage_.plan.tail;
-    if (settled_) stage_.settled = settled_->mask(layout(), tail.empty() ? stage_.plan.end : tail[0]);
+    if (settled_)
+      stage_.settled = settled_->mask(layout(), tail.empty() ? stage_.plan.end : tail[0]);
   }
   stage_.differentiates = differentiates_;
   binned_for_ = stage_.plan.end == program.size() ? 0 : expected_rows;

@@ -12,6 +12,7 @@ namespace paulium::engine {
 
 Crew::Crew(Run& run, double threshold)
     : run_(run),
+      grid_(run.comm()),
       threshold_(std::max(threshold, std::numeric_limits<double>::denorm_min())),
       workers_(run.threads()) {}
 
@@ -71,7 +72,7 @@ std::size_t Crew::bins_for(std::size_t rows, RowShape shape) {
   if (most_threads_ == 0) {
     most_threads_ = transport::reduced(run_.comm(), run_.stats.threads, transport::Reduction::max);
   }
-  return bin_count(rows, shape, run_.comm().size(), most_threads_);
+  return bin_count(rows, shape, grid_.column.size, run_.comm().size() * most_threads_);
 }
 
 Worker& Crew::worker(std::size_t index) {
@@ -111,14 +112,39 @@ Written Crew::reroute(Terms terms, Route route) {
   return pass(route, [&] { drain(terms.blocks); });
 }
 
+Bins Crew::relay(Bins& bins, const Census& census, const Partition& partition) {
+  constexpr Word kRowSalt = 0x165667B19E3779F9;
+  const std::size_t length = grid_.row.size;
+  Census share;
+  for (const std::size_t rows : census.rows)
+    share.total += share.rows.emplace_back((rows + length - 1) / length);
+  const std::size_t fine =
+      bin_count(census.total / grid_.column.size, bins.shape, length, length * most_threads_);
+  const Route route{.from = bins.shape, .partition = &partition, .bins = fine, .salt = kRowSalt};
+  return pass(route,
+              [&] {
+                exchange(run_, grid_.column, bins, share, [&](std::size_t index, Bin& bin) {
+                  for (const RowSpan rows : bin.spans) worker(index).write(rows);
+                });
+              })
+      .bins;
+}
+
 Written Crew::consume(Bins& bins, const Census& census, const Partition& partition,
                       const Route& route, const std::function<void(Bucket, Worker&)>& kernel) {
+  const bool two_hops = grid_.row.size > 1;
+  Census in_row;
+  if (two_hops) {
+    bins = relay(bins, census, partition);
+    in_row = take_census(run_, grid_.row, bins);
+  }
   return pass(route, [&] {
-    exchange(run_, bins, census, [&](std::size_t index, Bin& bin) {
-      Worker& mine = worker(index);
-      mine.split(partition, bin.spans, std::move(bin.blocks),
-                 [&](Bucket bucket) { kernel(bucket, mine); });
-    });
+    exchange(run_, two_hops ? grid_.row : grid_.column, bins, two_hops ? in_row : census,
+             [&](std::size_t index, Bin& bin) {
+               Worker& mine = worker(index);
+               mine.split(partition, bin.spans, std::move(bin.blocks),
+                          [&](Bucket bucket) { kernel(bucket, mine); });
+             });
   });
 }
 

@@ -68,8 +68,12 @@ class Crew {
 
  private:
   Written collect();
+  /// The first of two hops: takes each bin to the row of ranks that owns it, and sorts it there
+  /// into finer bins.
+  Bins relay(Bins& bins, const Census& census, const Partition& partition);
 
   Run& run_;
+  Grid grid_;
   std::atomic<double> threshold_;
   std::unique_ptr<Budget> budget_;
   std::atomic<bool> raised_for_memory_ = false;

@@ -35,14 +35,15 @@ Bin local_part(Blocks& blocks) {
 
 /// Who owns each bin and in which chunk it travels. Every rank works out the same one.
 struct Schedule {
-  Schedule(const Census& census, int ranks, std::size_t row_bytes)
+  Schedule(const Comm& comm, const Census& census, int ranks, std::size_t row_bytes)
       : owned(assign_bins(census, ranks)), first_of_chunk(ranks) {
     std::vector<std::size_t> loads;
     for (const auto& bins : owned) {
       std::size_t& load = loads.emplace_back();
       for (const std::size_t bin : bins) load += census.rows[bin];
     }
-    const std::size_t most = *std::max_element(loads.begin(), loads.end()) * row_bytes;
+    std::size_t most = *std::max_element(loads.begin(), loads.end()) * row_bytes;
+    if (ranks < comm.size()) most = transport::reduced(comm, most, transport::Reduction::max);
     imbalance =
         static_cast<double>(most * ranks + 1) / static_cast<double>(census.total * row_bytes + 1);
     const std::size_t chunk_bytes =
@@ -75,24 +76,21 @@ struct Schedule {
 class Delivery {
  public:
   /// Phase one: tells each owner how many rows of each of its bins this rank holds.
-  Delivery(const Comm& comm, Bins& bins, const Census& census)
-      : rank_(comm.rank()),
-        ranks_(comm.size()),
+  Delivery(const Comm& comm, Team team, Bins& bins, const Census& census)
+      : team_(team),
+        rank_(team.member),
+        ranks_(team.size),
         bins_(bins),
-        schedule_(census, ranks_, bins.shape.bytes()),
+        schedule_(comm, census, ranks_, bins.shape.bytes()),
         mine_(schedule_.owned[rank_]),
-        incoming_(ranks_ * mine_.size()),
-        offsets_(incoming_.size()),
+        offsets_(ranks_ * mine_.size()),
         chunk_of_(mine_.size()) {
-    std::vector<std::size_t> outgoing;
-    std::vector<std::size_t> send_counts;
-    for (const auto& theirs : schedule_.owned) {
-      for (const std::size_t bin : theirs) outgoing.push_back(count_rows(bins.blocks[bin]));
-      send_counts.push_back(theirs.size() * sizeof(std::size_t));
+    std::vector<std::vector<std::size_t>> counts = schedule_.owned;
+    for (auto& theirs : counts) {
+      for (std::size_t& bin : theirs) bin = count_rows(bins.blocks[bin]);
     }
-    const std::vector<std::size_t> receive_counts(ranks_, mine_.size() * sizeof(std::size_t));
-    transport::all_to_all(comm, transport::bytes_of(outgoing), send_counts,
-                          transport::writable_bytes_of(incoming_), receive_counts);
+    const std::vector<std::span<const std::size_t>> outgoing(counts.begin(), counts.end());
+    incoming_ = swap_counts(comm, team, outgoing, mine_.size());
   }
 
   transport::ExchangePlan plan(Stats& stats) {
@@ -112,7 +110,7 @@ class Delivery {
         for (const std::size_t bin : schedule_.bins_in(peer, c)) {
           sent += count_rows(bins_.blocks[bin]) * row_bytes;
         }
-        if (sent > 0) chunk.sends.push_back({peer, sent});
+        if (sent > 0) chunk.sends.push_back({team_.rank_of(peer), sent});
         stats.bytes_sent += sent;
 
         const std::size_t start = received;
@@ -120,14 +118,15 @@ class Delivery {
           offsets_[entry(peer, k)] = received;
           received += incoming_[entry(peer, k)] * row_bytes;
         }
-        if (received > start) chunk.receives.push_back({peer, received - start});
+        if (received > start) chunk.receives.push_back({team_.rank_of(peer), received - start});
       }
     }
     return plan;
   }
 
   /// Frees the blocks as it copies them, so that the loop can write into them.
-  void pack(std::size_t chunk, int peer, transport::Bytes message) {
+  void pack(std::size_t chunk, int rank, transport::Bytes message) {
+    const int peer = (rank - team_.first) / team_.stride;
     std::byte* next = message.data();
     for (const std::size_t bin : schedule_.bins_in(peer, chunk)) {
       for (const Block& block : std::exchange(bins_.blocks[bin], {})) {
@@ -153,6 +152,8 @@ class Delivery {
  private:
   std::size_t entry(int peer, std::size_t k) const { return peer * mine_.size() + k; }
 
+  Team team_;
+  /// Places in the team, as peers are.
   int rank_;
   int ranks_;
   Bins& bins_;
@@ -190,15 +191,26 @@ Census take_census(const Run& run, const Bins& bins) {
   return census;
 }
 
+Census take_census(const Run& run, Team team, const Bins& bins) {
+  std::vector<std::size_t> mine;
+  mine.reserve(bins.blocks.size());
+  for (const Blocks& bin : bins.blocks) mine.push_back(count_rows(bin));
+  const std::vector<std::span<const std::size_t>> to_each(team.size, mine);
+  const std::vector<std::size_t> all = swap_counts(run.comm(), team, to_each, mine.size());
+  Census census{std::vector<std::size_t>(mine.size()),
+                std::accumulate(all.begin(), all.end(), std::size_t{0})};
+  for (std::size_t k = 0; k < all.size(); ++k) census.rows[k % mine.size()] += all[k];
+  return census;
+}
+
 std::size_t basic_bin_count(std::size_t rows) {
   return std::bit_ceil(std::min(rows / kRowsPerBin, kMaxBasicBins));
 }
 
-std::size_t bin_count(std::size_t rows, RowShape shape, std::size_t ranks, std::size_t threads) {
+std::size_t bin_count(std::size_t rows, RowShape shape, std::size_t owners, std::size_t writers) {
   const std::size_t for_cache = std::bit_ceil(std::min(rows / kRowsPerBin, kMaxBins));
-  const std::size_t affordable =
-      std::bit_floor(rows / ranks / threads * shape.bytes() / (8 * kBlockBytes));
-  const std::size_t for_ranks = ranks > 1 ? std::bit_ceil(kBinsPerRank * ranks) : 1;
+  const std::size_t affordable = std::bit_floor(rows / writers * shape.bytes() / (8 * kBlockBytes));
+  const std::size_t for_ranks = owners > 1 ? std::bit_ceil(kBinsPerRank * owners) : 1;
   return std::max({basic_bin_count(rows), std::min(for_cache, affordable), for_ranks});
 }
 
@@ -222,7 +234,7 @@ std::vector<std::vector<std::size_t>> assign_bins(const Census& census, int rank
   return owned;
 }
 
-void exchange(Run& run, Bins& bins, const Census& census,
+void exchange(Run& run, Team team, Bins& bins, const Census& census,
               const std::function<void(std::size_t, Bin&)>& task) {
   if (run.comm().size() == 1) {
     const auto order = std::move(assign_bins(census, 1).front());
@@ -232,7 +244,7 @@ void exchange(Run& run, Bins& bins, const Census& census,
     });
     return;
   }
-  Delivery delivery(run.comm(), bins, census);
+  Delivery delivery(run.comm(), team, bins, census);
   transport::ExchangePlan plan = delivery.plan(run.stats);
   const std::size_t bytes = plan.buffer_bytes();
   transport::ChunkPipeline pipeline(

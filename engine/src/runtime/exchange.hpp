@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/run.hpp"
+#include "runtime/teams.hpp"
 #include "storage/scatter.hpp"
 
 namespace paulium::engine {
@@ -20,13 +21,16 @@ struct Census {
 /// Collective.
 Census take_census(const Run& run, const Bins& bins);
 
+/// Collective. Over the ranks of a team only.
+Census take_census(const Run& run, Team team, const Bins& bins);
+
 /// How many bins give tasks that fit in cache, for about this many rows. It depends on nothing
 /// else, and is a power of two up to 256.
 std::size_t basic_bin_count(std::size_t rows);
 
-/// A multiple of the basic count that also gives every rank many bins, and keeps the open blocks
-/// of `threads` writers small beside the sum.
-std::size_t bin_count(std::size_t rows, RowShape shape, std::size_t ranks, std::size_t threads);
+/// A multiple of the basic count that also gives each of `owners` many bins, and keeps the open
+/// blocks of all the `writers` small beside the sum.
+std::size_t bin_count(std::size_t rows, RowShape shape, std::size_t owners, std::size_t writers);
 
 /// For each rank, its bins, largest first. Each bin goes to the rank that has least so far.
 std::vector<std::vector<std::size_t>> assign_bins(const Census& census, int ranks);
@@ -37,9 +41,10 @@ struct Bin {
   Blocks blocks;
 };
 
-/// Collective. Runs `task(worker, bin)` for each of this rank's bins, on the early ones while the
-/// later ones are in flight. The bins are left empty.
-void exchange(Run& run, Bins& bins, const Census& census,
+/// Collective. Gives each bin to one member of the team, and runs `task(worker, bin)` for this
+/// rank's, on the early ones while the later ones are in flight. The bins are left empty. The
+/// census need only be in proportion to the team's rows, and about their size.
+void exchange(Run& run, Team team, Bins& bins, const Census& census,
               const std::function<void(std::size_t, Bin&)>& task);
 
 }  // namespace paulium::engine

@@ -1,14 +1,17 @@
 #include "schedule/planner.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 namespace paulium::engine {
 namespace {
 
-/// A layer this long always pays for grouping by coset. One half as long does if a mixed
-/// stage would not get much further.
-constexpr std::size_t kLongRun = 12;
+/// A layer this long pays for grouping by coset, unless a mixed stage would get much further.
+constexpr std::size_t kShortestLayer = 6;
+/// A mixed stage of small angles grows its terms by little, so it may have more dimensions: while
+/// it multiplies a 1-norm by no more than this.
+constexpr double kGentleGain = 16;
 constexpr std::size_t kMaxMixedSteps = 512;
 constexpr std::size_t kMaxTail = 16384;
 
@@ -148,13 +151,15 @@ Plan local_run(const Program& program, std::size_t begin, const Support& before,
 Plan mixed_run(const Program& program, std::size_t begin, const Support& before,
                PlanLimits limits) {
   SpanSize span;
+  double gain = 1;
   return longest_run(
       {.begin = begin}, program, before, limits, [&](const Operation& operation, const Plan& plan) {
         if ((operation.local && !operation.local->pairs()) || plan.branching == kMaxMixedSteps)
           return Verdict::stop;
         operation.for_each_move([&](const PauliString& move) { span.add(move); });
-        return span.dimension() > limits.dimension && plan.branching > 0 ? Verdict::stop
-                                                                         : Verdict::take;
+        gain *= operation.local ? 2 : std::abs(operation.cos) + std::abs(operation.sin);
+        const std::size_t most = limits.dimension + (gain <= kGentleGain ? limits.gentle_extra : 0);
+        return span.dimension() > most && plan.branching > 0 ? Verdict::stop : Verdict::take;
       });
 }
 
@@ -164,9 +169,9 @@ Plan choose_steps(const Program& program, std::size_t begin, const Support& supp
   Plan layer = commuting_run(program, begin, support, limits);
   if (layer.branching == 0) layer = local_run(program, begin, support, limits);
   const std::size_t run = layer.branching;
-  if (run >= kLongRun || layer.kind == Plan::Kind::blocks) return layer;
+  if (layer.kind == Plan::Kind::blocks) return layer;
   Plan mixed = mixed_run(program, begin, support, limits);
-  return 2 * run < kLongRun || 2 * run < mixed.branching ? mixed : layer;
+  return run < kShortestLayer || 2 * run < mixed.branching ? mixed : layer;
 }
 
 }  // namespace

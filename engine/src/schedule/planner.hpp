@@ -42,6 +42,8 @@ struct PlanLimits {
   std::size_t dimension = 14;
   /// Whether a stage of another kind may pass that dimension.
   bool layers = true;
+  /// More dimensions for small angles. It takes a threshold to keep their cosets small.
+  std::size_t gentle_extra = 0;
 };
 
 /// Plans the stage that starts at `begin`, for terms within `support`.
