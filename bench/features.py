@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 import paulium as pm
+from engines.with_paulium import term_stages
 
 
 def fastest(call: Callable[[], object], repeats: int = 3) -> float:
@@ -20,7 +21,6 @@ def fastest(call: Callable[[], object], repeats: int = 3) -> float:
 
 
 def nanoseconds_per_term_and_stage(op: str, circuit: pm.Circuit, threshold: float) -> float:
-    """A stage's terms are the mean of what it reads and what it writes."""
     sizes: list[int] = []
 
     def run() -> None:
@@ -30,7 +30,7 @@ def nanoseconds_per_term_and_stage(op: str, circuit: pm.Circuit, threshold: floa
         )
 
     seconds = fastest(run, 2)
-    return 1e9 * seconds / (sum(sizes) - (sizes[0] + sizes[-1]) / 2)
+    return 1e9 * seconds / term_stages(sizes)
 
 
 def row(name: str, plain: float, other: float) -> str:

@@ -6,31 +6,21 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import paulium as pm
 from engines import with_paulium
+from features import fastest
 from measure import megabytes
 from workloads import WORKLOADS, Algebra
 
 EDGES = pm.lattices.square(8, periodic=True)
 
 
-def best_seconds(call: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def one_commutator(path: str) -> None:
     h, before = pm.models.ising(EDGES), megabytes("VmRSS")
     op = pm.load(path)
-    seconds = best_seconds(lambda: pm.commutator(h, op, threads=1))
+    seconds = fastest(lambda: pm.commutator(h, op, threads=1))
     print(seconds, megabytes("VmHWM") - before, len(pm.commutator(h, op)))
 
 
@@ -61,15 +51,15 @@ def thread_gain() -> None:
         run, times = with_paulium.algebra(work), []
         for threads in "12":
             os.environ["PAULIUM_THREADS"] = threads
-            times.append(best_seconds(run, 7))
+            times.append(fastest(run, 7))
         print(f"{name}: two threads are {times[0] / times[1]:.2f} times as fast as one")
 
 
 def symmetry_gain() -> None:
     h = pm.models.ising(pm.lattices.chain(60, periodic=True), hx=1.05, hz=0.5)
     op = pm.PauliSum({f"X{q}": 1 for q in range(60)})
-    plain = best_seconds(lambda: pm.lanczos(h, op, 24, threads=1), 1)
-    symmetric = best_seconds(lambda: pm.lanczos(h, op, 24, pm.Translation(60), threads=1))
+    plain = fastest(lambda: pm.lanczos(h, op, 24, threads=1), 1)
+    symmetric = fastest(lambda: pm.lanczos(h, op, 24, pm.Translation(60), threads=1))
     print(
         f"Lanczos on 60 sites: {plain:.2f} s, by orbit {symmetric:.3f} s: {plain / symmetric:.0f}x"
     )

@@ -2,40 +2,12 @@
 
 from __future__ import annotations
 
-import json
-import os
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
-# Letters, and the qubits that they act on.
-String = tuple[str, tuple[int, ...]]
-
-
-@dataclass(frozen=True)
-class Propagation:
-    """An observable, and rotations exp(-i angle P / 2) in circuit order. The state is all zeros."""
-
-    qubits: int
-    observable: String
-    rotations: list[tuple[String, float]]
-    threshold: float
-
-
-def tilted_ising(side: int) -> Propagation:
-    sites = range(side * side)
-    step: list[tuple[String, float]] = []
-    for site in sites:
-        right = [site + 1] if (site + 1) % side else []
-        down = [site + side] if site + side in sites else []
-        step += [(("ZZ", (site, other)), 0.075) for other in right + down]
-    step += [((letter, (site,)), 0.05) for letter in "ZX" for site in sites]
-    centre = side // 2 * side + side // 2 - 1
-    return Propagation(len(sites), ("ZZ", (centre, centre + 1)), step * 21, 1e-6)
-
-
-Sum = list[tuple[String, float]]
+import circuits
+from circuits import Propagation, Sum, from_dense, molecule
 
 
 @dataclass(frozen=True)
@@ -63,20 +35,13 @@ def random_sums(operation: str) -> Algebra:
     return Algebra(64, operation, draw(), draw())
 
 
-def from_dense(label: str) -> String:
-    return label.replace("I", ""), tuple(q for q, letter in enumerate(label) if letter != "I")
-
-
 def heisenberg_fourth_power() -> Algebra:
     chain: Sum = [((2 * letter, (q, q + 1)), 1.0) for q in range(19) for letter in "XYZ"]
     return Algebra(20, "product", chain, chain, squared=True)
 
 
 def molecule_squared() -> Algebra:
-    """Reads Symmer's CO2 Hamiltonian from the folder that PAULIUM_DATA names."""
-    folder = Path(os.environ.get("PAULIUM_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    text = (folder / "hamiltonians/symmer/CO2_STO-3G_SINGLET_JW.json").read_text()
-    terms = [(from_dense(label), c[0]) for label, c in json.loads(text)["hamiltonian"].items()]
+    terms = molecule("CO2")
     return Algebra(30, "product", terms, terms)
 
 
@@ -88,7 +53,17 @@ def nested_commutators(repeats: int) -> Algebra:
 
 
 WORKLOADS: dict[str, Callable[[], Propagation | Algebra]] = {
-    "ising": lambda: tilted_ising(12),
+    "ising": lambda: circuits.tilted_ising(12),
+    "ising18": lambda: circuits.tilted_ising(18),
+    "kicked": lambda: circuits.kicked_ising(2.5e-4),
+    "kicked_deep": lambda: circuits.kicked_ising(1.25e-4),
+    "xxz": circuits.xxz,
+    "su4": circuits.brickwork,
+    "noisy": lambda: circuits.tilted_ising(12, noise=0.002),
+    "floquet": circuits.floquet,
+    "echo": circuits.echo,
+    "chemistry": circuits.chemistry,
+    "small": circuits.small,
     "product": lambda: random_sums("product"),
     "commutator": lambda: random_sums("commutator"),
     "heisenberg": heisenberg_fourth_power,

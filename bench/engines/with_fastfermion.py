@@ -2,17 +2,36 @@ from typing import Any
 
 import fastfermion as ff
 
-from engines import Timed, label, timed_algebra
-from workloads import Algebra, Sum
+from circuits import Propagation, Sum
+from engines import Timed, in_terms_of, label, timed_algebra
+from workloads import Algebra
+
+
+def build(terms: Sum) -> Any:
+    total = ff.PauliPolynomial()
+    for string, c in terms:
+        total += c * ff.PauliPolynomial(ff.PauliString(label(string)) if string[0] else 1)
+    return total
+
+
+def propagation(work: Propagation) -> Timed | None:
+    gates = in_terms_of(work, ("cz",))
+    if gates is None or work.qubits > ff.MAX_QUBITS:
+        return None
+    circuit = [ff.ROT(*gate) if gate.is_rotation else ff.CZ(*gate.qubits) for gate in gates]
+    op = build(work.observable)
+
+    def run() -> tuple[int, float]:
+        evolved = ff.propagate(circuit, op, mincoeff=work.threshold)
+        if work.echo:
+            own = ff.PauliString(label(work.observable[0][0]))
+            return len(evolved), evolved.coefficient(own).real
+        return len(evolved), evolved.overlapwithzero().real
+
+    return run
 
 
 def algebra(work: Algebra) -> Timed:
-    def build(terms: Sum) -> Any:
-        total = ff.PauliPolynomial()
-        for string, c in terms:
-            total += c * ff.PauliPolynomial(ff.PauliString(label(string)) if string[0] else 1)
-        return total
-
     # It keeps terms that cancel, which would slow the next product.
     return timed_algebra(
         work, build, lambda a, b: ff.commutator(a, b).compress(0), lambda a, b: (a * b).compress(0)

@@ -2,8 +2,9 @@ from typing import Any
 
 from pennylane.pauli import PauliSentence, PauliWord
 
+from circuits import Sum
 from engines import Timed, timed_algebra
-from workloads import Algebra, Sum
+from workloads import Algebra
 
 
 def algebra(work: Algebra) -> Timed:

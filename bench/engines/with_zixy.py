@@ -2,8 +2,9 @@ from typing import Any
 
 from zixy.qubit import Qubits, pauli
 
+from circuits import Sum
 from engines import Timed, label, timed_algebra
-from workloads import Algebra, Sum
+from workloads import Algebra
 
 
 def algebra(work: Algebra) -> Timed:

@@ -1,0 +1,149 @@
+"""The propagation benchmarks. All start from |0...0> and use the Heisenberg picture."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import random
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# Letters, and the qubits that they act on.
+String = tuple[str, tuple[int, ...]]
+Sum = list[tuple[String, float]]
+
+
+class Gate(NamedTuple):
+    """Letters for exp(-i value P / 2), or cz, unitary, depolarize or amplitude_damping."""
+
+    name: str
+    qubits: tuple[int, ...]
+    value: Any = None
+
+    @property
+    def is_rotation(self) -> bool:
+        return self.name.isupper()
+
+
+@dataclass(frozen=True)
+class Propagation:
+    """With `echo`, the value is the overlap with the observable, and not that in the state."""
+
+    qubits: int
+    observable: Sum
+    gates: list[Gate]
+    threshold: float
+    echo: bool = False
+    calls: int = 1
+
+
+def data_file(name: str) -> Path:
+    """Published files are kept outside the repository, in the folder that PAULIUM_DATA names."""
+    return Path(os.environ.get("PAULIUM_DATA", Path(__file__).parents[2] / "shared/data")) / name
+
+
+def from_dense(label: str) -> String:
+    return label.replace("I", ""), tuple(q for q, letter in enumerate(label) if letter != "I")
+
+
+def molecule(name: str) -> Sum:
+    text = data_file(f"hamiltonians/symmer/{name}_STO-3G_SINGLET_JW.json").read_text()
+    return [(from_dense(label), c[0]) for label, c in json.loads(text)["hamiltonian"].items()]
+
+
+def z_on(*qubits: int) -> Sum:
+    return [(("Z" * len(qubits), qubits), 1.0)]
+
+
+def tilted_ising(side: int, steps: int = 21, noise: float = 0) -> Propagation:
+    sites = range(side * side)
+    step = []
+    for site in sites:
+        right = [site + 1] if (site + 1) % side else []
+        down = [site + side] if site + side in sites else []
+        step += [Gate("ZZ", (site, other), 0.075) for other in right + down]
+    step += [Gate(letter, (site,), 0.05) for letter in "ZX" for site in sites]
+    if noise:
+        step += [
+            Gate(name, (q,), noise) for name in ("depolarize", "amplitude_damping") for q in sites
+        ]
+    centre = side // 2 * side + side // 2 - 1
+    return Propagation(len(sites), z_on(centre, centre + 1), step * steps, 1e-6)
+
+
+def kicked_ising(threshold: float) -> Propagation:
+    rows = data_file("kicked_ising/heavy_hex_127_edges.csv").read_text().split()[1:]
+    step = [Gate("X", (q,), math.pi / 4) for q in range(127)]
+    step += [Gate("ZZ", tuple(map(int, row.split(","))), -math.pi / 2) for row in rows]
+    return Propagation(127, z_on(62), step * 20, threshold)
+
+
+def xxz() -> Propagation:
+    bonds = [(q, q + 1) for first in (0, 1) for q in range(first, 99, 2)]
+    angles = {"XX": 0.1, "YY": 0.1, "ZZ": 0.05}
+    step = [Gate(letters, bond, angle) for bond in bonds for letters, angle in angles.items()]
+    return Propagation(100, z_on(50), step * 20, 4e-6)
+
+
+def brickwork() -> Propagation:
+    rng, gates = np.random.default_rng(0), []
+    for layer in range(8):
+        for q in range(layer % 2, 35, 2):
+            basis, upper = np.linalg.qr(rng.normal(size=(4, 4)) + 1j * rng.normal(size=(4, 4)))
+            gates.append(
+                Gate("unitary", (q, q + 1), basis * np.exp(1j * np.angle(upper.diagonal())))
+            )
+    return Propagation(36, z_on(18), gates, 2e-4)
+
+
+def tracker_gates(name: str) -> list[Gate]:
+    """These files have only a few kinds of gate, and angles such as -3*pi/8."""
+    quarters = {"s": ("Z", 1), "sdg": ("Z", -1), "sx": ("X", 1), "sxdg": ("X", -1)}
+    gates = []
+    text = data_file(f"tracker/{name}.qasm").read_text()
+    for gate, angle, targets in re.findall(r"^(\w+)(?:\((.*)\))? (q\[.*);", text, re.MULTILINE):
+        qubits = tuple(map(int, re.findall(r"\d+", targets)))
+        if angle:
+            top, _, bottom = (
+                angle.replace("-pi", "-1*pi").replace("pi", repr(math.pi)).partition("/")
+            )
+            value = math.prod(map(float, top.split("*"))) / float(bottom or 1)
+            gates.append(Gate(gate[1:].upper(), qubits, value))
+        elif gate in quarters:
+            gates.append(Gate(quarters[gate][0], qubits, quarters[gate][1] * math.pi / 2))
+        elif gate != "barrier":
+            gates.append(Gate(gate, qubits))
+    return gates
+
+
+def floquet() -> Propagation:
+    gates = tracker_gates("floquet_ising/floquet_mixed_field_ising_mag_51qx16c")
+    return Propagation(51, [(("Z", (q,)), 1 / 51) for q in range(51)], gates, 2.5e-5)
+
+
+def echo() -> Propagation:
+    """On the 49 qubits that the file uses, so that no engine carries the other 107."""
+    gates = tracker_gates("ole/49Q_OLE_circuit_L_3_b_0.25_delta0.15")
+    place = {q: k for k, q in enumerate(sorted({q for gate in gates for q in gate.qubits}))}
+    gates = [gate._replace(qubits=tuple(place[q] for q in gate.qubits)) for gate in gates]
+    return Propagation(49, z_on(place[52], place[59], place[72]), gates, 3e-4, echo=True)
+
+
+def chemistry() -> Propagation:
+    """One first-order step of time 0.2."""
+    gates = [Gate(*string, 0.4 * c) for string, c in molecule("N2") if string[0]]
+    return Propagation(20, z_on(0), gates, 6e-7)
+
+
+def small() -> Propagation:
+    """The threshold keeps it under 1,000 terms."""
+    rng, gates = random.Random(0), []
+    for _ in range(200):
+        qubits = tuple(rng.sample(range(12), rng.choice((1, 2))))
+        gates.append(Gate("".join(rng.choices("XYZ", k=len(qubits))), qubits, rng.uniform(-1, 1)))
+    return Propagation(12, z_on(0), gates, 1e-2, calls=1000)

@@ -1,0 +1,178 @@
+"""Run workloads on Paulium and its peers, and write the table and the plot."""
+
+from __future__ import annotations
+
+import functools
+import platform
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from circuits import Propagation
+from runner import HERE, best, ours, table
+from workloads import WORKLOADS
+
+PROPAGATORS = ["monoprop", "paulistrings-rs", "bloqade-ppvm", "pauli-prop", "pyrauli", "propaq"]
+ALGEBRAS = ["qiskit", "zixy", "pauliengine", "openfermion", "pennylane"]
+PEERS = [*PROPAGATORS, "fastfermion", *ALGEBRAS]
+# Where the target is ten times a peer, a run is stopped only past that.
+TENFOLD = ("ising", "kicked", "kicked_deep")
+HEADER = ["Engine", "Seconds", "Ratio", "Peak MB", "Growth MB", "Terms", "Value"]
+
+
+@dataclass
+class Comparison:
+    text: str
+    # The time of the fastest peer over ours, and whether it is only known to be more than that.
+    ratio: float | None
+    stopped: bool
+
+
+def install(peers: list[str]) -> tuple[Path, dict[str, str | None]]:
+    """The Python of the peers' own environment, and the version of each peer that is there."""
+    python = HERE.parent / ".venv-peers" / "bin" / "python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+
+    def version(peer: str) -> str | None:
+        code = f"from importlib.metadata import version; print(version({peer!r}))"
+        return (
+            subprocess.run([python, "-c", code], capture_output=True, text=True).stdout.strip()
+            or None
+        )
+
+    # Qiskit also splits unitaries into rotations for the peers that need that.
+    for peer in dict.fromkeys(["qiskit", *peers]):
+        if version(peer) is None:
+            subprocess.run([python, "-m", "pip", "install", "-q", peer], capture_output=True)
+    return python, {peer: version(peer) for peer in peers}
+
+
+def cells(figures: dict[str, Any], seconds: float) -> list[str]:
+    return [
+        f"{figures['seconds']:.3g}",
+        f"{figures['seconds'] / seconds:.1f}",
+        f"{figures['peak_mb']:.0f}",
+        f"{figures['growth_mb']:.0f}",
+        f"{figures['terms']:,}",
+        f"{figures['value']:.8g}",
+    ]
+
+
+@functools.cache
+def at_scale(workload: str, threads: int, scale: float) -> dict[str, Any]:
+    return ours(workload, threads, scale=scale, seconds=6 if scale == 1 else 0)
+
+
+def at_equal_accuracy(workload: str, threads: int, peer: str, theirs: dict[str, Any]) -> str:
+    """The reference is Paulium at an eighth of the threshold. Ours must stay as close to it."""
+    reference = at_scale(workload, threads, 1 / 8)["value"]
+    error, chosen = abs(theirs["value"] - reference), None
+    for scale in (0.25, 0.5, 1, 2, 4, 8):
+        if abs(at_scale(workload, threads, scale)["value"] - reference) > error:
+            break
+        chosen = scale
+    if chosen is None:
+        return f"{peer} is {error:.1e} from the reference, which Paulium did not match.\n"
+    ratio = theirs["seconds"] / at_scale(workload, threads, chosen)["seconds"]
+    return (
+        f"{peer} is {error:.1e} from the reference. Paulium is as close at {chosen:g} times the "
+        f"threshold, where the ratio is {ratio:.1f}.\n"
+    )
+
+
+def compare(
+    workload: str, python: Path, peers: list[str], threads: int, factor: float
+) -> Comparison:
+    work = WORKLOADS[workload]()
+    propagates = isinstance(work, Propagation)
+    mine = at_scale(workload, threads, 1)
+    seconds = mine["seconds"]
+    limit = max(seconds * max(factor, 11 * (workload in TENFOLD)), 2)
+    rows = [
+        ["Paulium", *cells(mine, seconds)],
+        ["Paulium, 1 thread", *cells(ours(workload, 1), seconds)],
+    ]
+    finished, stopped, notes = {}, [], []
+    for peer in peers:
+        if peer in (ALGEBRAS if propagates else PROPAGATORS):
+            continue
+        theirs = best(peer, workload, threads, python=python, limit=limit)
+        if isinstance(theirs, dict):
+            finished[peer] = theirs
+            rows.append([peer, *cells(theirs, seconds)])
+        elif theirs == "stopped":
+            stopped.append(peer)
+        else:
+            notes.append(f"{peer}: {(theirs or 'cannot do this workload')[:80]}.\n")
+    if stopped:
+        notes.insert(0, f"Stopped at a ratio of {limit / seconds:.1f}: {', '.join(stopped)}.\n")
+    fastest = min(finished, key=lambda peer: finished[peer]["seconds"], default=None)
+    if (
+        fastest
+        and propagates
+        and abs(finished[fastest]["terms"] - mine["terms"]) > mine["terms"] / 30
+    ):
+        notes.append(at_equal_accuracy(workload, threads, fastest, finished[fastest]))
+    title = workload + (f", threshold {work.threshold:g}" if isinstance(work, Propagation) else "")
+    text = f"## {title}\n\n{table(HEADER, rows)}\n" + "".join(f"- {note}" for note in notes)
+    if fastest:
+        return Comparison(text, finished[fastest]["seconds"] / seconds, False)
+    return Comparison(text, limit / seconds if stopped else None, True)
+
+
+def plot(comparisons: dict[str, Comparison], threads: int, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    shown = {name: (one.ratio, one.stopped) for name, one in comparisons.items() if one.ratio}
+    figure = Figure(figsize=(6.5, 1 + 0.25 * len(shown)), layout="constrained")
+    axes = figure.subplots()
+    colours = ["0.75" if stopped else "C0" for _, stopped in shown.values()]
+    bars = axes.barh(list(shown), [ratio for ratio, _ in shown.values()], color=colours)
+    axes.bar_label(bars, [f" {'over ' * stopped}{ratio:.1f}" for ratio, stopped in shown.values()])
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.invert_yaxis()
+    axes.margins(x=0.15)
+    axes.set_xlabel(
+        f"time of the fastest peer over Paulium's, on {threads} threads\n"
+        "(grey: every peer was stopped there)"
+    )
+    figure.savefig(path, dpi=110)
+
+
+def main(workloads: list[str], peers: list[str], threads: int, factor: float) -> None:
+    """A run of all workloads and peers rewrites the page in docs/."""
+    python, versions = install(peers)
+    present = [peer for peer, version in versions.items() if version]
+    runnable = [
+        p for p in present if (HERE / "engines" / f"with_{p.replace('-', '_')}.py").exists()
+    ]
+    cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    head = (
+        "# Beside the peers\n\n"
+        f"`./run bench --factor {factor:g}` wrote this page, on {threads} threads of "
+        f"{cpu[1] if cpu else platform.machine()}.\n"
+        "[Benchmarks](benchmarks.md) gives the method.\n\n"
+        f"Peers: {', '.join(f'{peer} {versions[peer]}' for peer in runnable)}.\n"
+        f"Would not install: {', '.join(p for p in peers if p not in present) or 'none'}.\n"
+    )
+    head += "".join(
+        f"{peer} installs, but has no adapter.\n" for peer in present if peer not in runnable
+    )
+    print(head)
+    comparisons = {}
+    for workload in workloads or WORKLOADS:
+        comparisons[workload] = compare(workload, python, runnable, threads, factor)
+        print(comparisons[workload].text, flush=True)
+    if not workloads and peers == PEERS:
+        docs = HERE.parent / "docs"
+        plot(comparisons, threads, docs / "peers.png")
+        parts = [
+            head,
+            "![Ratios to the fastest peer](peers.png)\n",
+            *(one.text.rstrip() + "\n" for one in comparisons.values()),
+        ]
+        (docs / "peers.md").write_text("\n".join(parts))
