@@ -64,7 +64,7 @@ def ansatz(qubits: int, layers: int) -> pm.Circuit:
 def main() -> None:
     print("| Workload | Plain | With the feature | Ratio |\n| --- | --- | --- | --- |")
     noise()
-    gradients("ring of 24", "Z11 Z12", ansatz(24, 14)[:1000], 1e-5)
+    gradients("ring of 24", "Z11 Z12", ansatz(24, 14)[:1000], 1e-7)
     sites = range(25)
     step = pm.Circuit(25).rzz(0.15, pm.lattices.square(5)).rz(0.1, sites).rx(0.1, sites)
     gradients("5 x 5 Ising", "Z11 Z12", (step * 12)[:1000], 3e-6)

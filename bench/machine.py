@@ -9,7 +9,7 @@ import numpy as np
 
 from runner import ours, table
 
-ROUNDS = 3
+ROUNDS = 2
 ISING_ROW_BYTES = 32
 
 

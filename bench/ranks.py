@@ -10,7 +10,7 @@ from typing import Any
 
 from runner import HERE, table
 
-STEPS = 18
+STEPS = 16
 BLOCK_BYTES = 4096
 BINS_FOR_EACH_OWNER = 16
 TERMS_ON_EACH_RANK = 3e7
@@ -23,10 +23,10 @@ def measure(ranks: int, hops: int) -> dict[str, Any]:
 
 
 def project(ranks: int, hops: int, measured: dict[str, Any]) -> list[str]:
-    """Each peer gets a message for each of its bins at most, and one with their sizes."""
+    """Each peer gets a message for each of its bins at most."""
     team = ranks if hops == 1 else round(math.sqrt(ranks))
     bins = 2 ** math.ceil(math.log2(BINS_FOR_EACH_OWNER * team))
-    messages = hops * (team - 1) * (math.ceil(bins / team) + hops)
+    messages = hops * (team - 1) * math.ceil(bins / team)
     sent = TERMS_ON_EACH_RANK * measured["bytes_per_term"]
     return [
         f"{ranks:,}",
@@ -44,20 +44,18 @@ def main() -> None:
         [
             str(ranks),
             str(hops),
-            str(run["peers"]),
             f"{run['messages']:,}",
             f"{run['bytes_per_term']:.1f}",
             f"{run['imbalance']:.2f}",
         ]
         for (ranks, hops), run in runs.items()
     ]
-    print(f"Measured, with {runs[16, 1]['terms']:,} terms in the last stage:\n")
+    print(f"Measured, from {runs[16, 1]['terms']:,} terms:\n")
     print(
         table(
             [
                 "Ranks",
                 "Hops",
-                "Peers",
                 "Messages",
                 "Bytes for each term",
                 "Fullest rank over the mean",

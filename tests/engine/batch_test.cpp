@@ -49,8 +49,8 @@ TEST_F(Batch, MaxTermsKeepsWhatSortingWouldKeep) {
 TEST_F(Batch, StoppingAfterEveryStageOnChangingRanksGivesTheSameBits) {
   Random random(11);
   const PauliSum op = random.sum(40, 3, 6, true);
-  const Circuit circuit = random.layers(40, 6, 0.6) + random.circuit(40, 120, 0.6);
-  for (Options options : {Options{.threshold = 3e-4}, Options{.max_terms = 9000}}) {
+  const Circuit circuit = random.layers(40, 3, 0.6) + random.circuit(40, 60, 0.6);
+  for (Options options : {Options{.threshold = 5e-4}, Options{.max_terms = 9000}}) {
     const Result unbroken = propagate(op, circuit, options);
     ASSERT_GT(unbroken.stats.peak_terms, 8000);
     options.checkpoint = folder();

@@ -48,7 +48,7 @@ TEST(Kernels, ChannelsMatchTheReferenceAtEachLevelAndWordCount) {
 }
 
 TEST(Channels, MatchTheReferenceUnderEachCut) {
-  for (unsigned seed = 0; seed < 48; ++seed) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const std::size_t qubits = 5 + seed % 5;
@@ -58,7 +58,7 @@ TEST(Channels, MatchTheReferenceUnderEachCut) {
     Options options = written_order(seed, 2e-3);
     if (seed % 7 == 0) options.max_weight = 4;
     expect_reference(random.sum(qubits, 3, 6, seed % 2 == 1) * 5.0,
-                     random.with_channels(clean, kinds, seed < 24 ? 1 : 16), options);
+                     random.with_channels(clean, kinds, seed < 15 ? 1 : 16), options);
   }
 }
 

@@ -12,6 +12,8 @@ import pytest
 
 import paulium as pm
 
+# A few slow tests take every case only when this is set.
+FULL = bool(os.environ.get("PAULIUM_FULL"))
 PAULIS = {
     "I": np.eye(2),
     "X": np.array([[0, 1], [1, 0]]),

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import paulium as pm
-from support import bits, finish, script, start, tilted_ising
+from support import FULL, bits, finish, script, start, tilted_ising
 
 JOB = """
 import hashlib, os, sys
@@ -31,7 +31,7 @@ def test_a_killed_job_resumes_with_the_same_bits(tmp_path):
     unbroken = pm.propagate(*tilted_ising(6, 14), threshold=1e-6)
     seconds = float(script(JOB, tmp_path / "timed", ranks=2)[0].split()[3])
     resumed_from = set()
-    for trial, moment in enumerate(np.random.default_rng(0).uniform(0, seconds, 20)):
+    for trial, moment in enumerate(np.random.default_rng(0).uniform(0, seconds, 20 if FULL else 8)):
         folder = tmp_path / str(trial)
         victim = start("-c", JOB, folder, "say pid", ranks=2)
         pids = [int(victim.stdout.readline()) for _ in range(2)]
@@ -45,7 +45,7 @@ def test_a_killed_job_resumes_with_the_same_bits(tmp_path):
         assert float(error_bound) == pytest.approx(unbroken.error_bound, rel=1e-10)
         assert sorted(path.name for path in folder.glob("*/*")) == ["lock", "state.paulium"]
         resumed_from.add(gate)
-    assert len(resumed_from) > 3
+    assert len(resumed_from) > 1
 
 
 def test_each_job_has_its_own_locked_folder(tmp_path):

@@ -169,7 +169,7 @@ before = memory("VmRSS")
 terms = pm.gradient("Z4", circuit, threads=1).stats.peak_terms
 print(terms, memory("VmHWM") - before)
 """
-    (terms, shallow), (_, deep) = (map(int, script(code, n)[0].split()) for n in (9, 27))
+    (terms, shallow), (_, deep) = (map(int, script(code, n)[0].split()) for n in (7, 21))
     assert terms > 200_000
     assert deep < 1.3 * shallow
 

@@ -94,20 +94,28 @@ class TileMath {
   /// For a tile that has no partner. If none of the partner would be kept, as is usual at small
   /// angles, this finishes the rotation and returns true. Otherwise it changes nothing.
   PAULIUM_INLINE bool shrink(double* tile) {
-    if constexpr (N != Numbers::real) return false;
+    if constexpr (N == Numbers::complex) return false;
     Batch child[kRegisters];
     unsigned kept = 0;
     for (unsigned r = 0; r < kRegisters; ++r) {
-      child[r] = Simd::abs(sin_ * Simd::load(tile + r * kWidth));
-      kept |= Simd::bits(child[r] >= threshold_);
+      const Batch value = Simd::load(tile + r * kWidth);
+      Batch most = child[r] = Simd::abs(sin_ * value);
+      if constexpr (Lanes::kTangent) {
+        const Batch tangent = Simd::load(tile + kLanes + r * kWidth);
+        most = Simd::max(most, Simd::abs(sin_ * tangent) + Simd::abs(pace_ * (cos_ * value)));
+      }
+      kept |= Simd::bits(most >= threshold_);
     }
     if (kept != 0) return false;
     for (unsigned r = 0; r < kRegisters; ++r) {
+      double* const lanes = tile + r * kWidth;
       lost_ += child[r];
       lost_squares_ = Simd::add_square(lost_squares_, child[r]);
-      Batch value[C]{cos_ * Simd::load(tile + r * kWidth)};
+      Batch value[C];
+      for (unsigned v = 0; v < C; ++v) value[v] = cos_ * Simd::load(lanes + v * kLanes);
+      if constexpr (Lanes::kTangent) value[1] -= pace_ * (sin_ * Simd::load(lanes));
       cut(value);
-      Simd::store(tile + r * kWidth, value[0]);
+      for (unsigned v = 0; v < C; ++v) Simd::store(lanes + v * kLanes, value[v]);
     }
     return true;
   }

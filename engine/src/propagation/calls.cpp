@@ -46,6 +46,7 @@ void Sequence::record(const Outcome& outcome, Outcomes& all) const {
   stats.stages += before.stages;
   stats.exchanges += before.exchanges;
   stats.bytes_sent += before.bytes_sent;
+  stats.messages_sent += before.messages_sent;
   stats.resumed_from_gate += before.resumed_from_gate;
   stats.memory_limited |= before.memory_limited;
   stats.stalled_seconds += before.stalled_seconds;

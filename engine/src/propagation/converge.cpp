@@ -71,7 +71,12 @@ void judge(Convergence& ladder, const Options& options, const Sizes& sizes) {
     if (!has_other_cuts(ladder, options))
       unseen = std::min(unseen, kUnseenTerms * ladder.thresholds[last]);
     unseen *= one_norm / norm;
-    estimate = std::min(estimate, drift(ladder, rungs) + unseen);
+    double guess = drift(ladder, rungs) + unseen;
+    // A value that still moves when most of the operator is gone gives no hint of where it ends.
+    if (guess > kSettledShare * norm && ladder.discarded_norm[last] > norm / 2) {
+      guess = std::max(guess, one_norm / norm * ladder.discarded_norm[last]);
+    }
+    estimate = std::min(estimate, guess);
   }
   ladder.uncertainty = estimate + kCliffordTolerance * one_norm;
   ladder.settled = ladder.uncertainty <= kSettledShare * norm;

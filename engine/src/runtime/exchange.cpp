@@ -112,6 +112,7 @@ class Delivery {
         }
         if (sent > 0) chunk.sends.push_back({team_.rank_of(peer), sent});
         stats.bytes_sent += sent;
+        stats.messages_sent += sent > 0 ? 1 : 0;
 
         const std::size_t start = received;
         for (std::size_t k = first; k < first + chunk.readers; ++k) {

@@ -175,15 +175,17 @@ void Run::report(std::size_t done, std::size_t total, std::size_t terms) const {
 }
 
 Stats Run::final_stats() const {
-  std::array<double, 4> sums{static_cast<double>(stats.bytes_sent), stats.stalled_seconds,
+  std::array<double, 5> sums{static_cast<double>(stats.bytes_sent), stats.stalled_seconds,
                              stats.memory_limited ? 1.0 : 0.0,
-                             static_cast<double>(stats.bytes_awaited)};
+                             static_cast<double>(stats.bytes_awaited),
+                             static_cast<double>(stats.messages_sent)};
   transport::all_reduce(comm(), sums, transport::Reduction::sum);
   Stats all = stats;
   all.bytes_sent = static_cast<std::size_t>(sums[0]);
   all.stalled_seconds = sums[1];
   all.memory_limited = sums[2] > 0;
   all.bytes_awaited = static_cast<std::size_t>(sums[3]);
+  all.messages_sent = static_cast<std::size_t>(sums[4]);
   all.seconds = seconds();
   return all;
 }

@@ -75,6 +75,8 @@ struct Stats {
   std::size_t exchanges = 0;
   /// Terms that changed rank, in bytes, over all ranks.
   std::size_t bytes_sent = 0;
+  /// The messages that carried them.
+  std::size_t messages_sent = 0;
   std::string simd;
   int threads = 1;
   int ranks = 1;
