@@ -143,7 +143,8 @@ TEST(Expectation, SkippingWaitsForTheCliffordsAndChannelsToCome) {
     Random random(seed);
     Circuit start = random.circuit(8, 6, 0.8);
     if (seed % 2 == 1) start = random.with_channels(start, Random::kEveryChannel);
-    const Circuit circuit = Circuit(8).h({0, 3, 5}).cx({{0, 1}, {5, 2}}) + start + random.layers(8, 2, 0.8);
+    const Circuit circuit =
+        Circuit(8).h({0, 3, 5}).cx({{0, 1}, {5, 2}}) + start + random.layers(8, 2, 0.8);
     const PauliSum op = random.sum(8, 8, 3000, false);
     const Options options{.threshold = 1e-2};
     EXPECT_EQ(expectation(op, circuit, "0+r1-0l0", options).value,
