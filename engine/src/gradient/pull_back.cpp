@@ -103,8 +103,8 @@ class PullBackKernel {
     std::fill(numbers_.begin(), numbers_.end(), 0);
     for (const Word* row : rows) numbers_[table_.find(row)] = as_double(row[stage_.words + 2]);
     numbers_[0] = 0;
-    for (auto index = steps.rbegin(); index != steps.rend(); ++index) {
-      const Step& step = stage_.steps[*index];
+    for (std::size_t k = steps.size(); k-- > 0;) {
+      const Step& step = stage_.steps[steps[k]];
       if (step.kind == Operation::Kind::noise) {
         const NoiseMap& noise = stage_.noises[step.map];
         for (Index number = 1; number < table_.end(); ++number) {

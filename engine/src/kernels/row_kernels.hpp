@@ -78,7 +78,8 @@ std::size_t apply_noise(const NoiseRun& run, Word* rows, std::size_t count, Work
       }
       for (; hits > 0; --hits) visit(run.factor);
     };
-    double value[doubles_in(N)];  // NOLINT(modernize-avoid-c-arrays)
+    double storage[doubles_in(N)];  // NOLINT(modernize-avoid-c-arrays)
+    double* const value = storage;
     Term::read(row + strings.words(), value);
     for_each_factor([&](double factor) { Term::damp(value, factor); });
     // No factor is above 1 in size, so what is above the threshold now has been all along.
