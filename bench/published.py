@@ -50,7 +50,7 @@ def echo(lowest: float) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--floquet", type=float, default=1e-5, help="its lowest threshold")
+    parser.add_argument("--floquet", type=float, default=5e-6, help="its lowest threshold")
     parser.add_argument("--echo", type=float, default=5e-5, help="its lowest threshold")
     arguments = parser.parse_args()
     floquet(arguments.floquet)
