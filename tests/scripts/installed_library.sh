@@ -10,7 +10,7 @@ cmake --install "$1" --component library --prefix "$folder/prefix" >/dev/null
 block() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/p" "$guide" | grep -v '^```'; }
 block cmake >"$folder/CMakeLists.txt"
 block cpp >"$folder/simulator.cpp"
-cmake -S "$folder" -B "$folder/build" -DCMAKE_PREFIX_PATH="$folder/prefix" >/dev/null
+cmake -G Ninja -S "$folder" -B "$folder/build" -DCMAKE_PREFIX_PATH="$folder/prefix" >/dev/null
 cmake --build "$folder/build"
 printed=$(timeout 60 "$2" -n 2 --bind-to none "$folder/build/simulator")
 echo "$printed"
