@@ -1,0 +1,68 @@
+"""What a release saved opens whole. `stored_samples.py` says how the samples were made."""
+
+import dataclasses
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import paulium as pm
+from stored_samples import CALLS, objects
+
+SAMPLES = Path(__file__).parent / "samples" / "v1"
+# These integrate with steps of their own choice, so only the values are the same, to a tolerance.
+INTEGRATORS = ("evolve", "thermal")
+
+
+def assert_same(name, found, expected):
+    assert type(found) is type(expected)
+    tolerance = 1e-7 if name in INTEGRATORS else 1e-12
+    if isinstance(found, pm.PauliSum):
+        assert found.num_qubits == expected.num_qubits
+        assert (found - expected).norm() <= (tolerance if name in INTEGRATORS else 0)
+    elif isinstance(found, dict):
+        assert found == pytest.approx(expected, abs=tolerance)
+    elif isinstance(found, float | np.ndarray):
+        np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
+    elif dataclasses.is_dataclass(found):
+        # `uncertainty` is an estimate, which a release may improve.
+        for field in {f.name for f in dataclasses.fields(found)} - {"stats", "uncertainty"}:
+            assert_same(name, getattr(found, field), getattr(expected, field))
+    elif hasattr(found, "__dict__"):
+        assert public(found) == public(expected)
+    else:
+        assert found == expected
+
+
+def public(instance):
+    return {key: value for key, value in vars(instance).items() if not key.startswith("_")}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_checkpoint_resumes_and_ends_like_an_unbroken_run(name, tmp_path):
+    call, _ = CALLS[name]
+    resumed = call(checkpoint=shutil.copytree(SAMPLES / "checkpoints" / name, tmp_path / name))
+    assert resumed.stats.resumed_from_gate > 0
+    assert_same(name, resumed, call())
+
+
+def test_the_gradients_samples_stopped_in_different_sweeps(tmp_path):
+    halves = []
+    for name in ("gradient-forward", "gradient-backward"):
+        folder = shutil.copytree(SAMPLES / "checkpoints" / name, tmp_path / name)
+        CALLS[name][0](
+            checkpoint=folder, progress=lambda done, total, _: halves.append(done / total)
+        )
+        assert (halves[0] > 0.5) == (name == "gradient-backward")
+        halves.clear()
+
+
+def test_a_pickle_of_each_class_loads():
+    stored, fresh = pickle.loads((SAMPLES / "objects.pickle").read_bytes()), objects()
+    for name, found in stored.items():
+        assert_same(name, found, fresh[name])
+    assert dataclasses.asdict(stored["result"].stats)["stages"] == fresh["result"].stats.stages
+    assert pm.PauliSum("YY").expectation(stored["stabilizer"]) == 1
+    assert str(stored["checkpointed"]) == "stopped"
