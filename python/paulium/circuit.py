@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from numpy.typing import ArrayLike
 
 from paulium import _checks, _core
-from paulium.parameters import Angle, AngleLike, parts, values_by_name
+from paulium.parameters import Angle, AngleLike, in_order, parts, values_by_name
 from paulium.pauli_string import PauliString
 
 Qubits: TypeAlias = int | Iterable[int]
@@ -117,8 +117,8 @@ class Circuit:
 
     @property
     def parameters(self) -> tuple[str, ...]:
-        """The names that angles depend on, sorted."""
-        return tuple(sorted(self._raw.parameters()))
+        """The names that angles depend on, in Qiskit's order: by name, and `name[k]` by k."""
+        return in_order(self._raw.parameters())
 
     def bind(self, values: Mapping[Any, float]) -> Circuit:
         """A new circuit in which some or all parameters have these values."""

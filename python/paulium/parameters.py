@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from paulium import _checks
@@ -98,6 +99,16 @@ def parts(angle: AngleLike) -> tuple[float, dict[str, float]]:
     if isinstance(angle, Angle):
         return angle._constant, angle._multiples
     return _checks.real("angle", angle), {}
+
+
+def in_order(names: Iterable[str]) -> tuple[str, ...]:
+    """By name, with the elements of a vector by their index, so that `a[2]` precedes `a[10]`."""
+
+    def place(name: str) -> tuple[str, int, str]:
+        element = re.fullmatch(r"(.*)\[([0-9]{1,18})\]", name, re.DOTALL)
+        return (element[1], int(element[2]), name) if element else (name, -1, name)
+
+    return tuple(sorted(names, key=place))
 
 
 def values_by_name(argument: str, values: Mapping[Any, float]) -> dict[str, float]:
