@@ -49,14 +49,18 @@ class Circuit:
         return circuit
 
     @staticmethod
-    def from_file(path: str | os.PathLike[str]) -> Circuit:
-        """Read OpenQASM 2 or 3 as `from_qiskit` does, or a `.stim` file as `from_stim` does.
+    def from_file(path: str | os.PathLike[str], num_qubits: int | None = None) -> Circuit:
+        """Read OpenQASM 2 or 3, or a `.stim` file as `from_stim` does.
 
-        Needs the `qiskit` or the `stim` extra. A refusal names the file and the line.
+        OpenQASM's measurements and conditions are treated as in `from_qiskit`. Needs the `qiskit`
+        or the `stim` extra. A refusal names the file and the line.
+
+        Args:
+            num_qubits: Pads the circuit to this width with idle qubits, after the file's own.
         """
         from paulium.interop.circuit_files import read_circuit
 
-        return read_circuit(path)
+        return read_circuit(path, num_qubits)
 
     @staticmethod
     def from_qiskit(circuit: Any) -> Circuit:

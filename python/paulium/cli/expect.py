@@ -6,8 +6,9 @@ import argparse
 import json
 
 import paulium as pm
-from paulium.cli.flags import add_flags, as_json, given_flags, save_on_signals
+from paulium.cli.flags import add_flags, as_json, fixed_width, given_flags, save_on_signals
 from paulium.cli.operators import add_operator_flags, describe_order, read_observable
+from paulium.interop.circuit_files import read_circuit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--state", default="0", metavar="S", help="over 01+-rl: for all qubits, or one for each"
     )
+    parser.add_argument(
+        "--num-qubits", type=int, metavar="N", help="pad the circuit to N qubits with idle ones"
+    )
     add_operator_flags(parser)
     add_flags(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
@@ -29,7 +33,7 @@ def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
     options = given_flags(arguments)
     save_on_signals(options)
     reading = read_observable(arguments.observable, arguments.qubit_order, arguments.key, comm)
-    circuit = pm.Circuit.from_file(arguments.circuit)
+    circuit = read_circuit(arguments.circuit, arguments.num_qubits, fixed_width([reading.operator]))
     result = pm.expectation(reading.operator, circuit, arguments.state, comm=comm, **options)
     if arguments.json:
         print(json.dumps(as_json(result.value, result) | {"qubit_order": reading.qubit_order}))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import signal
+from collections.abc import Iterable
 from typing import Any
 
 import paulium as pm
@@ -15,7 +16,8 @@ FLAGS: dict[str, dict[str, Any]] = {
     "max_weight": {"type": int, "metavar": "W", "help": "drop strings on more than W qubits"},
     "max_terms": {"type": float, "metavar": "N", "help": "keep the N largest terms"},
     "max_memory": {"metavar": "SIZE", "help": "for each process, such as 4GB"},
-    "picture": {"choices": ["heisenberg", "schrodinger"], "help": "default: heisenberg"},
+    # An expectation value has only this picture. A job that saves operators may set the other.
+    "picture": {"choices": ["heisenberg"], "help": argparse.SUPPRESS},
     "reorder": {
         "action": argparse.BooleanOptionalAction,
         "help": "let gates that commute change places (default: yes)",
@@ -38,6 +40,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def given_flags(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in FLAGS if (value := getattr(arguments, name)) is not None}
+
+
+def fixed_width(operators: Iterable[pm.PauliSum]) -> int:
+    """The most qubits that any of them insists on."""
+    return max((op.num_qubits for op in operators if op._raw.fixed), default=0)
 
 
 def save_on_signals(options: dict[str, Any]) -> None:

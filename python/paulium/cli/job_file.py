@@ -12,8 +12,9 @@ from typing import Any
 
 import paulium as pm
 from paulium import _checks
-from paulium.cli.flags import FLAGS
+from paulium.cli.flags import FLAGS, fixed_width
 from paulium.cli.operators import read_file
+from paulium.interop.circuit_files import read_circuit
 from paulium.interop.operator_files import QUBIT_ORDERS, Reading, read_expression
 from paulium.interop.text_files import read_text
 
@@ -115,11 +116,13 @@ class _Reader:
         for key, kind in (("progress", bool), ("max_seconds", float)):
             options.get(key, kind, None)
         operators = output.get("operators", str, None)
+        observables = self._observables(top.table("observables"))
+        width = fixed_width(reading.operator for reading in observables.values())
         return Job(
             source=top.entries,
             files=self._files,
-            observables=self._observables(top.table("observables")),
-            circuit=self._circuit(top.table("circuit")),
+            observables=observables,
+            circuit=self._circuit(top.table("circuit"), width),
             state=top.get("state", str, "0"),
             options=given,
             results=self._path.parent / output.get("results", str, self._path.stem + ".json"),
@@ -157,15 +160,16 @@ class _Reader:
         )
         return read_file(self._input(table), order, table.get("key", str, None), self._comm)
 
-    def _circuit(self, table: _Table) -> pm.Circuit:
+    def _circuit(self, table: _Table, device_qubits: int) -> pm.Circuit:
         shape = ["model", "lattice", "size", "periodic", "steps"]
         if "model" in table.entries:
             angles = _MODELS[table.choice("model", _MODELS)]
             table.allow([*shape, *angles])
             step = _model_step(table, angles)
         else:
-            table.allow(["file", "steps"] if "file" in table.entries else ["file", *shape])
-            step = pm.Circuit.from_file(self._input(table))
+            table.allow(["file", "num_qubits", *(["steps"] if "file" in table.entries else shape)])
+            num_qubits = table.get("num_qubits", int, None)
+            step = read_circuit(self._input(table), num_qubits, device_qubits)
         return step * _checks.count("circuit.steps", table.get("steps", int, 1))
 
 

@@ -1,0 +1,321 @@
+"""Runs an OpenQASM 3 program's statements: its loops, branches, definitions and includes."""
+
+from __future__ import annotations
+
+import functools
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from openqasm3 import ast
+
+from paulium.circuit import check_expansion
+from paulium.interop.qasm import syntax, values
+from paulium.interop.qasm.expressions import Evaluator, Qubits, Scope, Variable
+from paulium.interop.qasm.gate_calls import GateCalls
+from paulium.interop.qasm.library import Gate
+from paulium.interop.qasm.operations import Block, Measure, Reset
+from paulium.interop.qasm.pragmas import read_pragma
+from paulium.interop.qasm.recorder import Recorder
+from paulium.interop.qasm.sources import Includes
+from paulium.interop.qasm.values import MEASURED, Unknown
+from paulium.interop.qasm.variables import Variables
+from paulium.interop.qiskit_circuits import NO_CONTROL
+
+_NO_PULSES = "pulses and calibrations have no meaning here"
+_REFUSED = {
+    "WhileLoop": f"while: {NO_CONTROL}",
+    "SwitchStatement": f"switch: {NO_CONTROL}",
+    "BreakStatement": "break_loop is classical control, which has no meaning here",
+    "ContinueStatement": "continue_loop is classical control, which has no meaning here",
+    "EndStatement": "end is classical control, which has no meaning here",
+    "ExternDeclaration": "an extern function cannot be run",
+    "CalibrationGrammarDeclaration": _NO_PULSES,
+    "CalibrationStatement": _NO_PULSES,
+    "CalibrationDefinition": _NO_PULSES,
+}
+
+
+class _LocatedError(ValueError):
+    """Its message starts with a line."""
+
+
+class _Return(Exception):  # noqa: N818
+    """Carries a subroutine's result."""
+
+
+@dataclass(frozen=True)
+class _Subroutine:
+    node: Any
+    label: str
+    outside: Scope
+    size: int
+    depth: int
+
+
+def run(text: str, path: Path) -> Recorder:
+    program = _Program(path)
+    program.run_file(text)
+    if program.gates.is_braket and program.gates.modifies_u:
+        warnings.warn(
+            f"{path}: a modifier shows the phase of U, which is the specification's and so "
+            "exp(iθ/2) times Braket's: for Braket's ctrl @ U, write cu(θ, φ, λ, 0)",
+            stacklevel=5,
+        )
+    return program.recorder
+
+
+class _Program:
+    def __init__(self, path: Path) -> None:
+        self.recorder = Recorder()
+        self._evaluate = Evaluator(self.recorder.physical_qubit, self._call)
+        self.gates = GateCalls(self._evaluate, self.recorder)
+        self._variables = Variables(self._evaluate)
+        self._includes = Includes(path)
+        self._file = ""
+        constants = {name: Variable(value) for name, value in values.CONSTANTS.items()}
+        self._global = Scope(Scope(names=constants))
+        self._depth = 0
+        # The product of the rounds that each open loop has left.
+        self._rounds_left = 1
+
+    def run_file(self, text: str) -> None:
+        for line, statement in syntax.parse(text):
+            self._run(statement, self._global, line)
+
+    def _run_block(self, statements: list[Any], scope: Scope) -> None:
+        self._depth += 1
+        try:
+            check_expansion(0, self._depth)
+            for statement in statements:
+                self._run(statement, scope, statement.span.start_line)
+        finally:
+            self._depth -= 1
+
+    def _run(self, node: Any, scope: Scope, line: int) -> None:
+        try:
+            self._statement(node, scope)
+        except _LocatedError:
+            raise
+        except (ValueError, ArithmeticError) as error:
+            raise _LocatedError(f"line {line}: {error}") from None
+
+    def _statement(self, node: Any, scope: Scope) -> None:
+        evaluate = self._evaluate
+        match node:
+            case ast.QuantumGate() | ast.QuantumPhase():
+                self.gates.apply(node, scope)
+            case ast.QuantumBarrier() | ast.DelayInstruction():
+                # They do nothing, but a physical qubit that they name is part of the circuit.
+                for operand in node.qubits:
+                    evaluate.qubits(operand, scope)
+            case ast.QuantumMeasurementStatement():
+                result = self._value(node.measure, scope)
+                if node.target:
+                    self._variables.assign(node.target, result, scope)
+            case ast.QuantumReset():
+                self.recorder.add(Reset(), [evaluate.qubits(node.qubits, scope)], scope)
+            case ast.QubitDeclaration():
+                scope.declare(
+                    node.qubit.name, Variable(self.recorder.new_qubits(evaluate.size(node, scope)))
+                )
+            case ast.ClassicalDeclaration() | ast.ConstantDeclaration() | ast.IODeclaration():
+                given = getattr(node, "init_expression", None)
+                self._variables.declare(node, given and self._value(given, scope), scope)
+            case ast.ClassicalAssignment():
+                result = evaluate.value(node.rvalue, scope)
+                if node.op.name != "=":
+                    result = values.binary(
+                        node.op.name[:-1], evaluate.value(node.lvalue, scope), result
+                    )
+                self._variables.assign(node.lvalue, result, scope)
+            case ast.AliasStatement():
+                scope.declare(node.target.name, self._variables.alias(node.value, scope))
+            case ast.QuantumGateDefinition() | ast.SubroutineDefinition():
+                self._define(node)
+            case ast.ForInLoop():
+                self._loop(node, scope)
+            case ast.BranchingStatement():
+                condition = values.cast("bool", None, evaluate.value(node.condition, scope))
+                if isinstance(condition, Unknown):
+                    raise ValueError(f"if: {NO_CONTROL}")
+                self._run_block(node.if_block if condition else node.else_block, scope.inner())
+            case ast.Box():
+                if node.annotations:
+                    raise ValueError("a box with annotations may not mean what its gates do")
+                self._run_block(node.body, scope.inner())
+            case ast.CompoundStatement():
+                self._run_block(node.statements, scope.inner())
+            case ast.ExpressionStatement():
+                if isinstance(evaluate.value(node.expression, scope), Qubits):
+                    raise ValueError("the statement names qubits but no gate")
+            case ast.ReturnStatement():
+                raise _Return(node.expression and self._value(node.expression, scope))
+            case ast.Include():
+                self._include(node.filename)
+            case ast.Pragma():
+                self._pragma(node.command, scope)
+            case _ if type(node).__name__ == "QuantumNop":
+                for operand in node.operands:
+                    evaluate.qubits(operand, scope)
+            case _:
+                kind = type(node).__name__
+                raise ValueError(_REFUSED.get(kind, f"this {kind} is not supported"))
+
+    def _include(self, name: str) -> None:
+        if name == "stdgates.inc":
+            self.gates.has_stdgates = True
+            return
+        outer, self._file = self._file, name
+        with self._includes.open(name) as text:
+            self.run_file(text)
+        self._file = outer
+
+    def _pragma(self, command: str, scope: Scope) -> None:
+        self.gates.is_braket = True
+        if action := read_pragma(command):
+            channel, width, text = action
+            try:
+                [(_, statement)] = syntax.parse(f"barrier {text}\n;")
+            except ValueError:
+                raise ValueError(f"the pragma's qubits cannot be read: {text!r:.40}") from None
+            operands = [self._evaluate.qubits(operand, scope) for operand in statement.qubits]
+            qubits = [Qubits((q,), False) for operand in operands for q in operand.indices]
+            if len(qubits) != width:
+                raise ValueError(f"the pragma takes {width} qubit(s), not {len(qubits)}")
+            self.recorder.add(channel, qubits, scope)
+
+    def _value(self, node: Any, scope: Scope) -> Any:
+        """The value of an expression or of a measurement."""
+        if not isinstance(node, ast.QuantumMeasurement):
+            return self._evaluate.value(node, scope)
+        self.recorder.add(Measure(), [self._evaluate.qubits(node.qubit, scope)], scope)
+        return MEASURED
+
+    def _loop(self, node: Any, scope: Scope) -> None:
+        kind, bits = self._evaluate.type(node.type, scope)
+        rounds: Sequence[Any]
+        if isinstance(node.set_declaration, ast.RangeDefinition):
+            rounds = self._evaluate.range(node.set_declaration, scope)
+        elif isinstance(listed := self._evaluate.value(node.set_declaration, scope), list):
+            rounds = listed
+        else:
+            values.known(listed)
+            raise ValueError("a loop runs over a range, a set or an array")
+        recorder, variables, outer = self.recorder, self._variables, self._rounds_left
+        # A range may be too long for len.
+        left = len(rounds[: 1 << 62])
+        try:
+            for value in rounds:
+                value = values.integer(value) if kind in ("int", "uint") else value
+                counter, inner = (
+                    Variable(values.cast(kind, bits, value), kind, bits, True),
+                    scope.inner(),
+                )
+                inner.declare(node.identifier.name, counter)
+                count, changes, first = recorder.count, variables.changes, len(recorder.block.steps)
+                self._rounds_left = outer * left
+                self._run_block(node.block, inner.inner())
+                recorder.spend(recorder.count == count)
+                cost = recorder.count - count
+                # Refuse now if the rounds to come, were they like this one, would pass the limit.
+                check_expansion(count + cost * outer * left)
+                if not counter.was_read and changes == variables.changes:
+                    # Nothing that this round read will differ in a later one.
+                    recorder.repeat(first, left)
+                    recorder.spend(cost * (left - 1))
+                    return
+                left -= 1
+        finally:
+            self._rounds_left = outer
+
+    def _define(self, node: Any) -> None:
+        name, own = node.name.name, self._global.callees
+        if name in own:
+            raise ValueError(f"{name!r} is already defined")
+        # Names are bound now, so a later definition cannot change this one, and none can recur.
+        calls = [
+            (call.name.name, self.gates.find(call.name.name, self._global))
+            if isinstance(call, ast.QuantumGate)
+            else (call.name.name, own[call.name.name])
+            for call in syntax.walk(node.body)
+            if isinstance(call, ast.QuantumGate)
+            or (isinstance(call, ast.FunctionCall) and call.name.name in own)
+        ]
+        total = max(sum(callee.size for _, callee in calls), 1)
+        depth = 1 + max((callee.depth for _, callee in calls), default=0)
+        try:
+            check_expansion(total, depth)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+        named = {inner.name for inner in syntax.walk(node) if isinstance(inner, ast.Identifier)}
+        seen = {key: self._global.names[key] for key in named if key in self._global.names}
+        outside = Scope(self._global.parent, callees=dict(calls), names=seen)
+        label = f"{name} in {self._file}" if self._file else name
+        if isinstance(node, ast.SubroutineDefinition):
+            own[name] = _Subroutine(node, label, outside, total, depth)
+            return
+
+        @functools.lru_cache(maxsize=1024, typed=True)
+        def make(*angles: Any) -> Block:
+            scope = Scope(outside, "gate", outside.callees)
+            for argument, angle in zip(node.arguments, angles, strict=True):
+                scope.declare(argument.name, Variable(angle))
+            for index, qubit in enumerate(node.qubits):
+                scope.declare(qubit.name, Variable(Qubits((index,), False)))
+            with self.recorder.gate_body() as body, _inside(label):
+                self._run_block(node.body, scope)
+            return body
+
+        own[name] = Gate(len(node.arguments), len(node.qubits), make, total, depth)
+
+    def _call(self, node: Any, caller: Scope) -> Any:
+        name = node.name.name
+        callee = caller.callees[name]
+        if not isinstance(callee, _Subroutine):
+            raise ValueError(f"the gate {name} needs qubits")
+        declared = callee.node.arguments
+        if len(node.arguments) != len(declared):
+            raise ValueError(f"{name} takes {len(declared)} argument(s), not {len(node.arguments)}")
+        scope = Scope(callee.outside, "subroutine", callee.outside.callees)
+        for argument, given in zip(declared, node.arguments, strict=True):
+            scope.declare(argument.name.name, self._argument(argument, scope, given, caller))
+        check_expansion(self.recorder.count + callee.size)
+        self.recorder.spend(1)
+        result = None
+        try:
+            with _inside(callee.label):
+                self._run_block(callee.node.body, scope)
+        except _Return as returned:
+            result = returned.args[0]
+        if result is None or callee.node.return_type is None:
+            return Unknown(f"{name} returns no value")
+        return values.cast(*self._evaluate.type(callee.node.return_type, callee.outside), result)
+
+    def _argument(self, declared: Any, scope: Scope, given: Any, caller: Scope) -> Variable:
+        if isinstance(declared, ast.QuantumArgument):
+            indices = self._evaluate.qubits(given, caller).indices
+            length = self._evaluate.size(declared, scope)
+            count = 1 if length is None else length
+            if len(indices) != count:
+                raise ValueError(f"{declared.name.name} takes {count} qubit(s), not {len(indices)}")
+            return Variable(Qubits(indices, length is not None))
+        kind, bits = self._evaluate.type(declared.type, scope)
+        value = self._evaluate.value(given, caller)
+        if not isinstance(declared.type, ast.ArrayReferenceType):
+            return Variable(values.cast(kind, bits, value), kind, bits, True)
+        if declared.access.name != "readonly":
+            raise ValueError("an array can be passed only as readonly")
+        return Variable(value, kind, bits)
+
+
+@contextmanager
+def _inside(label: str) -> Iterator[None]:
+    """An error in a definition gets the definition's name, and then the line of the call."""
+    try:
+        yield
+    except _LocatedError as error:
+        raise ValueError(f"{label}: {error}") from None
