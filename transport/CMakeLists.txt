@@ -5,7 +5,9 @@ paulium_library(transport
   src/collectives.cpp
   src/comm.cpp
   src/host.cpp
-  src/loopback.cpp)
+  src/launch.cpp
+  src/loopback.cpp
+  src/thread_limits.cpp)
 target_link_libraries(paulium_transport PUBLIC Threads::Threads)
 
 if(PAULIUM_HAS_MPI)

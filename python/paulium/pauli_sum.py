@@ -72,14 +72,21 @@ class PauliSum:
     def from_matrix(cls, matrix: Any, threshold: float = 0.0) -> PauliSum:
         """The sum whose matrix this is, by a fast transform. Qubit 0 is the most significant bit.
 
-        Rounding in the matrix makes tiny terms, which `threshold` drops.
+        A SciPy sparse matrix is not made dense. Rounding in the matrix makes tiny terms, which
+        `threshold` drops.
         """
-        entries = _checks.array(
-            "matrix", matrix.toarray() if hasattr(matrix, "toarray") else matrix, 2
-        )
-        if entries.shape[0] != entries.shape[1]:
+        threshold = _checks.real("threshold", threshold)
+        sparse = hasattr(matrix, "tocoo")
+        entries = matrix.tocoo() if sparse else _checks.array("matrix", matrix, 2)
+        if entries.shape != entries.shape[:1] * 2:
             raise ValueError(f"matrix must be square, not of shape {entries.shape}")
-        return cls._wrap(_core.from_matrix(entries, _checks.real("threshold", threshold)))
+        if not sparse:
+            return cls._wrap(_core.from_matrix(entries, threshold))
+        values = _checks.array("matrix", entries.data, 1)
+        side = entries.shape[0]
+        return cls._wrap(
+            _core.from_sparse_matrix(side, entries.row, entries.col, values, threshold)
+        )
 
     @classmethod
     def from_file(

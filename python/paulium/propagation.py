@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import functools
 import os
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -142,8 +142,9 @@ def time_series(
     Args:
         state: As for `expectation`, or None if only the overlaps matter.
         overlaps: Operators A, for the correlators Tr(A† O(t)) / 2**n.
-        callback: Gets t and the operator O(t), on every rank. Keeping the operator costs a copy of
-            it. After a resume it is not called again for the steps already recorded.
+        callback: Gets t and the operator O(t), on every rank. It cannot change the run. Keeping
+            the operator costs a copy of it. After a resume it is not called again for the steps
+            already recorded.
         options: Those of `propagate`.
 
     >>> time_series("Z0", Circuit(1).x(0), 3).values.tolist()
@@ -160,10 +161,20 @@ def time_series(
             count,
             None if state is None else as_state(state),
             [as_sum(other)._raw for other in others],
-            None if callback is None else lambda t, now: callback(t, PauliSum._wrap(now)),
+            None if callback is None else functools.partial(_watch, callback),
             raw,
         )
     return Series._of(found, range(count + 1), len(others), state is not None, figures(found))
+
+
+def _watch(callback: Callable[[int, PauliSum], object], t: int, raw: _core.PauliSum) -> None:
+    now = PauliSum._wrap(raw)
+    returned = callback(t, now)
+    if isinstance(returned, PauliSum) and returned._raw is not raw:
+        raise TypeError(
+            "callback returned an operator, but the run would not go on from it: to apply a rule "
+            "of your own, change the operator between calls of propagate"
+        )
 
 
 def gradient(
@@ -217,16 +228,14 @@ def converge(
         listed = list(thresholds) if isinstance(thresholds, Iterable) else thresholds
         ladder = [_checks.real("a threshold", t) for t in _checks.array("thresholds", listed, 1)]
         found = _core.converge(as_sum(op)._raw, raw_circuit(circuit), ladder, as_state(state), raw)
-    if not found.settled:
-        message = "the values have not settled: add lower thresholds before trusting the last"
-        warnings.warn(message, stacklevel=2)
+    doubt = "the values have not settled: add lower thresholds before trusting the last"
     return Convergence(
         np.array(ladder),
         simplest_array(found.values),
         _checks.simplest(found.value),
         found.uncertainty,
         found.settled,
-        **figures(found),
+        **figures(found, doubt="" if found.settled else doubt),
     )
 
 

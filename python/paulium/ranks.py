@@ -29,6 +29,12 @@ def world() -> Comm:
     comm = _core.world()
     atexit.register(_core.leave_world)
     _end_job_on_uncaught_exception(comm)
+    if comm.size == 1 < (tasks := _core.launched_ranks()):
+        warnings.warn(
+            f"Slurm's variables tell of {tasks} tasks, but MPI sees this process alone. If they "
+            "were meant to share the work, give srun --mpi=pmix or --mpi=pmi2.",
+            stacklevel=2,
+        )
     return comm
 
 
@@ -90,7 +96,7 @@ def warn_if_launched() -> None:
         and "mpi4py" not in sys.modules
     ):
         warnings.warn(
-            "started by mpiexec, but called without comm: every rank repeats the whole work. "
+            "started as one of several ranks, but called without comm: each repeats the whole work. "
             "Pass comm=pm.world() to share it.",
             stacklevel=5,
         )

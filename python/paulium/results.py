@@ -39,6 +39,8 @@ class Stats:
         stalled_seconds: Time spent waiting for exchanged terms, summed over threads and ranks.
         bytes_awaited: The part of `bytes_sent` that had not arrived when a thread asked for it.
         imbalance: The terms of the fullest rank over the mean, in the last stage.
+        suggested_threshold: Not 0 if most rotations were too small for the threshold to keep any
+            of their branches. Then it is a threshold to use instead.
     """
 
     peak_terms: int
@@ -54,6 +56,7 @@ class Stats:
     stalled_seconds: float
     bytes_awaited: int
     imbalance: float
+    suggested_threshold: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -229,9 +232,18 @@ class Moments(np.ndarray[Any, np.dtype[np.float64]]):
         """The plain array."""
         return np.asarray(self)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle_moments, (self.values, vars(self))
+
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         # The figures do not describe the results of arithmetic.
         return np.asarray(array)[()]
+
+
+def _unpickle_moments(values: NDArray[np.float64], fields: dict[str, Any]) -> Moments:
+    moments = values.view(Moments)
+    vars(moments).update(fields)
+    return moments
 
 
 class _Float(float):
@@ -255,9 +267,23 @@ def simplest_array(values: Sequence[Any]) -> NDArray[Any]:
     return array if array.imag.any() else array.real.copy()
 
 
-def figures(outcome: _core.Outcome | _core.Outcomes, columns: int | None = None) -> dict[str, Any]:
-    """The fields that all results share. With `columns`, each entry fills a row."""
+def figures(
+    outcome: _core.Outcome | _core.Outcomes, columns: int | None = None, doubt: str = ""
+) -> dict[str, Any]:
+    """The fields that all results share. With `columns`, each entry fills a row.
+
+    It warns of what `stats` shows, in one message with the call's own `doubt`.
+    """
     stats = Stats(**outcome.stats())
+    if stats.suggested_threshold:
+        advice = (
+            "most rotation angles are too small for the threshold to keep any branch, so the "
+            f"operator hardly evolves: set threshold to {stats.suggested_threshold:.0e} or less, "
+            "or take longer steps"
+        )
+        doubt = f"{doubt}; {advice}" if doubt else advice
+    if doubt:
+        warnings.warn(doubt, stacklevel=3)
     if stats.memory_limited:
         warnings.warn("the threshold was raised to stay within max_memory", stacklevel=3)
 

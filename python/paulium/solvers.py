@@ -128,12 +128,13 @@ def evolve(
     With `picture="schrodinger"` it solves the Lindblad equation for a density matrix instead.
 
     Args:
-        times: Each is reached from the one before. With jumps they must rise from 0 or more.
+        times: They are visited in order. With jumps they must rise from 0 or more. Times on the way
+            to the last cost little, and change no other value.
         jumps: The operators L.
         state: Gives `values[t]`. Without it, `values` is None.
         overlaps: Give `overlaps[t, k]`, which is `overlaps[k].overlap(O(t))`.
-        tolerance: Bounds each step's integration error in the 2-norm. The error figures leave
-            that out.
+        tolerance: Bounds each step's integration error, as a share of the 2-norm of `op` without
+            its identity term. The error figures leave that out.
 
     >>> evolve("Z0", "0.5 X0", [0, 1], state="0").values.round(6)
     array([1.      , 0.540302])
@@ -162,8 +163,13 @@ def thermal(
 ) -> Thermal:
     """Expectation values `values[beta, op]` in the state exp(-beta h), and `log_z[beta]`.
 
-    It evolves the identity in imaginary time, in steps of at most `step`. Truncation acts on the
-    state scaled so that its identity term is 1. The error figures are not bounds.
+    It evolves the identity in imaginary time. Truncation acts on the state scaled so that its
+    identity term is 1. The error figures are not bounds.
+
+    Args:
+        step: The longest step in beta. Each is exact to 1e-12 whatever its length, so this only
+            spaces the checkpoints. Under `threshold`, `max_terms` or `max_memory` a short step
+            would lose its branches, so there the steps are as long as they can be.
 
     >>> thermal("Z0", [1.0], ["Z0"]).values.round(6)
     array([[-0.761594]])

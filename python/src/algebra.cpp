@@ -21,6 +21,13 @@ void bind_matrices(py::module_& module) {
     const LongCall call;
     return PauliSum::from_matrix(span_of(entries), threshold);
   });
+  module.def("from_sparse_matrix", [](std::size_t side, const Input<std::int64_t>& rows,
+                                      const Input<std::int64_t>& columns,
+                                      const Input<Complex>& values, double threshold) {
+    const LongCall call;
+    return PauliSum::from_sparse_matrix(side, span_of(rows), span_of(columns), span_of(values),
+                                        threshold);
+  });
   module.def("apply", [](const PauliSum& op, const Input<Complex>& vector, bool big) {
     return flat(long_call([&] { return op.apply(span_of(vector), bit_order(big)); }));
   });

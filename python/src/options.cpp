@@ -22,7 +22,7 @@ py::dict stats_of(const Figures& outcome) {
       "threads"_a = stats.threads, "ranks"_a = stats.ranks,
       "resumed_from_gate"_a = stats.resumed_from_gate, "memory_limited"_a = stats.memory_limited,
       "stalled_seconds"_a = stats.stalled_seconds, "bytes_awaited"_a = stats.bytes_awaited,
-      "imbalance"_a = stats.imbalance);
+      "imbalance"_a = stats.imbalance, "suggested_threshold"_a = stats.suggested_threshold);
 }
 
 template <class Figures>

@@ -1,5 +1,6 @@
 #include "bindings.hpp"
 #include "paulium/transport/host.hpp"
+#include "paulium/transport/launch.hpp"
 
 namespace paulium::python {
 namespace {
@@ -32,6 +33,12 @@ void bind_ranks(py::module_& module) {
       .def("__repr__", [](const Comm& comm) {
         return py::str("<Comm: rank {} of {}>").format(comm.rank(), comm.size());
       });
+  using transport::Launch;
+  py::class_<Launch>(module, "Launch")
+      .def(py::init(&Launch::find))
+      .def_readonly("rank", &Launch::rank)
+      .def_readonly("may_be_inherited", &Launch::may_be_inherited)
+      .def_property_readonly("may_have_peers", &Launch::may_have_peers);
   module.def("world", Comm::world, Long());
   module.def("comm_from_fortran", from_fortran, Long());
   module.def("leave_world", leave_world, Long());

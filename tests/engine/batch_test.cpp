@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
+#include <fstream>
+#include <sstream>
 
 #include "paulium/transport/loopback.hpp"
 #include "support/errors.hpp"
@@ -73,6 +75,54 @@ TEST_F(Batch, StoppingAfterEveryStageOnChangingRanksGivesTheSameBits) {
     }
     EXPECT_EQ(calls, unbroken.stats.stages);
   }
+}
+
+/// Zeroes a word of the file that is being saved under `folder`, as a bad client of NFS might.
+/// `share` says how far into the file it lies.
+void spoil_partial_file(const std::filesystem::path& folder, double share) {
+  for (const auto& job : std::filesystem::directory_iterator(folder)) {
+    for (const auto& entry : std::filesystem::directory_iterator(job)) {
+      if (entry.path().string().find(".partial-") == std::string::npos) continue;
+      std::fstream file(entry.path(), std::ios::in | std::ios::out | std::ios::ate);
+      const auto words = static_cast<double>(file.tellp()) / sizeof(Word);
+      if (words < 1) continue;
+      file.seekp(static_cast<std::streamoff>(share * words) * sizeof(Word));
+      file << std::string(sizeof(Word), '\0');
+    }
+  }
+}
+
+TEST_F(Batch, BytesThatGoBadDuringASaveLeaveTheEarlierCheckpoint) {
+  const PauliSum op = Random(3).sum(16, 4, 3000, false);
+  const Circuit circuit = tilted_ising(4, 2);
+  Options options{.threshold = 1e-3, .checkpoint = folder(), .max_seconds = 0};
+  EXPECT_THROW(propagate(op, circuit, options), Checkpointed);
+  const auto state = std::filesystem::directory_iterator(folder())->path() / "state.paulium";
+  const auto contents = [&] {
+    return (std::ostringstream() << std::ifstream(state).rdbuf()).str();
+  };
+  const std::string earlier = contents();
+
+  for (const auto& spoiled : {std::pair{0.0, "its header"},
+                              {0.2, "the terms of rank 0"},
+                              {0.5, "the terms of rank 1"},
+                              {0.99, "the terms of rank 2"}}) {
+    const auto observer = [&](const transport::LoopbackCall& /*call*/) {
+      spoil_partial_file(folder(), spoiled.first);
+    };
+    const auto body = [&](const Comm& comm) {
+      Options mine = options;
+      mine.comm = comm;
+      EXPECT_TRUE(throws<FileError>(std::string(spoiled.second) + " did not read back",
+                                    [&] { propagate(op, circuit, mine); }));
+    };
+    transport::run_loopback(3, body, {.observer = observer});
+    EXPECT_TRUE(contents() == earlier);
+  }
+  options.max_seconds.reset();
+  const Result resumed = propagate(op, circuit, options);
+  EXPECT_GT(resumed.stats.resumed_from_gate, 0);
+  EXPECT_TRUE(same_bits(resumed.op, propagate(op, circuit, {.threshold = 1e-3}).op));
 }
 
 TEST_F(Batch, AFailureAtAnyTransportCallEndsEveryRank) {

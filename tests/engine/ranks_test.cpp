@@ -1,3 +1,4 @@
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
@@ -135,6 +136,19 @@ TEST(Ranks, DifferentArgumentsAreNamed) {
       propagate("Z0", circuit, {.threshold = 0.15 - mine, .comm = comm});
     }));
   });
+}
+
+TEST(Threads, TheProgramsGlobalLimitHoldsInAnyArena) {
+  for (const int limit : {1, 3}) {
+    const tbb::global_control control(tbb::global_control::max_allowed_parallelism, limit);
+    for (const int places : {2, 8}) {
+      tbb::task_arena(places).execute([&] {
+        EXPECT_EQ(propagate("Z0", Circuit(1), {.threads = 6}).stats.threads, limit);
+        EXPECT_EQ(thread_count({.threads = 6}), limit);
+        EXPECT_EQ(thread_count(), std::min({limit, places, Comm().cores()}));
+      });
+    }
+  }
 }
 
 TEST(Threads, CallsRunInTheCallersArenaAndSideBySide) {

@@ -5,6 +5,7 @@ import numpy as np
 import openfermion
 import pytest
 import scipy.linalg
+import scipy.sparse
 
 import paulium as pm
 from paulium import PauliSum
@@ -142,6 +143,39 @@ def test_matrices_and_vectors_match_dense_matrices(qubits):
         )
         value = op.expectation(pm.StateVector(arrange(vector), order))
         assert value == pytest.approx(np.vdot(vector, matrix @ vector))
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo", "dia", "lil"])
+def test_a_sparse_matrix_gives_what_the_dense_one_gives(layout):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=60) + 1j * rng.normal(size=60)
+    repeated = scipy.sparse.coo_array((values, rng.integers(16, size=(2, 60))), shape=(16, 16))
+    found = PauliSum.from_matrix(repeated.asformat(layout))
+    np.testing.assert_allclose(dense(found), repeated.toarray(), atol=1e-14)
+    assert len(PauliSum.from_matrix(scipy.sparse.csr_array((8, 8)))) == 0
+
+
+def test_a_wide_sparse_matrix_is_not_made_dense():
+    h = pm.models.heisenberg(pm.lattices.chain(16), 0.3, 0.7, 1.1, 0.9) + "0.5j X0 Y7 Z15"
+    found = PauliSum.from_matrix(h.to_matrix(sparse=True), threshold=1e-12)
+    assert len(found) == len(h)
+    assert (found - h).norm() < 1e-13
+
+
+@pytest.mark.parametrize(
+    ("shape", "entry", "error", "cause"),
+    [
+        ((4, 2), 1, ValueError, "square"),
+        ((6, 6), 1, ValueError, "power of two"),
+        ((4, 4), np.nan, ValueError, "NaN"),
+        ((2**40, 2**40), 1, ValueError, "limit of 32 qubits"),
+        ((2**32, 2**32), 1, MemoryError, "out of memory"),
+    ],
+)
+def test_a_bad_sparse_matrix_is_refused(shape, entry, error, cause):
+    rows = np.arange(min(shape[1], 1000))
+    with pytest.raises(error, match=cause):
+        PauliSum.from_matrix(scipy.sparse.coo_array(([entry] * len(rows), (rows, 0 * rows)), shape))
 
 
 def test_the_memory_order_of_a_matrix_does_not_matter():
@@ -292,3 +326,14 @@ def test_fermions_match_openfermion():
 def test_bad_input_names_the_cause(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_general_groups_are_never_more_than_qubit_wise_ones():
+    rng = np.random.default_rng(0)
+    ops = [random_sum(rng, 3, terms) for terms in range(4, 12) for _ in range(50)]
+    ops += [pm.models.heisenberg(pm.lattices.square(n, periodic=True)) for n in (3, 4)]
+    ops += [pm.models.hubbard(pm.lattices.chain(n)) for n in range(2, 8)]
+    for op in ops:
+        groups = pm.group_commuting(op)
+        assert len(groups) <= len(pm.group_commuting(op, qubit_wise=True))
+        assert sum(groups) == op

@@ -34,6 +34,15 @@ def test_a_series_is_one_run(limits):
     assert series.error_bound[0] == 0 < series.error_bound[-1]
 
 
+def test_a_callback_cannot_change_the_run_in_silence():
+    op, step = tilted_ising(3, 1)
+    with pytest.raises(TypeError, match=r"callback returned an operator.*rule"):
+        pm.time_series(op, step, 2, callback=lambda t, now: now.truncate(0.1))
+    seen = {}
+    pm.time_series(op, step, 2, callback=seen.setdefault)
+    assert list(seen) == [0, 1, 2]
+
+
 def test_a_series_resumes_from_every_stage(tmp_path):
     op, step = tilted_ising(4, 1)
     step.unitary(np.diag([1, 1, 1, np.exp(0.2j)]), (5, 6)).depolarize(0.01, range(16)).reset(3)

@@ -66,3 +66,10 @@ def test_a_pickle_of_each_class_loads():
     assert dataclasses.asdict(stored["result"].stats)["stages"] == fresh["result"].stats.stages
     assert pm.PauliSum("YY").expectation(stored["stabilizer"]) == 1
     assert str(stored["checkpointed"]) == "stopped"
+
+
+def test_moments_keep_their_figures_in_a_pickle():
+    moments = CALLS["moments"][0]()
+    copy = pickle.loads(pickle.dumps(moments))
+    assert (copy.tolist(), copy.terms.tolist()) == (moments.tolist(), moments.terms.tolist())
+    assert copy.stats == moments.stats

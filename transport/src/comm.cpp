@@ -29,10 +29,7 @@ std::size_t Backend::receive(int peer, int tag, Bytes data, Ticket ticket) {
 
 int Comm::cores() const {
   if (backend_) return backend_->shape().cores;
-  static const int alone = [] {
-    const auto cpus = transport::allowed_cpus();
-    return transport::share_of_cores(cpus, {cpus}, transport::cpu_quota());
-  }();
+  static const int alone = transport::my_share_of_cores({transport::allowed_cpus()});
   return alone;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <limits>
@@ -15,6 +15,8 @@
 #ifdef __linux__
 #include <sched.h>
 #endif
+
+#include "paulium/transport/launch.hpp"
 
 namespace paulium::transport {
 namespace {
@@ -50,6 +52,20 @@ std::vector<fs::path> cgroup_folders(const std::string& controller) {
     }
   }
   return folders;
+}
+
+/// How many CPUs the job may use on this host, however its launcher bound this rank.
+std::size_t cpus_of_job() {
+  std::size_t count = allowed_cpus().size();
+#ifdef __linux__
+  // A thread that asks for every CPU gets those of its cgroup.
+  std::thread([&] {
+    cpu_set_t every;
+    std::memset(&every, 0xFF, sizeof every);
+    if (sched_setaffinity(0, sizeof every, &every) == 0) count = allowed_cpus().size();
+  }).join();
+#endif
+  return count;
 }
 
 }  // namespace
@@ -94,34 +110,36 @@ int share_of_cores(const std::vector<int>& mine, const std::vector<std::vector<i
   return std::max(1, static_cast<int>(share + 1e-6));
 }
 
+int my_share_of_cores(const std::vector<std::vector<int>>& on_host) {
+  const double quota = cpu_quota();
+  const int share = share_of_cores(allowed_cpus(), on_host, quota);
+  const int launched = Launch::find().ranks_on_host;
+  if (launched <= std::ssize(on_host) || share == 1) return share;
+  const double cores = std::min(static_cast<double>(cpus_of_job()), std::ceil(quota));
+  return std::clamp(static_cast<int>(cores / launched), 1, share);
+}
+
+double memory_left_in(const fs::path& cgroup) {
+  const auto left = [&](const char* most, const char* used, const std::string& prefix) {
+    const auto ceiling = read_number(cgroup / most);
+    if (!ceiling) return std::numeric_limits<double>::infinity();
+    double bytes = *ceiling - read_number(cgroup / used).value_or(0);
+    // The kernel gives up cached files before it enforces the limit, those in use included.
+    for (const char* cache : {"inactive_file", "active_file"}) {
+      bytes += read_number(cgroup / "memory.stat", prefix + cache).value_or(0);
+    }
+    return bytes;
+  };
+  return std::min(left("memory.max", "memory.current", ""),
+                  left("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"));
+}
+
 std::size_t available_memory() {
   constexpr double kUnknown = 1e18;
   static const auto folders = cgroup_folders("memory");
   double bytes = read_number("/proc/meminfo", "MemAvailable:").value_or(kUnknown / 1024) * 1024;
-  const auto limit = [&](const fs::path& folder, const char* most, const char* used,
-                         const char* cache) {
-    const auto ceiling = read_number(folder / most);
-    if (!ceiling) return;
-    // The kernel gives up cached files before it enforces the limit.
-    bytes = std::min(bytes, *ceiling - read_number(folder / used).value_or(0) +
-                                read_number(folder / "memory.stat", cache).value_or(0));
-  };
-  for (const auto& folder : folders) {
-    limit(folder, "memory.max", "memory.current", "inactive_file");
-    limit(folder, "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file");
-  }
+  for (const auto& folder : folders) bytes = std::min(bytes, memory_left_in(folder));
   return static_cast<std::size_t>(std::max(bytes, 0.0));
-}
-
-int launched_ranks() {
-  // Open MPI; MPICH and Intel MPI; MVAPICH; srun.
-  for (const char* name :
-       {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* value = std::getenv(name)) {
-      return static_cast<int>(std::max(1L, std::strtol(value, nullptr, 10)));
-    }
-  }
-  return 1;
 }
 
 }  // namespace paulium::transport

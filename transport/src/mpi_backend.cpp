@@ -67,16 +67,15 @@ Backend::Shape survey(const mpi::communicator& comm) {
   mpi::all_gather(comm, leader, shape.hosts);
 
   constexpr int kMaxCpus = 4096;
-  const std::vector<int> mine = allowed_cpus();
   std::array<char, kMaxCpus> mask{};
-  for (const int cpu : mine) mask.at(cpu) = 1;
+  for (const int cpu : allowed_cpus()) mask.at(cpu) = 1;
   std::vector<char> masks(mask.size() * host.size());
   mpi::all_gather(host, mask.data(), kMaxCpus, masks.data());
   std::vector<std::vector<int>> on_host(host.size());
   for (std::size_t at = 0; at < masks.size(); ++at) {
     if (masks[at] != 0) on_host[at / kMaxCpus].push_back(static_cast<int>(at % kMaxCpus));
   }
-  shape.cores = share_of_cores(mine, on_host, cpu_quota());
+  shape.cores = my_share_of_cores(on_host);
 
   // Lets tests reach the code for long messages with short ones.
   if (const char* limit = std::getenv("PAULIUM_MAX_MESSAGE_BYTES")) {

@@ -10,7 +10,7 @@
 
 #include "call.hpp"
 #include "mpi_backend.hpp"
-#include "paulium/transport/host.hpp"
+#include "paulium/transport/launch.hpp"
 
 namespace paulium {
 namespace {
@@ -38,10 +38,10 @@ class World {
       });
     }
     const Comm all = Comm::from_mpi(MPI_COMM_WORLD);
-    if (all.size() == 1 && transport::launched_ranks() > 1) {
-      throw std::runtime_error(
-          "the launcher started " + std::to_string(transport::launched_ranks()) +
-          " processes, but MPI sees each as a job of its own: use the mpiexec of " + mpi_library());
+    if (all.size() == 1) {
+      transport::Launch::find().require_no_peers(
+          "MPI sees each as a job of its own: use the mpiexec of " + mpi_library() +
+          ", or give srun --mpi=pmix or --mpi=pmi2");
     }
     return comm_.emplace(all);
   }

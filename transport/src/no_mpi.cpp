@@ -1,19 +1,15 @@
 // The world of a build without MPI: this process alone.
 #include <cstdlib>
-#include <stdexcept>
 #include <string>
 
 #include "paulium/transport/comm.hpp"
-#include "paulium/transport/host.hpp"
+#include "paulium/transport/launch.hpp"
 
 namespace paulium {
 
 Comm Comm::world() {
-  if (transport::launched_ranks() > 1) {
-    throw std::runtime_error("the launcher started " + std::to_string(transport::launched_ranks()) +
-                             " processes, but this build of Paulium has no MPI: install MPI and "
-                             "Boost.MPI, then build it again");
-  }
+  transport::Launch::find().require_no_peers(
+      "this build of Paulium has no MPI: install MPI and Boost.MPI, then build it again");
   return {};
 }
 

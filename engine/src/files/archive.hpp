@@ -40,7 +40,8 @@ struct Archive {
 /// In the name of a file that is being written, after the name that it will get.
 inline constexpr const char* kPartialMark = ".partial-";
 
-/// Collective. Each rank writes its own rows. `path` changes only once the new file is whole.
+/// Collective. Each rank writes its own rows. `path` changes only once the new file has been read
+/// back whole.
 void write_archive(Run& run, const std::filesystem::path& path, ArchiveKind kind,
                    std::span<const SumView> sums, const Notes& notes);
 

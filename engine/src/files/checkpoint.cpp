@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 
 #include "paulium/transport/collectives.hpp"
@@ -11,6 +12,16 @@
 namespace paulium::engine {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// The discarded norm is stored squared, or negated where its square is not a double.
+double stored_norm(double norm) {
+  return norm == 0 || std::isnormal(norm * norm) ? norm * norm : -norm;
+}
+double restored_norm(double stored) { return stored < 0 ? -stored : std::sqrt(stored); }
+
+}  // namespace
 
 Checkpoint::Checkpoint(Crew& crew, Word job) : crew_(crew), run_(crew.run()) {
   if (run_.options().checkpoint.empty()) return;
@@ -41,11 +52,12 @@ bool Checkpoint::resume(std::size_t sums, const std::function<void(Archive&)>& r
   if (transport::reduced(run_.comm(), present, transport::Reduction::max) == 0) return false;
   Archive archive = read_archive(run_, file_, ArchiveKind::checkpoint);
   if (sums == 0 ? archive.sums.empty() : archive.sums.size() != sums) Notes::refuse();
-  Dropped dropped;
+  double sum = 0;
+  double norm = 0;
   double threshold = 0;
-  archive.notes.get(dropped.sum, dropped.squares, threshold, run_.stats.memory_limited,
-                    run_.stats.peak_terms, run_.stats.stages);
-  if (run_.comm().rank() == 0) crew_.count_dropped(dropped);
+  archive.notes.get(sum, norm, threshold, run_.stats.memory_limited, run_.stats.peak_terms,
+                    run_.stats.stages);
+  if (run_.comm().rank() == 0) crew_.count_dropped({sum, restored_norm(norm)});
   crew_.raise_threshold(threshold);
   restore(archive);
   return true;
@@ -67,8 +79,8 @@ void Checkpoint::save(const std::vector<SumView>& sums, const Notes& notes) {
   const Dropped dropped = crew_.dropped();
   const Stats stats = run_.final_stats();
   Notes all;
-  all.put(dropped.sum, dropped.squares, crew_.threshold(), stats.memory_limited, stats.peak_terms,
-          stats.stages);
+  all.put(dropped.sum(), stored_norm(dropped.norm()), crew_.threshold(), stats.memory_limited,
+          stats.peak_terms, stats.stages);
   for (const Word word : notes.words()) all.put(word);
   write_archive(run_, file_, ArchiveKind::checkpoint, sums, all);
   saved_at_ = run_.seconds();

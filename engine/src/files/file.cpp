@@ -1,7 +1,6 @@
 #include "files/file.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,12 +12,22 @@
 namespace paulium::engine {
 namespace {
 
+// Locks from flock do not cross the nodes of GPFS. The first kind here belongs to the open file, so
+// it also keeps out other threads.
+#ifdef F_OFD_SETLK
+constexpr int kSetLock = F_OFD_SETLK;
+#else
+constexpr int kSetLock = F_SETLK;
+#endif
+
+off_t offset_of(std::size_t words) { return static_cast<off_t>(words * sizeof(Word)); }
+
 /// Repeats pread or pwrite until all is moved. Returns an error code, or 0.
 template <class Bytes, class Move>
 int move_all(int descriptor, std::size_t place, Bytes bytes, Move move) {
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t moved = move(descriptor, bytes.data() + done, bytes.size() - done,
-                               static_cast<off_t>(place * sizeof(Word) + done));
+                               offset_of(place) + static_cast<off_t>(done));
     if (moved > 0) {
       done += moved;
     } else if (moved == 0 || errno != EINTR) {
@@ -67,9 +76,21 @@ void File::sync() const {
   if (fsync(descriptor_) != 0 && errno != EINVAL) refuse_file("write", shown_);
 }
 
-bool File::try_lock() const {
+void File::forget_cached([[maybe_unused]] std::size_t place,
+                         [[maybe_unused]] std::size_t words) const {
+#ifdef POSIX_FADV_DONTNEED
+  posix_fadvise(descriptor_, offset_of(place), offset_of(words), POSIX_FADV_DONTNEED);
+#endif
+}
+
+bool File::try_lock(std::size_t place, std::size_t words) const {
+  struct flock range {};
+  range.l_type = F_WRLCK;
+  range.l_whence = SEEK_SET;
+  range.l_start = offset_of(place);
+  range.l_len = offset_of(words);
   // Some cluster file systems have no locks at all. That must not stop a job.
-  return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+  return fcntl(descriptor_, kSetLock, &range) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
 }  // namespace paulium::engine

@@ -27,8 +27,11 @@ class File {
   void write(std::size_t place, std::span<const Word> words) const;
   /// Returns once what was written is on the disk.
   void sync() const;
-  /// Returns false if another open file holds the lock. It lasts until this one is closed.
-  bool try_lock() const;
+  /// Makes the next reads of these words come from the disk, where the system allows that.
+  void forget_cached(std::size_t place, std::size_t words) const;
+  /// Locks these words, or the whole file, until this one is closed. Returns false if another open
+  /// file holds a lock on them, on any host.
+  bool try_lock(std::size_t place = 0, std::size_t words = 0) const;
 
  private:
   std::filesystem::path shown_;

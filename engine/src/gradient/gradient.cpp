@@ -9,9 +9,11 @@
 #include "paulium/transport/collectives.hpp"
 #include "propagation/calls.hpp"
 #include "propagation/propagator.hpp"
+#include "propagation/small_angles.hpp"
 #include "runtime/exact_sum.hpp"
 #include "solvers/solver.hpp"
 #include "sums/expectation.hpp"
+#include "sums/hermitian.hpp"
 
 namespace paulium {
 namespace {
@@ -63,6 +65,7 @@ class Sweeps {
  private:
   void prepare(const PauliSum& op) {
     sizes_ = sizes_of(run_, op);
+    crew_.expect_sizes_up_to(sizes_.largest);
     Program program = compile(circuit_, run_.options(), Purpose::gradient);
     drop_idle_end(program, state_);
     set_paces(program, run_.options(), sizes_.typical);
@@ -130,6 +133,8 @@ class Sweeps {
       const auto units = static_cast<double>(std::bit_cast<std::int64_t>(sums[k]));
       result_.gradient.push_back(senses_[k] * std::ldexp(units, last_place) + 0.0);
     }
+    run_.stats.suggested_threshold =
+        suggest_threshold(circuit_, sizes_.largest, run_.options().threshold, result_.error_bound);
     result_.stats = run_.final_stats();
     return std::move(result_);
   }
@@ -182,10 +187,9 @@ Gradient gradient(const PauliSum& op, const Circuit& circuit, const State& state
   const Comm comm = common_comm(op.comm(), options.comm);
   return comm.together([&] {
     require_heisenberg(options, "gradient");
-    require_hermitian(op, "gradient: op");
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
     const Circuit bound = circuit.bind(parameters);
-    Gradient result = Sweeps(bound, state, options, comm).run(op);
+    Gradient result = Sweeps(bound, state, options, comm).run(as_hermitian(op, "gradient: op"));
     auto slope = result.gradient.begin();
     for (const Gate& gate : circuit.gates()) {
       if (gate.kind != GateKind::rotation) continue;

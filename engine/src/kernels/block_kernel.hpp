@@ -86,7 +86,7 @@ class BlockKernel {
   }
 
   void damp(const NoiseMap& noise) {
-    Dropped dropped;
+    Tally dropped = worker_.new_tally();
     retain([&](Word* row) {
       double value[C];  // NOLINT(modernize-avoid-c-arrays)
       Term::read(row + strings_.words(), value);

@@ -42,7 +42,7 @@ class CommutingKernel {
       gain *= cos > sin ? cos : sin;
     }
     if (gain * count >= 1) return false;
-    Dropped all;
+    Tally all = worker_.new_tally();
     for (Index k = 0; k < count; ++k) all.add(magnitude(rows[k], {strings_.words(), C}));
     if (gain * all.sum >= worker_.threshold) return false;
     worker_.dropped.add(all);
@@ -68,7 +68,7 @@ class CommutingKernel {
   /// A term that is alone in its coset, and too small to make another, needs no tiles.
   bool shrink_single(const Word* row, Index steps) {
     double value = as_double(row[strings_.words()]);
-    Dropped dropped;
+    Tally dropped = worker_.new_tally();
     for (Index k = 0; k < steps; ++k) {
       const Step& step = stage_.steps[active_[k]];
       const double child = __builtin_fabs(step.sin * value);

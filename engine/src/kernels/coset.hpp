@@ -192,7 +192,7 @@ class Coset {
   }
 
   /// What the rotations have dropped, over all cosets so far.
-  Dropped dropped() const { return losses_.total(); }
+  Tally dropped() const { return losses_.total(); }
 
  private:
   /// A pivot bit, or no bit.

@@ -141,7 +141,7 @@ class MixedKernel {
         space_.values.reserve((std::size_t{table.end()} + count + 1) * C, table.end() * C);
     const double threshold = worker_.threshold;
     const std::size_t max_weight = worker_.max_weight;
-    Dropped dropped;
+    Tally dropped = worker_.new_tally();
     Index born = 0;
     Index emptied = 0;
     for (Index k = 0; k < count; ++k) {
@@ -211,6 +211,7 @@ class MixedKernel {
     const Batch threshold(worker_.threshold);
     const Batch sin(step.sin);
     const Batch cos(step.cos);
+    const Batch scale(worker_.dropped.scale);
     const Batch zero(0.0);
     Batch lost = zero;
     Batch squares = zero;
@@ -234,7 +235,7 @@ class MixedKernel {
         Simd::store(values + start + at, Simd::select(done, shrunk, value));
         const Batch gone = Simd::select(done, child, zero);
         lost += gone;
-        squares = Simd::add_square(squares, gone);
+        squares = Simd::add_square(squares, scale * gone);
         listed ^= Word{Simd::bits(done)} << at;
       }
       for (; listed != 0; listed &= listed - 1) chosen[count++] = start + lowest_bit(listed);
@@ -298,7 +299,7 @@ class MixedKernel {
     // A letter that neither gives to its partner nor takes from it needs no lookup.
     Index* const chosen = space_.indices.data();
     double* const values = space_.values.data();
-    Dropped dropped;
+    Tally dropped = worker_.new_tally();
     Index mixing = 0;
     for (Index k = 0; k < count; ++k) {
       const unsigned code = code_of(table_[chosen[k]]);
@@ -331,7 +332,7 @@ class MixedKernel {
     const Index count = select([&](const Word* string) {
       return static_cast<Index>(strings_.syndrome(noise, string) != 0);
     });
-    Dropped dropped;
+    Tally dropped = worker_.new_tally();
     for (Index k = 0; k < count; ++k) {
       const Index number = space_.indices.data()[k];
       double* const value = space_.values.data() + std::size_t{number} * C;

@@ -10,6 +10,7 @@
 #include "kernels/scalar_lanes.hpp"
 #include "kernels/word_lanes.hpp"
 #include "schedule/stage.hpp"
+#include "truncation/dropped.hpp"
 
 namespace paulium::engine {
 
@@ -38,13 +39,26 @@ struct Arithmetic {
   static constexpr unsigned C = doubles_in(N);
   static constexpr bool kTangent = N == Numbers::forward || N == Numbers::backward;
 
+  /// The same bits as `magnitude`.
+  PAULIUM_INLINE static Batch size_of(const Batch* value) {
+    if constexpr (N == Numbers::complex) {
+      const Batch larger = Simd::max(Simd::abs(value[0]), Simd::abs(value[1]));
+      const typename Simd::Mask huge = larger > Batch(kSquareLimit);
+      const typename Simd::Mask tiny = larger < Batch(1 / kSquareLimit);
+      const Batch up(kSquareScale);
+      const Batch down(1 / kSquareScale);
+      const Batch scale = Simd::select(huge, down, Simd::select(tiny, up, Batch(1.0)));
+      const Batch re = scale * value[0];
+      const Batch im = scale * value[1];
+      return Simd::sqrt(re * re + im * im) *
+             Simd::select(huge, up, Simd::select(tiny, down, Batch(1.0)));
+    }
+    return Simd::abs(value[0]);
+  }
+
   /// Zeroes what is under the threshold and gives its size. Returns a bit for each lane that lives.
   PAULIUM_INLINE static unsigned cut(Batch* value, Batch threshold, Batch& lost) {
-    Batch size = Simd::abs(value[0]);
-    if constexpr (N == Numbers::complex) {
-      size = Simd::max(Simd::max(size, Simd::abs(value[1])),
-                       Simd::sqrt(value[0] * value[0] + value[1] * value[1]));
-    }
+    const Batch size = size_of(value);
     const typename Simd::Mask keep = size >= threshold;
     lost = Simd::select(keep, Batch(0.0), size);
     value[0] = Simd::select(keep, value[0], Batch(0.0));
@@ -96,8 +110,7 @@ struct Arithmetic {
 /// The same for one term, whose doubles lie side by side.
 template <Numbers N>
 struct TermArithmetic : Arithmetic<ScalarLanes, N> {
-  template <class Dropped>
-  PAULIUM_INLINE static bool keep(double* value, double threshold, Dropped& dropped) {
+  PAULIUM_INLINE static bool keep(double* value, double threshold, Tally& dropped) {
     double lost = 0;
     const bool lives = TermArithmetic::cut(value, threshold, lost) != 0;
     dropped.add(lost);

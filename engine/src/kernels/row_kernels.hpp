@@ -54,7 +54,7 @@ std::size_t apply_noise(const NoiseRun& run, Word* rows, std::size_t count, Work
   const Strings<K> strings(worker.shape().words);
   const std::size_t stride = strings.words() + doubles_in(N);
   const double threshold = worker.threshold;
-  Dropped dropped;
+  Tally dropped = worker.new_tally();
   Word* to = rows;
   for (const Word* row = rows; row != rows + count * stride; row += stride) {
     const auto for_each_factor = [&](auto visit) {

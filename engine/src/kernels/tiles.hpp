@@ -55,6 +55,7 @@ class TileMath {
         sin_(step.sin),
         pace_(step.tracking.pace),
         threshold_(worker.threshold),
+        scale_(worker.dropped.scale),
         flip_(Simd::make_flip(distance % kWidth)),
         across_(distance / kWidth * kWidth),
         pattern_(pattern),
@@ -82,7 +83,8 @@ class TileMath {
       Lanes::cut(new_a, threshold_, lost_a);
       kept |= Lanes::cut(new_b, threshold_, lost_b);
       lost_ += lost_a + lost_b;
-      lost_squares_ = Simd::add_square(Simd::add_square(lost_squares_, lost_a), lost_b);
+      lost_squares_ =
+          Simd::add_square(Simd::add_square(lost_squares_, scale_ * lost_a), scale_ * lost_b);
       for (unsigned v = 0; v < C; ++v) {
         Simd::store(a + v * kLanes + at, new_a[v]);
         Simd::store(to + v * kLanes + (at ^ across_), Simd::flip(new_b[v], flip_));
@@ -110,7 +112,7 @@ class TileMath {
     for (unsigned r = 0; r < kRegisters; ++r) {
       double* const lanes = tile + r * kWidth;
       lost_ += child[r];
-      lost_squares_ = Simd::add_square(lost_squares_, child[r]);
+      lost_squares_ = Simd::add_square(lost_squares_, scale_ * child[r]);
       Batch value[C];
       for (unsigned v = 0; v < C; ++v) value[v] = cos_ * Simd::load(lanes + v * kLanes);
       if constexpr (Lanes::kTangent) value[1] -= pace_ * (sin_ * Simd::load(lanes));
@@ -154,7 +156,7 @@ class TileMath {
     Batch lost;
     const unsigned kept = Lanes::cut(value, threshold_, lost);
     lost_ += lost;
-    lost_squares_ = Simd::add_square(lost_squares_, lost);
+    lost_squares_ = Simd::add_square(lost_squares_, scale_ * lost);
     return kept;
   }
 
@@ -191,6 +193,7 @@ class TileMath {
   Batch sin_;
   Batch pace_;
   Batch threshold_;
+  Batch scale_;
   Batch lost_ = Batch(0.0);
   Batch lost_squares_ = Batch(0.0);
   typename Simd::Flip flip_;
@@ -202,9 +205,10 @@ class TileMath {
 
 /// What tile arithmetic has dropped, by lane: the sizes, then their squares.
 struct LaneLosses {
-  PAULIUM_INLINE Dropped total() const {
-    Dropped all;
-    for (unsigned lane = 0; lane < kLanes; ++lane) all.add({sums[lane], sums[kLanes + lane]});
+  PAULIUM_INLINE Tally total() const {
+    Tally all;
+    for (unsigned lane = 0; lane < kLanes; ++lane)
+      all.add({.sum = sums[lane], .squares = sums[kLanes + lane]});
     return all;
   }
   alignas(64) double sums[2 * kLanes]{};

@@ -25,6 +25,8 @@ Worker::~Worker() = default;
 void Worker::start(const Route& route) {
   max_weight = run_.options().max_weight.value_or(SIZE_MAX);
   threshold = crew_.threshold();
+  dropped = {crew_.scale()};
+  filtered_ = {};
   route_ = route;
   to_ = {route.partition != nullptr ? route.partition->pivots.size() : route.from.words,
          route.from.values};
@@ -41,17 +43,18 @@ void Worker::start(const Route& route) {
   std::fill_n(space.slopes.reserve(sums), sums, 0);
 }
 
-void Worker::finish(Bins& bins, std::vector<Word>& support) {
+Dropped Worker::finish(Bins& bins, std::vector<Word>& support) {
   scatter_->move_to(bins.blocks);
   for (std::size_t w = 0; w < support.size(); ++w) support[w] |= scatter_->support()[w];
   scatter_.reset();
-  if (route_.slopes == nullptr) return;
-  for (std::size_t k = 0; k < route_.stage->steps.size(); ++k) {
+  for (std::size_t k = 0; route_.slopes != nullptr && k < route_.stage->steps.size(); ++k) {
     const Step& step = route_.stage->steps[k];
     if (step.kind != Operation::Kind::rotation) continue;
     Word& sum = route_.slopes->sums[step.tracking.angle];
     sum = std::accumulate(slopes(k), slopes(k) + kLanes, sum);
   }
+  filtered_.add(dropped.total());
+  return filtered_;
 }
 
 std::size_t Worker::filter(std::size_t rows, bool cut, const Word* settled) {
@@ -63,7 +66,7 @@ std::size_t Worker::filter(std::size_t rows, bool cut, const Word* settled) {
     if (settled != nullptr && strings.is_misaligned(row, settled)) return;
     const double size = magnitude(row, shape);
     if (size < threshold || (max_weight < SIZE_MAX && weight_of(row, shape.words) > max_weight)) {
-      return dropped.add(size);
+      return filtered_.add(size);
     }
     std::memmove(staging() + kept++ * shape.stride(), row, shape.bytes());
   });

@@ -10,6 +10,7 @@
 #include "schedule/stage.hpp"
 #include "storage/memory.hpp"
 #include "storage/scatter.hpp"
+#include "truncation/dropped.hpp"
 
 namespace paulium::engine {
 
@@ -20,21 +21,6 @@ struct Pair;
 
 /// The coefficients in a tile.
 inline constexpr unsigned kLanes = 8;
-
-/// What truncation has removed.
-struct Dropped {
-  double sum = 0;
-  double squares = 0;
-
-  PAULIUM_INLINE void add(double size) {
-    sum += size;
-    squares += size * size;
-  }
-  PAULIUM_INLINE void add(const Dropped& other) {
-    sum += other.sum;
-    squares += other.squares;
-  }
-};
 
 struct TableSpace {
   Buffer<Word> keys;
@@ -101,8 +87,8 @@ class alignas(64) Worker {
   ~Worker();
 
   void start(const Route& route);
-  /// Hands over the rows written, and ORs their strings into `support`.
-  void finish(Bins& bins, std::vector<Word>& support);
+  /// Hands over the rows written, and ORs their strings into `support`. Returns what it dropped.
+  Dropped finish(Bins& bins, std::vector<Word>& support);
 
   PAULIUM_INLINE RowShape shape() const { return route_.from; }
   PAULIUM_INLINE Word* staging() const { return staging_.data(); }
@@ -134,6 +120,8 @@ class alignas(64) Worker {
     remove_if([&](double size) { return size < threshold && (dropped.add(size), true); });
   }
 
+  PAULIUM_INLINE Tally new_tally() const { return {dropped.scale}; }
+
   /// What it has written in this pass, if it has started.
   Scatter* written() { return scatter_ ? &*scatter_ : nullptr; }
 
@@ -141,7 +129,7 @@ class alignas(64) Worker {
   double threshold = 0;
   /// Strings heavier than this are dropped after each gate.
   std::size_t max_weight = SIZE_MAX;
-  Dropped dropped;
+  Tally dropped;
   Workspace space;
 
  private:
@@ -155,6 +143,7 @@ class alignas(64) Worker {
   Crew& crew_;
   Run& run_;
   std::unique_ptr<SizeHistogram> sizes_;
+  Dropped filtered_;
   Route route_;
   double slope_grid_ = 0;
   RowShape to_;

@@ -1,5 +1,4 @@
-// Sums as matrices and as maps on state vectors. The strings with the same X bits fill one
-// generalised diagonal, whose entries are the Walsh-Hadamard transform of their coefficients.
+// Sums as matrices and as maps on state vectors.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -8,6 +7,7 @@
 #include <stdexcept>
 
 #include "matrices/basis.hpp"
+#include "matrices/walsh_hadamard.hpp"
 #include "paulium/transport/host.hpp"
 #include "sums/canonical_order.hpp"
 #include "sums/sum_data.hpp"
@@ -16,18 +16,6 @@ namespace paulium {
 namespace {
 
 using namespace engine;
-
-void walsh_hadamard(std::span<Complex> values) {
-  for (std::size_t half = 1; half < values.size(); half *= 2) {
-    for (std::size_t start = 0; start < values.size(); start += 2 * half) {
-      for (std::size_t k = start; k < start + half; ++k) {
-        const Complex difference = values[k] - values[k + half];
-        values[k] += values[k + half];
-        values[k + half] = difference;
-      }
-    }
-  }
-}
 
 /// A sum's matrix, by diagonals and in runs of rows that fit in cache.
 class Diagonals {
@@ -135,40 +123,6 @@ std::vector<Complex> PauliSum::apply(std::span<const Complex> vector, BitOrder b
         result[row] += times(entry, vector[column]);
       });
   return result;
-}
-
-PauliSum PauliSum::from_matrix(std::span<const Complex> entries, double threshold) {
-  const std::size_t qubits = std::countr_zero(entries.size()) / 2;
-  if (entries.empty() || entries.size() != std::size_t{1} << 2 * qubits) {
-    throw std::invalid_argument("matrix must be square, with a side that is a power of two");
-  }
-  for (const Complex entry : entries) check_finite(entry, [] { return "an entry of matrix"; });
-  const std::size_t size = std::size_t{1} << qubits;
-  const auto to_qubits = [&](Word bits) {
-    Word reversed = 0;
-    for (; bits != 0; bits &= bits - 1) reversed |= Word{1} << (qubits - 1 - lowest_bit(bits));
-    return reversed;
-  };
-  Run run({.threshold = threshold}, {});
-  Crew crew(run, threshold);
-  const RowShape shape{1, 2};
-  Written written = crew.pass({.from = shape, .cut = true}, [&] {
-    run.parallel(size, [&](std::size_t worker, std::size_t x) {
-      std::vector<Complex> diagonal(size);
-      for (Word k = 0; k < size; ++k)
-        diagonal[k] = entries[(k ^ x) * size + k] / static_cast<double>(size);
-      walsh_hadamard(diagonal);
-      RowOutlet outlet(crew.worker(worker));
-      for (Word z = 0; z < size; ++z) {
-        if (diagonal[z] == 0.0) continue;
-        *outlet.next() = to_qubits(x) | to_qubits(z) << 32;
-        set_coefficient(outlet.next(), shape, times(diagonal[z], i_to_the(-count_bits(x & z))));
-        outlet.advance(1);
-      }
-      outlet.flush();
-    });
-  });
-  return make_sum(run, {qubits, true}, Layout::identity(qubits), written.bins.take_all());
 }
 
 }  // namespace paulium

@@ -55,6 +55,20 @@ class CommutingGroup {
   std::vector<Word> summary_;
 };
 
+/// Gives up, and returns nothing, once it needs more than `most` groups.
+std::vector<CommutingGroup> first_fit(Run& run, const std::vector<const Word*>& rows,
+                                      std::size_t words, bool qubit_wise, std::size_t most) {
+  std::vector<CommutingGroup> groups;
+  for (const Word* row : rows) {
+    run.poll();
+    const auto found = std::find_if(groups.begin(), groups.end(),
+                                    [&](const CommutingGroup& group) { return group.admits(row); });
+    (found != groups.end() ? *found : groups.emplace_back(words, qubit_wise)).add(row);
+    if (groups.size() > most) return {};
+  }
+  return groups;
+}
+
 }  // namespace
 
 std::vector<PauliSum> group_commuting(const PauliSum& op, bool qubit_wise) {
@@ -66,12 +80,11 @@ std::vector<PauliSum> group_commuting(const PauliSum& op, bool qubit_wise) {
   std::stable_sort(rows.begin(), rows.end(), [&](const Word* a, const Word* b) {
     return magnitude(a, shape) > magnitude(b, shape);
   });
-  std::vector<CommutingGroup> groups;
-  for (const Word* row : rows) {
-    run.poll();
-    const auto found = std::find_if(groups.begin(), groups.end(),
-                                    [&](const CommutingGroup& group) { return group.admits(row); });
-    (found != groups.end() ? *found : groups.emplace_back(shape.words, qubit_wise)).add(row);
+  auto groups = first_fit(run, rows, shape.words, qubit_wise, SIZE_MAX);
+  if (!qubit_wise && groups.size() > 1) {
+    // The looser rule can put an early term where it shuts out many later ones.
+    auto stricter = first_fit(run, rows, shape.words, true, groups.size() - 1);
+    if (!stricter.empty()) groups = std::move(stricter);
   }
   std::vector<PauliSum> sums;
   for (const CommutingGroup& group : groups) {

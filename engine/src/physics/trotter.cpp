@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "paulium/engine/models.hpp"
-#include "solvers/solver.hpp"
+#include "sums/hermitian.hpp"
 
 namespace paulium {
 namespace {
@@ -54,9 +54,8 @@ Circuit trotter(std::span<const PauliSum> layers, double time, std::size_t steps
   Width width;
   std::vector<Term> sequence;
   for (const PauliSum& layer : layers) {
-    engine::require_hermitian(layer, "hamiltonian");
     width = common_width(width, layer.width());
-    append_in_rounds(layer, sequence);
+    append_in_rounds(engine::as_hermitian(layer, "hamiltonian"), sequence);
   }
   Circuit step(width.qubits);
   const double length = time / static_cast<double>(steps);

@@ -168,12 +168,12 @@ PauliSum anticommutator(const PauliSum& a, const PauliSum& b, const Options& opt
 }
 
 PauliSum power(const PauliSum& op, std::size_t exponent, const Options& options) {
-  if (exponent == 0) return PauliSum("I").with_width(op.width());
+  if (exponent == 0) return PauliSum("I").with_width(op.width()).truncate(options);
+  if (exponent == 1) return op.truncate(options);
   // Powers of one operator commute, so their pairs that anticommute cancel.
   const auto times = [&](const PauliSum& a, const PauliSum& b) {
     return engine::checked_product("power", a, b, Pairing::commuting, 1, options);
   };
-  if (exponent == 1) return op;
   // Squaring takes fewer steps, but each costs the square of the terms.
   constexpr std::size_t kMostSteps = 64;
   if (exponent > kMostSteps) {

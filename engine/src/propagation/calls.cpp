@@ -51,6 +51,10 @@ void Sequence::record(const Outcome& outcome, Outcomes& all) const {
   stats.memory_limited |= before.memory_limited;
   stats.stalled_seconds += before.stalled_seconds;
   stats.bytes_awaited += before.bytes_awaited;
+  if (before.suggested_threshold > 0 &&
+      (stats.suggested_threshold == 0 || before.suggested_threshold < stats.suggested_threshold)) {
+    stats.suggested_threshold = before.suggested_threshold;
+  }
 }
 
 }  // namespace paulium::engine

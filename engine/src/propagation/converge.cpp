@@ -5,6 +5,8 @@
 #include <stdexcept>
 
 #include "propagation/calls.hpp"
+#include "propagation/small_angles.hpp"
+#include "schedule/program.hpp"
 #include "solvers/solver.hpp"
 
 namespace paulium {
@@ -19,6 +21,8 @@ constexpr double kLeastSpan = 4;
 constexpr double kMostExtrapolation = 2;
 /// Values can rest on a plateau while about this many contributions lie just under the threshold.
 constexpr double kUnseenTerms = 8;
+/// Rungs whose error bounds differ by less than this share have kept the same terms.
+constexpr double kStalledShare = 1e-6;
 /// An uncertainty above this share of the operator's norm is not settled.
 constexpr double kSettledShare = 0.01;
 
@@ -58,19 +62,30 @@ bool has_other_cuts(const Convergence& ladder, const Options& options) {
          ladder.stats.peak_terms >= options.max_terms.value_or(SIZE_MAX);
 }
 
-void judge(Convergence& ladder, const Options& options, const Sizes& sizes) {
+/// Whether the lowest threshold kept next to nothing that the one before had dropped. Then their
+/// values agree whatever the truth is.
+bool has_stalled(const Convergence& ladder, const std::vector<std::size_t>& rungs) {
+  const double left = ladder.error_bound[rungs[0]];
+  return std::abs(ladder.error_bound[rungs[1]] - left) <= kStalledShare * left;
+}
+
+void judge(Convergence& ladder, const Circuit& circuit, const Options& options,
+           const Sizes& sizes) {
   const double norm = sizes.norm;
   const double one_norm = sizes.sum;
   const std::vector<std::size_t> rungs = rising(ladder.thresholds);
   const std::size_t last = rungs[0];
   ladder.value = ladder.values[last];
+  const double threshold = ladder.thresholds[last];
   double estimate = ladder.error_bound[last];
-  if (rungs.size() >= kLeastRungs && norm > 0) {
+  if (rungs.size() >= kLeastRungs && norm > 0 && !has_stalled(ladder, rungs)) {
     // Each term of the operator has unseen contributions of its own.
     double unseen = ladder.discarded_norm[last];
-    if (!has_other_cuts(ladder, options))
-      unseen = std::min(unseen, kUnseenTerms * ladder.thresholds[last]);
+    if (!has_other_cuts(ladder, options)) unseen = std::min(unseen, kUnseenTerms * threshold);
     unseen *= one_norm / norm;
+    // At small angles they are the same branch again and again, and all of one sign.
+    const double repeats = build_up(compile(circuit, {.reorder = false}));
+    unseen += std::max(0.0, repeats - kUnseenTerms) * threshold * (one_norm / sizes.largest);
     double guess = drift(ladder, rungs) + unseen;
     // A value that still moves when most of the operator is gone gives no hint of where it ends.
     if (guess > kSettledShare * norm && ladder.discarded_norm[last] > norm / 2) {
@@ -79,6 +94,8 @@ void judge(Convergence& ladder, const Options& options, const Sizes& sizes) {
     estimate = std::min(estimate, guess);
   }
   ladder.uncertainty = estimate + kCliffordTolerance * one_norm;
+  ladder.stats.suggested_threshold =
+      suggest_threshold(circuit, sizes.largest, threshold, ladder.error_bound[last]);
   ladder.settled = ladder.uncertainty <= kSettledShare * norm;
 }
 
@@ -110,7 +127,7 @@ Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const
       ladder.values.push_back(result.value);
       sequence.record(result, ladder);
     }
-    judge(ladder, options, sizes);
+    judge(ladder, circuit, options, sizes);
     return ladder;
   });
 }

@@ -3,6 +3,7 @@
 #include "files/checkpoint.hpp"
 #include "propagation/calls.hpp"
 #include "propagation/propagator.hpp"
+#include "propagation/small_angles.hpp"
 #include "solvers/solver.hpp"
 #include "sums/agreement.hpp"
 #include "sums/expectation.hpp"
@@ -26,6 +27,8 @@ std::pair<Layout, Terms> run_circuit(Crew& crew, const PauliSum& op, const Circu
                                   .add("states", target)
                                   .add_options()
                                   .check());
+  const double largest = sizes_of(run, op).largest;
+  crew.expect_sizes_up_to(largest);
   Propagator propagator(crew, state);
   const bool resumed = checkpoint.resume(
       1, [&](Archive& saved) { propagator.restore(std::move(saved.sums[0]), saved.notes); });
@@ -45,6 +48,8 @@ std::pair<Layout, Terms> run_circuit(Crew& crew, const PauliSum& op, const Circu
     }
   }
   run.report(circuit.size(), circuit.size(), propagator.size());
+  run.stats.suggested_threshold =
+      suggest_threshold(circuit, largest, run.options().threshold, crew.dropped().sum());
   return {propagator.layout(), propagator.take_terms()};
 }
 

@@ -1,6 +1,7 @@
 #include "files/checkpoint.hpp"
 #include "propagation/calls.hpp"
 #include "propagation/propagator.hpp"
+#include "propagation/small_angles.hpp"
 #include "solvers/solver.hpp"
 #include "sums/expectation.hpp"
 
@@ -25,6 +26,8 @@ class SeriesRun {
                                      .add("states", recording_.state)
                                      .add_options()
                                      .check());
+    const double largest = sizes_of(run_, op).largest;
+    crew_.expect_sizes_up_to(largest);
     const auto program = std::make_shared<const Program>(compile(step, run_.options()));
     const bool resumed = checkpoint.resume(1, [&](Archive& saved) {
       saved.notes.get(series_.values, series_.overlaps, series_.error_bound,
@@ -55,6 +58,8 @@ class SeriesRun {
       propagator_.adopt(propagator_.layout(), reclaim(run_, std::move(now)));
     }
     run_.report(steps * step.size(), steps * step.size(), series_.op.size());
+    run_.stats.suggested_threshold = suggest_threshold(step, largest, run_.options().threshold,
+                                                       series_.error_bound.back(), steps);
     series_.stats = run_.final_stats();
     return std::move(series_);
   }
@@ -75,7 +80,7 @@ class SeriesRun {
     auto& overlaps = series_.overlaps.emplace_back();
     for (const PauliSum& other : recording_.overlaps)
       overlaps.push_back(overlap_of(run_, other, now));
-    record_errors(crew_, series_);
+    record_errors(crew_.dropped(), series_);
     if (recording_.callback) recording_.callback(time, now);
   }
 

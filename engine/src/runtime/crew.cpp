@@ -1,7 +1,6 @@
 #include "runtime/crew.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <mutex>
@@ -15,6 +14,10 @@ Crew::Crew(Run& run, double threshold)
       grid_(run.comm()),
       threshold_(std::max(threshold, std::numeric_limits<double>::denorm_min())),
       workers_(run.threads()) {}
+
+void Crew::expect_sizes_up_to(double largest) {
+  if (std::isnormal(largest)) scale_ = std::ldexp(1.0, -std::ilogb(largest));
+}
 
 void Crew::watch_memory() {
   if (const auto limit = run_.options().max_memory) budget_ = std::make_unique<Budget>(*limit);
@@ -93,8 +96,7 @@ Written Crew::collect() {
                   std::vector<Word>(words)};
   for (const auto& worker : workers_) {
     if (!worker || worker->written() == nullptr) continue;
-    worker->finish(written.bins, written.support);
-    dropped_.add(std::exchange(worker->dropped, {}));
+    dropped_.add(worker->finish(written.bins, written.support));
   }
   if (raised_for_memory_) run_.stats.memory_limited = true;
   return written;
@@ -150,13 +152,7 @@ Written Crew::consume(Bins& bins, const Census& census, const Partition& partiti
 
 Outcome Crew::outcome() const {
   const Dropped all = dropped();
-  return {all.sum, std::sqrt(all.squares), run_.final_stats()};
-}
-
-Dropped Crew::dropped() const {
-  std::array sums{dropped_.sum, dropped_.squares};
-  transport::all_reduce(run_.comm(), sums, transport::Reduction::sum);
-  return {sums[0], sums[1]};
+  return {all.sum(), all.norm(), run_.final_stats()};
 }
 
 }  // namespace paulium::engine

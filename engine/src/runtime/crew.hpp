@@ -28,6 +28,10 @@ class Crew {
   /// Never lowers it.
   void raise_threshold(double threshold);
 
+  /// For the workers' tallies. `largest` is the operator's largest coefficient.
+  void expect_sizes_up_to(double largest);
+  double scale() const { return scale_; }
+
   /// From now on, `max_memory` may cut rows as they are written. They must be whole terms.
   void watch_memory();
   /// Null unless it watches a limit.
@@ -62,7 +66,7 @@ class Crew {
   Dropped& dropped_here() { return dropped_; }
   void count_dropped(const Dropped& dropped) { dropped_.add(dropped); }
   /// Collective. All that has been dropped, on all ranks.
-  Dropped dropped() const;
+  Dropped dropped() const { return dropped_.on_all_ranks(run_.comm()); }
   /// Collective.
   Outcome outcome() const;
 
@@ -75,6 +79,7 @@ class Crew {
   Run& run_;
   Grid grid_;
   std::atomic<double> threshold_;
+  double scale_ = 1;
   std::unique_ptr<Budget> budget_;
   std::atomic<bool> raised_for_memory_ = false;
   Route route_;

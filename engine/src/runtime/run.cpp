@@ -2,17 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
-#include <cstdlib>
-#include <cstring>
 #include <exception>
 #include <stdexcept>
 #include <string>
-
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/task_arena.h>
-#include <oneapi/tbb/task_group.h>
 
 #include "kernels/kernels.hpp"
 #include "paulium/transport/collectives.hpp"
@@ -22,10 +15,7 @@ namespace paulium {
 namespace {
 
 constexpr double kHookInterval = 0.05;
-constexpr int kMaxThreads = 1024;
 constexpr std::size_t kLeastBudget = 16'000'000;
-/// Under `max_memory`, there are only as many threads as can each have this much.
-constexpr std::size_t kBudgetPerThread = 8'000'000;
 
 thread_local InterruptHook* current_hook = nullptr;
 std::atomic<int> active_runs{0};
@@ -34,22 +24,7 @@ double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-std::optional<int> requested_threads(const Options& options) {
-  const char* text = std::getenv("PAULIUM_THREADS");
-  if (!options.threads && (text == nullptr || *text == '\0')) return std::nullopt;
-  int threads = options.threads.value_or(0);
-  if (!options.threads) {
-    const char* end = text + std::strlen(text);
-    if (std::from_chars(text, end, threads).ptr != end) threads = 0;
-  }
-  if (threads < 1 || threads > kMaxThreads) {
-    throw std::invalid_argument(std::string(options.threads ? "threads" : "PAULIUM_THREADS") +
-                                " must be a whole number from 1 to " + std::to_string(kMaxThreads));
-  }
-  return threads;
-}
-
-void check_options(const Options& options) {
+Options checked(Options options, Comm comm) {
   if (!std::isfinite(options.threshold) || options.threshold < 0) {
     throw std::invalid_argument("threshold must be a finite number, 0 or more, and not NaN");
   }
@@ -65,6 +40,8 @@ void check_options(const Options& options) {
   if (options.max_seconds && options.checkpoint.empty()) {
     throw std::invalid_argument("max_seconds needs checkpoint, the folder to save in");
   }
+  options.comm = std::move(comm);
+  return options;
 }
 
 /// Unwinds a task after another has failed.
@@ -85,36 +62,13 @@ void InterruptHook::poll() {
   current_hook->due_ = now() + kHookInterval;
 }
 
-int thread_count(const Options& options) {
-  const std::size_t wanted = requested_threads(options).value_or(
-      std::min(options.comm.cores(), tbb::this_task_arena::max_concurrency()));
-  return static_cast<int>(
-      std::min(wanted, options.max_memory.value_or(SIZE_MAX) / kBudgetPerThread));
-}
-
 namespace engine {
 
-/// For a request of more threads than the caller's arena has. A limit that the program has set
-/// with tbb::global_control still wins, because the lowest one counts.
-struct Run::Arena {
-  static constexpr auto kLimit = tbb::global_control::max_allowed_parallelism;
-
-  explicit Arena(int threads)
-      : allowance(kLimit, threads),
-        arena(std::min(threads, static_cast<int>(tbb::global_control::active_value(kLimit)))) {}
-
-  tbb::global_control allowance;
-  tbb::task_arena arena;
-};
-
-Run::Run(Options options, Comm comm) : options_(std::move(options)), kernels_(select_kernels()) {
-  options_.comm = std::move(comm);
-  check_options(options_);
-  stats.threads = thread_count(options_);
-  if (stats.threads > 1 && stats.threads > tbb::this_task_arena::max_concurrency()) {
-    arena_ = std::make_unique<Arena>(stats.threads);
-    stats.threads = arena_->arena.max_concurrency();
-  }
+Run::Run(Options options, Comm comm)
+    : options_(checked(std::move(options), std::move(comm))),
+      kernels_(select_kernels()),
+      threads_(options_) {
+  stats.threads = threads_.count();
   stats.simd = kernels_.name;
   stats.ranks = options_.comm.size();
   ++active_runs;
@@ -147,25 +101,7 @@ void Run::parallel(std::size_t count, const std::function<void(std::size_t, std:
       if (!cancelled_.exchange(true)) first_error = std::current_exception();
     }
   };
-  const std::size_t workers = std::min(threads(), count);
-  // The calling thread is worker 0, so it can finish alone and its interrupt hook keeps running.
-  const auto work_together = [&] {
-    tbb::this_task_arena::isolate([&] {
-      tbb::task_group group;
-      for (std::size_t worker = 1; worker < workers; ++worker) {
-        group.run([&work, worker] { work(worker); });
-      }
-      work(0);
-      group.wait();
-    });
-  };
-  if (workers <= 1) {
-    work(0);
-  } else if (arena_) {
-    arena_->arena.execute(work_together);
-  } else {
-    work_together();
-  }
+  threads_.run(std::min(threads(), count), std::ref(work));
   cancelled_ = false;
   if (first_error) std::rethrow_exception(first_error);
 }

@@ -4,9 +4,9 @@
 #include <chrono>
 #include <cstddef>
 #include <functional>
-#include <memory>
 
 #include "paulium/engine/options.hpp"
+#include "runtime/threads.hpp"
 #include "storage/memory.hpp"
 #include "storage/rows.hpp"
 
@@ -59,8 +59,6 @@ class Run {
   Buffer<std::byte> exchange_buffer;
 
  private:
-  struct Arena;
-
   /// Blocks lie anywhere in memory. Their first lines are enough to start the processor's own
   /// prefetching.
   static void prefetch(RowSpan rows) {
@@ -72,7 +70,7 @@ class Run {
   Options options_;
   const Kernels& kernels_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::unique_ptr<Arena> arena_;
+  Threads threads_;
   std::atomic<bool> cancelled_{false};
 };
 

@@ -1,82 +1,19 @@
-// Real and imaginary time, by Taylor series whose order and step follow the tolerance.
+// Real and imaginary time.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <stdexcept>
 
-#include "solvers/solver.hpp"
+#include "solvers/integrator.hpp"
 #include "sums/expectation.hpp"
+#include "sums/hermitian.hpp"
 
 namespace paulium {
 namespace {
 
 using namespace engine;
 
-/// Steps are sized to need about this order. Longer ones need fewer products in all, but each
-/// reaches strings that are further away.
-constexpr int kWantedOrder = 14;
-constexpr int kMaxOrder = 26;
-/// Terms this much larger than the operator would lose digits when they cancel.
-constexpr double kMaxSwell = 64;
 constexpr double kThermalTolerance = 1e-12;
-
-class Integrator {
- public:
-  Integrator(Solver& solver, Superoperator generator, Width width)
-      : solver_(solver), generator_(std::move(generator)), width_(width) {}
-
-  /// Moves `time` toward `target` by one step of at most `longest`.
-  void advance(PauliSum& op, double& time, double target, double longest, double tolerance) {
-    for (;;) {
-      const double remaining = target - time;
-      const double steps = std::ceil(std::abs(remaining) / std::min(step, longest) - 1e-9);
-      const double length = steps > 1 ? remaining / steps : remaining;
-      if (time + length == time) throw std::invalid_argument("tolerance is too small to be met");
-      const Dropped before = solver_.crew().dropped_here();
-      const int order = try_step(op, length, tolerance);
-      if (order > 0) {
-        time = steps > 1 ? time + length : target;
-        const double factor = std::min(2.0, std::pow(static_cast<double>(kWantedOrder) / order, 2));
-        if (steps > 1 || factor < 1) step = std::abs(length) * factor;
-        return;
-      }
-      // What a failed step dropped has not left the operator.
-      solver_.crew().dropped_here() = before;
-      step = std::abs(length) / 4;
-    }
-  }
-
-  /// The length that the next step will try.
-  double step = INFINITY;
-
- private:
-  /// Returns the order that it took, or 0 if the step is too long.
-  ///
-  /// The map exp(t·generator) does not stretch operators in real time, so a series' remainder is
-  /// no larger than its first missing term. A tenth of the tolerance covers the other cases.
-  int try_step(PauliSum& op, double length, double tolerance) {
-    const Superoperator& same = Superoperator::identity();
-    const double size = solver_.norm(op).value();
-    PauliSum term = op;
-    PauliSum total = op;
-    for (int order = 1; order <= kMaxOrder; ++order) {
-      term = solver_.combine({{generator_, term, length / order}}, width_);
-      const double term_size = solver_.norm(term).value();
-      // The first term tells early whether the step is hopeless.
-      if (term_size > (order == 1 ? 3 : kMaxSwell) * size) return 0;
-      total = solver_.combine({{same, total}, {same, term}}, width_);
-      if (term_size <= tolerance / 10) {
-        op = std::move(total);
-        return order;
-      }
-    }
-    return 0;
-  }
-
-  Solver& solver_;
-  Superoperator generator_;
-  Width width_;
-};
 
 void check_positive(double value, const std::string& name) {
   if (!(value > 0) || std::isinf(value))
@@ -100,13 +37,28 @@ Width width_of(Width width, std::span<const PauliSum> sums) {
   return width;
 }
 
+/// One past the last of the times from `first` on that are reached from `now` without turning back.
+std::size_t end_of_course(std::span<const double> times, std::size_t first, double now) {
+  const bool forward = times[first] > now;
+  std::size_t end = first + 1;
+  while (end < times.size() &&
+         (forward ? times[end] >= times[end - 1] : times[end] <= times[end - 1])) {
+    ++end;
+  }
+  return end;
+}
+
+bool cuts_by_size(const Options& options) {
+  return options.threshold > 0 || options.max_terms || options.max_memory;
+}
+
 }  // namespace
 
 Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> times,
               const Evolution& evolution, const Options& options) {
   const Comm comm = common_comm(options, {{&op, 1}, {&h, 1}, evolution.jumps, evolution.overlaps});
   return comm.together([&] {
-    require_hermitian(h, "h");
+    const PauliSum real_h = as_hermitian(h, "h");
     check_times(times, "times", !evolution.jumps.empty());
     check_positive(evolution.tolerance, "tolerance");
     const Width width = width_of(common_width(op.width(), h.width()), evolution.jumps);
@@ -118,21 +70,38 @@ Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> tim
         .add("times", times, evolution.tolerance)
         .add("states", evolution.state)
         .check();
-    Integrator integrator(solver, Superoperator::lindbladian(h, evolution.jumps, options.picture),
-                          width);
+    // The overlaps, and then the value.
+    const auto probe = [&](const PauliSum& now) {
+      std::vector<Complex> numbers;
+      for (const PauliSum& other : evolution.overlaps)
+        numbers.push_back(solver.overlap(other, now));
+      if (const auto& state = evolution.state)
+        numbers.push_back(evaluate(solver.run(), now.data().layout, *now.data().terms, *state));
+      return numbers;
+    };
+    Integrator integrator(
+        solver, Superoperator::lindbladian(real_h, evolution.jumps, options.picture), width, probe);
+    const double tolerance = evolution.tolerance * integrator.size_of(op);
     Series result;
     double time = 0;
     const auto step = [&] {
-      const std::size_t next = result.overlaps.size();
+      std::size_t next = result.overlaps.size();
       solver.run().report(next, times.size(), result.op.size());
-      if (time != times[next])
-        integrator.advance(result.op, time, times[next], INFINITY, evolution.tolerance);
-      if (time != times[next]) return;
-      if (evolution.state) result.values.push_back(result.op.expectation(*evolution.state));
-      auto& overlaps = result.overlaps.emplace_back();
-      for (const PauliSum& other : evolution.overlaps)
-        overlaps.push_back(solver.overlap(other, result.op));
-      record_errors(solver.crew(), result);
+      const double start = time;
+      const std::size_t end = time == times[next] ? next + 1 : end_of_course(times, next, time);
+      if (time != times[next]) {
+        integrator.advance(
+            result.op, time,
+            {.end = times[end - 1], .next_output = times[next], .tolerance = tolerance});
+      }
+      const Dropped so_far = solver.crew().dropped();
+      for (; next < end && (time > start ? times[next] <= time : times[next] >= time); ++next) {
+        auto numbers = times[next] == time ? probe(result.op) : integrator.interpolate(times[next]);
+        if (evolution.state) result.values.push_back(numbers.back());
+        numbers.resize(evolution.overlaps.size());
+        result.overlaps.push_back(std::move(numbers));
+        record_errors(so_far, result);
+      }
     };
     solver.iterate(
         agreement, {&result.op}, [&] { result.op = solver.cut(op.with_width(width)); },
@@ -147,7 +116,7 @@ Thermal thermal(const PauliSum& h, std::span<const double> betas,
                 std::span<const PauliSum> observables, double step, const Options& options) {
   const Comm comm = common_comm(options, {{&h, 1}, observables});
   return comm.together([&] {
-    require_hermitian(h, "h");
+    const PauliSum real_h = as_hermitian(h, "h");
     check_times(betas, "betas", false);
     check_positive(step, "step");
     if (std::any_of(betas.begin(), betas.end(), [](double beta) { return beta < 0; })) {
@@ -162,34 +131,51 @@ Thermal thermal(const PauliSum& h, std::span<const double> betas,
     std::stable_sort(order.begin(), order.end(),
                      [&](auto a, auto b) { return betas[a] < betas[b]; });
 
+    // The traces of ρ with each observable, and then its own.
+    const auto probe = [&](const PauliSum& rho) {
+      std::vector<Complex> numbers;
+      for (const PauliSum& op : observables) numbers.push_back(solver.overlap(rho, op));
+      numbers.push_back(rho.trace());
+      return numbers;
+    };
     // dρ/dβ = -{h, ρ} / 2. The identity in h only scales ρ.
-    const double offset = h.trace().real();
-    Integrator integrator(solver, Superoperator::times(h - offset, Pairing::commuting, -1), width);
+    const double offset = real_h.trace().real();
+    Integrator integrator(solver, Superoperator::times(real_h - offset, Pairing::commuting, -1),
+                          width, probe);
     const std::vector<double> zeros(betas.size());
     Thermal result{{zeros, zeros}, std::vector<std::vector<Complex>>(betas.size()), zeros};
     PauliSum rho;
     std::size_t reached = 0;
     double beta = 0;
     double log_z = 0;
+    const auto positive = [](Complex trace) {
+      if (trace.real() > 0) return trace.real();
+      throw std::invalid_argument("truncation has left no positive trace: keep more terms");
+    };
     const auto advance = [&] {
-      const std::size_t next = order[reached];
       solver.run().report(reached, betas.size(), rho.size());
-      if (beta != betas[next]) {
-        integrator.advance(rho, beta, betas[next], step,
-                           kThermalTolerance * solver.norm(rho).value());
-        const double trace = rho.trace().real();
-        if (!(trace > 0))
-          throw std::invalid_argument("truncation has left no positive trace: keep more terms");
-        log_z += std::log(trace);
-        rho = rho / trace;
+      if (beta != betas[order[reached]]) {
+        integrator.advance(rho, beta,
+                           {.end = betas[order.back()],
+                            .next_output = betas[order[reached]],
+                            .longest_step = cuts_by_size(options) ? INFINITY : step,
+                            .tolerance = kThermalTolerance * solver.norm(rho).value()});
       }
-      if (beta != betas[next]) return;
-      for (const PauliSum& op : observables) result.values[next].push_back(solver.overlap(rho, op));
-      result.log_z[next] = log_z - beta * offset;
-      const Outcome so_far = solver.crew().outcome();
-      result.error_bound[next] = so_far.error_bound;
-      result.discarded_norm[next] = so_far.discarded_norm;
-      ++reached;
+      const Dropped so_far = solver.crew().dropped();
+      for (; reached < betas.size() && betas[order[reached]] <= beta; ++reached) {
+        const std::size_t k = order[reached];
+        auto& values = result.values[k] =
+            betas[k] == beta ? probe(rho) : integrator.interpolate(betas[k]);
+        const double trace = positive(values.back());
+        values.pop_back();
+        for (Complex& value : values) value /= trace;
+        result.log_z[k] = log_z + std::log(trace) - betas[k] * offset;
+        result.error_bound[k] = so_far.sum();
+        result.discarded_norm[k] = so_far.norm();
+      }
+      const double trace = positive(rho.trace());
+      log_z += std::log(trace);
+      rho = rho / trace;
     };
     solver.iterate(
         agreement, {&rho}, [&] { rho = solver.cut(PauliSum("I").with_width(width)); },

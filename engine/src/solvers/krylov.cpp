@@ -5,8 +5,8 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "paulium/engine/algebra.hpp"
 #include "solvers/solver.hpp"
+#include "sums/hermitian.hpp"
 
 namespace paulium {
 namespace {
@@ -24,7 +24,6 @@ struct Krylov {
       : width(common_width(h.width(), op.width())),
         // i[h, .] keeps real coefficients real, and has the norms of [h, .].
         liouvillian(Superoperator::lindbladian(h, {}, Picture::heisenberg)) {
-    require_hermitian(h, "h");
     for (const Action& action : liouvillian.actions) {
       if (!action.factor.is_identity())
         coupling = std::max(coupling, std::abs(action.coefficient) / 2);
@@ -52,7 +51,7 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
     Solver solver(options, comm, symmetry);
     Agreement agreement(solver.run(), "lanczos");
     agreement.add("operators", h, op).add("step counts", steps).check();
-    const Krylov krylov(solver, h, op);
+    const Krylov krylov(solver, as_hermitian(h, "h"), op);
     const Superoperator& same = Superoperator::identity();
     Lanczos result;
     // The Lanczos vectors are these divided by their sizes, up to powers of i.
@@ -82,7 +81,7 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
       if (result.closed) return;
       result.b.push_back(norm.value());
       result.terms.push_back(next.size());
-      record_errors(solver.crew(), result);
+      record_errors(solver.crew().dropped(), result);
       previous = std::exchange(current, std::move(next));
       previous_size = std::exchange(size, norm.value());
     };
@@ -102,7 +101,7 @@ Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const 
     Solver solver(options, comm, symmetry);
     Agreement agreement(solver.run(), "moments");
     agreement.add("operators", h, op).add("counts", count).check();
-    const Krylov krylov(solver, h, op);
+    const Krylov krylov(solver, as_hermitian(h, "h"), op);
     Moments result;
     PauliSum current;
     Norm norm = krylov.norm;
@@ -119,7 +118,7 @@ Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const 
         throw std::overflow_error("a moment is past the range of a double");
       result.values.push_back(moment);
       result.terms.push_back(current.size());
-      record_errors(solver.crew(), result);
+      record_errors(solver.crew().dropped(), result);
     };
     solver.iterate(
         agreement, {&current}, [&] { current = solver.cut(krylov.first, norm.value()); },
@@ -150,7 +149,8 @@ Expectation trace_power(const PauliSum& h, std::size_t k, const Symmetry& symmet
       if (2 * ++exponent == k) lower = upper;
     };
     solver.iterate(
-        agreement, {&lower, &upper}, [&] { lower = upper = solver.take(power(h, 0), "h"); },
+        agreement, {&lower, &upper},
+        [&] { lower = upper = solver.take(PauliSum("I").with_width(h.width()), "h"); },
         [&] { return exponent == k - k / 2; }, step, exponent);
     const Complex value = solver.overlap(lower.adjoint(), upper);
     return Expectation{solver.crew().outcome(), value};

@@ -1,8 +1,5 @@
 #include "solvers/solver.hpp"
 
-#include <cmath>
-#include <stdexcept>
-
 namespace paulium::engine {
 
 Comm common_comm(const Options& options,
@@ -14,16 +11,9 @@ Comm common_comm(const Options& options,
   return comm;
 }
 
-void require_hermitian(const PauliSum& op, const char* name) {
-  if (op.is_real()) return;
-  throw std::invalid_argument(std::string(name) +
-                              " must be Hermitian, but has a coefficient that is not real");
-}
-
-void record_errors(const Crew& crew, Outcomes& outcomes) {
-  const Dropped dropped = crew.dropped();
-  outcomes.error_bound.push_back(dropped.sum);
-  outcomes.discarded_norm.push_back(std::sqrt(dropped.squares));
+void record_errors(const Dropped& so_far, Outcomes& outcomes) {
+  outcomes.error_bound.push_back(so_far.sum());
+  outcomes.discarded_norm.push_back(so_far.norm());
 }
 
 Solver::Solver(const Options& options, const Comm& comm, const Symmetry& symmetry)

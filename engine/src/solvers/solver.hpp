@@ -16,11 +16,7 @@ namespace paulium::engine {
 /// The ranks on which a call's operands meet.
 Comm common_comm(const Options& options, std::initializer_list<std::span<const PauliSum>> operands);
 
-/// Throws std::invalid_argument unless all coefficients are real.
-void require_hermitian(const PauliSum& op, const char* name);
-
-/// Collective. Appends the error figures as they stand.
-void record_errors(const Crew& crew, Outcomes& outcomes);
+void record_errors(const Dropped& so_far, Outcomes& outcomes);
 
 /// What the solvers share: products that are cut by the run's options, and checkpoints. All its
 /// methods are collective.

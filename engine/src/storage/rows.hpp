@@ -34,12 +34,18 @@ inline void set_coefficient(Word* row, RowShape shape, Complex value) {
   if (shape.values > 1) row[shape.words + 1] = as_word(value.imag());
 }
 
-/// |re + i im| in operations that round alike at every SIMD level. The maximum covers underflow.
+/// A part of a complex number past this, or under its inverse, is scaled before it is squared.
+inline constexpr double kSquareLimit = 0x1p500;
+inline constexpr double kSquareScale = 0x1p600;
+
+/// |re + i im| in operations that round alike at every SIMD level.
 PAULIUM_INLINE double magnitude(double re, double im) {
   const double larger =
       __builtin_fabs(re) > __builtin_fabs(im) ? __builtin_fabs(re) : __builtin_fabs(im);
-  const double root = __builtin_sqrt(re * re + im * im);
-  return root > larger ? root : larger;
+  if (larger <= kSquareLimit && larger >= 1 / kSquareLimit)
+    return __builtin_sqrt(re * re + im * im);
+  const double scale = larger > kSquareLimit ? 1 / kSquareScale : kSquareScale;
+  return __builtin_sqrt((scale * re) * (scale * re) + (scale * im) * (scale * im)) / scale;
 }
 template <unsigned C>
 PAULIUM_INLINE double magnitude(const double* parts, std::size_t apart = 1) {

@@ -29,7 +29,7 @@ void Truncation::retain(Terms& terms, std::size_t first_block, Keep keep) {
       if (keep(row)) return true;
       const double size = magnitude(row, terms.shape);
       const double strings = orbits_ != nullptr ? orbits_->orbit_size(row) : 1;
-      dropped[worker].add({strings * size, strings * size * size});
+      dropped[worker].add(size, strings);
       return false;
     });
   });
@@ -84,7 +84,7 @@ PauliSum Truncation::finish(Draft draft, Width width, double unit) {
     retain(terms, 0, [&](const Word* row) { return largest.includes(row); });
   }
   const Dropped dropped = std::exchange(dropped_, {});
-  crew_.count_dropped({dropped.sum / unit, dropped.squares / unit / unit});
+  crew_.count_dropped({dropped.sum() / unit, dropped.norm() / unit});
   PauliSum sum = make_sum(run, width, std::move(draft.layout), std::move(terms));
   run.stats.peak_terms = std::max(run.stats.peak_terms, sum.size());
   return sum;

@@ -38,21 +38,31 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command on every rank. Only rank 0 prints. Returns the exit status."""
-    try:
-        # Starting MPI takes a while, so a lone process does not.
-        comm = pm.world() if _core.launched_ranks() > 1 else pm.Comm()
-    except RuntimeError as error:
-        return _report(error, _BAD_INPUT)
+    arguments = sys.argv[1:] if arguments is None else arguments
     with ExitStack() as stack:
-        if comm.rank > 0:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+        try:
+            comm, prints = _join_launch(arguments)
+        except RuntimeError as error:
+            return _report(error, _BAD_INPUT)
+        if not prints:
             silence = stack.enter_context(open(os.devnull, "w"))
             stack.enter_context(redirect_stdout(silence))
             stack.enter_context(redirect_stderr(silence))
-        stack.enter_context(warnings.catch_warnings())
-        warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
         status = _run(arguments, comm)
         sys.stdout.flush()
     return status
+
+
+def _join_launch(arguments: Sequence[str]) -> tuple[pm.Comm, bool]:
+    """The ranks to run on, and whether this one prints."""
+    launch = _core.Launch()
+    # Starting MPI takes a while, and in a launcher's shell it may wait for ranks that never come.
+    if not launch.may_have_peers or {"--version", "--help", "-h"}.intersection(arguments):
+        return pm.Comm(), launch.may_be_inherited or not launch.rank
+    comm = pm.world()
+    return comm, comm.rank == 0
 
 
 def _run(arguments: Sequence[str] | None, comm: pm.Comm) -> int:

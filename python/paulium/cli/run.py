@@ -124,7 +124,9 @@ def _sha256(path: Path) -> str:
 def _write_atomically(path: Path, text: str) -> None:
     partial = path.with_name(f"{path.name}.partial-{os.getpid()}")
     try:
-        partial.write_text(text)
+        with partial.open("w") as file:
+            print(text, end="", file=file, flush=True)
+            os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -88,6 +88,9 @@ struct Stats {
   std::size_t bytes_awaited = 0;
   /// The terms of the fullest rank over the mean, in the last stage.
   double imbalance = 1;
+  /// Not 0 if most rotations were too small for `threshold` to keep any of their branches, so that
+  /// the operator hardly evolved. Then it is a threshold to use instead.
+  double suggested_threshold = 0;
 };
 
 /// What truncation cost, and what the run did.

@@ -68,6 +68,11 @@ class PauliSum {
 
   /// From the entries of a matrix, row by row, with qubit 0 as the most significant bit.
   static PauliSum from_matrix(std::span<const Complex> entries, double threshold = 0);
+  /// The same from the entries that are not zero, of a matrix with `side` rows. Repeated ones add
+  /// up. Beside the result, it needs memory for only one diagonal on each thread.
+  static PauliSum from_sparse_matrix(std::size_t side, std::span<const std::int64_t> rows,
+                                     std::span<const std::int64_t> columns,
+                                     std::span<const Complex> values, double threshold = 0);
 
   /// The number of terms, over all ranks.
   std::size_t size() const;

@@ -85,17 +85,20 @@ struct Evolution {
   std::vector<PauliSum> jumps{};
   std::optional<State> state{};
   std::vector<PauliSum> overlaps{};
-  /// Bounds each step's integration error in the 2-norm. The error figures leave that out.
+  /// Bounds each step's integration error, as a share of the 2-norm of the operator without its
+  /// identity term. The error figures leave that out.
   double tolerance = 1e-8;
 };
 
 /// Solves dO/dt = i[h, O] + sum(L†OL - {L†L, O} / 2) from `op` at t = 0, or its adjoint in the
-/// Schrödinger picture. Each time is reached from the one before.
+/// Schrödinger picture. The times are visited in order, and those on the way to the last change no
+/// other value.
 Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> times,
               const Evolution& evolution = {}, const Options& options = {});
 
-/// Expectation values in exp(-βh), by imaginary time in steps of at most `step`. Truncation acts on
-/// that operator scaled to a normalised trace of 1.
+/// Expectation values in exp(-βh), by imaginary time. Truncation acts on that operator scaled to a
+/// normalised trace of 1. Steps are at most `step` long, except under `threshold`, `max_terms` or
+/// `max_memory`, where a short step would lose its branches.
 Thermal thermal(const PauliSum& h, std::span<const double> betas,
                 std::span<const PauliSum> observables, double step = 0.01,
                 const Options& options = {});

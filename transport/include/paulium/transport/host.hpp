@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <vector>
 
 namespace paulium::transport {
@@ -17,10 +18,21 @@ double cpu_quota();
 int share_of_cores(const std::vector<int>& mine, const std::vector<std::vector<int>>& on_host,
                    double quota);
 
+/// The same for this process. The masks may be those of only some of the ranks that the launcher
+/// put on the host, and then the others get their share too.
+int my_share_of_cores(const std::vector<std::vector<int>>& on_host);
+
+/// How many of `wanted` helper threads can run within the limits on processes and address space,
+/// given that `running` of them do.
+int startable_threads(int wanted, int running);
+
+/// The bytes that a cgroup's folder still allows, or infinity.
+double memory_left_in(const std::filesystem::path& cgroup);
+
 /// The bytes that can still be touched without swapping or passing a cgroup limit.
 std::size_t available_memory();
 
-/// How many ranks the launcher's environment says that it started: 1 if there is no launcher.
+/// The fewest ranks that the launcher's environment implies: 1 if there is no launcher.
 int launched_ranks();
 
 }  // namespace paulium::transport

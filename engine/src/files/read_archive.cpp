@@ -3,16 +3,12 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
-#include <bit>
-#include <cerrno>
 #include <cmath>
-#include <numeric>
-#include <random>
 #include <set>
 #include <string>
 
+#include "files/archive_format.hpp"
 #include "files/file.hpp"
 #include "paulium/transport/collectives.hpp"
 
@@ -21,96 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using transport::Reduction;
-
-static_assert(std::endian::native == std::endian::little);
-constexpr Word kMagic = std::bit_cast<Word>(std::array{'P', 'A', 'U', 'L', 'I', 'U', 'M', '\n'});
-constexpr Word kFormatVersion = 1;
-constexpr std::size_t kWordsPerTask = std::size_t{1} << 15;
-
-/// The first words of the file.
-enum Field : std::uint8_t { magic, version, header_words, header_sum, rows_sum, kFields };
-
-/// The checksum of words that start at `place`. Those of a file's parts add up to the whole's.
-Word checksum(std::size_t place, std::span<const Word> words) {
-  Word sum = 0;
-  for (const Word word : words) {
-    Word hash = word + ++place * 0x9E3779B97F4A7C15;
-    hash = (hash ^ hash >> 32) * 0xD1B54A32D192ED03;
-    sum += hash ^ hash >> 32;
-  }
-  return sum;
-}
-
-Word header_checksum(std::vector<Word> header) {
-  header[header_sum] = 0;
-  return checksum(0, header);
-}
-
-/// A file beside its target, which rank 0 removes unless it takes the target's place.
-class PartialFile {
- public:
-  PartialFile(const Comm& comm, const fs::path& target)
-      : target_(target), owner_(comm.rank() == 0) {
-    std::string name;
-    if (owner_) {
-      std::error_code ignored;
-      const auto status = fs::status(target, ignored);
-      if (fs::exists(status) && !fs::is_regular_file(status)) {
-        refuse_file("write", target, fs::is_directory(status) ? EISDIR : EINVAL);
-      }
-      // Through a link, as an ordinary write would go.
-      if (fs::exists(status)) target_ = fs::canonical(target);
-      name = target_.string() + kPartialMark + std::to_string(std::random_device()());
-    }
-    transport::broadcast_resized(comm, name, 0);
-    path_ = name;
-  }
-  PartialFile(const PartialFile&) = delete;
-  PartialFile& operator=(const PartialFile&) = delete;
-  ~PartialFile() {
-    std::error_code ignored;
-    if (owner_) fs::remove(path_, ignored);
-  }
-
-  const fs::path& path() const { return path_; }
-
-  void replace_target() const {
-    if (std::rename(path_.c_str(), target_.c_str()) != 0) refuse_file("write", target_);
-    File(fs::absolute(target_).parent_path(), O_RDONLY).sync();
-  }
-
- private:
-  fs::path target_;
-  fs::path path_;
-  bool owner_;
-};
-
-Word write_rows(Run& run, const File& file, std::size_t place, const SumView& sum) {
-  struct Task {
-    std::size_t place;
-    std::vector<RowSpan> spans{};
-  };
-  std::vector<Task> tasks;
-  for (const Blocks& blocks : sum.blocks) {
-    for (const Block& block : blocks) {
-      if (tasks.empty() || place - tasks.back().place >= kWordsPerTask) tasks.push_back({place});
-      tasks.back().spans.push_back(block.span());
-      place += block.rows() * sum.shape.stride();
-    }
-  }
-  std::atomic<Word> total = 0;
-  PerWorker<std::vector<Word>> buffers(run);
-  run.parallel(tasks.size(), [&](std::size_t worker, std::size_t k) {
-    auto& words = buffers[worker];
-    words.clear();
-    for (const auto& [data, rows] : tasks[k].spans) {
-      words.insert(words.end(), data, data + rows * sum.shape.stride());
-    }
-    file.write(tasks[k].place, words);
-    total += checksum(tasks[k].place, words);
-  });
-  return total;
-}
+using namespace archive_format;
 
 /// Reads rows `first` up to `end` of those that start at `place`.
 Word read_rows(Run& run, const File& file, std::size_t place, std::size_t first, std::size_t end,
@@ -240,49 +147,6 @@ Archive read_file(Run& run, const File& file, ArchiveKind kind) {
 }
 
 }  // namespace
-
-void write_archive(Run& run, const fs::path& path, ArchiveKind kind, std::span<const SumView> sums,
-                   const Notes& notes) {
-  const Comm& comm = run.comm();
-  Notes entries{std::vector<Word>(kFields)};
-  entries.put(kind, sums.size());
-  std::vector<std::size_t> offsets;
-  std::size_t row_words = 0;
-  for (const SumView& sum : sums) {
-    std::array<std::size_t, 1> mine{};
-    for (const Blocks& blocks : sum.blocks) mine[0] += count_rows(blocks);
-    const auto counts = transport::gathered(comm, mine);
-    const std::size_t rows = std::reduce(counts.begin(), counts.end());
-    const std::size_t before = std::reduce(counts.begin(), counts.begin() + comm.rank());
-    offsets.push_back(row_words + before * sum.shape.stride());
-    row_words += rows * sum.shape.stride();
-    entries.put(sum.width.qubits, sum.width.fixed, sum.shape.values, rows, sum.layout.qubits());
-  }
-  entries.put(notes.words());
-  std::vector<Word> header = entries.words();
-
-  const PartialFile partial(comm, path);
-  // Only rank 0 creates the file, so ranks that do not share its file system get an error.
-  if (comm.rank() == 0) File(partial.path(), O_WRONLY | O_CREAT | O_EXCL, path).sync();
-  comm.check_others();
-  const File file(partial.path(), O_WRONLY, path);
-  Word sum_of_rows = 0;
-  for (std::size_t k = 0; k < sums.size(); ++k) {
-    sum_of_rows += write_rows(run, file, header.size() + offsets[k], sums[k]);
-  }
-  file.sync();
-  header[rows_sum] = transport::reduced(comm, sum_of_rows, Reduction::sum);
-  if (comm.rank() == 0) {
-    header[magic] = kMagic;
-    header[version] = kFormatVersion;
-    header[header_words] = header.size();
-    header[header_sum] = header_checksum(header);
-    file.write(0, header);
-    file.sync();
-    partial.replace_target();
-  }
-  comm.check_others();
-}
 
 Archive read_archive(Run& run, const fs::path& path, ArchiveKind kind) {
   const File file(path, O_RDONLY);
