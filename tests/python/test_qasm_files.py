@@ -167,8 +167,8 @@ def test_arithmetic(read, text, angle):
 
 def test_an_angle_written_as_0_has_no_negative(read):
     """A checkpoint's digest has the sign of a zero, and Qiskit's gates have none here."""
-    [gate] = read(QASM3 + "gate g(a) b { rz(-a) b; } g(0) q[0];")._raw.gates()
-    assert not np.signbit(gate[3][0])
+    gates = read(QASM3 + "gate g(a) b { rz(-a) b; rz((-0.5)*a) b; } g(0) q[0];")._raw.gates()
+    assert [np.signbit(gate[3][0]) for gate in gates] == [False, False]
 
 
 @pytest.mark.parametrize(("library", "table"), [("stdgates.inc", STDGATES), (None, BRAKET)])
@@ -249,7 +249,7 @@ def test_many_controls(read, name):
         ("for int i in [0:999] for int j in [0:999] for int k in [0:999] rx(i+j+k) q[0];", "limit"),
         ("for int i in [0:999999] for int j in [0:i] rx(j) q[0];", "limit"),
         ("for int i in [1:60000000] x q[0];" * 2, "limit"),
-        ("input float a; gate g b { rx(a) b; } pow(1e12) @ g q[0];", "limit"),
+        ("gate g b { h b; t b; } pow(1e12) @ g q[0];", "limit"),
         ("qubit[16000000] r;" + "x r;" * 7, "limit"),
         (
             "def f0() {}" + "".join(f"def f{k + 1}() {{ f{k}(); f{k}(); }}" for k in range(40)),
@@ -327,9 +327,11 @@ def test_quantinuums_library_needs_no_file(read):
         read(head + "cu3(1, 2, 3) q[0], q[1];")
 
 
-@pytest.mark.parametrize("text", ["x q[99999999999999999999999];", "rx(1e999) q[0];", "Foo q;"])
+@pytest.mark.parametrize(
+    "text", ["x q[99999999999999999999999];", "rx(1e999) q[0];", "Foo q;", "q = 1;"]
+)
 def test_refusals_of_version_2(read, text):
-    with pytest.raises(ValueError, match=r"line 2: .*(limit|finite|'Foo')"):
+    with pytest.raises(ValueError, match=r"line 2: .*(limit|finite|'Foo'|assignments)"):
         read(QASM2 + text)
 
 

@@ -23,6 +23,8 @@ from paulium.parameters import Angle
 _WIDEST_MATRIX = 3
 # A whole power that would make more gates than this becomes a matrix, if it can.
 _MOST_REPEATED = 1000
+# A matrix's rounding grows with its exponent.
+_HIGHEST_POWER = 1 << 20
 # An eigenvalue this near to -1 is -1, whose phase is +π.
 _ROUNDING = 1e-12
 _PAULIS: dict[str, Any] = {"X": [[0, 1], [1, 0]], "Y": [[0, -1j], [1j, 0]], "Z": [[1, 0], [0, -1]]}
@@ -57,6 +59,8 @@ def power(operation: Operation, exponent: float, width: int) -> Operation:
     try:
         if width > _WIDEST_MATRIX:
             raise _NoMatrixError(f"a gate on more than {_WIDEST_MATRIX} qubits")
+        if abs(exponent) > _HIGHEST_POWER:
+            raise _NoMatrixError("this gate, to so high a power,")
         matrix = _matrix(operation, width, {})
     except _NoMatrixError as error:
         if whole:

@@ -45,7 +45,7 @@ class Turn(float):
 
 
 class _WholeZero(float):
-    """An angle written `0`, whose negative is not -0.0: a checkpoint's digest tells them apart."""
+    """An angle written `0`, of which no multiple is -0.0: a checkpoint's digest has the sign."""
 
 
 def _disputed(value: int, cause: str) -> Disputed:
@@ -130,7 +130,7 @@ def unary(name: str, value: Any) -> Any:
     if isinstance(value, Unknown):
         return value
     if name == "-":
-        return value if isinstance(value, _WholeZero) else binary("*", value, -1)
+        return binary("*", value, -1)
     if name == "!":
         return not integer(value)
     return Unknown("the operator ~ is not supported")
@@ -160,6 +160,8 @@ def binary(name: str, left: Any, right: Any) -> Any:
     if name not in _REAL:
         raise ValueError(f"{name} takes integers" + ": a power is written **" * (name == "^"))
     kinds = {type(left), type(right)}
+    if name == "*" and _WholeZero in kinds:
+        return _WholeZero()
     if (name in ("+", "-") and kinds == {Turn}) or (name == "*" and kinds == {Turn, int}):
         widths = [x.bits or 64 for x in (left, right) if isinstance(x, Turn)]
         return _turn(_REAL[name](left, right), max(widths))

@@ -22,8 +22,12 @@ _INCLUDE = re.compile(rf"\binclude\s*({_STRING})\s*;")
 # These read spliced code, which has no comments, and no strings if it is valid.
 _REGISTER = re.compile(r"\b[qc]reg\s+(\w+)\s*\[\s*(\d+)\s*\]")
 _DEFINITION = re.compile(r"\bgate\s+(\w+)[^{};]*\{([^{}]*)\}")
-_UNUSUAL_NAME = re.compile(r"(?<![\w.])(?!(?:U|CX|OPENQASM)\b)(?=[A-Z_])")
-_LONG_INDEX = re.compile(r"(?:\[|==)\s*\d{19}")
+_UNUSUAL_NAME = re.compile(r"(?=[A-Z_])(?<![\w.])(?!(?:U|CX|OPENQASM)\b)")
+# Qiskit gives no line for these, or panics.
+_REFUSED = {
+    re.compile(r"(?:\[|==)\s*\d{19}"): "the integer is past the limit of 18 digits",
+    re.compile(r"=(?<!==)(?!=)"): "OpenQASM 2 has no assignments",
+}
 
 
 def is_version2(text: str, start: int) -> bool:
@@ -101,6 +105,9 @@ def read(text: str, path: Path) -> Circuit:
     qasm2 = _checks.extra("qiskit.qasm2", "qiskit")
     source = _Spliced(text, path)
     _check_size(source)
+    for pattern, cause in _REFUSED.items():
+        if found := pattern.search(source.code):
+            raise source.refusal(found.start(), cause)
     code = source.code
     # Qiskit takes only names that start in lower case, so the others get a prefix that none has.
     prefix = "name_"
@@ -138,14 +145,11 @@ def _check_size(source: _Spliced) -> None:
     """Qiskit makes an object for each bit and each instruction before we see the circuit."""
     declared = 0.0
     known: dict[str, tuple[int, int]] = {}
-    try:
-        for found in _REGISTER.finditer(source.code):
-            declared += float(found[2])
-            check_bits(declared)
-        for found in _LONG_INDEX.finditer(source.code):  # noqa: B007
-            raise ValueError("the integer is past the limit of 18 digits")
-    except ValueError as error:
-        raise source.refusal(found.start(), error) from None
+    for found in _REGISTER.finditer(source.code):
+        try:
+            check_bits(declared := declared + float(found[2]))
+        except ValueError as error:
+            raise source.refusal(found.start(), error) from None
     for found in _DEFINITION.finditer(source.code):
         names = re.findall(r"(?:^|;)\s*(\w+)", found[2])
         calls = [known.get(name, (1, 0)) for name in names] or [(1, 0)]
