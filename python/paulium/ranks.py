@@ -96,8 +96,8 @@ def warn_if_launched() -> None:
         and "mpi4py" not in sys.modules
     ):
         warnings.warn(
-            "started as one of several ranks, but called without comm: each repeats the whole work. "
-            "Pass comm=pm.world() to share it.",
+            "started as one of several ranks, but called without comm: each repeats the whole "
+            "work. Pass comm=pm.world() to share it.",
             stacklevel=5,
         )
 

@@ -67,7 +67,8 @@ for comm in (MPI.COMM_WORLD.Split(MPI.COMM_WORLD.rank), MPI.COMM_SELF, None):
 LIMITS = {
     "address space": "resource.setrlimit(resource.RLIMIT_AS, (memory('VmSize') + 300_000_000, -1))",
     # The limit does not bind root.
-    "processes": "os.getuid() or os.setuid(54321)\nresource.setrlimit(resource.RLIMIT_NPROC, (9, 9))",
+    "processes": "os.getuid() or os.setuid(54321)\n"
+    "resource.setrlimit(resource.RLIMIT_NPROC, (9, 9))",
 }
 
 
