@@ -13,6 +13,7 @@ PIECES = [*"IXYZxq0123456789 \t\n\r+-*.,;:#\"'()[]{}=ejD\0é−", "nan", "1e999"
 OPERATOR_FILES = [
     "Title\n0.5 XYI\n-1.0D-3 IZZ\n(1+2j) III\n",
     "QubitOperator:\n0.5 [X0 Y1] +\n(-1+0j) [Z12] +\n2 []",
+    "h2 bk 12\nXYI\n0.5\nZ1 Z2\n(1+2j)\n",
     "X0, Y1;0,5\nZ2;-1,25\n",
     'name,label,real,imag\nh,"X0 Z1",0.5,0\nh,Y1,1,-2\n',
     "0.5 X0 Z2 - 1.2 Y1 +\n3",

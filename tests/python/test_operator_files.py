@@ -86,6 +86,11 @@ def test_several_operators_ask_for_a_key(read):
         "Hamiltonian of H2 (STO-3G)\n=====\n\n" + ROWS,
         "Énergie\n".encode("latin-1") + ROWS.encode(),
         "coefficient label\n" + ROWS,
+        ROWS.replace(" ", "\n"),
+        "XYI\n0.5\nIZZ\n-0.001\nIII\n2",
+        "Hamiltonian\n\nXYI\n(0.5+0j)\n\nIZZ  # a comment\n-1.0D-3\n\nIII\n+2\n",
+        "[]\n2\n[X0 Y1]\n0.5\n[Z1 Z2]\n-0.001",
+        '"0,5";\nx0 y1;\n-0,001;\nz1 z2;\n2;\ni;',
         "XYI 0.5\nIZZ -0.001\nIII +2",
         "X0 Y1 0.5\nZ1 Z2 -1e-3\nI 2",
         "5.0D-1 X0 Y1\n-1.0d-3 Z1 Z2\n2.D0 I",
@@ -149,6 +154,7 @@ def test_a_saved_sum_is_known_by_its_content(tmp_path):
         *["0.5 XQI", "XQI 0.5", "QQQ 1", "xqi,1", "O.5 XYI", "abc XYI", "XYI abc", "0.5.1 XYI"],
         *["nan XYI", "XYI inf", "1e999 XYI", "0.5", "0.5,", ",XYI", "0,5,XYI", "XYI,1,2"],
         *["0.5 X0 X0", "X0 Q1 0.5", "0.5 X", "0.5 [X0", "(0,5) XYI", "1,234 XYI", "1.234,5;XYI"],
+        *["Q0 Q1 2", "X1O 2", "X0 QQ 2", "Q1 2"],
         *["H = 0.5 X0", "exit() XYI", "0.5 X99999999999", "0.5 XÝI"],
     ],
 )
@@ -164,7 +170,16 @@ def test_a_damaged_line_is_refused_wherever_it_stands(read, damaged, line):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "holds no operator"),
+        ("", "is empty"),
+        ("XX\n0.5\nYY\n", "line 3: 'YY' has no coefficient"),
+        ("0.5\nXX\n1\n", "line 3: '1' has no label"),
+        ("XX\n0.5\nYY\nZZ\n1", "line 4: labels and coefficients take turns"),
+        ("XX\n0.5\nYY 1\nZZ\n1", "line 3: labels and coefficients take turns"),
+        ("2\nXX\n0.5\nYY\n1", "line 5: '1' has no label"),
+        ("QQ\n0.5\nYY\n1", "line 4: '1' has no label"),
+        ("0.5\nXX\n1\nYQ", 'line 4: bad label "YQ"'),
+        ("XX\n(0.5)", "line 2: the brackets"),
+        ("XX\nnan", "line 2: the coefficient 'nan'"),
         ("label,coefficient\n", "holds no operator"),
         ("0.5 [X0] +\n0.5 [Y0] +\n", "line 2: no term follows"),
         ("XX 0.5\nYY\n", "line 2: 'YY' is not one label and one coefficient"),
@@ -197,6 +212,21 @@ def test_what_is_left_out_but_may_be_data_gives_a_warning(read):
         assert read("XXZ chain at field 0.5\n" + ROWS) == CLEAN
     with pytest.warns(UserWarning, match="columns were not read: error"):
         assert read("label,coeff,error\nXY,2,0.1") == "2 XY"
+
+
+@pytest.mark.parametrize("title", ["h2 bk 12", "H2 BK 12", "LiH 12", "h2o_jw 14", "H2 0.74 JW"])
+@pytest.mark.parametrize("terms", [ROWS, ROWS.replace(" ", "\n")], ids=["rows", "alternate"])
+def test_a_terse_title_is_skipped(read, title, terms):
+    with pytest.warns(UserWarning, match=f"line 1 was skipped as a title: '{title}'"):
+        assert read(f"{title}\n{terms}") == CLEAN
+
+
+@pytest.mark.parametrize("name", ["op.json", "op.txt"])
+@pytest.mark.parametrize("content", ["", " \n\n", "\ufeff", "{}", "[]\n", "{\n}"])
+def test_an_empty_file_is_called_empty(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content.encode())
+    with pytest.raises(ValueError, match=f"{name}: the file is empty"):
+        pm.PauliSum.from_file(tmp_path / name)
 
 
 def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):

@@ -46,6 +46,9 @@ def read_operator(
     text = read_text(path)
     notes: list[str] = []
     try:
+        if empty := re.fullmatch(r"\s*+(\{\s*\}|\[\s*\])?\s*", text):
+            rest = f" but for {empty[1][0]}{empty[1][-1]}" if empty[1] else ""
+            raise ValueError(f"the file is empty{rest}, so it holds no operator")
         is_json = path.lower().endswith(".json") or re.match(r'\s*(\{|\[\s*[\[{"])', text)
         operators = operators_in_json(text) if is_json else operators_in_text(text, notes)
         terms = _choose(operators, key)

@@ -1,4 +1,4 @@
-"""Operators as lines of text: a coefficient and a label in either order, or Paulium's own text."""
+"""Operators as lines of text: coefficients and labels in either order, or Paulium's own text."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ _LABEL_FIRST = re.compile(rf"(?P<label>{_LABEL})(?P<gap>{_GAP})(?P<number>{NUMBE
 _TERM = re.compile(rf"([\s+-]*)(?:({UNSIGNED}j?|\([^()]*\))\s*(\*?))?([^+-]*)", FLAGS)
 _EMPTY_CELLS = " \t,;|\"'"
 _IS_NUMBER = re.compile(NUMBER, FLAGS).fullmatch
+_IS_LABEL = re.compile(_LABEL, FLAGS).fullmatch
 _IS_INTEGER = re.compile(r"[+-]?\d+").fullmatch
 _IS_PAULI = re.compile(r"[ixyz]+|(?:[ixyz]\d+)+", FLAGS).fullmatch
 
@@ -41,8 +42,10 @@ def operators_in_text(text: str, notes: list[str]) -> Operators:
             if header.needs_columns:
                 return header.operators(lines, notes)
         elif header or not _skip_title(place, line, notes):
-            reader = _Lines(rows_only=header is not None)
-            return {"": functools.partial(reader.read, itertools.chain([(place, line)], lines))}
+            start = [(place, line), *itertools.islice(lines, 1)]
+            alternate = {_kind_of(content) for _, content in start} == {"label", "coefficient"}
+            read = _alternating if alternate else _Lines(rows_only=header is not None).read
+            return {"": functools.partial(read, itertools.chain(start, lines))}
     return {}
 
 
@@ -63,6 +66,8 @@ def _content(text: str) -> Iterator[tuple[int, str]]:
 def _skip_title(place: int, line: str, notes: list[str]) -> bool:
     """Whether a line above the first term is prose. A damaged term is not."""
     tokens = re.findall(r"""[^\s,;|:=*"'\[\]]+""", line)
+    if line.strip() == "[]":
+        return False
     if not tokens or re.fullmatch(r"[\s=*_-]{3,}", line):
         return True
     if re.match(r"[\d.(+-]", tokens[0]):
@@ -71,11 +76,21 @@ def _skip_title(place: int, line: str, notes: list[str]) -> bool:
     suspect = any(map(_is_data, tokens)) or re.search(r"\.\d|\d,\d", line)
     plain = re.search(r"[^\W\dA-Z]{3}|[^\W\d]{5}", " ".join(words))
     counted = any(map(_IS_INTEGER, tokens))
-    if (suspect and len(words) < 2) or ((suspect or counted) and not plain):
+    terse = counted and not plain
+    if (suspect and len(words) < 2) or ((suspect or terse) and not plain and _may_be_term(tokens)):
         return False
-    if suspect or _IS_INTEGER(tokens[-1]):
+    if suspect or terse or _IS_INTEGER(tokens[-1]):
         notes.append(f"line {place} was skipped as a title: {shown(line)}; put # before a title")
     return True
+
+
+def _may_be_term(tokens: list[str]) -> bool:
+    """Whether its words could be one damaged label. Those of `h2 bk 12` and `LiH 12` could not."""
+    words = [token for token in tokens if not _IS_NUMBER(token)]
+    if any(_is_data(word) or re.match(r"[ixyz]\d", word, FLAGS) for word in words):
+        return True
+    dense = len(words) == 1 and re.fullmatch(r"[a-z]+|[A-Z]+", words[0])
+    return bool(dense) or all(re.fullmatch(r"(?:[a-z]\d+)+", word, FLAGS) for word in words)
 
 
 def _is_data(token: str) -> bool:
@@ -83,6 +98,37 @@ def _is_data(token: str) -> bool:
     if _IS_PAULI(token) or re.match(r"[(+-]*(\d*\.\d|\d+[edj]|nan$|inf$)", token, FLAGS):
         return True
     return 2 * sum(letter in "IXYZixyz" for letter in token) > len(token)
+
+
+def _kind_of(line: str) -> str | None:
+    cell = line.strip(_EMPTY_CELLS)
+    return "coefficient" if _IS_NUMBER(cell) else "label" if _IS_LABEL(cell) else None
+
+
+def _alternating(lines: Iterable[tuple[int, str]]) -> Terms:
+    """A label and its coefficient on alternate lines, in the order of the first two."""
+    terms, label, value = Terms(), (0, ""), 0j
+    order: list[str] = []
+    for count, (place, line) in enumerate(lines):
+        cell = line.strip(_EMPTY_CELLS)
+        order = order or sorted(["label", "coefficient"], key=lambda kind: kind != _kind_of(cell))
+        try:
+            if _kind_of(cell) != (expected := order[count % 2]):
+                raise ValueError(
+                    f"labels and coefficients take turns, but {shown(cell)} is no {expected}"
+                )
+            if expected == "label":
+                label = place, cell
+            else:
+                refuse_brackets(cell)
+                value = terms.number(place, cell, semicolons=";" in line)
+            if count % 2:
+                terms.add(*label, value)
+        except ValueError as error:
+            raise ValueError(f"line {place}: {error}") from None
+    if count % 2 == 0:
+        raise ValueError(f"line {place}: {shown(cell)} has no {order[1]}: is the file cut short?")
+    return terms
 
 
 class _Lines:
