@@ -15,6 +15,7 @@ from paulium.pauli_sum import PauliSum
 from paulium.propagation import expectation
 
 try:
+    from qiskit import QuantumCircuit
     from qiskit.primitives import (
         BaseEstimatorV2,
         BasePrimitiveJob,
@@ -23,8 +24,9 @@ try:
         PubResult,
     )
     from qiskit.primitives.containers.estimator_pub import EstimatorPub
+    from qiskit.primitives.containers.observables_array import ObservablesArray
     from qiskit.providers import JobStatus
-    from qiskit.quantum_info import SparseObservable
+    from qiskit.quantum_info import Pauli, PauliList, SparseObservable, SparsePauliOp
 except ImportError as error:
     raise ImportError("this needs qiskit: run `pip install 'paulium[qiskit]'`") from error
 
@@ -73,16 +75,15 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
         The work is done in the calling thread, which is where Ctrl-C and MPI need it.
         """
         precision = self.default_precision if precision is None else precision
-        coerced = [EstimatorPub.coerce(pub, precision) for pub in pubs]
-        return _DoneJob(PrimitiveResult(list(map(self._run_pub, coerced)), {"version": 2}))
+        coerced = [_coerce(pub, precision) for pub in pubs]
+        results = [self._run_pub(pub, sums) for pub, sums in coerced]
+        return _DoneJob(PrimitiveResult(results, {"version": 2}))
 
-    def _run_pub(self, pub: Any) -> Any:
-        width, points = pub.circuit.num_qubits, pub.parameter_values
-        observables = np.asarray(pub.observables)
-        sums = [_as_sum(observable, width) for observable in observables.flat]
+    def _run_pub(self, pub: Any, sums: list[PauliSum]) -> Any:
+        points = pub.parameter_values
         sum_at, point_at = (
             np.broadcast_to(np.arange(part.size).reshape(part.shape), pub.shape).ravel()
-            for part in (observables, points)
+            for part in (pub.observables, points)
         )
         # Entries are taken point by point, so that one bound circuit is in memory at a time.
         entries = np.argsort(point_at).reshape(points.size, pub.size // max(points.size, 1))
@@ -103,14 +104,54 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
         return PubResult(DataBin(evs=evs, stds=np.zeros(pub.shape), shape=pub.shape), metadata)
 
 
-def _as_sum(observable: Mapping[str, float], width: int) -> PauliSum:
-    # Labels may hold projectors, such as 0 and +.
-    paulis = SparseObservable.from_list(list(observable.items()), num_qubits=width).as_paulis()
-    terms = [
-        (" ".join(map("{}{}".format, letters, qubits)) or "I", coefficient.real)
-        for letters, qubits, coefficient in paulis.to_sparse_list()
-    ]
-    return PauliSum(terms, width)
+def _coerce(pub: Any, precision: float | None) -> tuple[Any, list[PauliSum]]:
+    """The pub, and its observables in a row. Qiskit would drop their small terms, so it gets 1s."""
+    if isinstance(pub, EstimatorPub):
+        circuit, given = pub.circuit, pub.observables
+    elif isinstance(pub, QuantumCircuit) or len(pub) < 2 or not isinstance(pub[0], QuantumCircuit):
+        raise ValueError("pubs must be a list of tuples, such as [(circuit, observables, values)]")
+    else:
+        circuit, given = pub[0], pub[1]
+    shape, observables = _flattened(given)
+    sums = [_as_sum(observable, circuit.num_qubits) for observable in observables]
+    if not isinstance(pub, EstimatorPub):
+        pub = circuit, np.full(shape, "I" * circuit.num_qubits, object), *pub[2:]
+    return EstimatorPub.coerce(pub, precision), sums
+
+
+def _flattened(given: Any) -> tuple[tuple[int, ...], list[Any]]:
+    if isinstance(given, ObservablesArray | np.ndarray):
+        return given.shape, list(np.asarray(given).flat)
+    if not isinstance(given, list | PauliList):
+        return (), [given]
+    rows = [_flattened(row) for row in given]
+    shapes = {shape for shape, _ in rows} or {()}
+    if len(shapes) > 1:
+        raise ValueError("the lists of observables differ in length")
+    return (len(rows), *shapes.pop()), [item for _, items in rows for item in items]
+
+
+def _as_sum(observable: Any, width: int) -> PauliSum:
+    if isinstance(observable, str):
+        observable = {observable: 1}
+    if isinstance(observable, Mapping):
+        # Labels may hold projectors, such as 0 and +. A Pauli may have a sign.
+        terms = [
+            (key[:].to_label(), (-1j) ** key.phase * x) if isinstance(key, Pauli) else (key, x)
+            for key, x in observable.items()
+        ]
+        observable = SparseObservable.from_list(terms, num_qubits=None if terms else width)
+    if not isinstance(observable, Pauli | SparsePauliOp | SparseObservable):
+        kinds = "a label, a dict, a Pauli, a SparsePauliOp or a SparseObservable"
+        raise _checks.wrong_type("an observable", kinds, observable)
+    if observable.num_qubits != width:
+        raise ValueError(f"an observable has {observable.num_qubits} qubits, the circuit {width}")
+    x, z, values = PauliSum.from_qiskit(observable).to_arrays()
+    real, imag = (np.abs(part).max(initial=0) for part in (values.real, values.imag))
+    # Qiskit passes imaginary parts under 1e-8. They are rounding only beside much larger terms.
+    if imag > min(1e-8 * max(real, 1), 1e-3 * real):
+        raise ValueError(f"an observable is not Hermitian: it has an imaginary part of {imag:.3g}")
+    return PauliSum.from_arrays(x, z, values.real, width)
 
 
 def _bound_circuits(source: Any, points: Any) -> Iterator[Circuit]:

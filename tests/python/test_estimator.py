@@ -4,7 +4,9 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 from qiskit.circuit.library import efficient_su2, zz_feature_map
 from qiskit.primitives import BaseEstimatorV2, StatevectorEstimator
-from qiskit.quantum_info import SparseObservable, SparsePauliOp
+from qiskit.primitives.containers import ObservablesArray
+from qiskit.primitives.containers.estimator_pub import EstimatorPub
+from qiskit.quantum_info import Pauli, PauliList, SparseObservable, SparsePauliOp
 
 from paulium.qiskit import Estimator
 
@@ -53,6 +55,63 @@ def test_projectors_on_a_wide_circuit():
     observable = SparseObservable.from_sparse_list([("01", [3, 98], 2)], 100)
     value = Estimator().run([(circuit, observable)]).result()[0].data.evs
     assert value == pytest.approx(2 * np.sin(0.3) ** 2)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        dict,
+        SparsePauliOp.from_list,
+        SparseObservable.from_list,
+        lambda terms: {Pauli("-" + label): -value for label, value in terms},
+        lambda terms: [[SparsePauliOp.from_list(terms)] * 3, [dict(terms)] * 3],
+        lambda terms: np.array([dict(terms)] * 2),
+    ],
+)
+@pytest.mark.parametrize(
+    ("terms", "value"),
+    [
+        ([("ZI", 1e-7), ("IZ", 5e-9)], 1.05e-7),
+        ([("ZZ", -1e-200)], -1e-200),
+        ([("ZI", 0.0)], 0),
+    ],
+)
+def test_no_term_is_too_small(write, terms, value):
+    circuit = QuantumCircuit(2)
+    circuit.rz(Parameter("a"), 0)
+    for pub in (circuit, write(terms), [0.3]), [circuit, write(terms), [0.3], 0.0]:
+        evs = Estimator().run([pub]).result()[0].data.evs
+        assert evs.size
+        np.testing.assert_allclose(evs, value, rtol=1e-14, atol=0)
+
+
+def test_every_way_to_write_zero():
+    z = SparsePauliOp("ZI")
+    zeros = [z - z, (z - z).simplify(), SparseObservable.zero(2), {}]
+    assert Estimator().run([(QuantumCircuit(2), zeros)]).result()[0].data.evs.tolist() == [0] * 4
+
+
+def test_qiskits_own_containers():
+    circuit = QuantumCircuit(2)
+    circuit.x(0)
+    paulis = PauliList(["IZ", "-ZI"])
+    pubs = [(circuit, paulis), (circuit, ObservablesArray(paulis))]
+    for result in Estimator().run([*pubs, EstimatorPub.coerce(pubs[0])]).result():
+        assert result.data.evs.tolist() == [-1, -1]
+
+
+@pytest.mark.parametrize(
+    ("observable", "cause"),
+    [
+        (SparsePauliOp(["Z", "X"], [1, 1e-3j]), "not Hermitian"),
+        (SparsePauliOp("Z", 1e-12j), "not Hermitian"),
+        ("ZZ", "2 qubits, the circuit 1"),
+        ([["Z"], ["Z", "X"]], "differ in length"),
+    ],
+)
+def test_a_bad_observable_is_refused(observable, cause):
+    with pytest.raises(ValueError, match=cause):
+        Estimator().run([(QuantumCircuit(1), observable)])
 
 
 def test_refusals():

@@ -38,7 +38,7 @@ def test_an_export_has_the_same_matrix_in_its_package(package):
 
 @each_package
 @pytest.mark.parametrize(
-    "text", ["(0.5-2j) X1 Y63 Z64 - Y130 + 1e-14 Z3 + 3 I", "Y0 Y1 Y2", "-2 I", "0 X2", "0"]
+    "text", ["(0.5-2j) X1 Y63 Z64 - Y130 + 1e-200j Z3 + 3 I", "Y0 Y1 Y2", "-2 I", "0 X2", "0"]
 )
 def test_a_round_trip_is_exact(package, text):
     op = pm.PauliSum(text)
@@ -66,6 +66,7 @@ def test_qiskits_labels_phases_and_projectors():
     kept.paulis = PauliList(["-iXY"])
     np.testing.assert_allclose(dense(read(kept)), kept.to_operator().reverse_qargs().data)
     assert read(SparseObservable("1X")) == "0.5 X0 - 0.5 X0 Z1"
+    assert read(2e-200 * SparseObservable("1X")) == "1e-200 X0 - 1e-200 X0 Z1"
     assert pm.PauliSum("X0").to_qiskit(3) == SparsePauliOp("IIX")
 
 
