@@ -2,6 +2,7 @@
 
 import numpy as np
 from qiskit import QuantumCircuit
+from qiskit.circuit import Gate
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.quantum_info import Operator
 
@@ -27,3 +28,14 @@ def every_standard_gate():
             bound = gate.base_class(*rng.normal(size=len(gate.params)))
             circuit.append(bound, rng.choice(5, gate.num_qubits, replace=False).tolist())
     return circuit
+
+
+class MatrixGate(Gate):
+    """A gate that is its matrix, whatever its definition says."""
+
+    def __init__(self, matrix, definition=None):
+        super().__init__("matrix", len(matrix).bit_length() - 1, [])
+        self.matrix, self.definition = matrix, definition
+
+    def __array__(self, dtype=None, copy=None):
+        return np.asarray(self.matrix, dtype)

@@ -4,8 +4,9 @@ import pytest
 import sympy
 
 import paulium as pm
+from import_support import distance, under_controls
 from noise_support import random_kraus
-from support import dense, random_sum
+from support import PAULIS, dense, random_sum
 
 Q = cirq.LineQubit.range(4)
 A, B = sympy.symbols("a b")
@@ -71,6 +72,73 @@ def test_linear_symbols_become_parameters():
     assert_same_state(ours, cirq.resolve_parameters(circuit, values))
 
 
+@pytest.mark.parametrize(
+    "flip",
+    [
+        cirq.X(Q[1]).controlled_by(Q[0], control_values=[False]),
+        cirq.ControlledGate(cirq.X, control_values=cirq.SumOfProducts([[False]])).on(*Q[:2]),
+        cirq.X(Q[1]).controlled_by(Q[0], control_values=[False]).with_probability(1 - 1e-15),
+        cirq.bit_flip(1)(Q[1]).controlled_by(Q[0], control_values=[False]),
+        cirq.ControlledOperation(
+            Q[2:3], cirq.X(Q[1]).controlled_by(Q[0], control_values=[False]).with_tags("t"), [0]
+        ),
+        cirq.X(Q[1]).controlled_by(Q[0], Q[2], Q[3], control_values=[False] * 3),
+    ],
+    ids=range(6),
+)
+def test_false_is_the_control_value_zero(flip):
+    circuit = pm.Circuit.from_cirq(cirq.Circuit(flip))
+    assert pm.expectation("Z1", circuit).value == pytest.approx(-1)
+
+
+@pytest.mark.parametrize("noise", [cirq.depolarize(1e-6), cirq.amplitude_damp(1e-6), cirq.rx(1e-6)])
+def test_noise_leaves_a_measurement_final(noise):
+    bell = cirq.Circuit(cirq.H(Q[0]), cirq.CX(*Q[:2]))
+    ours = pm.Circuit.from_cirq((bell + cirq.measure(*Q[:2])).with_noise(noise))
+    assert pm.expectation("X0 X1", ours).value == pytest.approx(1, abs=1e-5)
+    assert ours == pm.Circuit.from_cirq(bell.with_noise(noise))
+
+
+def test_noise_acts_up_to_each_qubits_last_measurement():
+    flip, pair = cirq.bit_flip(0.1), cirq.depolarize(0.3, 2)
+    start = [flip(Q[0]), pair(Q[1], Q[2]), cirq.amplitude_damp(0.2)(Q[2])]
+    end = [cirq.H(Q[0]), flip(Q[3])]
+    ours = scrambled(cirq.measure(Q[0], Q[1], Q[3]), start, end, cirq.measure(Q[3]), flip(Q[3]))
+    # Twelve of the fifteen errors on the pair touch qubit 2.
+    start[1] = cirq.depolarize(0.3 * 12 / 15)(Q[2])
+    theirs = scrambled(cirq.phase_damp(1).on_each(Q[0], Q[3]), start, end)
+    assert_same_state(pm.Circuit.from_cirq(ours), theirs)
+
+
+class OtherAxis(cirq.XPowGate):
+    def _eigen_components(self):
+        return cirq.Y._eigen_components()
+
+    def _apply_unitary_(self, args):
+        return NotImplemented
+
+    def _with_exponent(self, exponent):
+        return OtherAxis(exponent=exponent)
+
+
+class TwoFaced(cirq.XPowGate):
+    def _unitary_(self):
+        return PAULIS["Z"]
+
+
+def test_a_subclass_is_not_taken_for_its_base():
+    expected = cirq.unitary(cirq.Y**0.3)
+    for exponent in (0.3, A):
+        ours = pm.Circuit.from_cirq(cirq.Circuit(OtherAxis(exponent=exponent)(Q[0])))
+        assert distance(ours.bind(dict.fromkeys(ours.parameters, 0.3)), expected) < 1e-12
+
+
+def test_a_wide_control_keeps_a_matrix_near_the_identity():
+    u = cirq.unitary(cirq.XPowGate(exponent=1e-9, global_shift=0.3))
+    circuit = cirq.Circuit(cirq.MatrixGate(u).controlled(3).on(*Q))
+    assert distance(pm.Circuit.from_cirq(circuit), under_controls(u, np.arange(8) == 7)) < 1e-11
+
+
 def test_qubit_numbers():
     line = cirq.Circuit(cirq.CX(cirq.LineQubit(7), Q[2]))
     assert pm.Circuit.from_cirq(line) == pm.Circuit(8).cx((7, 2))
@@ -96,6 +164,8 @@ def repeated(operation, times):
         (cirq.Z(Q[0]) ** sympy.floor(A), "moment 1.*not linear"),
         (cirq.depolarize(0.1, 4).on(*Q), "moment 1.*three qubits"),
         (repeated(repeated(cirq.X(Q[0]), 10**6), 10**6), "moment 1.*limit"),
+        (repeated(repeated(cirq.X(Q[0]), 10**6), 10**6).controlled_by(Q[1]), "moment 1.*limit"),
+        (TwoFaced()(Q[0]), "moment 1.*_apply_unitary_"),
         (repeated(cirq.X(Q[0]), A), "moment 1.*repetitions"),
         (cirq.X(cirq.LineQubit(-1)), "qubit_order"),
         (cirq.IdentityGate(qid_shape=(3,)).on(cirq.LineQid(5, 3)), "not a qubit"),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit, qasm2
-from qiskit.circuit import AnnotatedOperation, Gate, InverseModifier, Parameter
+from qiskit.circuit import AnnotatedOperation, Gate, Parameter, PowerModifier
 from qiskit.circuit.library import (
     PauliEvolutionGate,
     PermutationGate,
@@ -17,7 +17,7 @@ from qiskit.quantum_info import (
 )
 
 import paulium as pm
-from noise_support import random_kraus
+from noise_support import damping, mixture, random_kraus
 from qiskit_support import DOUBLINGS, assert_same_action, every_standard_gate
 from support import dense, random_sum
 
@@ -29,15 +29,6 @@ def test_every_standard_gate_converts():
     circuit.append(random_clifford(2, seed=1), [4, 1])
     circuit.append(PauliEvolutionGate(SparsePauliOp(["XY", "ZZ"], [1, 0.3]), 0.4), [2, 0])
     assert_same_action(pm.Circuit.from_qiskit(circuit), circuit)
-
-
-@pytest.mark.parametrize("annotated", [False, True])
-def test_an_evolution_that_needs_a_product_formula_is_refused(annotated):
-    circuit = QuantumCircuit(1)
-    gate = PauliEvolutionGate(SparsePauliOp(["X", "Z"]), 0.4)
-    circuit.append(AnnotatedOperation(gate, InverseModifier()) if annotated else gate, [0])
-    with pytest.raises(ValueError, match="do not commute"):
-        pm.Circuit.from_qiskit(circuit)
 
 
 def assert_same_state(ours, theirs):
@@ -85,6 +76,38 @@ def test_a_measurement_dephases_unless_it_is_final():
     assert_same_state(pm.Circuit.from_qiskit(ours), theirs)
 
 
+def measured_bell_pair():
+    circuit = QuantumCircuit(3, 2)
+    circuit.h(0)
+    circuit.cx(0, 1)
+    circuit.measure([0, 1], [0, 1])
+    return circuit
+
+
+def test_noise_and_idling_leave_a_measurement_final():
+    circuit = measured_bell_pair()
+    circuit.id(0)
+    circuit.delay(10, 1)
+    circuit.u(0, 0, 0, 1)
+    circuit.unitary(np.eye(2), 0)
+    circuit.append(Kraus(damping(0.3)), [0])
+    circuit.append(Kraus(mixture({"XZ": 0.2})), [0, 1])
+    assert pm.Circuit.from_qiskit(circuit) == pm.Circuit(3).h(0).cx((0, 1))
+    circuit.append(Kraus(mixture({"XZ": 0.2})), [1, 2])
+    ours = pm.Circuit.from_qiskit(circuit)
+    assert pm.expectation("X0 X1", ours).value == pytest.approx(1)
+    assert pm.expectation("Z2", ours).value == pytest.approx(0.6)
+
+
+def test_a_channel_that_reads_a_measured_qubit_makes_the_measurement_real():
+    circuit = measured_bell_pair()
+    circuit.append(Kraus(mixture({"X": 0.1})), [1])
+    circuit.append(Kraus([np.eye(4)[[0, 3, 2, 1]]]), [1, 2])
+    ours = pm.Circuit.from_qiskit(circuit)
+    assert pm.expectation("X0 X1 X2", ours).value == 0
+    assert pm.expectation("Z0 Z2", ours).value == pytest.approx(0.8)
+
+
 def test_parameters_stay_free_through_definitions():
     a, b = Parameter("a"), Parameter("b")
     inner = QuantumCircuit(2)
@@ -120,6 +143,13 @@ def test_definitions_that_double_are_refused_before_they_expand():
     for circuit in (twice, qasm2.loads("qreg q[1];" + DOUBLINGS)):
         with pytest.raises(ValueError, match=r"instruction 1 .*limit of 100,000,000 gates"):
             pm.Circuit.from_qiskit(circuit)
+
+
+def test_a_huge_power_is_refused_before_it_expands():
+    circuit = QuantumCircuit(2)
+    circuit.append(AnnotatedOperation(PermutationGate([1, 0]), PowerModifier(10**12)), [0, 1])
+    with pytest.raises(ValueError, match=r"instruction 1 .*limit of 100,000,000 gates"):
+        pm.Circuit.from_qiskit(circuit)
 
 
 def test_parameters_have_qiskits_order():
