@@ -77,7 +77,7 @@ class PauliSum:
         """
         threshold = _checks.real("threshold", threshold)
         sparse = hasattr(matrix, "tocoo")
-        entries = matrix.tocoo() if sparse else _checks.array("matrix", matrix, 2)
+        entries: Any = matrix.tocoo() if sparse else _checks.array("matrix", matrix, 2)
         if entries.shape != entries.shape[:1] * 2:
             raise ValueError(f"matrix must be square, not of shape {entries.shape}")
         if not sparse:
