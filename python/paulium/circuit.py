@@ -66,10 +66,11 @@ class Circuit:
     def from_qiskit(circuit: Any) -> Circuit:
         """Convert a `QuantumCircuit`. Qubit q stays qubit q, and registers follow each other.
 
-        Gates with no method here are replaced by their definitions, and parameters keep their
-        names. Barriers and final measurements are left out: the observable takes the measurements'
-        place. A measurement that a gate follows is averaged over its outcomes, as `dephase(0.5)`.
-        Conditions are refused.
+        Gates with no method here are replaced by their definitions. Where a definition is not
+        exact, the gate's own meaning wins: its matrix, its operator or its table of angles.
+        Parameters keep their names. Barriers, final measurements and the noise after those are
+        left out: the observable takes the measurements' place. A measurement that a gate follows
+        is averaged over its outcomes, as `dephase(0.5)`. Conditions are refused.
         """
         from paulium.interop.qiskit_circuits import convert_circuit
 

@@ -6,7 +6,7 @@ from qiskit import qasm2, qasm3
 
 import paulium as pm
 from paulium.cli import main
-from qasm_matrices import BRAKET, STDGATES, assert_acts_as, controlled
+from qasm_matrices import BRAKET, STDGATES, assert_acts_as, controlled, principal_power, product
 from qasm_programs import shape
 from qiskit_support import DOUBLINGS, assert_same_action, every_standard_gate
 from support import command, dense, rotation
@@ -85,6 +85,10 @@ def test_lines_that_recur_keep_their_meaning(tmp_path):
 
 QASM2 = 'OPENQASM 2.0; include "qelib1.inc"; qreg q[3];\n'
 QASM3 = 'OPENQASM 3; include "stdgates.inc"; qubit[3] q;\n'
+
+
+def names(pattern, count):
+    return ", ".join(map(pattern.format, range(count)))
 
 
 @pytest.fixture
@@ -176,9 +180,7 @@ def test_library_gates_under_control_have_their_documented_matrices(read, librar
     for name, meaning in table.items():
         count, width = shape(meaning)
         angles = [4.1, -0.7, 2.9, 0.4][:count]
-        call = f"{name}({', '.join(map(str, angles))}) " + ", ".join(
-            f"${q}" for q in range(width + 1)
-        )
+        call = f"{name}({', '.join(map(str, angles))}) " + names("${}", width + 1)
         circuit = read(f'include "{library}";' * bool(library) + f"ctrl @ {call};")
         assert_acts_as(circuit, controlled(meaning(*angles)))
 
@@ -194,11 +196,45 @@ def test_standard_gates_become_the_gates_that_qiskit_defines_them_by(read):
 
 @pytest.mark.parametrize("name", ["x", "h", "p(0.9)"])
 def test_many_controls(read, name):
-    operands = ", ".join(f"${q}" for q in range(6))
-    circuit = read(f"ctrl(3) @ negctrl(2) @ {name} {operands};")
+    circuit = read(f"ctrl(3) @ negctrl(2) @ {name} {names('${}', 6)};")
     matrix = STDGATES["p"](0.9) if name[0] == "p" else STDGATES[name]()
     assert_acts_as(circuit, controlled(matrix, [1, 1, 1, 0, 0]))
-    assert len(read(f"ctrl(40) @ {name} {', '.join(f'${q}' for q in range(41))};")) < 40**3
+    assert len(read(f"ctrl(40) @ {name} {names('${}', 41)};")) < 30 * 40**2
+
+
+@pytest.mark.parametrize("a", [0.7, 8.0])
+@pytest.mark.parametrize(
+    ("call", "matrix"),
+    [
+        ("rx(a) $0", lambda a: rotation(a / 2, "X")),
+        ("inv @ ry(2 * a + 1) $0", lambda a: rotation(-a - 0.5, "Y")),
+        ("crz(a) $0, $1", lambda a: controlled(rotation(a / 2, "Z"))),
+        ("inv @ cp(a) $0, $1", lambda a: controlled(STDGATES["p"](-a / 2))),
+        ("negctrl @ gphase(a) $0", lambda a: np.diag([np.exp(0.5j * a), 1])),
+    ],
+)
+def test_a_fractional_power_scales_an_angle_that_depends_on_an_input(read, call, matrix, a):
+    assert_acts_as(read(f"input float a; pow(0.5) @ {call};").bind({"a": a}), matrix(a))
+
+
+@pytest.mark.parametrize(("width", "controls"), [(4, 0), (4, 1), (5, 0)])
+def test_a_fractional_power_of_a_wide_gate(read, width, controls):
+    body = "".join(f"ry({k + 1}) a{k}; t a{k}; cx a{k}, a{(k + 1) % width};" for k in range(width))
+    gates = []
+    for k in range(width):
+        gates += [(STDGATES["t"]() @ rotation(k + 1, "Y"), [k])]
+        gates += [(STDGATES["cx"](), [k, (k + 1) % width])]
+    call = "negctrl @ " * controls + f"inv @ pow(0.3) @ g {names('${}', width + controls)};"
+    circuit = read(f"gate g {names('a{}', width)} {{ {body} }} {call}")
+    root = principal_power(product(gates, width), -0.3)
+    assert_acts_as(circuit, controlled(root, [0] * controls))
+
+
+def test_a_fractional_power_does_not_expand_definitions(read):
+    text = "gate g0 a { rx(2.0**-25) a; }"
+    text += "".join(f"gate g{k + 1} a {{ g{k} a; g{k} a; }}" for k in range(25))
+    circuit = read(text + "pow(0.5) @ g25 $0;")
+    assert pm.expectation("Z0", circuit).value == pytest.approx(np.cos(0.5))
 
 
 @pytest.mark.parametrize(
@@ -232,14 +268,18 @@ def test_many_controls(read, name):
         ("def f() { f(); } f();", "'f' is not defined"),
         ("gate g b { } gate g b { }", "already defined"),
         ("const int k = 1; k = 2;", "cannot be assigned"),
-        ("input float a; pow(0.5) @ rx(a) q[0];", "depends on an input"),
-        ("gate g a, b, c, d { } qubit r; pow(0.5) @ g q[0], q[1], q[2], r;", "more than 3 qubits"),
+        ("input float a; pow(0.5) @ U(a, 1, 2) q[0];", "depends on an input"),
+        (
+            f"qubit[11] r; gate g {names('a{}', 11)} {{ }} pow(0.5) @ g {names('r[{}]', 11)};",
+            "than 10",
+        ),
         ("bit c = 0; c = measure q[0]; rx(c * pi) q[1];", "condition on a measurement"),
         ("bit[1] c = 0; let d = c; d = measure q[0]; if (c) x q[1];", "condition on a measurement"),
         ("@twirl\nbox { x q[0]; }", "annotations"),
         ("defcal x $0 { }", "calibrations"),
         ("pragma noise everywhere", "pragma .* is not known"),
         ("#pragma braket noise bit_flip(1.5) q[0]", "from 0 to 1"),
+        ("#pragma braket noise pauli_channel(0.5, 0.5, 0.5) q[0]", "pauli_channel"),
         ("#pragma braket noise bit_flip(0.5) q", "takes 1 qubit"),
         ("#pragma braket unitary([[1, 1], [0, 1]]) q[0]", "unitary"),
         ('include "none.inc";', "no file 'none.inc'"),
@@ -250,6 +290,12 @@ def test_many_controls(read, name):
         ("for int i in [0:999999] for int j in [0:i] rx(j) q[0];", "limit"),
         ("for int i in [1:60000000] x q[0];" * 2, "limit"),
         ("gate g b { h b; t b; } pow(1e12) @ g q[0];", "limit"),
+        (f"qubit[41] r; for int i in [0:9999] ctrl(40) @ x {names('r[{}]', 41)};", "limit"),
+        (
+            f"qubit[6] r; gate g {names('a{}', 6)} {{ h a0; }}"
+            f"for int i in [0:99999] pow(0.5) @ g {names('r[{}]', 6)};",
+            "limit",
+        ),
         ("qubit[16000000] r;" + "x r;" * 7, "limit"),
         (
             "def f0() {}" + "".join(f"def f{k + 1}() {{ f{k}(); f{k}(); }}" for k in range(40)),
@@ -364,6 +410,30 @@ def test_brakets_pragmas_act(read, pragma, before, after):
     circuit = read(f"qubit[3] q;\n#pragma braket {pragma}\n")
     evolved = pm.propagate(before, circuit).operator
     np.testing.assert_allclose(dense(evolved, 3), dense(pm.PauliSum(after), 3), atol=1e-12)
+
+
+NOISE = "#pragma braket noise "
+
+
+@pytest.mark.parametrize(
+    ("after", "x0", "x1"),
+    [
+        (NOISE + "phase_flip(0.1) q[0]", 1, 1),
+        (NOISE + "amplitude_damping(0.3) q[0]", 1, 1),
+        (NOISE + "kraus([[0.6, 0], [0, 0.6]], [[0.8, 0], [0, -0.8]]) q[0]", 1, 1),
+        ("i q[0]; id q[0]; U(0, 0, 0) q[0]; u3(0, 0, 0) q[0];", 1, 1),
+        (NOISE + "two_qubit_depolarizing(0.15) q[0], q[1]", 1, 0.84),
+        (NOISE + "two_qubit_dephasing(0.3) q[1], q[0]", 1, 0.6),
+        # A later gate or measurement shows that the first measurement was not final.
+        (NOISE + "amplitude_damping(0.3) q[0]\nh q[0];", 0.3, 1),
+        (NOISE + "phase_flip(0.1) q[0]\nmeasure q[0];", 0, 1),
+        ("#pragma braket unitary([[0, 1], [1, 0]]) q[0]", 0, 1),
+    ],
+)
+def test_noise_after_a_final_measurement_is_left_out(read, after, x0, x1):
+    circuit = read(f"qubit[2] q; h q; measure q[0];\n{after}\n")
+    values = pm.expectations(["X0", "X1"], circuit).values.ravel()
+    np.testing.assert_allclose(values, [x0, x1], atol=1e-12)
 
 
 PHYSICAL = 'OPENQASM 3.0; include "stdgates.inc"; ry(0.4) $4; cx $4, $2;'

@@ -86,6 +86,9 @@ def _on_the_others(step: Step, read: list[int]) -> list[Step] | None:
         return []
     if step.kind == "begin":
         return [step._replace(qubits=others)]
+    if step.kind == "channel" and step.data[0] == "depolarize2":
+        # Of its 15 errors, 12 act on the other qubit.
+        return [Step("channel", others, ("depolarize", [step.data[1][0] * 12 / 15]))]
     if step.kind not in ("kraus", "unitary") or step.controls:
         return None
     width, side, rest = len(step.qubits), 2 ** len(read), 2 ** len(others)
@@ -116,5 +119,8 @@ def _append(circuit: Circuit, step: Step) -> None:
         circuit.unitary(step.data, qubits)
     elif kind == "kraus":
         circuit.kraus(step.data, qubits)
+    elif kind == "channel":
+        name, probabilities = step.data
+        circuit._noise(name, probabilities, qubits)
     elif kind == "reset":
         circuit.reset(qubits)

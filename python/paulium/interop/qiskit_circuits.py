@@ -9,9 +9,6 @@ from typing import Any
 from paulium import _checks
 from paulium.circuit import Circuit, check_expansion
 from paulium.interop.circuit_builder import CircuitBuilder
-from paulium.interop.steps import NO_CONTROL
-
-__all__ = ["NO_CONTROL", "InstructionError", "convert_circuit"]
 
 
 class InstructionError(ValueError):

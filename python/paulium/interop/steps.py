@@ -37,12 +37,15 @@ class Step(NamedTuple):
     | `clifford` | The name of a method of `Circuit` |
     | `rotation` | The angle of exp(-i angle P / 2), where P has `letters`. With none, a phase |
     | `unitary`, `kraus` | A matrix, or a list of them. The first qubit is the most significant |
+    | `channel` | The name of a noise method of `Circuit`, and its probabilities |
     | `begin` | None. It says that the next steps make one gate on these qubits |
 
     A step that is `noise` leaves an earlier measurement final.
     """
 
-    kind: Literal["clifford", "rotation", "unitary", "kraus", "begin", "measure", "reset"]
+    kind: Literal[
+        "clifford", "rotation", "unitary", "kraus", "channel", "begin", "measure", "reset"
+    ]
     qubits: Sequence[int]
     data: Any = None
     letters: str = ""
@@ -90,7 +93,7 @@ def unitary(matrix: Any, qubits: Sequence[int]) -> Step:
 
 def _unitary_steps(steps: Iterable[Step]) -> Iterator[Step]:
     for step in steps:
-        if step.kind in ("kraus", "measure", "reset"):
+        if step.kind in ("kraus", "channel", "measure", "reset"):
             raise ValueError("it holds noise, a measurement or a reset where a unitary is needed")
         if step.kind != "begin":
             yield step
@@ -111,7 +114,7 @@ def inverse(steps: Iterable[Step]) -> Iterator[Step]:
 
 
 def power(steps: Iterable[Step], exponent: float, qubits: Sequence[int]) -> Iterator[Step]:
-    """A fraction takes the phases of eigenvalues in (-π, π], so `steps` must have their phase."""
+    """A whole exponent repeats the steps, and a fraction takes their principal power."""
     listed = list(_unitary_steps(steps))
     if exponent == int(exponent):
         check_expansion(abs(int(exponent)) * len(listed))
@@ -123,9 +126,14 @@ def power(steps: Iterable[Step], exponent: float, qubits: Sequence[int]) -> Iter
     elif len(qubits) > MAX_MATRIX_QUBITS:
         raise ValueError(f"a fractional power may act on {MAX_MATRIX_QUBITS} qubits at most")
     else:
-        phases, basis = eigenphases(matrix_of(listed, qubits))
-        phases[phases < -math.pi * (1 - TOLERANCE)] += 2 * math.pi
-        yield unitary(basis * np.exp(1j * exponent * phases) @ basis.conj().T, qubits)
+        yield principal_power(listed, exponent, qubits)
+
+
+def principal_power(steps: Iterable[Step], exponent: float, qubits: Sequence[int]) -> Step:
+    """It takes the phases of eigenvalues in (-π, π], so `steps` must have their phase."""
+    phases, basis = eigenphases(matrix_of(steps, qubits))
+    phases[phases < -math.pi * (1 - TOLERANCE)] += 2 * math.pi
+    return unitary(basis * np.exp(1j * exponent * phases) @ basis.conj().T, qubits)
 
 
 def eigenphases(matrix: Matrix) -> tuple[NDArray[np.float64], Matrix]:

@@ -54,6 +54,26 @@ def native(step: Step) -> Iterator[Step]:
             yield from _shannon(matrix, qubits)
 
 
+def native_size(step: Step, controls: int) -> int:
+    """About how many gates a step with no controls becomes under this many."""
+    width = len(step.qubits)
+    if step.kind != "rotation":
+        if width + controls <= 3:
+            return 1
+        entries = 1 << 2 * width
+        if not controls:
+            return entries // 2
+        return entries + (_rotation_size(controls) << width) + native_size(phase(0.0), controls)
+    if step.letters or controls <= _FEW_CONTROLS:
+        return _rotation_size(controls)
+    return sum(map(_rotation_size, range(_FEW_CONTROLS, controls))) + (1 << _FEW_CONTROLS)
+
+
+def _rotation_size(controls: int) -> int:
+    # Past the few, it takes 8 (controls - 4) Toffoli gates, of 7 rotations each.
+    return 1 << controls if controls <= _FEW_CONTROLS else 56 * (controls - 4) + 4
+
+
 def multiplexed(
     angles: Any, letters: str, targets: Sequence[int], selectors: Sequence[int]
 ) -> Iterator[Step]:

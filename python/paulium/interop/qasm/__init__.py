@@ -1,7 +1,8 @@
 """OpenQASM files.
 
 Qiskit parses version 2. Version 3 goes from `syntax` through `statements`, which makes a tree of
-`operations`, to `lowering`, which makes the circuit once its size is known to be within the limit.
+`operations`, to `lowering`, which hands their steps to a `CircuitBuilder` once the size is known to
+be within the limit.
 """
 
 from __future__ import annotations

@@ -14,8 +14,9 @@ from paulium.interop.qasm.library import Gate
 from paulium.interop.qasm.operations import Block, Controlled
 from paulium.interop.qasm.powers import power
 from paulium.interop.qasm.recorder import Recorder
+from paulium.interop.steps import phase
 
-_PHASE = Gate(1, 0, library.phase, periodic=True)
+_PHASE = Gate(1, 0, phase, periodic=True)
 
 
 class GateCalls:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from math import pi
 from typing import Any
 
-from paulium.interop.qasm.operations import Block, Controlled, Named, Operation, Rotation
+from paulium.interop.qasm.operations import Block, Controlled, Named, Operation
+from paulium.interop.steps import Step, phase, rotation
 from paulium.parameters import AngleLike
 
 
@@ -27,11 +28,11 @@ class Gate:
 
 def block(*steps: Any) -> Block:
     """Each step is an operation on the first qubits, or a tuple of one and its qubits."""
-    return Block([(s[0], s[1:]) if isinstance(s, tuple) else (s, None) for s in steps])
+    return Block([(s[0], s[1:]) if type(s) is tuple else (s, None) for s in steps])
 
 
-def phase(angle: AngleLike) -> Rotation:
-    return Rotation("", -2 * angle)
+def _about(letters: str, angle: AngleLike) -> Step:
+    return rotation(angle, letters, range(len(letters)))
 
 
 def ctrl(body: Operation, controls: int = 1) -> Controlled:
@@ -39,7 +40,7 @@ def ctrl(body: Operation, controls: int = 1) -> Controlled:
 
 
 rx, ry, rz, rxx, ryy, rzz = (
-    functools.partial(Rotation, letters) for letters in ("X", "Y", "Z", "XX", "YY", "ZZ")
+    functools.partial(_about, letters) for letters in ("X", "Y", "Z", "XX", "YY", "ZZ")
 )
 
 
@@ -48,7 +49,9 @@ def p(lam: AngleLike) -> Named:
 
 
 def _u3(theta: AngleLike, phi: AngleLike, lam: AngleLike) -> Block:
-    return block(rz(lam), ry(theta), rz(phi))
+    turns = [rz(lam), ry(theta), rz(phi)]
+    idle = theta == phi == lam == 0
+    return block(*([turn._replace(noise=True) for turn in turns] if idle else turns))
 
 
 def u(theta: AngleLike, phi: AngleLike, lam: AngleLike) -> Named:
@@ -60,7 +63,7 @@ def _clifford(name: str, *steps: Operation) -> Named:
     return Named(name, (), block(*steps))
 
 
-X, Y, Z = (_clifford(name, Rotation(name.upper(), pi), phase(pi / 2)) for name in "xyz")
+X, Y, Z = (_clifford(name, _about(name.upper(), pi), phase(pi / 2)) for name in "xyz")
 H = _clifford("h", Z, ry(pi / 2))
 S, SDG = _clifford("s", p(pi / 2)), _clifford("sdg", p(-pi / 2))
 T, TDG = p(pi / 4), p(-pi / 4)
@@ -106,7 +109,7 @@ def _xy(angle: AngleLike) -> Block:
 
 BRAKET = {
     **_fixed(1, i=Block(), si=SDG, ti=TDG, v=SX, vi=Block([(SX, None)], -1)),
-    **_fixed(2, cnot=CX, cv=ctrl(SX), iswap=_xy(pi), ecr=block(Rotation("ZX", pi / 2), X)),
+    **_fixed(2, cnot=CX, cv=ctrl(SX), iswap=_xy(pi), ecr=block(_about("ZX", pi / 2), X)),
     **_fixed(3, ccnot=ctrl(X, 2)),
     **_periodic(1, 1, phaseshift=p, gpi=lambda a: _turned(X, a)),
     **_periodic(1, 1, gpi2=lambda a: _turned(rx(pi / 2), a)),

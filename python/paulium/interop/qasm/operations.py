@@ -5,27 +5,14 @@ An operation acts on qubits 0, 1, ... and whatever holds it says which those are
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from numpy.typing import NDArray
-
-from paulium.circuit import Circuit
+from paulium.interop.steps import Step
+from paulium.interop.synthesis import native_size
 from paulium.parameters import AngleLike
-
-# A rotation with up to this many controls is one rotation for each subset of them.
-FEW_CONTROLS = 4
-
-
-@dataclass(slots=True, eq=False)
-class Rotation:
-    """exp(-i angle P / 2). With no letters it is a phase."""
-
-    letters: str
-    angle: AngleLike
 
 
 @dataclass(slots=True, eq=False)
@@ -58,14 +45,6 @@ class Controlled:
 
 
 @dataclass(slots=True, eq=False)
-class Spectral:
-    """The unitary that multiplies column k of the basis by exp(i phases[k])."""
-
-    basis: NDArray[Any]
-    phases: NDArray[Any]
-
-
-@dataclass(slots=True, eq=False)
 class Broadcast:
     """The body on each row of the operands, of which a single qubit is in every row."""
 
@@ -80,27 +59,15 @@ class Broadcast:
         return zip(*columns, strict=True)
 
 
-@dataclass(slots=True, eq=False)
-class Measure:
-    pass
+Operation: TypeAlias = Step | Block | Named | Controlled | Broadcast
 
 
-@dataclass(slots=True, eq=False)
-class Reset:
-    pass
-
-
-@dataclass(slots=True, eq=False)
-class Channel:
-    """Noise or a matrix, which takes no modifiers."""
-
-    append: Callable[[Circuit, Sequence[int]], object]
-    commutes_with_dephasing: bool
-
-
-Operation: TypeAlias = (
-    Rotation | Block | Named | Controlled | Spectral | Broadcast | Measure | Reset | Channel
-)
+def placed(step: Step, qubits: Sequence[int], controls: Iterable[tuple[int, int]] = ()) -> Step:
+    """The step with `qubits[k]` for its qubit k, under more controls."""
+    kind, on, data, letters, own, noise = step
+    if own:
+        controls = [*controls, *((qubits[q], value) for q, value in own)]
+    return Step(kind, [qubits[q] for q in on], data, letters, tuple(controls), noise)
 
 
 def size(operation: Operation, controls: int = 0) -> int:
@@ -115,19 +82,6 @@ def size(operation: Operation, controls: int = 0) -> int:
             return size(body, controls + len(values))
         case Broadcast(body):
             return len(operation) * size(body, controls)
-        case _ if controls <= 1:
-            return 1
         case Named(body=body):
-            return size(body, controls)
-        case Spectral(phases=phases):
-            return len(phases) * _rotation_size(controls)
-        case Rotation(""):
-            return sum(map(_rotation_size, range(controls)))
-    return _rotation_size(controls)
-
-
-@functools.cache
-def _rotation_size(controls: int) -> int:
-    if controls <= FEW_CONTROLS:
-        return 1 << controls
-    return 2 * _rotation_size(controls // 2) + 2 * _rotation_size(controls - controls // 2)
+            return 1 if controls <= 1 else size(body, controls)
+    return native_size(operation, controls)

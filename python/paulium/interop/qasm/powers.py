@@ -3,31 +3,19 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from paulium.interop import steps
 from paulium.interop.qasm import library
-from paulium.interop.qasm.operations import (
-    Block,
-    Controlled,
-    Named,
-    Operation,
-    Rotation,
-    Spectral,
-    size,
-)
-from paulium.parameters import Angle
+from paulium.interop.qasm.operations import Block, Controlled, Named, Operation, placed, size
+from paulium.interop.steps import MAX_MATRIX_QUBITS, TOLERANCE, Step
+from paulium.parameters import Angle, AngleLike
 
-_WIDEST_MATRIX = 3
-# A whole power that would make more gates than this becomes a matrix, if it can.
+# A whole power that would make more gates than this becomes a matrix, if that is one gate.
 _MOST_REPEATED = 1000
 # A matrix's rounding grows with its exponent.
 _HIGHEST_POWER = 1 << 20
-# An eigenvalue this near to -1 is -1, whose phase is +π.
-_ROUNDING = 1e-12
-_PAULIS: dict[str, Any] = {"X": [[0, 1], [1, 0]], "Y": [[0, -1j], [1j, 0]], "Z": [[1, 0], [0, -1]]}
 
 
 class _NoMatrixError(ValueError):
@@ -35,80 +23,71 @@ class _NoMatrixError(ValueError):
 
 
 def power(operation: Operation, exponent: float, width: int) -> Operation:
-    """The principal power: the phases of the eigenvalues are taken in (-π, π]."""
+    """The principal power, except that a single angle that depends on an input is scaled."""
     whole = exponent.is_integer()
 
-    def scales(phase: Any) -> bool:
-        return whole or (not isinstance(phase, Angle) and abs(phase) < math.pi - _ROUNDING)
+    def scales(phase: AngleLike) -> bool:
+        return whole or isinstance(phase, Angle) or abs(phase) < math.pi * (1 - TOLERANCE)
 
     match operation:
         case Controlled(values, body):
             return Controlled(values, power(body, exponent, width - len(values)))
-        case Rotation(letters, angle) if scales(angle / 2):
-            return Rotation(letters, angle * exponent)
+        case Step("rotation", _, angle) if scales(angle / 2):
+            return operation._replace(data=angle * exponent)
         case Named("p", (angle,)) if scales(angle):
             return library.p(angle * exponent)
+        case Block([(inner, None)], -1) if not whole and _turns_by_an_input(inner):
+            return power(inner, -exponent, width)
         case Named(angles=()) if whole:
             # The fourth power of each is the identity.
             return Block([(operation, None)], (int(exponent) + 1) % 4 - 1)
         case Named("z" | "s" | "sdg" as name):
             return library.p({"z": 1, "s": 0.5, "sdg": -0.5}[name] * math.pi * exponent)
     repeated = Block([(operation, None)], int(exponent))
-    if whole and (size(repeated) <= _MOST_REPEATED or abs(exponent) <= size(operation)):
+    if whole and (
+        width > 3 or size(repeated) <= _MOST_REPEATED or abs(exponent) <= size(operation)
+    ):
         return repeated
     try:
-        if width > _WIDEST_MATRIX:
-            raise _NoMatrixError(f"a gate on more than {_WIDEST_MATRIX} qubits")
+        if width > MAX_MATRIX_QUBITS:
+            raise _NoMatrixError(f"a gate on more than {MAX_MATRIX_QUBITS} qubits")
         if abs(exponent) > _HIGHEST_POWER:
             raise _NoMatrixError("this gate, to so high a power,")
-        matrix = _matrix(operation, width, {})
+        raised = steps.principal_power([_one_step(operation, width, {})], exponent, range(width))
     except _NoMatrixError as error:
         if whole:
             return repeated
         raise ValueError(f"pow({exponent:g}) of {error} needs a whole exponent") from None
-    # The eigenvectors of one eigenvalue need not come out orthogonal.
-    basis = np.linalg.qr(np.linalg.eig(matrix)[1])[0]
-    phases = np.angle(np.diag(basis.conj().T @ matrix @ basis))
-    phases[phases < _ROUNDING - math.pi] += 2 * math.pi
-    if width == 0:
-        return library.phase(float(phases[0]) * exponent)
-    return Spectral(basis, phases * exponent)
+    return raised if width else steps.phase(float(np.angle(raised.data[0, 0])))
 
 
-def spectral_matrix(operation: Spectral) -> NDArray[Any]:
-    return np.asarray(operation.basis * np.exp(1j * operation.phases) @ operation.basis.conj().T)
-
-
-def _matrix(operation: Operation, width: int, known: dict[Any, Any]) -> Any:
-    """On `width` qubits, of which the first is the most significant."""
-    if (operation, width) in known:
-        return known[operation, width]
-    matrix: Any = np.eye(1 << width, dtype=complex)
+def _turns_by_an_input(operation: Operation) -> bool:
     match operation:
-        case Rotation(letters, angle):
-            if isinstance(angle, Angle):
-                raise _NoMatrixError("a gate that depends on an input")
-            string: Any = np.eye(1 << width - len(letters))
-            for letter in reversed(letters):
-                string = np.kron(_PAULIS[letter], string)
-            matrix = math.cos(angle / 2) * matrix - 1j * math.sin(angle / 2) * string
+        case Controlled(body=inner) | Block([(inner, None)], -1):
+            return _turns_by_an_input(inner)
+        case Step(data=Angle()) | Named("p", (Angle(),)):
+            return True
+    return False
+
+
+def _one_step(operation: Operation, width: int, known: dict[tuple[Block, int], Step]) -> Step:
+    """Each block is multiplied out once, so neither definitions nor loops are expanded."""
+    match operation:
+        case Step(data=Angle()):
+            raise _NoMatrixError("a gate that depends on an input")
+        case Step("rotation" | "unitary"):
+            return operation
         case Named(body=body):
-            matrix = _matrix(body, width, known)
-        case Spectral(basis):
-            matrix = np.kron(spectral_matrix(operation), np.eye(len(matrix) // len(basis)))
+            return _one_step(body, width, known)
         case Controlled(values, body):
-            inner = _matrix(body, width - len(values), known)
-            first = int("".join(map(str, values)), 2) * len(inner)
-            matrix[first : first + len(inner), first : first + len(inner)] = inner
-        case Block(steps, repeats):
-            for step, qubits in steps:
-                on = list(range(width) if qubits is None else qubits)
-                tensor = np.moveaxis(matrix.reshape([2] * width + [-1]), on, range(len(on)))
-                moved = _matrix(step, len(on), known) @ tensor.reshape(1 << len(on), -1)
-                tensor = np.moveaxis(moved.reshape(tensor.shape), range(len(on)), on)
-                matrix = tensor.reshape(matrix.shape)
-            matrix = np.linalg.matrix_power(matrix, repeats)
-        case _:
-            raise _NoMatrixError("a gate that is not unitary")
-    known[operation, width] = matrix
-    return matrix
+            inner = _one_step(body, width - len(values), known)
+            return placed(inner, range(len(values), width), enumerate(values))
+        case Block(parts, repeats):
+            if (operation, width) not in known:
+                own = range(width)
+                places = ((part, own if on is None else on) for part, on in parts)
+                once = (placed(_one_step(part, len(on), known), on) for part, on in places)
+                matrix = np.linalg.matrix_power(steps.matrix_of(once, own), repeats)
+                known[operation, width] = steps.unitary(matrix, own)
+            return known[operation, width]
+    raise _NoMatrixError("a gate that is not unitary")

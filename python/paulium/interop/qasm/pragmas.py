@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from paulium.circuit import Circuit
-from paulium.interop.qasm.operations import Channel
+from paulium.interop.circuit_builder import CircuitBuilder
+from paulium.interop.steps import Step, unitary
 
 _HARMLESS = re.compile(r"braket\s+(?:result|verbatim)\b")
 _ACTION = re.compile(r"braket\s+(?:noise\s+(\w+)|(unitary))\s*\(([^()]*)\)(.*)")
@@ -28,26 +29,25 @@ def _two_qubit_dephasing(p: float) -> list[Any]:
     return [math.sqrt(w) * np.diag(row) for w, row in zip(weights, signs, strict=True)]
 
 
-# For each name: how many qubits and probabilities, and how to append it.
-_NOISE: dict[str, tuple[int, int, Callable[..., Circuit]]] = {
-    "bit_flip": (1, 1, lambda c, on, p: c.pauli_channel((p, 0, 0), on)),
-    "phase_flip": (1, 1, lambda c, on, p: c.dephase(p, on)),
-    "pauli_channel": (1, 3, lambda c, on, *p: c.pauli_channel(p, on)),
-    "depolarizing": (1, 1, lambda c, on, p: c.depolarize(p, on)),
-    "amplitude_damping": (1, 1, lambda c, on, gamma: c.amplitude_damping(gamma, on)),
-    "phase_damping": (1, 1, lambda c, on, gamma: c.dephase((1 - math.sqrt(1 - gamma)) / 2, on)),
-    "generalized_amplitude_damping": (
-        1,
-        2,
-        lambda c, on, *p: c.kraus(_generalized_damping(*p), on),
-    ),
-    "two_qubit_depolarizing": (2, 1, lambda c, on, p: c.depolarize2(p, on)),
-    "two_qubit_dephasing": (2, 1, lambda c, on, p: c.kraus(_two_qubit_dephasing(p), on)),
+# For each name: how many qubits and probabilities, and the kind and the data of its step.
+_NOISE: dict[str, tuple[int, int, Any, Callable[..., Any]]] = {
+    "bit_flip": (1, 1, "channel", lambda p: ("pauli_channel", [p, 0, 0])),
+    "phase_flip": (1, 1, "channel", lambda p: ("dephase", [p])),
+    "pauli_channel": (1, 3, "channel", lambda *p: ("pauli_channel", p)),
+    "depolarizing": (1, 1, "channel", lambda p: ("depolarize", [p])),
+    "amplitude_damping": (1, 1, "channel", lambda gamma: ("amplitude_damping", [gamma])),
+    "phase_damping": (1, 1, "channel", lambda gamma: ("dephase", [(1 - math.sqrt(1 - gamma)) / 2])),
+    "generalized_amplitude_damping": (1, 2, "kraus", _generalized_damping),
+    "two_qubit_depolarizing": (2, 1, "channel", lambda p: ("depolarize2", [p])),
+    "two_qubit_dephasing": (2, 1, "kraus", _two_qubit_dephasing),
 }
 
 
-def read_pragma(command: str) -> tuple[Channel, int, str] | None:
-    """What it does, on how many qubits, and the text of its operands. None if it does nothing."""
+def read_pragma(command: str) -> tuple[Step, str] | None:
+    """What it does to qubits 0, 1, ... and the text of its operands. None if it does nothing.
+
+    The step is tried on a circuit, since a refusal must come while the line is known.
+    """
     if _HARMLESS.match(command):
         return None
     found = _ACTION.fullmatch(command)
@@ -56,24 +56,20 @@ def read_pragma(command: str) -> tuple[Channel, int, str] | None:
         raise ValueError(f"the pragma {command!r:.60} is not known, and may change the circuit")
     arguments = _numbers(found[3])
     if name in _NOISE:
-        width, count, append = _NOISE[name]
+        width, count, kind, data = _NOISE[name]
         if arguments.shape != (count,) or any(p.imag or not 0 <= p.real <= 1 for p in arguments):
             raise ValueError(f"{name} takes {count} number(s) from 0 to 1")
-        channel = Channel(lambda circuit, on: append(circuit, on, *arguments.real), True)
-    else:
-        if arguments.ndim != 3 or (name == "unitary" and len(arguments) != 1):
-            raise ValueError(f"{name} takes {'a matrix' if name == 'unitary' else 'matrices'}")
-        width = arguments.shape[1].bit_length() - 1
-
-        def append_matrices(circuit: Circuit, on: Sequence[int]) -> Circuit:
-            if name == "unitary":
-                return circuit.unitary(arguments[0], on)
-            return circuit.kraus(arguments, on)
-
-        channel = Channel(append_matrices, False)
-    # A refusal must come while the line is known.
-    channel.append(Circuit(width), list(range(width)))
-    return channel, width, found[4]
+        step = Step(kind, range(width), data(*arguments.real), noise=True)
+        CircuitBuilder(width).add([step])
+        return step, found[4]
+    if arguments.ndim != 3 or (name == "unitary" and len(arguments) != 1):
+        raise ValueError(f"{name} takes {'a matrix' if name == 'unitary' else 'matrices'}")
+    qubits = range(arguments.shape[1].bit_length() - 1)
+    if name == "unitary":
+        Circuit(len(qubits)).unitary(arguments[0], qubits)
+        return unitary(arguments[0], qubits), found[4]
+    Circuit(len(qubits)).kraus(arguments, qubits)
+    return Step("kraus", qubits, list(arguments), noise=True), found[4]
 
 
 def _numbers(text: str) -> Any:

@@ -17,13 +17,13 @@ from paulium.interop.qasm import syntax, values
 from paulium.interop.qasm.expressions import Evaluator, Qubits, Scope, Variable
 from paulium.interop.qasm.gate_calls import GateCalls
 from paulium.interop.qasm.library import Gate
-from paulium.interop.qasm.operations import Block, Measure, Reset
+from paulium.interop.qasm.operations import Block
 from paulium.interop.qasm.pragmas import read_pragma
 from paulium.interop.qasm.recorder import Recorder
 from paulium.interop.qasm.sources import Includes
 from paulium.interop.qasm.values import MEASURED, Unknown
 from paulium.interop.qasm.variables import Variables
-from paulium.interop.qiskit_circuits import NO_CONTROL
+from paulium.interop.steps import NO_CONTROL, Step
 
 _NO_PULSES = "pulses and calibrations have no meaning here"
 _REFUSED = {
@@ -117,7 +117,7 @@ class _Program:
                 if node.target:
                     self._variables.assign(node.target, result, scope)
             case ast.QuantumReset():
-                self.recorder.add(Reset(), [evaluate.qubits(node.qubits, scope)], scope)
+                self.recorder.add(Step("reset", [0]), [evaluate.qubits(node.qubits, scope)], scope)
             case ast.QubitDeclaration():
                 scope.declare(
                     node.qubit.name, Variable(self.recorder.new_qubits(evaluate.size(node, scope)))
@@ -177,22 +177,22 @@ class _Program:
     def _pragma(self, command: str, scope: Scope) -> None:
         self.gates.is_braket = True
         if action := read_pragma(command):
-            channel, width, text = action
+            step, text = action
             try:
                 [(_, statement)] = syntax.parse(f"barrier {text}\n;")
             except ValueError:
                 raise ValueError(f"the pragma's qubits cannot be read: {text!r:.40}") from None
             operands = [self._evaluate.qubits(operand, scope) for operand in statement.qubits]
             qubits = [Qubits((q,), False) for operand in operands for q in operand.indices]
-            if len(qubits) != width:
-                raise ValueError(f"the pragma takes {width} qubit(s), not {len(qubits)}")
-            self.recorder.add(channel, qubits, scope)
+            if len(qubits) != len(step.qubits):
+                raise ValueError(f"the pragma takes {len(step.qubits)} qubit(s), not {len(qubits)}")
+            self.recorder.add(step, qubits, scope)
 
     def _value(self, node: Any, scope: Scope) -> Any:
         """The value of an expression or of a measurement."""
         if not isinstance(node, ast.QuantumMeasurement):
             return self._evaluate.value(node, scope)
-        self.recorder.add(Measure(), [self._evaluate.qubits(node.qubit, scope)], scope)
+        self.recorder.add(Step("measure", [0]), [self._evaluate.qubits(node.qubit, scope)], scope)
         return MEASURED
 
     def _loop(self, node: Any, scope: Scope) -> None:

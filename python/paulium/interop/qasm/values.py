@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from paulium.interop.qiskit_circuits import NO_CONTROL
+from paulium.interop.steps import NO_CONTROL
 from paulium.parameters import Angle, AngleLike, parts
 
 CONSTANTS = {"pi": math.pi, "π": math.pi, "tau": math.tau, "τ": math.tau}
