@@ -234,3 +234,57 @@ def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
         file.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(ValueError, match="limit of 4 GiB"):
         pm.PauliSum.from_file(tmp_path / "huge.txt")
+
+
+COLUMNS = {"paulis": ["XY", "ZI"], "coeffs": [1, 3]}
+PAIRS = [["XY", 1], ["ZI", 3]]
+
+
+@pytest.mark.parametrize(
+    ("document", "more"),
+    [
+        (COLUMNS | {"coeffs_imag": [-2, 0]}, "-2j XY"),
+        ({"labels": ["XY", "ZI"], "real": [1, 3], "imag": [-2, 0]}, "-2j XY"),
+        ([{"label": "XY", "coeff": 1, "imag": -2}, {"label": "ZI", "re": 3, "im": 0}], "-2j XY"),
+        (COLUMNS | {"constant": 0.5}, "0.5"),
+        ({"terms": PAIRS, "offset": [0.5, 1]}, "0.5 + 1j"),
+        ({"hamiltonian": dict(PAIRS), "Constant": -1}, "-1"),
+        (COLUMNS | {"offset": 0, "num_terms": 2, "bond_length": 0.74, "basis": "sto-3g"}, "0"),
+        ([{"id": 1, "label": "XY", "coeff": 1}, {"note": "a", "label": "ZI", "coeff": 3}], "0"),
+    ],
+)
+def test_json_fields_of_plain_meaning_are_read(read, document, more):
+    assert read(json.dumps(document)) == pm.PauliSum(PAIRS) + more
+
+
+@pytest.mark.parametrize(
+    ("document", "field"),
+    [
+        (COLUMNS | {"scale": 2}, "scale"),
+        (COLUMNS | {"angles": [0, 1]}, "angles"),
+        (COLUMNS | {"constant": "1.5"}, "constant"),
+        (COLUMNS | {"constant": 1, "offset": 2}, "constant', 'offset"),
+        ({"terms": PAIRS, "imag": [1, 0]}, "imag"),
+        ({"nuclear_repulsion": 0.7, "qubit": COLUMNS}, "nuclear_repulsion"),
+        ({"offset": 1, "data": {"terms": PAIRS}}, "offset"),
+        ({"hamiltonian": PAIRS, "constant": 1, "spin": {"z": [["ZZ", 1]]}, "e0": 2}, "e0"),
+        ([{"label": "XY", "coeff": 1, "times": 2}, {"label": "ZI", "coeff": 3}], "times"),
+    ],
+)
+def test_json_fields_that_may_belong_to_the_operator_are_named(read, document, field):
+    with pytest.warns(UserWarning, match=f"fields were not read.*'{field}'"):
+        assert read(json.dumps(document))["XY"] == 1
+
+
+def test_a_constant_of_doubtful_place_is_not_added(read):
+    with pytest.warns(UserWarning, match="'constant'"):
+        assert read('{"terms": [["XY", 1], ["II", 2]], "constant": 2}') == "XY + 2"
+    with pytest.warns(UserWarning, match="'constant'"):
+        assert read('{"a": {"XY": 1}, "b": {"ZZ": 1}, "constant": 2}', key="a") == "XY"
+
+
+def test_imaginary_parts_that_do_not_fit_are_refused(read):
+    with pytest.raises(ValueError, match="as many imaginary parts"):
+        read(json.dumps(COLUMNS | {"imag": [1]}))
+    with pytest.raises(ValueError, match="two different imaginary parts"):
+        read('[{"label": "XY", "coeff": [1, 2], "imag": 3}]')

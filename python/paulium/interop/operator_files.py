@@ -50,7 +50,7 @@ def read_operator(
             rest = f" but for {empty[1][0]}{empty[1][-1]}" if empty[1] else ""
             raise ValueError(f"the file is empty{rest}, so it holds no operator")
         is_json = path.lower().endswith(".json") or re.match(r'\s*(\{|\[\s*[\[{"])', text)
-        operators = operators_in_json(text) if is_json else operators_in_text(text, notes)
+        operators = (operators_in_json if is_json else operators_in_text)(text, notes)
         terms = _choose(operators, key)
         del text, operators
         operator = terms.build(reverse=qubit_order == "right")
