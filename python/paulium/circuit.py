@@ -68,9 +68,9 @@ class Circuit:
 
         Gates with no method here are replaced by their definitions. Where a definition is not
         exact, the gate's own meaning wins: its matrix, its operator or its table of angles.
-        Parameters keep their names. Barriers, final measurements and the noise after those are
-        left out: the observable takes the measurements' place. A measurement that a gate follows
-        is averaged over its outcomes, as `dephase(0.5)`. Conditions are refused.
+        Parameters keep their names. Barriers and final measurements are left out: the observable
+        takes the measurements' place. Noise after them still acts. A measurement that a gate
+        follows is averaged over its outcomes, as `dephase(0.5)`. Conditions are refused.
         """
         from paulium.interop.qiskit_circuits import convert_circuit
 

@@ -91,23 +91,44 @@ def test_false_is_the_control_value_zero(flip):
     assert pm.expectation("Z1", circuit).value == pytest.approx(-1)
 
 
-@pytest.mark.parametrize("noise", [cirq.depolarize(1e-6), cirq.amplitude_damp(1e-6), cirq.rx(1e-6)])
-def test_noise_leaves_a_measurement_final(noise):
-    bell = cirq.Circuit(cirq.H(Q[0]), cirq.CX(*Q[:2]))
-    ours = pm.Circuit.from_cirq((bell + cirq.measure(*Q[:2])).with_noise(noise))
-    assert pm.expectation("X0 X1", ours).value == pytest.approx(1, abs=1e-5)
-    assert ours == pm.Circuit.from_cirq(bell.with_noise(noise))
+@pytest.mark.parametrize("noise", [cirq.depolarize(0.1), cirq.amplitude_damp(0.1), cirq.rz(0.1)])
+def test_noise_acts_after_a_measurement_and_leaves_it_final(noise):
+    ours = (scrambled() + cirq.measure(*Q)).with_noise(noise)
+    assert_same_state(pm.Circuit.from_cirq(ours), scrambled().with_noise(noise) + noise.on_each(Q))
 
 
-def test_noise_acts_up_to_each_qubits_last_measurement():
+@pytest.mark.parametrize("noise", [cirq.depolarize(0.1), cirq.amplitude_damp(0.1), cirq.rx(0.3)])
+def test_z_after_noise_on_measured_qubits_is_the_simulators(noise):
+    circuit = (scrambled() + cirq.measure(*Q)).with_noise(noise)
+    simulator = cirq.DensityMatrixSimulator(dtype=np.complex128)
+    rho = simulator.simulate(cirq.dephase_measurements(circuit)).final_density_matrix
+    op = pm.PauliSum("ZIII + 2 IZZI + 3 ZZZZ")
+    found = pm.expectation(op, pm.Circuit.from_cirq(circuit)).value
+    assert found == pytest.approx(np.trace(rho @ dense(op)), abs=1e-9)
+
+
+def test_only_each_qubits_last_measurement_is_final():
     flip, pair = cirq.bit_flip(0.1), cirq.depolarize(0.3, 2)
     start = [flip(Q[0]), pair(Q[1], Q[2]), cirq.amplitude_damp(0.2)(Q[2])]
     end = [cirq.H(Q[0]), flip(Q[3])]
     ours = scrambled(cirq.measure(Q[0], Q[1], Q[3]), start, end, cirq.measure(Q[3]), flip(Q[3]))
-    # Twelve of the fifteen errors on the pair touch qubit 2.
-    start[1] = cirq.depolarize(0.3 * 12 / 15)(Q[2])
-    theirs = scrambled(cirq.phase_damp(1).on_each(Q[0], Q[3]), start, end)
+    theirs = scrambled(cirq.phase_damp(1).on_each(Q[0], Q[3]), start, end, flip(Q[3]))
     assert_same_state(pm.Circuit.from_cirq(ours), theirs)
+
+
+@pytest.mark.parametrize("version", ["2.0", "3.0"])
+def test_every_gate_of_cirqs_openqasm_export(tmp_path, version):
+    powers = [
+        gate**t for gate in (cirq.X, cirq.Y, cirq.Z) for t in (1, 0.5, -0.5, 0.25, -0.25, 0.3)
+    ]
+    gates = [*powers, cirq.I, cirq.H, cirq.H**0.3, cirq.CX, cirq.CZ, cirq.CZ**0.3, cirq.SWAP]
+    gates += [cirq.CCX, cirq.CSWAP, cirq.ControlledGate(cirq.Y), cirq.ControlledGate(cirq.H)]
+    gates += [cirq.PhasedXPowGate(phase_exponent=0.3, exponent=t) for t in (0.5, 0.2)]
+    circuit = cirq.Circuit(gate.on(*Q[: gate.num_qubits()]) for gate in gates) + cirq.H(Q[3])
+    text = circuit.to_qasm(version=version, precision=15)
+    assert "sxdg" in text
+    (tmp_path / "c.qasm").write_text(text)
+    assert_same_state(pm.Circuit.from_file(tmp_path / "c.qasm"), circuit)
 
 
 class OtherAxis(cirq.XPowGate):

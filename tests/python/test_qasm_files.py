@@ -418,19 +418,19 @@ NOISE = "#pragma braket noise "
 @pytest.mark.parametrize(
     ("after", "x0", "x1"),
     [
-        (NOISE + "phase_flip(0.1) q[0]", 1, 1),
-        (NOISE + "amplitude_damping(0.3) q[0]", 1, 1),
-        (NOISE + "kraus([[0.6, 0], [0, 0.6]], [[0.8, 0], [0, -0.8]]) q[0]", 1, 1),
+        (NOISE + "phase_flip(0.1) q[0]", 0.8, 1),
+        (NOISE + "amplitude_damping(0.3) q[0]", 0.7**0.5, 1),
+        (NOISE + "kraus([[0.6, 0], [0, 0.6]], [[0.8, 0], [0, -0.8]]) q[0]", -0.28, 1),
         ("i q[0]; id q[0]; U(0, 0, 0) q[0]; u3(0, 0, 0) q[0];", 1, 1),
-        (NOISE + "two_qubit_depolarizing(0.15) q[0], q[1]", 1, 0.84),
-        (NOISE + "two_qubit_dephasing(0.3) q[1], q[0]", 1, 0.6),
+        (NOISE + "two_qubit_depolarizing(0.15) q[0], q[1]", 0.84, 0.84),
+        (NOISE + "two_qubit_dephasing(0.3) q[1], q[0]", 0.6, 0.6),
         # A later gate or measurement shows that the first measurement was not final.
         (NOISE + "amplitude_damping(0.3) q[0]\nh q[0];", 0.3, 1),
         (NOISE + "phase_flip(0.1) q[0]\nmeasure q[0];", 0, 1),
         ("#pragma braket unitary([[0, 1], [1, 0]]) q[0]", 0, 1),
     ],
 )
-def test_noise_after_a_final_measurement_is_left_out(read, after, x0, x1):
+def test_noise_after_a_final_measurement_acts_and_leaves_it_final(read, after, x0, x1):
     circuit = read(f"qubit[2] q; h q; measure q[0];\n{after}\n")
     values = pm.expectations(["X0", "X1"], circuit).values.ravel()
     np.testing.assert_allclose(values, [x0, x1], atol=1e-12)

@@ -90,22 +90,24 @@ def test_noise_and_idling_leave_a_measurement_final():
     circuit.delay(10, 1)
     circuit.u(0, 0, 0, 1)
     circuit.unitary(np.eye(2), 0)
-    circuit.append(Kraus(damping(0.3)), [0])
-    circuit.append(Kraus(mixture({"XZ": 0.2})), [0, 1])
-    assert pm.Circuit.from_qiskit(circuit) == pm.Circuit(3).h(0).cx((0, 1))
-    circuit.append(Kraus(mixture({"XZ": 0.2})), [1, 2])
-    ours = pm.Circuit.from_qiskit(circuit)
-    assert pm.expectation("X0 X1", ours).value == pytest.approx(1)
-    assert pm.expectation("Z2", ours).value == pytest.approx(0.6)
+    assert pm.expectation("X0 X1", pm.Circuit.from_qiskit(circuit)).value == pytest.approx(1)
+    theirs = QuantumCircuit(3)
+    theirs.h(0)
+    theirs.cx(0, 1)
+    for each in (circuit, theirs):
+        each.append(Kraus(damping(0.3)), [0])
+        each.append(Kraus(mixture({"XZ": 0.2})), [0, 1])
+        each.append(Kraus(mixture({"XZ": 0.2})), [1, 2])
+    assert_same_state(pm.Circuit.from_qiskit(circuit), theirs)
 
 
-def test_a_channel_that_reads_a_measured_qubit_makes_the_measurement_real():
+def test_a_channel_that_turns_x_into_z_makes_the_measurement_real():
     circuit = measured_bell_pair()
     circuit.append(Kraus(mixture({"X": 0.1})), [1])
-    circuit.append(Kraus([np.eye(4)[[0, 3, 2, 1]]]), [1, 2])
+    circuit.append(Kraus([np.kron(np.eye(2), [[1, 1], [1, -1]]) / np.sqrt(2)]), [1, 2])
     ours = pm.Circuit.from_qiskit(circuit)
-    assert pm.expectation("X0 X1 X2", ours).value == 0
-    assert pm.expectation("Z0 Z2", ours).value == pytest.approx(0.8)
+    assert pm.expectation("X0 Z1", ours).value == pytest.approx(0)
+    assert pm.expectation("Z0 X1", ours).value == pytest.approx(0.8)
 
 
 def test_parameters_stay_free_through_definitions():

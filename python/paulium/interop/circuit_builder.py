@@ -1,23 +1,14 @@
-"""A `Circuit` from steps, without its final measurements and the noise that follows them."""
+"""A `Circuit` from steps, without its final measurements."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from paulium.circuit import Circuit, check_expansion
-from paulium.interop.steps import TOLERANCE, Step
+from paulium.interop.steps import TOLERANCE, Step, matrix_of
 from paulium.interop.synthesis import native
-
-
-class _LateNoise(NamedTuple):
-    """Noise on a measured qubit: its gates in the circuit, and the qubits that those dephase."""
-
-    step: Step
-    gates: range
-    dephased: list[int]
 
 
 class CircuitBuilder:
@@ -25,82 +16,52 @@ class CircuitBuilder:
         self._circuit = Circuit(num_qubits)
         # A measurement waits here until something acts on its qubit, and then dephases it.
         self._waiting: set[int] = set()
-        self._late: list[_LateNoise] = []
-        # For each measurement that only noise has followed, how much of `_late` came before it.
+        # The place of that dephasing for each qubit, as long as only noise has followed it.
         self._final: dict[int, int] = {}
 
     def add(self, steps: Iterable[Step]) -> None:
         for step in steps:
             if step.kind == "measure":
                 self._waiting.update(step.qubits)
-                self._final.update(dict.fromkeys(step.qubits, len(self._late)))
-            elif not self._final or self._final.keys().isdisjoint(step.support):
-                _append(self._circuit, step)
-            else:
-                self._add_after_measurement(step)
+                for qubit in step.qubits:
+                    self._final.pop(qubit, None)
+                continue
+            if self._waiting or self._final:
+                self._follow_measurements(step)
+            _append(self._circuit, step)
 
-    def _add_after_measurement(self, step: Step) -> None:
-        start, dephased = len(self._circuit), sorted(self._waiting.intersection(step.support))
-        self._waiting.difference_update(dephased)
-        if step.kind != "reset":
-            self._circuit.dephase(0.5, dephased)
-        _append(self._circuit, step)
-        if step.noise:
-            self._late.append(_LateNoise(step, range(start, len(self._circuit)), dephased))
-        else:
-            for qubit in step.support:
-                self._final.pop(qubit, None)
+    def _follow_measurements(self, step: Step) -> None:
+        for qubit in sorted(self._waiting.intersection(step.support)):
+            self._waiting.remove(qubit)
+            if step.kind != "reset":
+                self._final[qubit] = len(self._circuit)
+                self._circuit.dephase(0.5, qubit)
+        for qubit in step.support:
+            if qubit in self._final and not (step.noise and _commutes_with_measuring(step, qubit)):
+                del self._final[qubit]
 
     def finish(self) -> Circuit:
-        while (remains := self._remains()) is None:
-            pass
-        if not remains:
+        if not self._final:
             return self._circuit
-        circuit, copied = Circuit(self._circuit.num_qubits), 0
-        for late, steps in remains:
-            circuit._raw.extend(self._circuit[copied : late.gates.start]._raw)
-            copied = late.gates.stop
-            for step in steps:
-                circuit.dephase(0.5, [qubit for qubit in late.dephased if qubit in step.qubits])
-                _append(circuit, step)
-        circuit._raw.extend(self._circuit[copied:]._raw)
+        circuit, start = Circuit(self._circuit.num_qubits), 0
+        for stop in [*sorted(self._final.values()), len(self._circuit)]:
+            circuit._raw.extend(self._circuit[start:stop]._raw)
+            start = stop + 1
         return circuit
 
-    def _remains(self) -> list[tuple[_LateNoise, list[Step]]] | None:
-        """What is left of noise after final measurements, or None if one proves not to be final."""
-        remains, final = [], len(self._final)
-        for k, late in enumerate(self._late):
-            read = [qubit for qubit in late.step.support if self._final.get(qubit, k + 1) <= k]
-            if read and (steps := _on_the_others(late.step, read)) is not None:
-                remains.append((late, steps))
-            else:
-                for qubit in read:
-                    del self._final[qubit]
-        return remains if len(self._final) == final else None
 
-
-def _on_the_others(step: Step, read: list[int]) -> list[Step] | None:
-    """What noise does to its other qubits, or None if that depends on those that were read."""
-    others = [qubit for qubit in step.support if qubit not in read]
-    if not others:
-        return []
-    if step.kind == "begin":
-        return [step._replace(qubits=others)]
-    if step.kind == "channel" and step.data[0] == "depolarize2":
-        # Of its 15 errors, 12 act on the other qubit.
-        return [Step("channel", others, ("depolarize", [step.data[1][0] * 12 / 15]))]
-    if step.kind not in ("kraus", "unitary") or step.controls:
-        return None
-    width, side, rest = len(step.qubits), 2 ** len(read), 2 ** len(others)
-    order = [1 + step.qubits.index(qubit) for qubit in read + others]
-    matrices: Any = np.reshape(step.data, [-1] + [2] * 2 * width)
-    matrices = matrices.transpose([0, *order, *(width + k for k in order)])
-    # By Kraus operator with the output of the read qubits, then output, read input and input.
-    blocks = matrices.reshape(-1, rest, side, rest)
-    action = np.einsum("kiaj,klbm->abijlm", blocks.conj(), blocks)
-    if np.abs(action - np.multiply.outer(np.eye(side), action[0, 0])).max() > TOLERANCE:
-        return None
-    return [Step("kraus", others, [block for block in blocks[:, :, 0] if block.any()])]
+def _commutes_with_measuring(step: Step, qubit: int) -> bool:
+    """If so, values of Z after the step are the same whether the qubit was measured or not."""
+    if step.kind in ("channel", "begin"):
+        return True
+    support = step.support
+    if len(support) > 3:
+        return False
+    matrices = np.asarray(step.data if step.kind == "kraus" else [matrix_of([step], support)])
+    bit = np.arange(2 ** len(support)) >> (len(support) - 1 - support.index(qubit)) & 1
+    flips = bit[:, None] != bit
+    # The channel must have no cross term between entries that flip the qubit and those that do not.
+    return bool(np.abs(matrices[:, flips].conj().T @ matrices[:, ~flips]).max() <= TOLERANCE)
 
 
 def _append(circuit: Circuit, step: Step) -> None:

@@ -40,7 +40,7 @@ class Step(NamedTuple):
     | `channel` | The name of a noise method of `Circuit`, and its probabilities |
     | `begin` | None. It says that the next steps make one gate on these qubits |
 
-    A step that is `noise` leaves an earlier measurement final.
+    A step that is `noise` leaves an earlier measurement final, if the two commute.
     """
 
     kind: Literal[

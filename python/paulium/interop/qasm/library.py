@@ -68,6 +68,7 @@ H = _clifford("h", Z, ry(pi / 2))
 S, SDG = _clifford("s", p(pi / 2)), _clifford("sdg", p(-pi / 2))
 T, TDG = p(pi / 4), p(-pi / 4)
 SX = _clifford("sx", rx(pi / 2), phase(pi / 4))
+SXDG = _clifford("sxdg", rx(-pi / 2), phase(-pi / 4))
 SWAP = _clifford("swap", rxx(pi / 2), ryy(pi / 2), rzz(pi / 2), phase(pi / 4))
 CX = ctrl(X)
 
@@ -86,6 +87,8 @@ def _cp(lam: AngleLike) -> Operation:
 
 STANDARD = {
     **_fixed(1, id=u(0.0, 0.0, 0.0), x=X, y=Y, z=Z, h=H, s=S, sdg=SDG, t=T, tdg=TDG, sx=SX),
+    # Not in stdgates.inc, but Cirq writes it as if it were.
+    **_fixed(1, sxdg=SXDG),
     **_fixed(2, cx=CX, CX=CX, cy=ctrl(Y), cz=ctrl(Z), ch=ctrl(H), swap=SWAP),
     **_fixed(3, ccx=ctrl(X, 2), cswap=ctrl(SWAP)),
     **_periodic(1, 1, p=p, phase=p, u1=p, rx=rx, ry=ry, rz=rz),
