@@ -10,7 +10,7 @@ import peers
 from runner import HERE
 from workloads import WORKLOADS
 
-STUDIES = ["quick", "machine", "size", "ranks", "published", "features", "scaling"]
+STUDIES = ["quick", "growth", "machine", "size", "ranks", "published", "features", "scaling"]
 
 
 def main() -> None:

@@ -9,25 +9,15 @@ import os
 import sys
 import time
 
+import against
+import revisions
+from cases import CASES
 from circuits import Propagation
 from engines import Timed, with_paulium
 from runner import HERE, table
-from workloads import WORKLOADS
+from workloads import QUICK_SCALES, WORKLOADS
 
 BASELINE = HERE.parent / "build" / "quick-baseline.json"
-# What each threshold is multiplied by.
-SCALES = {
-    "ising": 10,
-    "kicked": 2,
-    "xxz": 8,
-    "su4": 3,
-    "noisy": 15,
-    "floquet": 4,
-    "chemistry": 200,
-    "small": 1,
-    "commutator": 1,
-    "heisenberg": 1,
-}
 SECONDS = 40
 SLOWER = 1.15
 
@@ -36,19 +26,14 @@ def prepare(name: str) -> Timed:
     work = WORKLOADS[name]()
     if isinstance(work, Propagation):
         return with_paulium.propagation(
-            dataclasses.replace(work, threshold=work.threshold * SCALES[name])
+            dataclasses.replace(work, threshold=work.threshold * QUICK_SCALES[name])
         )
     return with_paulium.algebra(work)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--save", action="store_true", help="make this run the baseline, as the first is"
-    )
-    save = parser.parse_args().save or not BASELINE.exists()
+def against_baseline(save: bool) -> None:
     os.environ["PAULIUM_THREADS"] = "1"
-    runs = {name: prepare(name) for name in SCALES}
+    runs = {name: prepare(name) for name in QUICK_SCALES}
     now: dict[str, tuple[float, int]] = {}
     # In turns, so that a busy moment of the machine spoils one sample of each and not all of one.
     deadline = time.monotonic() + SECONDS
@@ -71,6 +56,39 @@ def main() -> None:
         + "Saved as the baseline." * save
     )
     sys.exit(any(row[-1] for row in rows))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument(
+        "--save", action="store_true", help="make this run the baseline, as the first is"
+    )
+    mode.add_argument(
+        "--against", metavar="REV", help="compare time, memory and bits with a git revision"
+    )
+    group = parser.add_argument_group("with --against")
+    group.add_argument("workloads", nargs="*", help=f"of {', '.join(CASES)} (default: all)")
+    group.add_argument("--repeats", type=int, help="processes for each build (default: 3)")
+    group.add_argument("--threads", type=int, help="(default: 1)")
+    arguments = parser.parse_args()
+    counts = [count for count in (arguments.repeats, arguments.threads) if count is not None]
+    if arguments.against is None:
+        if arguments.workloads or counts:
+            parser.error("workloads, --repeats and --threads need --against")
+        against_baseline(arguments.save or not BASELINE.exists())
+        return
+    if unknown := set(arguments.workloads) - set(CASES):
+        parser.error(f"unknown workload {unknown.pop()}")
+    if any(count < 1 for count in counts):
+        parser.error("--repeats and --threads must be at least 1")
+    same = against.compare(
+        revisions.build(arguments.against),
+        arguments.workloads or list(CASES),
+        repeats=arguments.repeats or 3,
+        threads=arguments.threads or 1,
+    )
+    sys.exit(not same)
 
 
 if __name__ == "__main__":

@@ -70,3 +70,17 @@ WORKLOADS: dict[str, Callable[[], Propagation | Algebra]] = {
     "co2": molecule_squared,
     "nested": lambda: nested_commutators(12),
 }
+
+# What each threshold is multiplied by in a quick run.
+QUICK_SCALES = {
+    "ising": 10,
+    "kicked": 2,
+    "xxz": 8,
+    "su4": 3,
+    "noisy": 15,
+    "floquet": 4,
+    "chemistry": 200,
+    "small": 1,
+    "commutator": 1,
+    "heisenberg": 1,
+}
