@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import html
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from paulium.pauli_sum import PauliSum
+from paulium import _checks, _core
 
+_WIDEST_DENSE = 24
 _ROWS = 12
 _LONGEST_LABEL = 100
 
@@ -27,15 +26,15 @@ def format_terms(terms: Iterable[tuple[str, complex]]) -> str:
     return text or "0"
 
 
-def html_table(op: PauliSum) -> str:
+def html_table(op: _core.PauliSum) -> str:
     """The largest terms. It sends no message, so a spread sum shows only its size."""
-    caption = f"{_counted(len(op), 'term')} on {_counted(op.num_qubits, 'qubit')}"
-    if op._raw.comm.size > 1:
-        return f"<p>PauliSum: {caption}, spread over {op._raw.comm.size} ranks</p>"
+    caption = f"{_counted(op.size, 'term')} on {_counted(op.num_qubits, 'qubit')}"
+    if op.comm.size > 1:
+        return f"<p>PauliSum: {caption}, spread over {op.comm.size} ranks</p>"
     rows = [_row(_rounded(value), label) for label, value in largest_terms(op)]
-    if len(op) > len(rows):
+    if op.size > len(rows):
         caption += f": the {len(rows)} largest"
-        rows.append(_row("…", f"{len(op) - len(rows):,} more"))
+        rows.append(_row("…", f"{op.size - len(rows):,} more"))
     head = _row("coefficient", "string", "th")
     return (
         f'<table><caption style="white-space:nowrap">{caption}</caption>'
@@ -43,13 +42,19 @@ def html_table(op: PauliSum) -> str:
     )
 
 
-def largest_terms(op: PauliSum) -> list[tuple[str, complex]]:
+def largest_terms(op: _core.PauliSum) -> list[tuple[str, complex]]:
     """Those that are shown of a local sum, largest first, with long labels cut."""
-    terms = op.truncate(max_terms=_ROWS).to_dict(sparse=not op._prints_dense())
+    limits = _core.Options()
+    limits.max_terms = _ROWS
+    terms = op.truncate(limits).labelled(not prints_dense(op), _ROWS)
     return [
-        (label if len(label) <= _LONGEST_LABEL else _cut(label), value)
-        for label, value in sorted(terms.items(), key=lambda term: -abs(term[1]))
+        (label if len(label) <= _LONGEST_LABEL else _cut(label), _checks.simplest(value))
+        for label, value in sorted(terms, key=lambda term: -abs(term[1]))
     ]
+
+
+def prints_dense(op: _core.PauliSum) -> bool:
+    return op.fixed and op.num_qubits <= _WIDEST_DENSE
 
 
 def _cut(label: str) -> str:

@@ -12,14 +12,12 @@ from typing import Any, TypeAlias
 from numpy.typing import ArrayLike
 
 from paulium import _checks, _core
-from paulium.parameters import Angle, AngleLike, in_order, parts, values_by_name
+from paulium._gates import from_gates, gate_matrix
+from paulium.parameters import AngleLike, in_order, parts, values_by_name
 from paulium.pauli_string import PauliString
 
 Qubits: TypeAlias = int | Iterable[int]
 Pairs: TypeAlias = Sequence[int] | Iterable[Sequence[int]]
-
-MAX_GATES = 10**8
-MAX_NESTING = 100
 
 
 class Circuit:
@@ -58,9 +56,9 @@ class Circuit:
         Args:
             num_qubits: Pads the circuit to this width with idle qubits, after the file's own.
         """
-        from paulium.interop.circuit_files import read_circuit
+        from paulium.interop.circuit_formats import read_gates
 
-        return read_circuit(path, num_qubits)
+        return Circuit._wrap(read_gates(path, num_qubits))
 
     @staticmethod
     def from_qiskit(circuit: Any) -> Circuit:
@@ -74,7 +72,7 @@ class Circuit:
         """
         from paulium.interop.qiskit_circuits import convert_circuit
 
-        return convert_circuit(circuit)
+        return Circuit._wrap(convert_circuit(circuit))
 
     @staticmethod
     def from_cirq(circuit: Any, qubit_order: Any = None) -> Circuit:
@@ -88,7 +86,7 @@ class Circuit:
         """
         from paulium.interop.cirq_circuits import convert_circuit
 
-        return convert_circuit(circuit, qubit_order)
+        return Circuit._wrap(convert_circuit(circuit, qubit_order))
 
     @staticmethod
     def from_stim(circuit: Any) -> Circuit:
@@ -102,7 +100,7 @@ class Circuit:
         """
         from paulium.interop.stim_circuits import convert_circuit
 
-        return convert_circuit(circuit)
+        return Circuit._wrap(convert_circuit(circuit))
 
     @property
     def num_qubits(self) -> int:
@@ -299,7 +297,7 @@ class Circuit:
 
     def unitary(self, matrix: ArrayLike, qubits: Qubits | Iterable[Qubits]) -> Circuit:
         """A matrix on one, two or three qubits, of which the first is the most significant."""
-        entries = _square("matrix", matrix)
+        entries = gate_matrix("matrix", matrix)
         self._raw.unitary(entries.ravel().tolist(), self._groups(qubits, len(entries)))
         return self
 
@@ -307,7 +305,7 @@ class Circuit:
         """The channel that takes ρ to the sum of KρK†. Its qubits are as for `unitary`."""
         if not _is_iterable(matrices):
             raise _checks.wrong_type("matrices", "a list of matrices", matrices)
-        listed = [_square("each of matrices", matrix) for matrix in matrices]
+        listed = [gate_matrix("each of matrices", matrix) for matrix in matrices]
         on = self._groups(qubits, len(listed[0])) if listed else []
         self._raw.kraus([matrix.ravel().tolist() for matrix in listed], on)
         return self
@@ -344,24 +342,6 @@ class Circuit:
         return self._noise("reset", [], self._qubits(qubits))
 
 
-def check_expansion(gates: int, depth: int = 0) -> None:
-    """Importers count what loops and definitions would make before they make any of it."""
-    if gates > MAX_GATES:
-        raise ValueError(f"the circuit would expand past the limit of {MAX_GATES:,} gates")
-    if depth > MAX_NESTING:
-        raise ValueError(f"definitions or loops are nested past the limit of {MAX_NESTING} levels")
-
-
-def _square(name: str, matrix: ArrayLike) -> Any:
-    entries = _checks.array(name, matrix, dimensions=2)
-    if entries.shape not in ((2, 2), (4, 4), (8, 8)):
-        raise ValueError(
-            f"{name} must be 2 x 2, 4 x 4 or 8 x 8, for up to three qubits, "
-            f"not of shape {entries.shape}"
-        )
-    return entries.astype(complex)
-
-
 def _is_iterable(value: object) -> bool:
     return isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
 
@@ -372,18 +352,4 @@ def _rotation_name(label: str) -> str:
 
 
 def _unpickle_v1(num_qubits: int, gates: list[tuple[str, list[int], str, Any]]) -> Circuit:
-    circuit = Circuit(num_qubits)
-    for name, qubits, label, data in gates:
-        if name == "rotation":
-            circuit.pauli_rotation(Angle(data[0], dict(data[1])), label)
-        elif name == "pauli_error":
-            circuit.pauli_error(data[0], label)
-        elif name == "unitary":
-            circuit._raw.unitary(data[0], qubits)
-        elif name == "kraus":
-            circuit._raw.kraus(data, qubits)
-        elif isinstance(data, list):
-            circuit._noise(name, data, qubits)
-        else:
-            circuit._clifford(name, qubits)
-    return circuit
+    return Circuit._wrap(from_gates(num_qubits, gates))

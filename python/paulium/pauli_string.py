@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from paulium import _checks, _core
+from paulium._labels import ParsedLabel, label_of
+from paulium.pauli_sum import PauliSum
 
-if TYPE_CHECKING:
-    from paulium.pauli_sum import PauliSum
 
-
-class PauliString:
+class PauliString(ParsedLabel):
     """A tensor product of I, X, Y and Z. It never changes.
 
     Args:
@@ -23,8 +22,7 @@ class PauliString:
     PauliSum('1j Z')
     """
 
-    __slots__ = ("_raw",)
-    _raw: _core.PauliString
+    __slots__ = ()
 
     def __init__(self, label: str | PauliString, num_qubits: int | None = None) -> None:
         self._raw = _core.PauliString(
@@ -52,8 +50,6 @@ class PauliString:
 
     def __matmul__(self, other: str | PauliString) -> PauliSum:
         """The product, as a sum of one term whose coefficient is the phase."""
-        from paulium.pauli_sum import PauliSum
-
         if not isinstance(other, str | PauliString):
             return NotImplemented
         return PauliSum._wrap(self._raw.times(PauliString(other)._raw))
@@ -75,15 +71,3 @@ class PauliString:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return PauliString, (label_of(self),)
-
-
-def label_of(label: object) -> str:
-    """Text that reads back with the same letters and width."""
-    if isinstance(label, str):
-        return label
-    if not isinstance(label, PauliString):
-        raise _checks.wrong_type("a label", "a str or a PauliString", label)
-    last = label.num_qubits - 1
-    if label._raw.fixed or last in label.support:
-        return str(label)
-    return f"{label} I{last}" if label.weight else f"I{last}"

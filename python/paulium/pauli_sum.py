@@ -11,16 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paulium import _checks, _core
-from paulium._printing import format_terms, largest_terms
-from paulium.pauli_string import PauliString, label_of
+from paulium._labels import Label, ParsedLabel, label_of, raw_string
+from paulium._printing import format_terms, html_table, largest_terms, prints_dense
+from paulium.interop import operator_objects
 from paulium.ranks import as_comm, together
 from paulium.states import StateLike, as_state, is_big
 
-Label: TypeAlias = str | PauliString
 SumLike: TypeAlias = "PauliSum | Label | Mapping[Any, complex] | Iterable[tuple[Label, complex]]"
 
 _SHOWN_TERMS = 12
-_WIDEST_DENSE = 24
 
 
 class PauliSum:
@@ -102,40 +101,32 @@ class PauliSum:
         Raises:
             ValueError: The file is malformed or ambiguous. The message names the place.
         """
-        from paulium.interop.operator_files import read_operator
+        from paulium.interop.operator_formats import read_sum
 
-        reading = read_operator(path, qubit_order, key)
-        for message in reading.warnings:
+        raw, _, notes = read_sum(path, qubit_order, key)
+        for message in notes:
             warnings.warn(message, stacklevel=2)
-        return reading.operator
+        return PauliSum._wrap(raw)
 
     @classmethod
     def from_qiskit(cls, op: Any) -> PauliSum:
         """A `SparsePauliOp`, `SparseObservable`, `Pauli` or `PauliList`. Qiskit's `IX` is `X0`."""
-        from paulium.interop import operator_objects
-
-        return operator_objects.from_qiskit(op)
+        return PauliSum._wrap(operator_objects.from_qiskit(op))
 
     @classmethod
     def from_openfermion(cls, op: Any) -> PauliSum:
         """A `QubitOperator`."""
-        from paulium.interop import operator_objects
-
-        return operator_objects.from_openfermion(op)
+        return PauliSum._wrap(operator_objects.from_openfermion(op))
 
     @classmethod
     def from_pennylane(cls, op: Any, wires: Iterable[Hashable] | None = None) -> PauliSum:
         """A sum of Pauli words. Wire q is qubit q, unless `wires` lists them, qubit 0 first."""
-        from paulium.interop import operator_objects
-
-        return operator_objects.from_pennylane(op, wires)
+        return PauliSum._wrap(operator_objects.from_pennylane(op, wires))
 
     @classmethod
     def from_cirq(cls, op: Any, qubits: Iterable[Hashable] | None = None) -> PauliSum:
         """A Pauli sum or string. `LineQubit(q)` is qubit q, unless `qubits` lists them in order."""
-        from paulium.interop import operator_objects
-
-        return operator_objects.from_cirq(op, qubits)
+        return PauliSum._wrap(operator_objects.from_cirq(op, qubits))
 
     @property
     def num_qubits(self) -> int:
@@ -154,7 +145,7 @@ class PauliSum:
     def __getitem__(self, label: Label) -> complex:
         """The coefficient of a string, or 0."""
         with together(self._raw.comm):
-            return _checks.simplest(self._raw.coefficient(PauliString(label)._raw))
+            return _checks.simplest(self._raw.coefficient(raw_string(label)))
 
     def __contains__(self, label: Label) -> bool:
         return self[label] != 0
@@ -178,27 +169,19 @@ class PauliSum:
 
     def to_qiskit(self, num_qubits: int | None = None) -> Any:
         """A `SparsePauliOp`, padded with identities to `num_qubits`."""
-        from paulium.interop import operator_objects
-
-        return operator_objects.to_qiskit(self, num_qubits)
+        return operator_objects.to_qiskit(PauliSum(self, num_qubits)._raw)
 
     def to_openfermion(self) -> Any:
         """A `QubitOperator`."""
-        from paulium.interop import operator_objects
-
-        return operator_objects.to_openfermion(self)
+        return operator_objects.to_openfermion(self._raw)
 
     def to_pennylane(self, wires: Iterable[Hashable] | None = None) -> Any:
         """A `LinearCombination`, with qubit q on wire q, or on `wires[q]`."""
-        from paulium.interop import operator_objects
-
-        return operator_objects.to_pennylane(self, wires)
+        return operator_objects.to_pennylane(self._raw, wires)
 
     def to_cirq(self, qubits: Iterable[Hashable] | None = None) -> Any:
         """A `cirq.PauliSum`, with qubit q on `LineQubit(q)`, or on `qubits[q]`."""
-        from paulium.interop import operator_objects
-
-        return operator_objects.to_cirq(self, qubits)
+        return operator_objects.to_cirq(self._raw, qubits)
 
     def expectation(self, state: StateLike = "0") -> complex:
         """The expectation value in a state. See `pm.expectation` for the states."""
@@ -303,7 +286,7 @@ class PauliSum:
 
     def __mul__(self, factor: complex) -> PauliSum:
         with together(self._raw.comm):
-            if isinstance(factor, PauliSum | PauliString | str | Mapping):
+            if isinstance(factor, PauliSum | ParsedLabel | str | Mapping):
                 raise TypeError("* takes a number: use @ for the product of two operators")
             return self._wrap(self._raw.times(_checks.number("the factor", factor)))
 
@@ -338,7 +321,7 @@ class PauliSum:
 
     def __eq__(self, other: object) -> bool:
         """Exact. A sum whose width is not fixed is padded first."""
-        if not isinstance(other, PauliSum | PauliString | str | Mapping):
+        if not isinstance(other, PauliSum | ParsedLabel | str | Mapping):
             return NotImplemented
         try:
             raw = as_sum(other)._raw
@@ -353,23 +336,18 @@ class PauliSum:
         if self._raw.comm.size > 1:
             return f"{summary}, spread over {self._raw.comm.size} ranks"
         if len(self) <= _SHOWN_TERMS:
-            return format_terms(self._raw.labelled(not self._prints_dense(), _SHOWN_TERMS))
-        rounded = [(label, complex(f"{complex(c):.4g}")) for label, c in largest_terms(self)]
+            return format_terms(self._raw.labelled(not prints_dense(self._raw), _SHOWN_TERMS))
+        rounded = [(label, complex(f"{complex(c):.4g}")) for label, c in largest_terms(self._raw)]
         return f"{format_terms(rounded)} + ... ({summary})"
 
     def __repr__(self) -> str:
         if self._raw.comm.size > 1 or len(self) > _SHOWN_TERMS:
             return f"<PauliSum: {self}>"
-        named = self._raw.fixed and not (self._prints_dense() and len(self))
+        named = self._raw.fixed and not (prints_dense(self._raw) and len(self))
         return f"PauliSum({str(self)!r}{f', num_qubits={self.num_qubits}' * named})"
 
-    def _prints_dense(self) -> bool:
-        return self._raw.fixed and self.num_qubits <= _WIDEST_DENSE
-
     def _repr_html_(self) -> str:
-        from paulium._printing import html_table
-
-        return html_table(self)
+        return html_table(self._raw)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle_v1, (*self.to_arrays(), self.num_qubits, self._raw.fixed)
@@ -396,7 +374,7 @@ def as_sum(terms: SumLike) -> PauliSum:
 
 def raw_sums(name: str, sums: Iterable[SumLike]) -> list[_core.PauliSum]:
     """One operator by itself counts as a list of one."""
-    if isinstance(sums, PauliSum | PauliString | str | Mapping):
+    if isinstance(sums, PauliSum | ParsedLabel | str | Mapping):
         return [as_sum(sums)._raw]
     if not isinstance(sums, Iterable):
         raise _checks.wrong_type(name, "a list of operators", sums)
@@ -421,7 +399,7 @@ def _build(terms: Any, num_qubits: int | None) -> _core.PauliSum:
         return terms._raw.with_width(num_qubits, True)
     if isinstance(terms, str):
         return _core.PauliSum(terms, num_qubits)
-    if isinstance(terms, PauliString):
+    if isinstance(terms, ParsedLabel):
         terms = {terms: 1}
     if not isinstance(terms, Iterable):
         raise _checks.wrong_type("terms", "text, a dict or (label, coefficient) pairs", terms)

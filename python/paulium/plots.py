@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paulium import _checks, lattices
+from paulium._curves import axes, curve_names, marks
 from paulium.models import Edges, _edges
 from paulium.pauli_sum import PauliSum, SumLike, as_sum
 from paulium.results import Convergence, Series
 
 __all__ = ["TermHistory", "convergence", "series", "spread", "terms", "weights"]
 
-_MOST_MARKERS = 60
 _MOST_NUMBERED_SITES = 200
 _MOST_PLACED_SITES = 1000
 # A logarithmic colour scale goes down to this share of its top.
@@ -51,27 +51,7 @@ def series(result: Series, ax: Any = None, labels: Sequence[str] | None = None) 
     """
     if not isinstance(result, Series):
         raise _checks.wrong_type("result", "what time_series or evolve returns", result)
-    curves = {} if result.values is None else {"value": result.values}
-    curves |= {f"overlap {k}": column for k, column in enumerate(result.overlaps.T)}
-    if not curves:
-        raise ValueError("the series has nothing to draw: run it with a state or with overlaps")
-    names = _labels(labels, len(curves)) or list(curves)
-    ax = _axes(ax)
-    order = np.argsort(result.times)
-    times, lost = result.times[order], result.discarded_norm[order]
-    for name, (kind, curve) in zip(names, curves.items(), strict=True):
-        real = curve[order].real
-        colour = ax.plot(times, real, label=name, **_marks(len(times)))[0].get_color()
-        if curve.imag.any():
-            ax.plot(times, curve[order].imag, "--", color=colour, label=f"{name}, imaginary part")
-        if kind == "value" and lost.any():
-            style = {"color": colour, "alpha": 0.15, "linewidth": 0}
-            ax.fill_between(times, real - lost, real + lost, label="± discarded norm", **style)
-    in_steps = times.dtype.kind == "i"
-    ax.locator_params(axis="x", integer=in_steps)
-    ax.set(xlabel="step" if in_steps else "time", ylabel="value")
-    ax.legend()
-    return ax
+    return result.plot(ax, labels)
 
 
 def terms(
@@ -90,11 +70,11 @@ def terms(
     if not history.runs:
         raise ValueError("history is empty: pass it to a run as progress= first")
     unit = _checks.optional_count("gates_per_step", gates_per_step, 1)
-    names = _labels(labels, len(history.runs))
-    ax = _axes(ax)
+    names = curve_names(labels, len(history.runs))
+    ax = axes(ax)
     for k, run in enumerate(history.runs):
         done, counts = np.transpose(run)
-        ax.plot(done / (unit or 1), counts, label=names[k] if names else None, **_marks(len(run)))
+        ax.plot(done / (unit or 1), counts, label=names[k] if names else None, **marks(len(run)))
     ax.locator_params(axis="x", integer=True)
     ax.set(xlabel="step" if unit else "gates done", ylabel="terms", yscale="log")
     if names:
@@ -106,7 +86,7 @@ def weights(op: SumLike, ax: Any = None, log: bool = False) -> Any:
     """The share of the squared norm at each weight. Collective for a spread sum."""
     shares = _nonzero(op).weight_distribution()
     shares = np.trim_zeros(shares, "b")
-    ax = _axes(ax)
+    ax = axes(ax)
     ax.bar(range(len(shares)), shares, log=log)
     ax.locator_params(axis="x", integer=True)
     ax.set(xlabel="weight (letters other than I)", ylabel="share of the squared norm")
@@ -141,7 +121,7 @@ def spread(
     width, height = high - low
     flat = height < 0.4 * width
     size = (7.5, 7.5 * height / width + 1.1) if flat else (min(7.5, 6 * width / height + 1.5), 6)
-    ax = _axes(ax, figsize=size)
+    ax = axes(ax, figsize=size)
     from matplotlib import collections, colormaps, colors, patches
 
     lines = [points[[a, b]] for a, b in set(pairs).difference(wrapped)]
@@ -181,45 +161,7 @@ def convergence(result: Convergence, ax: Any = None) -> Any:
     """The values of `converge` against the threshold, which falls to the right."""
     if not isinstance(result, Convergence):
         raise _checks.wrong_type("result", "what converge returns", result)
-    ax = _axes(ax)
-    order = np.argsort(result.thresholds)
-    thresholds, value = result.thresholds[order], result.value.real
-    colour = "C0" if result.settled else "C3"
-    band = value - result.uncertainty, value + result.uncertainty
-    ax.axhspan(*band, color=colour, alpha=0.15, label="last value ± uncertainty")
-    ax.plot(thresholds, result.values[order].real, "o-", color=colour)
-    if thresholds[0] > 0:
-        ax.set_xscale("log")
-    else:
-        ax.set_xscale("symlog", linthresh=min(thresholds[thresholds > 0], default=1))
-    ax.xaxis.set_inverted(True)
-    ax.set(xlabel="threshold", ylabel=_value_label(result.values), title=str(result))
-    ax.ticklabel_format(axis="y", useOffset=False)
-    ax.legend()
-    return ax
-
-
-def _axes(ax: Any, **figure: Any) -> Any:
-    if ax is not None:
-        return ax
-    return _checks.extra("matplotlib.pyplot", "plot").subplots(layout="constrained", **figure)[1]
-
-
-def _value_label(values: Any) -> str:
-    return "value (real part)" if np.iscomplexobj(values) else "value"
-
-
-def _marks(points: int) -> dict[str, Any]:
-    return {"marker": "o", "markersize": 4} if points <= _MOST_MARKERS else {}
-
-
-def _labels(labels: Iterable[str] | None, curves: int) -> list[str]:
-    if labels is None:
-        return []
-    names = [labels] if isinstance(labels, str) else list(map(str, labels))
-    if len(names) != curves:
-        raise ValueError(f"labels must name each of the {curves} curve(s), not {len(names)}")
-    return names
+    return result.plot(ax)
 
 
 def _nonzero(op: SumLike) -> PauliSum:
@@ -297,8 +239,8 @@ def _graph_points(pairs: list[tuple[int, int]], sites: int) -> NDArray[np.float6
     hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
 
     centre = np.eye(sites) - 1 / sites
-    sizes, axes = np.linalg.eigh(-0.5 * centre @ hops**2 @ centre)
-    plane = (axes[:, -2:] * np.sqrt(np.abs(sizes[-2:]))) @ [1j, 1]
+    sizes, directions = np.linalg.eigh(-0.5 * centre @ hops**2 @ centre)
+    plane = (directions[:, -2:] * np.sqrt(np.abs(sizes[-2:]))) @ [1j, 1]
     # Separates qubits that have the same neighbours.
     plane += 0.05 * np.exp(1j * np.arange(sites))
     pull = np.divide(1, hops**2, out=np.zeros_like(hops), where=hops > 0)

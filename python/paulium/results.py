@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paulium import _checks, _core
+from paulium import _checks, _core, _curves
 from paulium.pauli_sum import PauliSum
 
 
@@ -141,9 +141,15 @@ class Convergence:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the values against the threshold, with the uncertainty. Returns the axes."""
-        from paulium import plots
-
-        return plots.convergence(self, ax)
+        return _curves.draw_convergence(
+            ax,
+            str(self),
+            thresholds=self.thresholds,
+            values=self.values,
+            value=self.value.real,
+            uncertainty=self.uncertainty,
+            settled=self.settled,
+        )
 
 
 @dataclass(frozen=True)
@@ -183,9 +189,14 @@ class Series:
 
     def plot(self, ax: Any = None, labels: Sequence[str] | None = None) -> Any:
         """Draw the values and overlaps against time. `labels` names them. Returns the axes."""
-        from paulium import plots
-
-        return plots.series(self, ax, labels)
+        return _curves.draw_series(
+            ax,
+            labels,
+            times=self.times,
+            values=self.values,
+            overlaps=self.overlaps,
+            lost=self.discarded_norm,
+        )
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from paulium.circuit import Circuit, check_expansion
+from paulium._core import Circuit
+from paulium._gates import gate_matrix
+from paulium.interop.limits import check_expansion
 from paulium.interop.steps import TOLERANCE, Step, matrix_of
 from paulium.interop.synthesis import native
+from paulium.parameters import parts
 
 
 class CircuitBuilder:
@@ -34,8 +37,8 @@ class CircuitBuilder:
         for qubit in sorted(self._waiting.intersection(step.support)):
             self._waiting.remove(qubit)
             if step.kind != "reset":
-                self._final[qubit] = len(self._circuit)
-                self._circuit.dephase(0.5, qubit)
+                self._final[qubit] = self._circuit.size
+                self._circuit.noise("dephase", [0.5], [qubit])
         for qubit in step.support:
             if qubit in self._final and not (step.noise and _commutes_with_measuring(step, qubit)):
                 del self._final[qubit]
@@ -44,8 +47,8 @@ class CircuitBuilder:
         if not self._final:
             return self._circuit
         circuit, start = Circuit(self._circuit.num_qubits), 0
-        for stop in [*sorted(self._final.values()), len(self._circuit)]:
-            circuit._raw.extend(self._circuit[start:stop]._raw)
+        for stop in [*sorted(self._final.values()), self._circuit.size]:
+            circuit.extend(self._circuit.slice(start, stop - start, 1))
             start = stop + 1
         return circuit
 
@@ -69,19 +72,20 @@ def _append(circuit: Circuit, step: Step) -> None:
     if step.controls or (kind == "unitary" and len(qubits) > 3):
         for part in native(step):
             _append(circuit, part)
-        check_expansion(len(circuit))
+        check_expansion(circuit.size)
     elif kind == "clifford":
-        circuit._clifford(step.data, qubits)
+        circuit.clifford(step.data, qubits)
     elif not qubits:
         return
     elif kind == "rotation":
-        circuit._rotations(step.data, step.letters, qubits)
+        circuit.rotations(*parts(step.data), step.letters, qubits)
     elif kind == "unitary":
-        circuit.unitary(step.data, qubits)
+        circuit.unitary(gate_matrix("matrix", step.data).ravel().tolist(), qubits)
     elif kind == "kraus":
-        circuit.kraus(step.data, qubits)
+        matrices = [gate_matrix("each of matrices", matrix) for matrix in step.data]
+        circuit.kraus([matrix.ravel().tolist() for matrix in matrices], qubits)
     elif kind == "channel":
         name, probabilities = step.data
-        circuit._noise(name, probabilities, qubits)
+        circuit.noise(name, probabilities, qubits)
     elif kind == "reset":
-        circuit.reset(qubits)
+        circuit.noise("reset", [], qubits)

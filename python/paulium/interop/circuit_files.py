@@ -1,15 +1,12 @@
-"""Circuit files: which format, and how wide."""
+"""Circuit files as the command line reads them."""
 
 from __future__ import annotations
 
 import os
 from pathlib import Path
 
-from paulium import _checks
-from paulium.circuit import Circuit, _unpickle_v1
-from paulium.interop import stim_circuits
-from paulium.interop.qasm import read_qasm
-from paulium.interop.text_files import read_text
+from paulium.circuit import Circuit
+from paulium.interop.circuit_formats import read_gates
 
 _SUFFIXES = (".qasm", ".qasm2", ".qasm3", ".stim")
 
@@ -21,27 +18,6 @@ def is_circuit_file(path: str | os.PathLike[str]) -> bool:
 
 
 def read_circuit(
-    path: str | os.PathLike[str], num_qubits: int | None = None, device_qubits: int = 0
+    path: str | os.PathLike[str], num_qubits: int | None, device_qubits: int
 ) -> Circuit:
-    """Without `num_qubits`, a file on physical qubits gets at least `device_qubits`."""
-    num_qubits = _checks.optional_count("num_qubits", num_qubits)
-    path = _checks.path("path", path)
-    text = read_text(path)
-    try:
-        if Path(path).suffix.lower() != ".stim":
-            circuit, physical = read_qasm(text, Path(path))
-        else:
-            circuit, physical = stim_circuits.convert_circuit(text), False
-            if not circuit.num_qubits:
-                raise ValueError("the file holds no circuit")
-        if num_qubits is None:
-            num_qubits = max(circuit.num_qubits, device_qubits if physical else 0)
-        if num_qubits < circuit.num_qubits:
-            raise ValueError(
-                f"the circuit has {circuit.num_qubits} qubits, so num_qubits cannot be {num_qubits}"
-            )
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-    if num_qubits == circuit.num_qubits:
-        return circuit
-    return _unpickle_v1(num_qubits, circuit._raw.gates())
+    return Circuit._wrap(read_gates(path, num_qubits, device_qubits))

@@ -6,8 +6,9 @@ import numbers
 from typing import Any
 
 from paulium import _checks
-from paulium.circuit import Circuit, check_expansion
+from paulium._core import Circuit
 from paulium.interop.circuit_builder import CircuitBuilder
+from paulium.interop.limits import check_expansion
 
 
 def convert_circuit(source: Any, qubit_order: Any) -> Circuit:

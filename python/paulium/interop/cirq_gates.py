@@ -14,7 +14,7 @@ import cirq
 import numpy as np
 import sympy
 
-from paulium.circuit import check_expansion
+from paulium.interop.limits import check_expansion
 from paulium.interop.steps import (
     MAX_MATRIX_QUBITS,
     NO_CONTROL,

@@ -64,8 +64,8 @@ def unread_beside(fields: Object, terms: int | None, has_identity: bool) -> Iter
     for key, value in fields:
         name = name_of(key)
         for_each_term = isinstance(value, list) and len(value) == terms
-        suspect = for_each_term or _CHANGES_OPERATOR(name)
-        suspect = suspect or (not has_identity and _NUCLEAR_ENERGY(name))
+        left_out = not has_identity and _NUCLEAR_ENERGY(name)
+        suspect = for_each_term or left_out or _CHANGES_OPERATOR(name)
         if suspect and _holds_number(value) and not _COUNTS_OR_NAMES(name):
             yield key
 

@@ -7,6 +7,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
+from paulium._labels import raw_string
 from paulium.interop.operator_tables import Header
 from paulium.interop.operator_terms import (
     FLAGS,
@@ -17,7 +18,6 @@ from paulium.interop.operator_terms import (
     refuse_brackets,
     shown,
 )
-from paulium.pauli_string import PauliString
 
 # Any letter passes here, so that the parser of labels can name a wrong one.
 _LABEL = r"[a-z]\d+(?:[ ,*]*[a-z]\d+)*|[a-z]+|\[[^\]]*\]"
@@ -167,7 +167,7 @@ class _Lines:
 
     def _check_first_labels(self) -> None:
         for label in self._terms.labels:
-            PauliString(label)
+            raw_string(label)
 
     def _add(self, place: int, line: str) -> None:
         sign, body = self._carried_sign, line.rstrip("+- \t")

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paulium import _checks
-from paulium.pauli_sum import PauliSum
+from paulium import _checks, _core
 
 
-def from_qiskit(op: Any) -> PauliSum:
+def from_qiskit(op: Any) -> _core.PauliSum:
     info = _checks.extra("qiskit.quantum_info", "qiskit")
     if isinstance(op, info.SparseObservable):
         op = info.SparsePauliOp.from_sparse_observable(op)
@@ -24,35 +23,34 @@ def from_qiskit(op: Any) -> PauliSum:
     values = op.coeffs if op.coeffs.dtype != object else np.array([*map(_number, op.coeffs)])
     phases = np.array([1, -1j, -1, 1j])[op.paulis.phase]
     x, z = _packed(op.paulis.x), _packed(op.paulis.z)
-    return PauliSum.from_arrays(x, z, values * phases, op.num_qubits)
+    return _core.PauliSum.from_arrays(x, z, values * phases, op.num_qubits)
 
 
-def to_qiskit(op: PauliSum, num_qubits: int | None) -> Any:
+def to_qiskit(op: _core.PauliSum) -> Any:
     info = _checks.extra("qiskit.quantum_info", "qiskit")
-    op = PauliSum(op, num_qubits)
     x, z, values = op.to_arrays()
     if not len(values):
         # Qiskit writes zero as 0 times the identity.
         x = z = np.zeros((1, x.shape[1]), np.uint64)
-        values = np.zeros(1)
+        values = np.zeros(1, complex)
     paulis = info.PauliList.from_symplectic(_bits(z, op.num_qubits), _bits(x, op.num_qubits))
     return info.SparsePauliOp(paulis, values.astype(complex), copy=False)
 
 
-def from_openfermion(op: Any) -> PauliSum:
+def from_openfermion(op: Any) -> _core.PauliSum:
     if not isinstance(op, _checks.extra("openfermion", "openfermion").QubitOperator):
         raise _checks.wrong_type("op", "a QubitOperator (map fermions to qubits first)", op)
     return _from_factors(op.terms.items(), int)
 
 
-def to_openfermion(op: PauliSum) -> Any:
+def to_openfermion(op: _core.PauliSum) -> Any:
     result = _checks.extra("openfermion", "openfermion").QubitOperator()
     # Its += would drop coefficients under 1e-8.
     result.terms = {tuple(factors): value for factors, value in _factors(op)}
     return result
 
 
-def from_pennylane(op: Any, wires: Iterable[Hashable] | None) -> PauliSum:
+def from_pennylane(op: Any, wires: Iterable[Hashable] | None) -> _core.PauliSum:
     pennylane = _checks.extra("pennylane", "pennylane")
     if isinstance(op, pennylane.pauli.PauliWord):
         sentence = {op: 1}
@@ -70,7 +68,7 @@ def from_pennylane(op: Any, wires: Iterable[Hashable] | None) -> PauliSum:
     return _from_factors(terms, _numbering("wires", wires, own_number))
 
 
-def to_pennylane(op: PauliSum, wires: Iterable[Hashable] | None) -> Any:
+def to_pennylane(op: _core.PauliSum, wires: Iterable[Hashable] | None) -> Any:
     pennylane = _checks.extra("pennylane", "pennylane")
     names = range(max(op.num_qubits, 1)) if wires is None else _names("wires", wires, op)
     word = pennylane.pauli.PauliWord
@@ -80,7 +78,7 @@ def to_pennylane(op: PauliSum, wires: Iterable[Hashable] | None) -> Any:
     return pennylane.ops.LinearCombination([value for _, value in terms], operators)
 
 
-def from_cirq(op: Any, qubits: Iterable[Hashable] | None) -> PauliSum:
+def from_cirq(op: Any, qubits: Iterable[Hashable] | None) -> _core.PauliSum:
     cirq = _checks.extra("cirq", "cirq")
     if isinstance(op, cirq.BaseDensePauliString):
         op, qubits = op.on(*cirq.LineQubit.range(len(op))), None
@@ -95,7 +93,7 @@ def from_cirq(op: Any, qubits: Iterable[Hashable] | None) -> PauliSum:
     return _from_factors(terms, _numbering("qubits", qubits, own_number))
 
 
-def to_cirq(op: PauliSum, qubits: Iterable[Hashable] | None) -> Any:
+def to_cirq(op: _core.PauliSum, qubits: Iterable[Hashable] | None) -> Any:
     cirq = _checks.extra("cirq", "cirq")
     names = cirq.LineQubit.range(op.num_qubits) if qubits is None else _names("qubits", qubits, op)
     gates = {"X": cirq.X, "Y": cirq.Y, "Z": cirq.Z}
@@ -126,22 +124,26 @@ def _number(value: Any) -> complex:
         ) from None
 
 
-def _factors(op: PauliSum) -> Iterator[tuple[list[tuple[int, str]], complex]]:
+def _factors(op: _core.PauliSum) -> Iterator[tuple[list[tuple[int, str]], complex]]:
     """Each term's (qubit, letter) pairs, by rising qubit, and its coefficient."""
-    for label, value in op.to_dict(sparse=True).items():
-        yield [(int(factor[1:]), factor[0]) for factor in label.split() if factor != "I"], value
+    for label, value in op.labelled(True, op.size):
+        factors = [(int(factor[1:]), factor[0]) for factor in label.split() if factor != "I"]
+        yield factors, _checks.simplest(value)
 
 
 def _from_factors(
     terms: Iterable[tuple[Iterable[tuple[Any, Any]], Any]], number_of: Callable[[Any], int]
-) -> PauliSum:
-    return PauliSum(
-        (" ".join(f"{letter}{number_of(name)}" for name, letter in factors) or "I", _number(value))
-        for factors, value in terms
-    )
+) -> _core.PauliSum:
+    labels, values = [], []
+    for factors, value in terms:
+        labels.append(" ".join(f"{letter}{number_of(name)}" for name, letter in factors) or "I")
+        values.append(_number(value))
+    return _core.PauliSum.from_labels(labels, values, None)
 
 
-def _names(argument: str, given: Iterable[Hashable], op: PauliSum | None = None) -> list[Hashable]:
+def _names(
+    argument: str, given: Iterable[Hashable], op: _core.PauliSum | None = None
+) -> list[Hashable]:
     if not isinstance(given, Iterable):
         raise _checks.wrong_type(argument, "a list", given)
     names = list(given)

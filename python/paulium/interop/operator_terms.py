@@ -8,8 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from paulium import _core
-from paulium.pauli_string import PauliString
-from paulium.pauli_sum import PauliSum
+from paulium._labels import raw_string
 
 UNSIGNED = r"(?:(?:\d+(?:[.,]\d*)?|\.\d+)(?:[ed][+-]?\d+)?|nan|inf)"
 NUMBER = rf"[+-]?(?:{UNSIGNED}(?:(?:[+-]{UNSIGNED})?[ij])?|\([^()]*\))"
@@ -94,17 +93,16 @@ class Terms:
         """Whether any label's meaning depends on the qubit order."""
         return any(label.isalpha() and len(label) > 1 for label in self.labels)
 
-    def build(self, reverse: bool) -> PauliSum:
+    def build(self, reverse: bool) -> _core.PauliSum:
         self._refuse_doubtful_marks()
         labels = self.labels
         if reverse:
             labels = [label[::-1] if label.isalpha() else label for label in labels]
         try:
-            raw = _core.PauliSum.from_labels(labels, self.coefficients, self.num_qubits)
+            return _core.PauliSum.from_labels(labels, self.coefficients, self.num_qubits)
         except ValueError:
             self._refuse_first_bad_label()
             raise
-        return PauliSum._wrap(raw)
 
     def _refuse_doubtful_marks(self) -> None:
         for mark, (place, text) in self._doubtful.items():
@@ -118,7 +116,7 @@ class Terms:
         fixed, widest = self.num_qubits, 0
         for place, label in zip(self.places, self.labels, strict=True):
             try:
-                width = PauliString(label).num_qubits
+                width = raw_string(label).num_qubits
             except ValueError as error:
                 raise ValueError(f"{self.unit} {place}: {error}") from None
             dense = label.isalpha() and label not in ("I", "i")

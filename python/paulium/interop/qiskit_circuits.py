@@ -7,8 +7,9 @@ from collections.abc import Hashable
 from typing import Any
 
 from paulium import _checks
-from paulium.circuit import Circuit, check_expansion
+from paulium._core import Circuit
 from paulium.interop.circuit_builder import CircuitBuilder
+from paulium.interop.limits import check_expansion
 
 
 class InstructionError(ValueError):

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from paulium.circuit import check_expansion
+from paulium.interop.limits import check_expansion
 from paulium.parameters import Angle, AngleLike, parts
 
 # A matrix on n qubits takes about 4ⁿ/2 gates.

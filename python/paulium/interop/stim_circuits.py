@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from paulium import _checks
-from paulium.circuit import Circuit, check_expansion
-from paulium.pauli_sum import PauliSum
+from paulium import _checks, _core
+from paulium._core import Circuit
+from paulium._labels import raw_string
+from paulium.interop.limits import check_expansion
 
 _CLIFFORDS = {"S_DAG": "sdg", "SQRT_X": "sx", "SQRT_X_DAG": "sxdg"} | {
     name: name.lower() for name in ("H", "S", "X", "Y", "Z", "CX", "CY", "CZ", "SWAP", "ISWAP")
@@ -103,7 +104,7 @@ class _Converter:
                 if item.name == "E":
                     chain.append(self._error(item))
                 elif item.name == "REPEAT":
-                    circuit._raw.extend((self.convert(item.body_copy()) * item.repeat_count)._raw)
+                    circuit.extend(self.convert(item.body_copy()).repeated(item.repeat_count))
                 else:
                     self._add(circuit, item)
         _add_chain(circuit, chain)
@@ -138,10 +139,10 @@ class _Converter:
             if phase.imag:
                 raise ValueError("a product of Paulis is not Hermitian")
             if item.name == "MPP":
-                circuit.pauli_error(0.5, _label(letters))
+                circuit.pauli_error(0.5, _string(letters))
             else:
                 turn = phase.real if item.name == "SPP" else -phase.real
-                circuit.pauli_rotation(turn * math.pi / 2, _label(letters))
+                circuit.pauli_rotation(turn * math.pi / 2, {}, _string(letters))
 
     def _add(self, circuit: Circuit, item: Any) -> None:
         name, numbers = item.name, item.gate_args_copy()
@@ -154,19 +155,19 @@ class _Converter:
                 "classical control, by a measurement record or a sweep bit, has no meaning here"
             )
         if name in _CLIFFORDS:
-            circuit._clifford(_CLIFFORDS[name], qubits)
+            circuit.clifford(_CLIFFORDS[name], qubits)
         elif name in _RESETS:
             distinct = list(dict.fromkeys(qubits))
-            circuit.reset(distinct)
+            circuit.noise("reset", [], distinct)
             for gate in _RESETS[name]:
-                circuit._clifford(gate, distinct)
+                circuit.clifford(gate, distinct)
         elif name in _MEASUREMENTS:
             # Averaged over its outcomes, a measurement of P applies P half of the time.
             for group in item.target_groups():
                 letters = zip((target.value for target in group), _MEASUREMENTS[name], strict=True)
-                circuit.pauli_error(0.5, _label(dict(letters)))
+                circuit.pauli_error(0.5, _string(dict(letters)))
         elif self._stim.gate_data(name).is_unitary:
-            circuit._raw.unitary(_clifford_matrix(self._stim, name), qubits)
+            circuit.unitary(_clifford_matrix(self._stim, name), qubits)
         else:
             _add_noise(circuit, name, numbers, qubits)
 
@@ -181,18 +182,19 @@ def _placed(place: str) -> Iterator[None]:
 
 def _add_noise(circuit: Circuit, name: str, numbers: list[float], qubits: list[int]) -> None:
     if name in ("X_ERROR", "Y_ERROR", "Z_ERROR"):
-        circuit.pauli_channel([numbers[0] * (letter == name[0]) for letter in "XYZ"], qubits)
+        circuit.noise(
+            "pauli_channel", [numbers[0] * (letter == name[0]) for letter in "XYZ"], qubits
+        )
     elif name == "DEPOLARIZE1":
-        circuit.depolarize(numbers[0], qubits)
+        circuit.noise("depolarize", numbers, qubits)
     elif name == "DEPOLARIZE2":
-        circuit._noise("depolarize2", numbers, qubits)
+        circuit.noise("depolarize2", numbers, qubits)
     elif name in ("PAULI_CHANNEL_1", "HERALDED_PAULI_CHANNEL_1"):
-        circuit.pauli_channel(numbers[-3:], qubits)
+        circuit.noise("pauli_channel", numbers[-3:], qubits)
     elif name == "HERALDED_ERASE":
-        circuit.depolarize(0.75 * numbers[0], qubits)
+        circuit.noise("depolarize", [0.75 * numbers[0]], qubits)
     elif name == "PAULI_CHANNEL_2":
-        pairs = list(zip(qubits[::2], qubits[1::2], strict=True))
-        circuit.kraus(_mixture(list(zip(numbers, _PAIRS, strict=True))), pairs)
+        circuit.kraus(_mixture(list(zip(numbers, _PAIRS, strict=True))), qubits)
     else:
         raise ValueError("Paulium does not know this instruction")
 
@@ -201,7 +203,7 @@ def _add_chain(circuit: Circuit, chain: list[tuple[float, dict[int, str]]]) -> N
     """Errors of which one at most happens, each with its overall probability."""
     qubits = sorted({qubit for _, letters in chain for qubit in letters})
     if len(chain) == 1:
-        circuit.pauli_error(chain[0][0], _label(chain[0][1]))
+        circuit.pauli_error(chain[0][0], _string(chain[0][1]))
     elif qubits:
         errors = [(p, "".join(letters.get(q, "I") for q in qubits)) for p, letters in chain]
         circuit.kraus(_mixture(errors), qubits)
@@ -209,12 +211,14 @@ def _add_chain(circuit: Circuit, chain: list[tuple[float, dict[int, str]]]) -> N
 
 def _mixture(errors: list[tuple[float, str]]) -> list[Any]:
     nothing = 1 - sum(p for p, _ in errors), "I" * len(errors[0][1])
-    return [math.sqrt(p) * _pauli_matrix(label) for p, label in [nothing, *errors] if p > 0]
+    return [
+        (math.sqrt(p) * _pauli_entries(label)).tolist() for p, label in [nothing, *errors] if p > 0
+    ]
 
 
 @functools.cache
-def _pauli_matrix(label: str) -> Any:
-    return PauliSum({label: 1}, len(label)).to_matrix()
+def _pauli_entries(label: str) -> Any:
+    return _core.to_matrix(_core.PauliSum.from_labels([label], [1], len(label))).ravel()
 
 
 @functools.cache
@@ -225,5 +229,5 @@ def _clifford_matrix(stim: Any, name: str) -> list[complex]:
     return list((exact / np.linalg.norm(exact[0])).ravel())
 
 
-def _label(letters: dict[int, str]) -> str:
-    return " ".join(f"{letter}{qubit}" for qubit, letter in letters.items()) or "I"
+def _string(letters: dict[int, str]) -> _core.PauliString:
+    return raw_string(" ".join(f"{letter}{qubit}" for qubit, letter in letters.items()) or "I")

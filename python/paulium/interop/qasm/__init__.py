@@ -10,7 +10,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from paulium import _checks
-from paulium.circuit import Circuit
+from paulium._core import Circuit
 from paulium.interop.qasm import version2
 from paulium.interop.qasm.sources import BLANK
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from openqasm3 import ast
 
-from paulium.circuit import check_expansion
+from paulium.interop.limits import check_expansion
 from paulium.interop.qasm import library, values
 from paulium.interop.qasm.expressions import Evaluator, Scope
 from paulium.interop.qasm.library import Gate

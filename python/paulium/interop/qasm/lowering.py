@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from paulium.circuit import Circuit
+from paulium._core import Circuit
 from paulium.interop.circuit_builder import CircuitBuilder
 from paulium.interop.qasm.library import CX, SDG, TDG, H, S, T, X, block, ctrl, p, ry, rz, rzz, u
 from paulium.interop.qasm.operations import Block, Broadcast, Controlled, Named, Operation, placed

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from paulium.circuit import Circuit
+from paulium._gates import gate_matrix
 from paulium.interop.circuit_builder import CircuitBuilder
 from paulium.interop.steps import Step, unitary
 
@@ -65,11 +65,13 @@ def read_pragma(command: str) -> tuple[Step, str] | None:
     if arguments.ndim != 3 or (name == "unitary" and len(arguments) != 1):
         raise ValueError(f"{name} takes {'a matrix' if name == 'unitary' else 'matrices'}")
     qubits = range(arguments.shape[1].bit_length() - 1)
+    gate_matrix("matrix" if name == "unitary" else "each of matrices", arguments[0])
     if name == "unitary":
-        Circuit(len(qubits)).unitary(arguments[0], qubits)
-        return unitary(arguments[0], qubits), found[4]
-    Circuit(len(qubits)).kraus(arguments, qubits)
-    return Step("kraus", qubits, list(arguments), noise=True), found[4]
+        step = unitary(arguments[0], qubits)
+    else:
+        step = Step("kraus", qubits, list(arguments), noise=True)
+    CircuitBuilder(len(qubits)).add([step])
+    return step, found[4]
 
 
 def _numbers(text: str) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from paulium.circuit import check_expansion
+from paulium.interop.limits import check_expansion
 from paulium.interop.qasm.expressions import Qubits, Scope
 from paulium.interop.qasm.operations import Block, Broadcast, Operation, size
 from paulium.interop.qasm.sources import check_bits

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from paulium.circuit import check_expansion
+from paulium.interop.limits import check_expansion
 from paulium.interop.text_files import MAX_FILE_BYTES, read_text
 
 MAX_QUBITS = 1 << 24

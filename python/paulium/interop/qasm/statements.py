@@ -12,7 +12,7 @@ from typing import Any
 
 from openqasm3 import ast
 
-from paulium.circuit import check_expansion
+from paulium.interop.limits import check_expansion
 from paulium.interop.qasm import syntax, values
 from paulium.interop.qasm.expressions import Evaluator, Qubits, Scope, Variable
 from paulium.interop.qasm.gate_calls import GateCalls

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from paulium import _checks
-from paulium.circuit import Circuit, check_expansion
+from paulium._core import Circuit
 from paulium.interop import qiskit_circuits
+from paulium.interop.limits import check_expansion
 from paulium.interop.qasm.sources import BLANK, COMMENT, Includes, check_bits
 
 _LIBRARIES = ("qelib1.inc", "hqslib1.inc", "hqslib1_dev.inc")
