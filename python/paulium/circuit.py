@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import os
+import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -18,6 +19,8 @@ from paulium.pauli_string import PauliString
 
 Qubits: TypeAlias = int | Iterable[int]
 Pairs: TypeAlias = Sequence[int] | Iterable[Sequence[int]]
+
+_HANDOVER = threading.RLock()
 
 
 class Circuit:
@@ -33,18 +36,40 @@ class Circuit:
     (6, 13)
     """
 
-    __slots__ = ("_raw",)
-    _raw: _core.Circuit
+    __slots__ = ("_gates", "_lent", "_prefix")
+    _gates: _core.Circuit
+    # Once `+=` has handed `_gates` on, only this many of them belong to this circuit.
+    _prefix: int | None
+    # A reader, perhaps on another thread, may hold `_gates`, so `+=` must not append to them.
+    _lent: bool
     __array_ufunc__ = None
 
     def __init__(self, num_qubits: int) -> None:
-        self._raw = _core.Circuit(_checks.count("num_qubits", num_qubits))
+        self._hold(_core.Circuit(_checks.count("num_qubits", num_qubits)))
 
     @classmethod
     def _wrap(cls, raw: _core.Circuit) -> Circuit:
         circuit = object.__new__(cls)
-        circuit._raw = raw
+        circuit._hold(raw)
         return circuit
+
+    def _hold(self, raw: _core.Circuit) -> None:
+        self._gates, self._prefix, self._lent = raw, None, False
+
+    def _own(self) -> _core.Circuit:
+        """The gates, to append to. They are copied first if they were handed on."""
+        if self._prefix is not None:
+            with _HANDOVER:
+                if self._prefix is not None:
+                    self._gates, self._prefix = self._gates.slice(0, self._prefix, 1), None
+        return self._gates
+
+    @property
+    def _raw(self) -> _core.Circuit:
+        """The gates, to read them all. That costs as much as the copy which `+=` then makes."""
+        with _HANDOVER:
+            self._lent = True
+            return self._own()
 
     @staticmethod
     def from_file(path: str | os.PathLike[str], num_qubits: int | None = None) -> Circuit:
@@ -105,10 +130,11 @@ class Circuit:
     @property
     def num_qubits(self) -> int:
         """The width."""
-        return self._raw.num_qubits
+        return self._gates.num_qubits
 
     def __len__(self) -> int:
-        return self._raw.size
+        with _HANDOVER:
+            return self._gates.size if self._prefix is None else self._prefix
 
     def gate_counts(self) -> dict[str, int]:
         """How many gates there are of each kind. Rotations go by their letters, as in `rzz`."""
@@ -143,6 +169,18 @@ class Circuit:
             return NotImplemented
         return self._wrap(self._raw.plus(other._raw))
 
+    def __iadd__(self, other: Circuit) -> Circuit:
+        """As `+`, so other names for this circuit keep its value. A loop of these is linear."""
+        if not isinstance(other, Circuit):
+            return NotImplemented
+        with _HANDOVER:
+            more = other._raw
+            if self._lent or self._prefix is not None:
+                return self + other
+            self._prefix = self._gates.size
+            self._gates.extend(more)
+            return self._wrap(self._gates)
+
     def __mul__(self, repeats: int) -> Circuit:
         return self._wrap(self._raw.repeated(_checks.count("the number of repeats", repeats)))
 
@@ -153,7 +191,7 @@ class Circuit:
         chosen = range(len(self))[index]
         if isinstance(chosen, int):
             chosen = range(chosen, chosen + 1)
-        return self._wrap(self._raw.slice(max(chosen.start, 0), len(chosen), chosen.step))
+        return self._wrap(self._gates.slice(max(chosen.start, 0), len(chosen), chosen.step))
 
     def __eq__(self, other: object) -> bool:
         return self._raw.equals(other._raw) if isinstance(other, Circuit) else NotImplemented
@@ -167,16 +205,16 @@ class Circuit:
         return _unpickle_v1, (self.num_qubits, self._raw.gates())
 
     def _clifford(self, name: str, indices: list[int]) -> Circuit:
-        self._raw.clifford(name, indices)
+        self._own().clifford(name, indices)
         return self
 
     def _rotations(self, angle: AngleLike, letters: str, indices: list[int]) -> Circuit:
-        self._raw.rotations(*parts(angle), letters, indices)
+        self._own().rotations(*parts(angle), letters, indices)
         return self
 
     def _noise(self, name: str, probabilities: Iterable[float], indices: list[int]) -> Circuit:
         checked = [_checks.real(f"{name}: a probability", p) for p in probabilities]
-        self._raw.noise(name, checked, indices)
+        self._own().noise(name, checked, indices)
         return self
 
     def _qubits(self, qubits: Qubits) -> list[int]:
@@ -292,13 +330,13 @@ class Circuit:
 
     def pauli_rotation(self, angle: AngleLike, label: str | PauliString) -> Circuit:
         """exp(-i angle P / 2) for a string P of any weight."""
-        self._raw.pauli_rotation(*parts(angle), PauliString(label)._raw)
+        self._own().pauli_rotation(*parts(angle), PauliString(label)._raw)
         return self
 
     def unitary(self, matrix: ArrayLike, qubits: Qubits | Iterable[Qubits]) -> Circuit:
         """A matrix on one, two or three qubits, of which the first is the most significant."""
         entries = gate_matrix("matrix", matrix)
-        self._raw.unitary(entries.ravel().tolist(), self._groups(qubits, len(entries)))
+        self._own().unitary(entries.ravel().tolist(), self._groups(qubits, len(entries)))
         return self
 
     def kraus(self, matrices: Iterable[ArrayLike], qubits: Qubits | Iterable[Qubits]) -> Circuit:
@@ -307,7 +345,7 @@ class Circuit:
             raise _checks.wrong_type("matrices", "a list of matrices", matrices)
         listed = [gate_matrix("each of matrices", matrix) for matrix in matrices]
         on = self._groups(qubits, len(listed[0])) if listed else []
-        self._raw.kraus([matrix.ravel().tolist() for matrix in listed], on)
+        self._own().kraus([matrix.ravel().tolist() for matrix in listed], on)
         return self
 
     def depolarize(self, p: float, qubits: Qubits) -> Circuit:
@@ -330,7 +368,7 @@ class Circuit:
 
     def pauli_error(self, p: float, label: str | PauliString) -> Circuit:
         """A string of any weight, with probability p."""
-        self._raw.pauli_error(_checks.real("the probability p", p), PauliString(label)._raw)
+        self._own().pauli_error(_checks.real("the probability p", p), PauliString(label)._raw)
         return self
 
     def amplitude_damping(self, gamma: float, qubits: Qubits) -> Circuit:
