@@ -12,7 +12,7 @@ from paulium import _checks
 from paulium.circuit import Circuit
 from paulium.options import Options
 from paulium.pauli_sum import PauliSum
-from paulium.propagation import expectation
+from paulium.propagation import expectations
 
 try:
     from qiskit import QuantumCircuit
@@ -85,13 +85,17 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
             np.broadcast_to(np.arange(part.size).reshape(part.shape), pub.shape).ravel()
             for part in (pub.observables, points)
         )
-        # Entries are taken point by point, so that one bound circuit is in memory at a time.
-        entries = np.argsort(point_at).reshape(points.size, pub.size // max(points.size, 1))
+        rows = points.as_array(pub.circuit.parameters).reshape(points.size, points.num_parameters)
+        # Entries with the same values share a call, and one bound circuit is in memory at a time.
+        groups: dict[tuple[float, ...], list[int]] = {}
+        keys = list(map(tuple, rows.tolist()))
+        for entry, point in enumerate(point_at):
+            groups.setdefault(keys[point], []).append(entry)
         figures = np.zeros((3, pub.size))
-        for row, circuit in zip(entries, _bound_circuits(pub.circuit, points), strict=True):
-            for entry in row:
-                found = expectation(sums[sum_at[entry]], circuit, "0", **self._options)
-                figures[:, entry] = found.value.real, found.error_bound, found.discarded_norm
+        for at, circuit in zip(groups.values(), _bound_circuits(pub.circuit, groups), strict=True):
+            found = expectations([sums[k] for k in sum_at[at]], circuit, **self._options)
+            table = np.hstack([found.values.real, found.error_bound, found.discarded_norm])
+            figures[:, at] = table.T
         if pub.precision:
             figures[0] = np.random.default_rng(self.seed).normal(figures[0], pub.precision)
         evs, error_bound, discarded_norm = (row.reshape(pub.shape) for row in figures)
@@ -154,18 +158,17 @@ def _as_sum(observable: Any, width: int) -> PauliSum:
     return PauliSum.from_arrays(x, z, values.real, width)
 
 
-def _bound_circuits(source: Any, points: Any) -> Iterator[Circuit]:
+def _bound_circuits(source: Any, rows: Iterable[tuple[float, ...]]) -> Iterator[Circuit]:
     try:
         template = Circuit.from_qiskit(source)
     except ValueError:
         # Qiskit can bind angles that are not linear. Any other refusal will come again.
         template = None
     if template is None:
-        for index in np.ndindex(*points.shape):
-            yield Circuit.from_qiskit(points.bind(source, index))
+        yield from (Circuit.from_qiskit(source.assign_parameters(row)) for row in rows)
         return
     names, used = [parameter.name for parameter in source.parameters], set(template.parameters)
-    for row in points.as_array(source.parameters).reshape(points.size, len(names)).tolist():
+    for row in rows:
         yield template.bind({name: x for name, x in zip(names, row, strict=True) if name in used})
 
 

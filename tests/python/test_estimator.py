@@ -8,6 +8,7 @@ from qiskit.primitives.containers import ObservablesArray
 from qiskit.primitives.containers.estimator_pub import EstimatorPub
 from qiskit.quantum_info import Pauli, PauliList, SparseObservable, SparsePauliOp
 
+import paulium as pm
 from paulium.qiskit import Estimator
 
 ANSATZ = efficient_su2(3, reps=1)
@@ -47,6 +48,28 @@ def test_the_error_figures_cover_the_truncation():
     assert error.max() > 1e-3
     assert (error <= ours.metadata["error_bound"] + 1e-12).all()
     assert 0 < ours.metadata["discarded_norm"].sum() < ours.metadata["error_bound"].sum()
+
+
+def test_observables_with_the_same_values_share_a_call(monkeypatch):
+    calls = []
+
+    def counted(ops, *arguments, **options):
+        calls.append(len(ops))
+        return pm.expectations(ops, *arguments, **options)
+
+    monkeypatch.setattr("paulium.qiskit.expectations", counted)
+    observables = [SparsePauliOp(label) for label in ("XYI", "ZIY", "IXX")]
+    points = POINTS[0, [0, 1, 0], None]
+    result = Estimator(threshold=0.05).run([(ANSATZ, observables, points)]).result()[0]
+    assert calls == [6, 3]
+    for row, column in np.ndindex(3, 3):
+        circuit = pm.Circuit.from_qiskit(ANSATZ.assign_parameters(points[row, 0]))
+        alone = pm.expectation(
+            pm.PauliSum.from_qiskit(observables[column]), circuit, threshold=0.05
+        )
+        assert result.data.evs[row, column] == pytest.approx(alone.value, abs=1e-14)
+        for name in ("error_bound", "discarded_norm"):
+            assert result.metadata[name][row, column] == pytest.approx(getattr(alone, name))
 
 
 def test_projectors_on_a_wide_circuit():
