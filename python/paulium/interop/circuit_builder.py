@@ -8,7 +8,6 @@ import numpy as np
 
 from paulium._core import Circuit
 from paulium._gates import gate_matrix
-from paulium.interop.limits import check_expansion
 from paulium.interop.steps import TOLERANCE, Step, matrix_of
 from paulium.interop.synthesis import native
 from paulium.parameters import parts
@@ -72,7 +71,6 @@ def _append(circuit: Circuit, step: Step) -> None:
     if step.controls or (kind == "unitary" and len(qubits) > 3):
         for part in native(step):
             _append(circuit, part)
-        check_expansion(circuit.size)
     elif kind == "clifford":
         circuit.clifford(step.data, qubits)
     elif not qubits:
