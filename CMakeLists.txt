@@ -5,6 +5,7 @@ set(PAULIUM_MPI AUTO CACHE STRING "Build with MPI: ON, OFF or AUTO")
 option(PAULIUM_PYTHON "Build the Python module" OFF)
 option(PAULIUM_TESTS "Build the tests" OFF)
 option(PAULIUM_BENCH "Build the C++ benchmarks" OFF)
+option(PAULIUM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -20,6 +21,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-ffp-contract=off -Wall -Wextra)
 # -O3 takes half as long again to compile.
 add_compile_options($<$<CONFIG:Release>:-O2>)
+
+if(PAULIUM_SANITIZE)
+  add_compile_options(-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 function(paulium_missing what debian conda)
   message(FATAL_ERROR "Paulium needs ${what}, which was not found. "

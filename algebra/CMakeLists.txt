@@ -4,6 +4,7 @@ paulium_library(algebra
   src/circuit.cpp
   src/gate.cpp
   src/gf2.cpp
+  src/interrupt.cpp
   src/labels.cpp
   src/lattices.cpp
   src/pauli_string.cpp

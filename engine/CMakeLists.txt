@@ -14,19 +14,27 @@ if(NOT XSIMD_INCLUDE_DIR)
 endif()
 target_include_directories(paulium_engine SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR})
 
-# Kernels are optimised in every build type: their helpers must be inlined (see kernels.hpp).
+# Kernels are optimised in every build type: their helpers must be inlined (see kernels.hpp). With
+# sanitizers that takes too long, and one SIMD level stands for both.
+if(PAULIUM_SANITIZE)
+  target_compile_definitions(paulium_engine PRIVATE PAULIUM_NO_AVX512)
+else()
+  set(kernel_optimisation -O2)
+endif()
 function(paulium_kernels name)
   target_sources(paulium_engine PRIVATE src/kernels/${name}.cpp)
   set_source_files_properties(src/kernels/${name}.cpp PROPERTIES
-    COMPILE_OPTIONS "-O2;$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>;-fno-tree-vectorize;-fno-math-errno;${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
+    COMPILE_OPTIONS "${kernel_optimisation};$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>;-fno-tree-vectorize;-fno-math-errno;${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 paulium_kernels(scalar)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   paulium_kernels(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
-  # g++ 12 warns about its own AVX-512 intrinsics.
-  paulium_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mavx512cd -mbmi -mbmi2 -mpopcnt
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  if(NOT PAULIUM_SANITIZE)
+    # g++ 12 warns about its own AVX-512 intrinsics.
+    paulium_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mavx512cd -mbmi -mbmi2
+      -mpopcnt $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   paulium_kernels(neon)
 endif()

@@ -11,6 +11,12 @@ function(paulium_test_program name)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
+# Older sanitizers cannot start where the kernel randomises addresses widely.
+execute_process(COMMAND setarch -R true RESULT_VARIABLE no_setarch OUTPUT_QUIET ERROR_QUIET)
+if(NOT no_setarch)
+  set(fixed_addresses setarch -R)
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS algebra/*.cpp)
 paulium_test_program(algebra_tests ${sources})
 target_link_libraries(algebra_tests PRIVATE paulium_algebra)
@@ -20,6 +26,15 @@ file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp)
 paulium_test_program(engine_tests ${sources} support/reference.cpp)
 target_link_libraries(engine_tests PRIVATE paulium::paulium TBB::tbb)
 target_include_directories(engine_tests PRIVATE ${PROJECT_SOURCE_DIR}/engine/src)
+if(PAULIUM_SANITIZE)
+  # Two shards, for two cores.
+  foreach(shard 0 1)
+    add_test(NAME engine_sanitized_${shard} COMMAND ${fixed_addresses} $<TARGET_FILE:engine_tests>)
+    set_tests_properties(engine_sanitized_${shard} PROPERTIES
+      ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${shard}")
+  endforeach()
+  return()
+endif()
 add_test(NAME engine COMMAND engine_tests)
 
 if(CMAKE_CROSSCOMPILING)
@@ -50,11 +65,6 @@ paulium_test_program(transport_tsan_tests ${tests} ${sources})
 target_include_directories(transport_tsan_tests PRIVATE ${PROJECT_SOURCE_DIR}/transport/include)
 target_compile_options(transport_tsan_tests PRIVATE -fsanitize=thread -g1)
 target_link_options(transport_tsan_tests PRIVATE -fsanitize=thread)
-# Older sanitizers cannot start where the kernel randomises addresses widely.
-execute_process(COMMAND setarch -R true RESULT_VARIABLE no_setarch OUTPUT_QUIET ERROR_QUIET)
-if(NOT no_setarch)
-  set(fixed_addresses setarch -R)
-endif()
 add_test(NAME transport_tsan
   COMMAND ${fixed_addresses} $<TARGET_FILE:transport_tsan_tests> --gtest_filter=-*PastTheIntLimit)
 

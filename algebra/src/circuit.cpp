@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "paulium/algebra/interrupt.hpp"
+
 namespace paulium {
 namespace {
 
@@ -179,14 +181,20 @@ Circuit Circuit::operator*(std::size_t repeats) const {
   if (gates_.empty()) return repeated;
   repeated.check_room(std::min(repeats, kMaxGates + 1) * size());
   repeated.gates_.reserve(repeats * size());
-  for (std::size_t k = 0; k < repeats; ++k) repeated += *this;
+  for (std::size_t k = 0; k < repeats; ++k) {
+    InterruptHook::poll();
+    repeated += *this;
+  }
   return repeated;
 }
 
 Circuit Circuit::adjoint() const {
   Circuit inverse(num_qubits_);
   std::transform(gates_.rbegin(), gates_.rend(), std::back_inserter(inverse.gates_),
-                 [](const Gate& gate) { return paulium::adjoint(gate); });
+                 [](const Gate& gate) {
+                   InterruptHook::poll();
+                   return paulium::adjoint(gate);
+                 });
   return inverse;
 }
 

@@ -288,9 +288,9 @@ def figures(
     stats = Stats(**outcome.stats())
     if stats.suggested_threshold:
         advice = (
-            "most rotation angles are too small for the threshold to keep any branch, so the "
-            f"operator hardly evolves: set threshold to {stats.suggested_threshold:.0e} or less, "
-            "or take longer steps"
+            "some rotation angles or rates are too small for the threshold to keep their branches, "
+            "so the result misses their effect: set threshold to "
+            f"{stats.suggested_threshold:.0e} or less"
         )
         doubt = f"{doubt}; {advice}" if doubt else advice
     if doubt:

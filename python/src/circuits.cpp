@@ -55,12 +55,21 @@ void bind_circuits(py::module_& module) {
       .def("bind", &Circuit::bind)
       .def("extend", [](Circuit& circuit, const Circuit& more) { circuit += more; })
       .def("plus", [](const Circuit& a, const Circuit& b) { return a + b; })
-      .def("repeated", &Circuit::operator*)
-      .def("adjoint", &Circuit::adjoint)
+      // By value: another Python thread could append to the circuit once the GIL is free.
+      // NOLINTBEGIN(performance-unnecessary-value-param)
+      .def("repeated",
+           [](Circuit circuit, std::size_t repeats) {
+             return repeats == 1 ? std::move(circuit)
+                                 : long_call([&] { return circuit * repeats; });
+           })
+      .def("adjoint", [](Circuit circuit) { return long_call([&] { return circuit.adjoint(); }); })
+      // NOLINTEND(performance-unnecessary-value-param)
       .def("slice", &Circuit::slice)
       .def("equals", [](const Circuit& a, const Circuit& b) { return a == b; })
       .def("gates", describe_gates);
 
+  module.attr("MAX_GATES") = Circuit::kMaxGates;
+  module.attr("MAX_QUBITS") = kMaxQubits;
   module.def("square_lattice", lattices::square);
   module.def("heavy_hex_lattice", lattices::heavy_hex);
 }

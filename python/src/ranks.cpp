@@ -37,6 +37,7 @@ void bind_ranks(py::module_& module) {
   py::class_<Launch>(module, "Launch")
       .def(py::init(&Launch::find))
       .def_readonly("rank", &Launch::rank)
+      .def_readonly("ranks", &Launch::ranks)
       .def_readonly("may_be_inherited", &Launch::may_be_inherited)
       .def_property_readonly("may_have_peers", &Launch::may_have_peers);
   module.def("world", Comm::world, Long());

@@ -6,10 +6,12 @@ void bind_states(py::module_& module) {
   py::class_<State>(module, "State")
       .def(py::init<std::string_view>())
       .def_static("bloch", [](std::vector<Bloch> vectors) { return State(std::move(vectors)); })
-      .def_static("stabilizer",
-                  [](const std::vector<std::string>& generators) {
-                    return State(StabilizerState(generators));
-                  })
+      .def_static(
+          "stabilizer",
+          [](const std::vector<std::string>& generators) {
+            return State(StabilizerState(generators));
+          },
+          Long())
       .def_static("vector",
                   [](const Input<Complex>& amplitudes, bool big) {
                     const auto values = span_of(amplitudes);

@@ -125,35 +125,49 @@ TEST_F(Batch, BytesThatGoBadDuringASaveLeaveTheEarlierCheckpoint) {
   EXPECT_TRUE(same_bits(resumed.op, propagate(op, circuit, {.threshold = 1e-3}).op));
 }
 
+/// A rank can only outlive a failure if it has made its last call. So the test ends with a barrier,
+/// and a failure must end every rank unless the failing one has entered that barrier.
 TEST_F(Batch, AFailureAtAnyTransportCallEndsEveryRank) {
   constexpr int kRanks = 3;
-  const auto run_with_failure_at = [&](long victim) {
+  const auto job = [](const Comm& comm) {
+    return propagate(central_zz(2), tilted_ising(2, 1),
+                     {.max_terms = 9, .threads = 2, .comm = comm});
+  };
+  const Result expected = job({});
+  long before_the_barrier = 0;
+  for (long victim = 0;; ++victim) {
     std::atomic<long> calls = 0;
-    std::atomic<int> ended = 0;
-    transport::LoopbackOptions network;
-    network.observer = [&](const transport::LoopbackCall& /*call*/) {
-      if (calls++ == victim) throw std::runtime_error("injected");
+    std::atomic<int> failed_rank = -1;
+    std::array<std::atomic<bool>, kRanks> in_barrier{};
+    std::array<std::atomic<bool>, kRanks> ended{};
+    std::atomic<bool> failed_in_barrier = false;
+    const auto observer = [&](const transport::LoopbackCall& call) {
+      if (calls++ != victim) return;
+      failed_rank = call.rank;
+      failed_in_barrier = in_barrier[call.rank].load();
+      throw std::runtime_error("injected");
     };
     const auto body = [&](const Comm& comm) {
       try {
-        propagate(central_zz(2), tilted_ising(2, 1), {.max_terms = 9, .threads = 2, .comm = comm});
-        // A rank may finish its last call before another fails in it.
+        const Result result = job(comm);
+        EXPECT_EQ(result.op.size(), expected.op.size());
+        EXPECT_NEAR(result.error_bound, expected.error_bound, 1e-12);
+        in_barrier[comm.rank()] = true;
         comm.check_others();
       } catch (const std::runtime_error& error) {
         EXPECT_TRUE(std::string(error.what()).ends_with(": injected")) << error.what();
-        ++ended;
+        ended[comm.rank()] = true;
       }
     };
-    transport::run_loopback(kRanks, body, network);
-    return ended.load();
-  };
-  long victim = 0;
-  long ended_all = 0;
-  for (int ended = 0; (ended = run_with_failure_at(victim)) > 0; ++victim) {
-    ended_all += ended == kRanks ? 1 : 0;
+    transport::run_loopback(kRanks, body, {.observer = observer});
+    if (failed_rank < 0) break;
+    for (int rank = 0; rank < kRanks; ++rank) {
+      EXPECT_TRUE(ended[rank] || (failed_in_barrier && rank != failed_rank))
+          << "rank " << rank << " went on after call " << victim;
+    }
+    before_the_barrier += failed_in_barrier ? 0 : 1;
   }
-  EXPECT_GT(victim, 500);
-  EXPECT_GT(ended_all, victim - 30);
+  EXPECT_GT(before_the_barrier, 500);
 }
 
 TEST_F(Batch, NoRankEverReceivesTheWholeSum) {

@@ -53,13 +53,4 @@ TEST(Memory, AFreedSumGoesBackToTheSystem) {
   EXPECT_LE(engine::idle_pool_bytes(), 32 << 20);
 }
 
-TEST(Products, EveryPowerIsTruncated) {
-  const PauliSum op("X0 + 0.01 Z0 + 0.5 Y0 Y1");
-  EXPECT_TRUE(power(op, 1, {.threshold = 0.1}) == PauliSum("X0 + 0.5 Y0 Y1"));
-  EXPECT_TRUE(power(op, 1, {.max_weight = 1}) == PauliSum("X0 + 0.01 Z0"));
-  EXPECT_TRUE(power(op, 1, {.max_terms = 1}) == PauliSum("X0"));
-  EXPECT_EQ(power(op, 0, {.threshold = 2}).size(), 0);
-  EXPECT_TRUE(throws("threshold", [&] { power(op, 1, {.threshold = -1}); }));
-}
-
 }  // namespace paulium::test

@@ -18,6 +18,11 @@ def test_the_version_and_the_help_need_no_mpi(task):
     assert "JOB.toml" in command("run", "--help", **variables)[0]
 
 
+@pytest.mark.parametrize("variable", ["PMI_RANK", "PALS_RANKID"])
+def test_a_stray_rank_does_not_silence_the_version(variable):
+    assert command("--version", **{variable: "1"})[0] == f"paulium {pm.__version__}\n"
+
+
 def test_the_version_is_printed_once_under_mpiexec():
     assert command("--version", ranks=2)[0] == f"paulium {pm.__version__}\n"
 

@@ -95,6 +95,55 @@ def test_angles_that_keep_no_branch_warn_once(call):
     assert f"{result.stats.suggested_threshold:.0e}" in str(caught[0].message)
 
 
+@pytest.mark.parametrize(
+    ("call", "threshold", "expected"),
+    [
+        (
+            lambda **o: pm.evolve("Z0 + X0", "50 Z0", [100], ["0.05 X0 + 0.05j Y0"], state="1", **o),
+            1e-3,
+            1 - 2 / np.e,
+        ),
+        (
+            lambda **o: pm.evolve("Z0 + X1", "X0 + 1000 Z1", [1], state="0", **o),
+            1e-2,
+            np.cos(2),
+        ),
+        (lambda **o: pm.thermal("0.01 X0 + 100 Z1", [50], ["X0"], **o), 1e-3, -np.tanh(0.5)),
+    ],
+    ids=["weak decay", "weak field", "thermal"],
+)
+def test_a_slow_process_beside_a_fast_one_warns_and_is_mended(call, threshold, expected):
+    with pytest.warns(UserWarning, match="too small"):
+        threshold = call(threshold=threshold).stats.suggested_threshold
+    found = call(threshold=threshold)
+    assert found.stats.suggested_threshold == 0
+    assert np.ravel(found.values)[0] == pytest.approx(expected, abs=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("op", "circuit", "threshold"),
+    [
+        ("Z0", pm.Circuit(2).rx(1e-4, 0).rx(0.3, 1).ry(0.3, 1) * 5000, 1e-3),
+        ("Z0", pm.Circuit(2).amplitude_damping(1e-4, 0).rx(0.3, 1) * 5000, 1e-3),
+        ("Z5", pm.trotter(ISING, 1, 300), 3e-3),
+    ],
+    ids=["one weak drive", "weak decay", "branches just over the threshold"],
+)
+def test_a_process_that_is_lost_or_nearly_so_warns(op, circuit, threshold):
+    with pytest.warns(UserWarning, match="too small"):
+        pm.expectation(op, circuit, threshold=threshold)
+
+
+@pytest.mark.parametrize("times", [[1, 0.2, 0.6], [1, 0.5, 0], [-1, 1, -0.3, 0.4], [0.5, 1, 0.5]])
+def test_the_order_of_the_times_costs_no_accuracy(times):
+    options = {"state": "0", "threshold": 1e-4}
+    found = pm.evolve("Z2", SMALL, times, **options)
+    alone = pm.evolve("Z2", SMALL, times[-1:], **options)
+    assert found.values == pytest.approx(exact_values("Z2", SMALL, times, "0"), abs=5e-3)
+    assert bits(found.operator) == bits(alone.operator)
+    assert found.error_bound[-1] == alone.error_bound[0]
+
+
 def test_the_suggested_threshold_gives_the_right_value():
     circuit = pm.trotter(SMALL, 1, 1000, 2)
     with pytest.warns(UserWarning, match="too small"):
@@ -137,6 +186,14 @@ def test_rungs_that_keep_the_same_terms_are_not_settled():
         result = pm.converge("Z0", circuit.rx(0.3, [0] * 101), [4e-3, 2e-3, 1e-3], state="+")
     assert not result.settled
     assert result.uncertainty == pytest.approx(result.error_bound[-1])
+
+
+def test_rungs_that_keep_only_a_few_more_terms_are_not_settled():
+    circuit = pm.Circuit(2).rx(2 * np.pi / 3 + 1e-4, 0) * 9000 + pm.Circuit(2).rx(6e-4, 1)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        result = pm.converge("Z0 Z1", circuit, [3e-3, 1e-3, 3e-4])
+    assert abs(result.value - np.cos(0.9)) < result.uncertainty
 
 
 @pytest.mark.filterwarnings("ignore:the values have not settled")

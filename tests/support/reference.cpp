@@ -6,6 +6,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "storage/size_switches.hpp"
 #include "support/dense.hpp"
 
 namespace paulium::test {
@@ -113,17 +114,18 @@ std::vector<Dense> kraus_matrices(const Gate& gate) {
   return matrices;
 }
 
-void truncate(Reference& state, const Options& options) {
-  std::erase_if(state.terms, [&](const auto& term) {
-    const double size = std::abs(term.second);
-    const std::size_t weight =
-        term.first.size() - std::count(term.first.begin(), term.first.end(), 'I');
+void truncate(Reference& state, const Options& options, const ExtraRule& rule) {
+  for (auto& [label, value] : state.terms) {
+    const double size = std::abs(value);
+    const std::size_t weight = label.size() - std::count(label.begin(), label.end(), 'I');
+    double factor = 0;
     if (size > 0 && size >= options.threshold && weight <= options.max_weight.value_or(SIZE_MAX))
-      return false;
-    state.error_bound += size;
-    state.discarded_squares += size * size;
-    return true;
-  });
+      factor = rule ? rule(label, size) : 1;
+    state.error_bound += std::abs(1 - factor) * size;
+    state.discarded_squares += std::pow((1 - factor) * size, 2);
+    value *= factor;
+  }
+  std::erase_if(state.terms, [](const auto& term) { return term.second == 0.0; });
 }
 
 }  // namespace
@@ -138,10 +140,11 @@ LabelledTerms labelled(const PauliSum& sum, std::size_t qubits) {
   return terms;
 }
 
-Reference reference_propagate(const PauliSum& op, const Circuit& circuit, const Options& options) {
+Reference reference_propagate(const PauliSum& op, const Circuit& circuit, const Options& options,
+                              const ExtraRule& rule) {
   const bool heisenberg = options.picture == Picture::heisenberg;
   Reference state{labelled(op, circuit.num_qubits())};
-  truncate(state, options);
+  truncate(state, options, rule);
   for (std::size_t k = 0; k < circuit.size(); ++k) {
     const Gate& gate = circuit.gates()[heisenberg ? circuit.size() - 1 - k : k];
     if (gate.kind == GateKind::rotation) {
@@ -153,20 +156,43 @@ Reference reference_propagate(const PauliSum& op, const Circuit& circuit, const 
       for (Dense& matrix : matrices) matrix = heisenberg ? matrix : dagger(matrix);
       state.terms = transform(state.terms, gate.qubits, matrices);
     }
-    truncate(state, options);
+    truncate(state, options, rule);
   }
   return state;
 }
 
-void expect_reference(const PauliSum& op, const Circuit& circuit, const Options& options) {
-  const Reference expected = reference_propagate(op, circuit, options);
+void expect_reference(const PauliSum& op, const Circuit& circuit, const Options& options,
+                      const ExtraRule& rule) {
+  const Reference expected = reference_propagate(op, circuit, options, rule);
+  // Ranks may be threads of this process, and only one of them may write to it.
+  if (options.comm.size() == 1) engine::size_switches.shortcut_terms.taken = false;
   const Result result = propagate(op, circuit, options);
-  EXPECT_TRUE(agree(labelled(result.op, circuit.num_qubits()), expected.terms));
-  // Large sums drop doomed cosets early, which changes what counts as dropped.
-  if (result.stats.peak_terms < 500) {
-    EXPECT_NEAR(result.error_bound, expected.error_bound, 1e-11);
-    EXPECT_NEAR(result.discarded_norm, std::sqrt(expected.discarded_squares), 1e-11);
+  EXPECT_TRUE(agree(labelled(result.op.gather(), circuit.num_qubits()), expected.terms));
+  EXPECT_NEAR(result.discarded_norm, std::sqrt(expected.discarded_squares), 1e-11);
+  // A doomed coset is counted before its stage spreads it, which keeps its 2-norm and not its
+  // 1-norm.
+  const double rounding = 1e-11 * (1 + expected.error_bound);
+  EXPECT_LE(result.error_bound, expected.error_bound + rounding);
+  const bool none_doomed = !engine::size_switches.shortcut_terms.taken || rule;
+  EXPECT_GE(result.error_bound + rounding,
+            none_doomed ? expected.error_bound : result.discarded_norm);
+}
+
+LabelledTerms reference_product(const LabelledTerms& a, const LabelledTerms& b, double sign) {
+  LabelledTerms product;
+  for (const auto& [left, x] : a) {
+    for (const auto& [right, y] : b) {
+      std::string label = left;
+      Complex phase = 1;
+      for (std::size_t q = 0; q < label.size(); ++q) {
+        const auto [letter, factor] = times(left[q], right[q]);
+        label[q] = letter;
+        phase *= factor;
+      }
+      product[label] += x * y * (phase + sign * std::conj(phase));
+    }
   }
+  return product;
 }
 
 Options written_order(unsigned seed, double threshold) {

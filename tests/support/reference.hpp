@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <map>
 #include <random>
 #include <string>
@@ -21,10 +22,16 @@ struct Reference {
 };
 
 LabelledTerms labelled(const PauliSum& sum, std::size_t qubits);
-Reference reference_propagate(const PauliSum& op, const Circuit& circuit, const Options& options);
+/// A factor for each term that the options keep, from its label and size.
+using ExtraRule = std::function<double(const std::string& label, double size)>;
+Reference reference_propagate(const PauliSum& op, const Circuit& circuit, const Options& options,
+                              const ExtraRule& rule = {});
+/// ab + sign ba, term by term.
+LabelledTerms reference_product(const LabelledTerms& a, const LabelledTerms& b, double sign = 0);
 
 /// Expects the engine's terms and error figures to be those of the reference.
-void expect_reference(const PauliSum& op, const Circuit& circuit, const Options& options);
+void expect_reference(const PauliSum& op, const Circuit& circuit, const Options& options,
+                      const ExtraRule& rule = {});
 /// Both pictures, by the seed, and no reordering.
 Options written_order(unsigned seed, double threshold);
 

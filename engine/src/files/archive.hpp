@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "files/notes.hpp"
+#include "files/record.hpp"
 #include "paulium/engine/pauli_sum.hpp"
 #include "runtime/run.hpp"
 #include "storage/layout.hpp"
@@ -20,21 +20,21 @@ struct SumView {
   Width width;
   const Layout& layout;
   RowShape shape;
-  std::span<const Blocks> blocks;
+  std::vector<RowSpan> rows;
 };
 
 SumView view_of(const PauliSum& sum);
+/// Its width is not kept.
+SumView view_of(const RawSum& sum);
 
-struct StoredSum {
+/// An equal share of a sum for each rank. The file does not tell a tangent from an imaginary part.
+struct LoadedSum : RawSum {
   Width width;
-  Layout layout;
-  /// An equal share for each rank.
-  Terms terms;
 };
 
 struct Archive {
-  std::vector<StoredSum> sums;
-  Notes notes;
+  std::vector<LoadedSum> sums;
+  Record record;
 };
 
 /// In the name of a file that is being written, after the name that it will get.
@@ -43,7 +43,7 @@ inline constexpr const char* kPartialMark = ".partial-";
 /// Collective. Each rank writes its own rows. `path` changes only once the new file has been read
 /// back whole.
 void write_archive(Run& run, const std::filesystem::path& path, ArchiveKind kind,
-                   std::span<const SumView> sums, const Notes& notes);
+                   std::span<const SumView> sums, const Record& record);
 
 /// Collective. Throws std::invalid_argument for a file that is cut, damaged or of another kind.
 Archive read_archive(Run& run, const std::filesystem::path& path, ArchiveKind kind);

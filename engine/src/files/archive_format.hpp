@@ -16,7 +16,6 @@ static_assert(std::endian::native == std::endian::little);
 inline constexpr Word kMagic =
     std::bit_cast<Word>(std::array{'P', 'A', 'U', 'L', 'I', 'U', 'M', '\n'});
 inline constexpr Word kFormatVersion = 1;
-inline constexpr std::size_t kWordsPerTask = std::size_t{1} << 15;
 
 /// The first words of the file.
 enum Field : std::uint8_t { magic, version, header_words, header_sum, rows_sum, kFields };

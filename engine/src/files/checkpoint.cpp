@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdio>
 
+#include "passes/filter.hpp"
 #include "paulium/transport/collectives.hpp"
 
 namespace paulium::engine {
@@ -23,7 +24,8 @@ double restored_norm(double stored) { return stored < 0 ? -stored : std::sqrt(st
 
 }  // namespace
 
-Checkpoint::Checkpoint(Crew& crew, Word job) : crew_(crew), run_(crew.run()) {
+Checkpoint::Checkpoint(Run& run, Truncation& truncation, Word job)
+    : run_(run), truncation_(truncation) {
   if (run_.options().checkpoint.empty()) return;
   std::array<char, 24> name{};
   std::snprintf(name.data(), name.size(), "job-%016llx", static_cast<unsigned long long>(job));
@@ -46,21 +48,20 @@ Checkpoint::Checkpoint(Crew& crew, Word job) : crew_(crew), run_(crew.run()) {
   }
 }
 
-bool Checkpoint::resume(std::size_t sums, const std::function<void(Archive&)>& restore) {
-  if (!enabled()) return false;
+std::optional<Archive> Checkpoint::resume() {
+  if (!enabled()) return std::nullopt;
   const int present = run_.comm().rank() == 0 && fs::exists(file_) ? 1 : 0;
-  if (transport::reduced(run_.comm(), present, transport::Reduction::max) == 0) return false;
+  if (transport::reduced(run_.comm(), present, transport::Reduction::max) == 0) return std::nullopt;
   Archive archive = read_archive(run_, file_, ArchiveKind::checkpoint);
-  if (sums == 0 ? archive.sums.empty() : archive.sums.size() != sums) Notes::refuse();
+  if (archive.sums.empty()) Record::refuse();
   double sum = 0;
   double norm = 0;
   double threshold = 0;
-  archive.notes.get(sum, norm, threshold, run_.stats.memory_limited, run_.stats.peak_terms,
-                    run_.stats.stages);
-  if (run_.comm().rank() == 0) crew_.count_dropped({sum, restored_norm(norm)});
-  crew_.raise_threshold(threshold);
-  restore(archive);
-  return true;
+  archive.record.get(sum, norm, threshold, run_.stats.memory_limited, run_.stats.peak_terms,
+                     run_.stats.stages);
+  if (run_.comm().rank() == 0) truncation_.dropped.add({sum, restored_norm(norm)});
+  truncation_.raise_threshold(threshold);
+  return archive;
 }
 
 bool Checkpoint::due(bool finished) {
@@ -75,14 +76,14 @@ bool Checkpoint::due(bool finished) {
   return urge > 0;
 }
 
-void Checkpoint::save(const std::vector<SumView>& sums, const Notes& notes) {
-  const Dropped dropped = crew_.dropped();
+void Checkpoint::save(const Snapshot& snapshot) {
+  const Dropped dropped = dropped_on_all_ranks(run_, truncation_);
   const Stats stats = run_.final_stats();
-  Notes all;
-  all.put(dropped.sum(), stored_norm(dropped.norm()), crew_.threshold(), stats.memory_limited,
+  Record all;
+  all.put(dropped.sum(), stored_norm(dropped.norm()), truncation_.threshold(), stats.memory_limited,
           stats.peak_terms, stats.stages);
-  for (const Word word : notes.words()) all.put(word);
-  write_archive(run_, file_, ArchiveKind::checkpoint, sums, all);
+  for (const Word word : snapshot.record.words()) all.put(word);
+  write_archive(run_, file_, ArchiveKind::checkpoint, snapshot.sums, all);
   saved_at_ = run_.seconds();
   if (stopping_) {
     throw Checkpointed("stopped after saving to " + file_.parent_path().string() +

@@ -11,6 +11,7 @@
 #include "files/archive_format.hpp"
 #include "files/file.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "storage/size_switches.hpp"
 
 namespace paulium::engine {
 namespace {
@@ -23,7 +24,8 @@ using namespace archive_format;
 Word read_rows(Run& run, const File& file, std::size_t place, std::size_t first, std::size_t end,
                Terms& terms) {
   const std::size_t stride = terms.shape.stride();
-  const std::size_t rows_per_task = std::max<std::size_t>(1, kWordsPerTask / stride);
+  const std::size_t rows_per_task =
+      std::max<std::size_t>(1, size_switches.file_task_words.size / stride);
   std::atomic<Word> total = 0;
   PerWorker<std::vector<Word>> buffers(run);
   std::vector<Terms> parts(run.threads());
@@ -69,29 +71,31 @@ std::vector<Word> read_header(const File& file) {
 }
 
 /// Reads a sum's entry in the header, and returns its number of rows.
-std::size_t read_entry(Notes& header, ArchiveKind kind, StoredSum& sum) {
+std::size_t read_entry(Record& header, ArchiveKind kind, LoadedSum& sum) {
   const std::size_t most_values = kind == ArchiveKind::sum ? 2 : 3;
+  std::size_t values = 0;
   std::size_t rows = 0;
   std::vector<Qubit> qubits;
   RowShape& shape = sum.terms.shape;
-  header.get(sum.width.qubits, sum.width.fixed, shape.values, rows, qubits);
+  header.get(sum.width.qubits, sum.width.fixed, values, rows, qubits);
   std::set<Qubit> seen;
   for (const Qubit qubit : qubits) {
     if (qubit != Layout::kFree && (qubit >= kMaxQubits || !seen.insert(qubit).second)) {
-      Notes::refuse();
+      Record::refuse();
     }
   }
   sum.layout = Layout(qubits);
   shape.words = sum.layout.words();
-  if (sum.width.qubits > kMaxQubits || shape.values < 1 || shape.values > most_values ||
+  if (sum.width.qubits > kMaxQubits || values < 1 || values > most_values ||
       qubits.size() != shape.words * kQubitsPerWord) {
-    Notes::refuse();
+    Record::refuse();
   }
+  shape.numbers = values == 3 ? Numbers::backward : real_or_complex(values == 1);
   return rows;
 }
 
 /// The checksum shows that the rows are as written, but another program may have written them.
-void check_rows(const StoredSum& sum) {
+void check_rows(const LoadedSum& sum) {
   std::vector<Word> unused(sum.layout.words());
   for (Slot slot = 0; slot < sum.layout.qubits().size(); ++slot) {
     if (sum.layout.qubits()[slot] < sum.width.qubits) continue;
@@ -110,7 +114,7 @@ void check_rows(const StoredSum& sum) {
 
 Archive read_file(Run& run, const File& file, ArchiveKind kind) {
   const std::vector<Word> words = read_header(file);
-  Notes header({words.begin() + kFields, words.end()});
+  Record header({words.begin() + kFields, words.end()});
   ArchiveKind found{};
   header.get(found);
   if (found != kind) {
@@ -122,7 +126,7 @@ Archive read_file(Run& run, const File& file, ArchiveKind kind) {
   archive.sums.resize(header.get_count());
   std::size_t place = words.size();
   Word sum_of_rows = 0;
-  for (StoredSum& sum : archive.sums) {
+  for (LoadedSum& sum : archive.sums) {
     const std::size_t rows = read_entry(header, kind, sum);
     if (rows > (file.bytes() / sizeof(Word) - place) / sum.terms.shape.stride()) {
       throw std::invalid_argument("it is cut short: some of its " + std::to_string(rows) +
@@ -139,10 +143,10 @@ Archive read_file(Run& run, const File& file, ArchiveKind kind) {
   if (transport::reduced(run.comm(), sum_of_rows, Reduction::sum) != words[rows_sum]) {
     throw std::invalid_argument("it is damaged: the checksum of its terms does not match");
   }
-  for (const StoredSum& sum : archive.sums) check_rows(sum);
-  std::vector<Word> notes;
-  header.get(notes);
-  archive.notes = Notes(std::move(notes));
+  for (const LoadedSum& sum : archive.sums) check_rows(sum);
+  std::vector<Word> record;
+  header.get(record);
+  archive.record = Record(std::move(record));
   return archive;
 }
 

@@ -8,7 +8,11 @@ using namespace engine;
 
 SumView engine::view_of(const PauliSum& sum) {
   const SumData& data = sum.data();
-  return {data.width, data.layout, data.terms->shape, {&data.terms->blocks, 1}};
+  return {data.width, data.layout, data.terms->shape, spans_of(data.terms->blocks)};
+}
+
+SumView engine::view_of(const RawSum& sum) {
+  return {{kMaxQubits}, sum.layout, sum.terms.shape, spans_of(sum.terms.blocks)};
 }
 
 void PauliSum::save(const std::filesystem::path& path) const {
@@ -28,10 +32,11 @@ PauliSum load(const std::filesystem::path& path, const Comm& comm) {
     if (archive.sums.size() != 1) {
       throw std::invalid_argument("cannot load " + path.string() + ": it does not hold one sum");
     }
-    auto& [width, layout, terms] = archive.sums.front();
+    LoadedSum& sum = archive.sums.front();
     // Another program may have written a string twice.
-    Crew crew(run);
-    return make_sum(run, width, std::move(layout), merge_rows(crew, std::move(terms)));
+    Router router(run);
+    return make_sum(run, sum.width, std::move(sum.layout),
+                    merge_rows(router, std::move(sum.terms)));
   });
 }
 

@@ -12,6 +12,7 @@
 #include "files/archive_format.hpp"
 #include "files/file.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "storage/size_switches.hpp"
 
 namespace paulium::engine {
 namespace {
@@ -64,12 +65,11 @@ Word write_rows(Run& run, const File& file, std::size_t place, const SumView& su
     std::vector<RowSpan> spans{};
   };
   std::vector<Task> tasks;
-  for (const Blocks& blocks : sum.blocks) {
-    for (const Block& block : blocks) {
-      if (tasks.empty() || place - tasks.back().place >= kWordsPerTask) tasks.push_back({place});
-      tasks.back().spans.push_back(block.span());
-      place += block.rows() * sum.shape.stride();
-    }
+  for (const RowSpan span : sum.rows) {
+    if (tasks.empty() || size_switches.file_task_words.reached_by(place - tasks.back().place))
+      tasks.push_back({place});
+    tasks.back().spans.push_back(span);
+    place += span.rows * sum.shape.stride();
   }
   std::atomic<Word> total = 0;
   PerWorker<std::vector<Word>> buffers(run);
@@ -95,9 +95,10 @@ Word checksum_on_disk(Run& run, const File& file, std::size_t place, std::size_t
   if (words > 0) file.forget_cached(place, words);
   std::atomic<Word> total = 0;
   PerWorker<std::vector<Word>> buffers(run);
-  run.parallel((words + kWordsPerTask - 1) / kWordsPerTask, [&](std::size_t worker, std::size_t k) {
-    const std::size_t first = k * kWordsPerTask;
-    buffers[worker].resize(std::min(kWordsPerTask, words - first));
+  SizeSwitch& per_task = size_switches.file_task_words;
+  run.parallel(per_task.pieces(words), [&](std::size_t worker, std::size_t k) {
+    const std::size_t first = k * per_task.size;
+    buffers[worker].resize(std::min(per_task.size, words - first));
     file.read(place + first, buffers[worker]);
     total += checksum(place + first, buffers[worker]);
   });
@@ -115,8 +116,8 @@ class ArchiveWriter {
         neighbour_((comm_.rank() + 1) % comm_.size()),
         partial_(comm_, path) {}
 
-  void write(ArchiveKind kind, const Notes& notes) {
-    lay_out(kind, notes);
+  void write(ArchiveKind kind, const Record& record) {
+    lay_out(kind, record);
     // Only rank 0 creates the file, so ranks that do not share its file system get an error.
     if (comm_.rank() == 0) File(partial_.path(), O_WRONLY | O_CREAT | O_EXCL, path_).sync();
     comm_.check_others();
@@ -130,13 +131,11 @@ class ArchiveWriter {
   }
 
  private:
-  void lay_out(ArchiveKind kind, const Notes& notes) {
-    Notes entries{std::vector<Word>(kFields)};
+  void lay_out(ArchiveKind kind, const Record& record) {
+    Record entries{std::vector<Word>(kFields)};
     entries.put(kind, sums_.size());
     for (const SumView& sum : sums_) {
-      std::array<std::size_t, 1> here{};
-      for (const Blocks& blocks : sum.blocks) here[0] += count_rows(blocks);
-      const auto counts = transport::gathered(comm_, here);
+      const auto counts = transport::gathered(comm_, std::array{count_rows(sum.rows)});
       const auto extent_of = [&](int rank) {
         const std::size_t before = std::reduce(counts.begin(), counts.begin() + rank);
         return Extent{row_words_ + before * sum.shape.stride(), counts[rank] * sum.shape.stride()};
@@ -145,9 +144,9 @@ class ArchiveWriter {
       neighbours_.push_back(extent_of(neighbour_));
       const std::size_t rows = std::reduce(counts.begin(), counts.end());
       row_words_ += rows * sum.shape.stride();
-      entries.put(sum.width.qubits, sum.width.fixed, sum.shape.values, rows, sum.layout.qubits());
+      entries.put(sum.width.qubits, sum.width.fixed, sum.shape.values(), rows, sum.layout.qubits());
     }
-    entries.put(notes.words());
+    entries.put(record.words());
     header_ = entries.words();
   }
 
@@ -215,8 +214,8 @@ class ArchiveWriter {
 }  // namespace
 
 void write_archive(Run& run, const fs::path& path, ArchiveKind kind, std::span<const SumView> sums,
-                   const Notes& notes) {
-  ArchiveWriter(run, path, sums).write(kind, notes);
+                   const Record& record) {
+  ArchiveWriter(run, path, sums).write(kind, record);
 }
 
 }  // namespace paulium::engine

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "kernels/arithmetic.hpp"
 #include "kernels/grouping.hpp"
-#include "kernels/tiles.hpp"
+#include "storage/size_switches.hpp"
 
 namespace paulium::engine {
 
@@ -14,46 +15,46 @@ class BlockKernel {
   static constexpr unsigned C = doubles_in(N);
 
  public:
-  BlockKernel(const Stage& stage, Worker& worker)
+  BlockKernel(const Stage& stage, Workspace& space, Sink& sink)
       : stage_(stage),
-        worker_(worker),
-        space_(worker.space),
+        sink_(sink),
+        space_(space),
         strings_(stage.words),
         rests_(strings_, space_.strings, 2) {}
 
   void run(Bucket bucket) {
     Index* const active = space_.active.reserve(stage_.steps.size());
-    RowOutlet outlet(worker_);
-    for_each_coset<Simd, K>(stage_, bucket, worker_, stride(), [&](const Word** rows, Index count) {
+    RowCursor cursor(sink_);
+    for_each_coset<Simd, K>(stage_, bucket, space_, stride(), [&](const Word** rows, Index count) {
       const Index steps = list_active<Simd, K>(stage_, rows, count, space_, active);
       Word* const list = space_.rows.reserve(count * stride());
       for (count_ = 0; count_ < count; ++count_) copy_row(rows[count_], list + count_ * stride());
       for (Index k = 0; k < steps && count_ > 0; ++k) run_step(active[k]);
       for (std::size_t k = 0; k < count_; ++k) {
-        copy_row(space_.rows.data() + k * stride(), outlet.next());
-        outlet.advance(1);
+        copy_row(space_.rows.data() + k * stride(), cursor.next());
+        cursor.advance(1);
       }
     });
-    outlet.flush();
-    worker_.dropped.add(losses_.total());
+    cursor.flush();
   }
 
  private:
-  static constexpr std::size_t kPollFrom = 4096;
-
   std::size_t stride() const { return strings_.words() + C; }
   PAULIUM_INLINE void copy_row(const Word* from, Word* to) const {
     for (std::size_t w = 0; w < stride(); ++w) to[w] = from[w];
   }
 
-  /// Keeps the rows for which `keep(row)` is true. It may change them.
+  /// Keeps the terms for which `keep(string, value)` is true. It may change the value.
   template <class Keep>
   PAULIUM_INLINE void retain(Keep keep) {
     Word* const list = space_.rows.data();
     std::size_t kept = 0;
     for (std::size_t k = 0; k < count_; ++k) {
       Word* const row = list + k * stride();
-      const bool stays = keep(row);
+      double value[C];  // NOLINT(modernize-avoid-c-arrays)
+      read_numbers<N>(row + strings_.words(), value);
+      const bool stays = keep(row, value);
+      write_numbers<N>(value, row + strings_.words());
       copy_row(row, list + kept * stride());
       kept += static_cast<std::size_t>(stays);
     }
@@ -62,40 +63,31 @@ class BlockKernel {
 
   void run_step(Index index) {
     const Step& step = stage_.steps[index];
-    const RowShape shape{strings_.words(), C};
-    if (step.kind == Operation::Kind::noise) return damp(stage_.noises[step.map]);
-    const TransferMap& map = stage_.transfers[step.map];
-    if (map.arity == 1) {
-      multiply<4>(index, map);
+    if (step.kind == Operation::Kind::noise) {
+      apply_noise(stage_.noises[step.map]);
+    } else if (const TransferMap& map = stage_.transfers[step.map]; map.arity == 1) {
+      multiply<4>(map);
     } else if (map.arity == 2) {
-      multiply<16>(index, map);
+      multiply<16>(map);
     } else {
-      multiply<64>(index, map);
+      multiply<64>(map);
     }
-    if (worker_.max_weight < SIZE_MAX) {
-      retain([&](const Word* row) {
-        if (weight_of(row, strings_.words()) <= worker_.max_weight) return true;
-        return worker_.dropped.add(magnitude(row, shape)), false;
-      });
-    }
-    if (count_ < kPollFrom) return;
-    worker_.poll();
-    worker_.make_room(
-        count_ * stride() * sizeof(Word) * static_cast<std::size_t>(step.fan),
-        [&](auto test) { retain([&](const Word* row) { return !test(magnitude(row, shape)); }); });
+    const auto retain_terms = [&](auto keep) { retain(keep); };
+    if (step.is_judged_by(sink_.rule)) judge_terms<N>(sink_, strings_.words(), retain_terms);
+    if (step.kind == Operation::Kind::noise || !size_switches.large_term_table.reached_by(count_))
+      return;
+    pause_between_steps<N>(
+        sink_, count_ * stride() * sizeof(Word) * static_cast<std::size_t>(step.fan_out),
+        retain_terms);
   }
 
-  void damp(const NoiseMap& noise) {
-    Tally dropped = worker_.new_tally();
-    retain([&](Word* row) {
-      double value[C];  // NOLINT(modernize-avoid-c-arrays)
-      Term::read(row + strings_.words(), value);
-      Term::damp(value, noise.factors[strings_.syndrome(noise, row)]);
-      const bool lives = Term::keep(value, worker_.threshold, dropped);
-      Term::write(value, row + strings_.words());
-      return lives;
+  void apply_noise(const NoiseMap& noise) {
+    Cut<N> cut(sink_.rule);
+    retain([&](const Word* string, double* value) {
+      Term::apply_noise(value, noise.factors[strings_.syndrome(noise, string)]);
+      return cut(value) != 0;
     });
-    worker_.dropped.add(dropped);
+    cut.add_to(sink_.tally);
   }
 
   /// Moves the rows into vectors of this size, one for each string that is left when the step's
@@ -115,17 +107,17 @@ class BlockKernel {
       present[rests.end()] = 0;
       const std::size_t number = rests.intern(rest);
       present[number] |= Word{1} << code;
-      Term::read(row + strings_.words(), vectors + (number * Size + code) * C);
+      read_numbers<N>(row + strings_.words(), vectors + (number * Size + code) * C);
     }
     rests_ = rests;
   }
 
   // NOLINTBEGIN(modernize-avoid-c-arrays)
   template <unsigned Size>
-  void multiply(Index index, const TransferMap& map) {
+  void multiply(const TransferMap& map) {
     constexpr unsigned kRegisters = (Size + Simd::kWidth - 1) / Simd::kWidth;
     gather<Size>(map);
-    TileMath<Simd, N> math(stage_.steps[index], index, 0, 0, worker_);
+    Cut<N, Simd> cut(sink_.rule);
     const auto rests = rests_;
     const Word* const letters = map.strings.data();
     std::size_t count = 0;
@@ -148,7 +140,7 @@ class BlockKernel {
       alignas(64) double result[C][kRegisters * Simd::kWidth];
       Word kept = 0;
       for (unsigned r = 0; r < kRegisters; ++r) {
-        kept |= Word{math.cut(sums[r])} << r * Simd::kWidth;
+        kept |= Word{cut(sums[r])} << r * Simd::kWidth;
         for (unsigned v = 0; v < C; ++v) Simd::store(result[v] + r * Simd::kWidth, sums[r][v]);
       }
       Word* row =
@@ -161,18 +153,17 @@ class BlockKernel {
       }
     }
     count_ = count;
-    math.add_losses(losses_.sums);
+    cut.add_to(sink_.tally);
   }
   // NOLINTEND(modernize-avoid-c-arrays)
 
   const Stage& stage_;
-  Worker& worker_;
+  Sink& sink_;
   Workspace& space_;
   Strings<K> strings_;
   StringTable<Simd, K> rests_;
-  /// The rows of the coset, in the work space.
+  /// The rows of the coset, in the workspace.
   std::size_t count_ = 0;
-  LaneLosses losses_;
 };
 
 }  // namespace paulium::engine

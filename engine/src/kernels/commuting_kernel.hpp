@@ -12,26 +12,23 @@ class CommutingKernel {
   static constexpr unsigned C = doubles_in(N);
 
  public:
-  CommutingKernel(const Stage& stage, Worker& worker)
+  CommutingKernel(const Stage& stage, Workspace& space, Sink& sink)
       : stage_(stage),
-        worker_(worker),
-        space_(worker.space),
+        sink_(sink),
+        space_(space),
         strings_(stage.words),
-        coset_(stage, worker),
-        sweeper_(stage, worker),
-        outlet_(sweeper_.outlet()),
+        coset_(stage, space, sink),
+        sweeper_(stage, space, sink),
+        cursor_(sweeper_.cursor()),
         active_(space_.active.reserve(stage.steps.size())) {}
 
   void run(Bucket bucket) {
-    for_each_coset<Simd, K>(stage_, bucket, worker_, strings_.words() + C,
+    for_each_coset<Simd, K>(stage_, bucket, space_, strings_.words() + C,
                             [&](const Word** rows, Index count) { run_coset(rows, count); });
-    sweeper_.finish();
-    worker_.dropped.add(coset_.dropped());
+    cursor_.flush();
   }
 
  private:
-  static constexpr Index kPollFrom = 1024;
-
   /// With independent generators, one path leads from each term to each result. So no result
   /// exceeds the 1-norm times the larger of |cos| and |sin| for each step.
   bool drop_if_doomed(const Word* const* rows, Index count, Index steps) {
@@ -42,18 +39,22 @@ class CommutingKernel {
       gain *= cos > sin ? cos : sin;
     }
     if (gain * count >= 1) return false;
-    Tally all = worker_.new_tally();
-    for (Index k = 0; k < count; ++k) all.add(magnitude(rows[k], {strings_.words(), C}));
-    if (gain * all.sum >= worker_.threshold) return false;
-    worker_.dropped.add(all);
+    Cut<N> cut(sink_.rule);
+    for (Index k = 0; k < count; ++k) {
+      double value[C];  // NOLINT(modernize-avoid-c-arrays)
+      read_numbers<N>(rows[k] + strings_.words(), value);
+      cut.count(size_of<N>(value));
+    }
+    if (!cut.drops(gain * cut.counted())) return false;
+    cut.add_to(sink_.tally);
     return true;
   }
 
-  /// Row k of the result is the stage's settled mask, less what the active steps from k on can
+  /// Row k of the result is the stage's frozen mask, less what the active steps from k on can
   /// still change.
-  const Word* settle(Index steps) {
-    Word* const masks = space_.settled.reserve((steps + 1) * strings_.words());
-    strings_.copy(stage_.settled.data(), masks + steps * strings_.words());
+  const Word* frozen_masks(Index steps) {
+    Word* const masks = space_.frozen.reserve((steps + 1) * strings_.words());
+    strings_.copy(stage_.frozen.data(), masks + steps * strings_.words());
     for (Index k = steps; k-- > 0;) {
       Word* const mask = masks + k * strings_.words();
       for (std::size_t w = 0; w < strings_.words(); ++w) {
@@ -68,96 +69,88 @@ class CommutingKernel {
   /// A term that is alone in its coset, and too small to make another, needs no tiles.
   bool shrink_single(const Word* row, Index steps) {
     double value = as_double(row[strings_.words()]);
-    Tally dropped = worker_.new_tally();
+    Cut<N> cut(sink_.rule);
     for (Index k = 0; k < steps; ++k) {
       const Step& step = stage_.steps[active_[k]];
       const double child = __builtin_fabs(step.sin * value);
-      if (child >= worker_.threshold) return false;
-      dropped.add(child);
+      if (cut.keeps(child)) return false;
+      cut.count(child);
       value *= step.cos;
-      TermArithmetic<N>::keep(&value, worker_.threshold, dropped);
+      cut(&value);
     }
-    worker_.dropped.add(dropped);
-    strings_.copy(row, outlet_.next());
-    outlet_.next()[strings_.words()] = as_word(value);
-    outlet_.advance(static_cast<std::size_t>(value != 0));
+    cut.add_to(sink_.tally);
+    strings_.copy(row, cursor_.next());
+    cursor_.next()[strings_.words()] = as_word(value);
+    cursor_.advance(static_cast<std::size_t>(value != 0));
     return true;
   }
 
   /// Tiles that hold about one term each, and will not fill, are slower than a sweep of the terms.
   /// Both give the same bits.
   bool stays_sparse(Index count, Index steps) const {
-    constexpr Index kLeastSteps = 12;
-    constexpr Index kLeastTerms = 16;
     constexpr double kSmallSine = 0.1;
-    if (steps < kLeastSteps || count < kLeastTerms || count > 2 * coset_.tiles()) return false;
+    if (steps < size_switches.sparse_steps.size || count < size_switches.sparse_terms.size ||
+        count > 2 * coset_.tiles())
+      return false;
     double sines = 0;
     for (Index k = 0; k < steps; ++k) sines += __builtin_fabs(stage_.steps[active_[k]].sin);
-    return sines < kSmallSine * steps;
+    return sines < kSmallSine * steps && size_switches.sparse_steps.note() &&
+           size_switches.sparse_terms.note();
   }
 
   void run_coset(const Word** rows, Index count) {
     const Index steps = list_active<Simd, K>(stage_, rows, count, space_, active_);
-    const Word* settled = stage_.settled.empty() ? nullptr : settle(steps);
-    if (settled != nullptr) {
+    const Word* frozen = stage_.frozen.empty() ? nullptr : frozen_masks(steps);
+    if (frozen != nullptr) {
       Index kept = 0;
       for (Index k = 0; k < count; ++k) {
-        if (!strings_.is_misaligned(rows[k], settled)) rows[kept++] = rows[k];
+        if (!strings_.is_misaligned(rows[k], frozen)) rows[kept++] = rows[k];
       }
       if ((count = kept) == 0) return;
     }
-    if (steps == 0) return pass_on<K, C>(strings_, rows, count, outlet_);
-    if (stage_.prune && drop_if_doomed(rows, count, steps)) return;
+    if (steps == 0) return pass_on<K, C>(strings_, rows, count, cursor_);
+    if (stage_.drops_doomed_cosets && drop_if_doomed(rows, count, steps)) return;
 
     if constexpr (N == Numbers::real) {
-      if (count == 1 && stage_.noises.empty() && shrink_single(rows[0], steps)) return;
+      if (count == 1 && stage_.noises.empty() && !sink_.rule.judges_sizes() &&
+          shrink_single(rows[0], steps))
+        return;
     }
     coset_.choose_lanes(active_, steps, rows, count);
     coset_.load(rows, count);
     if constexpr (N == Numbers::real) {
       if (stays_sparse(count, steps)) return sweeper_.run_coset(rows, count, active_, steps);
     }
+    const auto retain = [&](auto keep) { coset_.retain(keep); };
     for (Index k = 0; k < steps; ++k) {
-      if (stage_.steps[active_[k]].kind == Operation::Kind::noise) {
-        coset_.damp(active_[k]);
+      const Step& step = stage_.steps[active_[k]];
+      if (step.kind == Operation::Kind::noise) {
+        coset_.apply_noise(active_[k]);
       } else {
         coset_.rotate(active_[k]);
       }
-      if (worker_.max_weight < SIZE_MAX) drop_heavy(stage_.generator(active_[k]));
-      if (settled != nullptr) {
-        const Word* before = std::exchange(settled, settled + strings_.words());
-        if (strings_.difference(before, settled) != 0) {
-          coset_.remove_if([&](const Word* string, double /*size*/) {
-            return strings_.is_misaligned(string, settled);
+      if (step.is_judged_by(sink_.rule)) judge_terms<N>(sink_, strings_.words(), retain);
+      if (frozen != nullptr) {
+        const Word* before = std::exchange(frozen, frozen + strings_.words());
+        if (strings_.difference(before, frozen) != 0) {
+          coset_.retain([&](const Word* string, double* /*value*/) {
+            return !strings_.is_misaligned(string, frozen);
           });
         }
       }
-      if (coset_.tiles() < kPollFrom) continue;
-      worker_.poll();
-      worker_.make_room(coset_.bytes(), [&](auto test) {
-        coset_.remove_if([&](const Word* /*string*/, double size) { return test(size); });
-      });
+      if (size_switches.large_tile_table.reached_by(coset_.tiles()))
+        pause_between_steps<N>(sink_, coset_.bytes(), retain);
     }
-    coset_.write(outlet_);
-  }
-
-  /// A generator on one qubit swaps one letter for another, and so changes no weight.
-  void drop_heavy(const Word* generator) {
-    if (weight_of(generator, strings_.words()) <= 1) return;
-    coset_.remove_if([&](const Word* string, double size) {
-      const bool heavy = weight_of(string, strings_.words()) > worker_.max_weight;
-      if (heavy) worker_.dropped.add(size);
-      return heavy;
-    });
+    coset_.write(cursor_);
   }
 
   const Stage& stage_;
-  Worker& worker_;
+  Sink& sink_;
   Workspace& space_;
   Strings<K> strings_;
   Coset<Simd, K, N> coset_;
   MixedKernel<Simd, K, N> sweeper_;
-  RowOutlet& outlet_;
+  RowCursor& cursor_;
   Index* active_;
 };
 

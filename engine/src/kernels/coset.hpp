@@ -2,6 +2,7 @@
 
 #include "kernels/string_table.hpp"
 #include "kernels/tiles.hpp"
+#include "storage/size_switches.hpp"
 
 namespace paulium::engine {
 
@@ -21,10 +22,10 @@ class Coset {
   static constexpr unsigned kLaneBits = 3;
 
  public:
-  Coset(const Stage& stage, Worker& worker)
+  Coset(const Stage& stage, Workspace& space, Sink& sink)
       : stage_(stage),
-        worker_(worker),
-        space_(worker.space),
+        sink_(sink),
+        space_(space),
         strings_(stage.words),
         table_(strings_, space_.strings, 4) {}
 
@@ -102,7 +103,8 @@ class Coset {
       return parity(bits);
     };
 
-    Math math(step, index, distance, pattern, worker_);
+    Math math(step, distance, pattern, sink_.rule, stage_.derivative_grid,
+              N == Numbers::backward ? space_.derivatives + std::size_t{index} * kLanes : nullptr);
     if (strings_.difference(shift, offset(0)) == 0) {
       const auto table = table_;
       double* const values = space_.values.data();
@@ -112,10 +114,10 @@ class Coset {
     } else {
       rotate_across(math, shift, tile_sign);
     }
-    math.add_losses(losses_.sums);
+    math.count_dropped(sink_.tally);
   }
 
-  void damp(Index index) {
+  void apply_noise(Index index) {
     const NoiseMap& noise = stage_.noises[stage_.steps[index].map];
     unsigned syndromes[kLanes];  // NOLINT(modernize-avoid-c-arrays)
     for (unsigned lane = 0; lane < kLanes; ++lane) {
@@ -125,21 +127,22 @@ class Coset {
     alignas(
         64) double factors[1U << Noise::kMaxProbes][kLanes];  // NOLINT(modernize-avoid-c-arrays)
     Word known = 0;
-    Math math(stage_.steps[index], index, 0, 0, worker_);
+    Math math(stage_.steps[index], 0, 0, sink_.rule);
     for (Index tile = 1; tile < table_.end(); ++tile) {
       const unsigned base = strings_.syndrome(noise, table_[tile]);
       if ((known >> base & 1) == 0) {
         known |= Word{1} << base;
         for (unsigned k = 0; k < kLanes; ++k) factors[base][k] = noise.factors[base ^ syndromes[k]];
       }
-      math.damp(space_.values.data() + tile * Math::kDoubles, factors[base]);
+      math.apply_noise(space_.values.data() + tile * Math::kDoubles, factors[base]);
     }
-    math.add_losses(losses_.sums);
+    math.count_dropped(sink_.tally);
   }
 
-  /// Zeroes the strings for which `remove(string, size)` is true, and forgets empty tiles.
-  template <class Remove>
-  void remove_if(Remove remove) {
+  /// Zeroes the terms for which `keep(string, value)` is false, and forgets empty tiles. It may
+  /// change a value, whose sign is that of the basis inside.
+  template <class Keep>
+  void retain(Keep keep) {
     double* const values = space_.values.data();
     Temporary<K> string(scratch(0));
     table_.filter([&](Index number, Index kept) {
@@ -147,19 +150,19 @@ class Coset {
       Math::copy(values + number * Math::kDoubles, tile);
       bool any = false;
       for (unsigned lanes = Math::nonzero_lanes(tile); lanes != 0; lanes &= lanes - 1) {
-        double* const value = tile + lowest_bit(lanes);
+        double* const lane = tile + lowest_bit(lanes);
         strings_.combine(table_[number], offset(lowest_bit(lanes)), string);
-        if (remove(string, magnitude<C>(value, kLanes))) {
-          for (unsigned v = 0; v < C; ++v) value[v * kLanes] = 0;
-        } else {
-          any = true;
-        }
+        double value[C];  // NOLINT(modernize-avoid-c-arrays)
+        for (unsigned v = 0; v < C; ++v) value[v] = lane[v * kLanes];
+        const bool stays = keep(string, value);
+        for (unsigned v = 0; v < C; ++v) lane[v * kLanes] = ScalarLanes::select(stays, value[v], 0);
+        any |= stays;
       }
       return any;
     });
   }
 
-  void write(RowOutlet& outlet) {
+  void write(RowCursor& cursor) {
     const auto table = table_;
     const double* const values = space_.values.data();
     // First a flat list of the terms, so that no loop has an unpredictable length of 0 to 8.
@@ -174,8 +177,8 @@ class Coset {
     Temporary<K> string(scratch(0));
     const Word* const offsets = offset(0);
     for (std::size_t done = 0; done < count;) {
-      const std::size_t batch = count - done < outlet.room() ? count - done : outlet.room();
-      Word* row = outlet.next();
+      const std::size_t batch = count - done < cursor.room() ? count - done : cursor.room();
+      Word* row = cursor.next();
       for (const std::size_t end = done + batch; done < end; ++done) {
         const Index tile = terms[done] / kLanes;
         const Index lane = terms[done] % kLanes;
@@ -187,12 +190,9 @@ class Coset {
           *row++ = as_word(signed_value(values[tile * Math::kDoubles + v * kLanes + lane], negate));
         }
       }
-      outlet.advance(batch);
+      cursor.advance(batch);
     }
   }
-
-  /// What the rotations have dropped, over all cosets so far.
-  Tally dropped() const { return losses_.total(); }
 
  private:
   /// A pivot bit, or no bit.
@@ -214,14 +214,13 @@ class Coset {
 
   Word* scratch(std::size_t k) const { return space_.scratch.data() + k * strings_.words(); }
   /// What takes a tile's base string to a lane's string.
-  Word* offset(unsigned lane) const { return scratch(Worker::kScratchStrings - kLanes + lane); }
+  Word* offset(unsigned lane) const { return scratch(Workspace::kScratchStrings - kLanes + lane); }
 
   /// The pivots of the active steps that split a sample of the rows most evenly, so that tiles are
   /// full. For a small coset, just the first ones.
   void pick_pivots(const Index* active, Index steps, const Word* const* rows, Index count) {
     constexpr Index kSample = 32;
-    constexpr Index kSampleFrom = 128;
-    const Index sample = count >= kSampleFrom ? kSample : 0;
+    const Index sample = size_switches.sampled_coset.reached_by(count) ? kSample : 0;
     Index scores[kLaneBits]{};  // NOLINT(modernize-avoid-c-arrays)
     lanes_ = {};
     for (Index k = 0; k < 2 * steps && (sample > 0 || scores[kLaneBits - 1] == 0); ++k) {
@@ -291,14 +290,13 @@ class Coset {
   }
 
   const Stage& stage_;
-  Worker& worker_;
+  Sink& sink_;
   Workspace& space_;
   Strings<K> strings_;
   StringTable<Simd, K> table_;
   Lanes lanes_;
   /// The lane bits that change the parity of the number of Y's.
   unsigned y_pattern_ = 0;
-  LaneLosses losses_;
 };
 
 }  // namespace paulium::engine

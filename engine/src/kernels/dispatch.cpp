@@ -22,11 +22,13 @@ const std::vector<const engine::Kernels*>& usable_kernels() {
       return all;
     }
     all.push_back(&engine::kAvx2Kernels);
+#ifndef PAULIUM_NO_AVX512
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512cd")) {
       all.push_back(&engine::kAvx512Kernels);
     }
+#endif
 #elif defined(__aarch64__)
     all.push_back(&engine::kNeonKernels);
 #endif

@@ -1,16 +1,17 @@
 // What the kernels for layers share: the rows of each coset, and the steps that can act on them.
 #pragma once
 
+#include "kernels/kernels.hpp"
+#include "kernels/sink.hpp"
 #include "kernels/string_table.hpp"
 
 namespace paulium::engine {
 
 /// Calls `visit(rows, count)` with pointers to the rows of each coset of the bucket.
 template <class Simd, unsigned K, class Visit>
-void for_each_coset(const Stage& stage, Bucket bucket, Worker& worker, std::size_t stride,
+void for_each_coset(const Stage& stage, Bucket bucket, Workspace& space, std::size_t stride,
                     Visit visit) {
   const Strings<K> strings(stage.words);
-  Workspace& space = worker.space;
   const std::size_t rows = count_rows(bucket);
   StringTable<Simd, K> labels(strings, space.labels, 2);
   labels.reset(rows);
@@ -53,7 +54,7 @@ Index list_active(const Stage& stage, const Word* const* rows, Index count, Work
     return steps;
   };
   Index listed = 0;
-  if (stage.wakes.empty()) {
+  if (stage.dependents.empty()) {
     for (std::size_t part = 0; part < parts; ++part) {
       for (Word steps = rotations(part); steps != 0; steps &= steps - 1) {
         active[listed++] = static_cast<Index>(64 * part + lowest_bit(steps));
@@ -78,7 +79,7 @@ Index list_active(const Stage& stage, const Word* const* rows, Index count, Work
       const std::size_t step = 64 * part + lowest_bit(pending[part]);
       active[listed++] = static_cast<Index>(step);
       pending[part] &= pending[part] - 1;
-      for (std::size_t p = part; p < parts; ++p) pending[p] |= stage.wakes[step * parts + p];
+      for (std::size_t p = part; p < parts; ++p) pending[p] |= stage.dependents[step * parts + p];
     }
   }
   return listed;
@@ -86,10 +87,10 @@ Index list_active(const Stage& stage, const Word* const* rows, Index count, Work
 
 template <unsigned K, unsigned C>
 PAULIUM_INLINE void pass_on(Strings<K> strings, const Word* const* rows, Index count,
-                            RowOutlet& outlet) {
+                            RowCursor& cursor) {
   for (Index k = 0; k < count; ++k) {
-    for (std::size_t w = 0; w < strings.words() + C; ++w) outlet.next()[w] = rows[k][w];
-    outlet.advance(1);
+    for (std::size_t w = 0; w < strings.words() + C; ++w) cursor.next()[w] = rows[k][w];
+    cursor.advance(1);
   }
 }
 

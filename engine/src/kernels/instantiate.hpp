@@ -22,39 +22,25 @@ PAULIUM_INLINE void with_words(std::size_t words, Body body) {
   }
 }
 
-template <class Body>
-PAULIUM_INLINE void with_numbers(Numbers numbers, Body body) {
-  switch (numbers) {
-    case Numbers::real:
-      return body.template operator()<Numbers::real>();
-    case Numbers::complex:
-      return body.template operator()<Numbers::complex>();
-    case Numbers::forward:
-      return body.template operator()<Numbers::forward>();
-    case Numbers::backward:
-      return body.template operator()<Numbers::backward>();
-  }
-}
-
 template <template <class, unsigned, Numbers> class Kernel, class Simd, Numbers N, unsigned Most>
-void run_kernel(const Stage& stage, Bucket bucket, Worker& worker) {
+void run_kernel(const Stage& stage, Bucket bucket, Workspace& space, Sink& sink) {
   with_words<Simd, Most>(stage.words,
-                         [&]<unsigned K>() { Kernel<Simd, K, N>(stage, worker).run(bucket); });
+                         [&]<unsigned K>() { Kernel<Simd, K, N>(stage, space, sink).run(bucket); });
 }
 
 template <class Simd>
-void run_stage(const Stage& stage, Bucket bucket, Worker& worker) {
-  with_numbers(numbers_of(stage, worker.shape()), [&]<Numbers N>() {
+void run_stage(const Stage& stage, Bucket bucket, Workspace& space, Sink& sink) {
+  with_numbers(sink.shape().numbers, [&]<Numbers N>() {
     constexpr bool kReal = N == Numbers::real;
     if (stage.plan.kind == Plan::Kind::commuting) {
       run_kernel<CommutingKernel, Simd, N,
                  kReal                   ? 4
                  : N == Numbers::complex ? 1
-                                         : 3>(stage, bucket, worker);
+                                         : 3>(stage, bucket, space, sink);
     } else if (stage.plan.kind == Plan::Kind::blocks) {
-      run_kernel<BlockKernel, Simd, N, kReal ? 2 : 0>(stage, bucket, worker);
+      run_kernel<BlockKernel, Simd, N, kReal ? 2 : 0>(stage, bucket, space, sink);
     } else {
-      run_kernel<MixedKernel, Simd, N, kReal ? 4 : 1>(stage, bucket, worker);
+      run_kernel<MixedKernel, Simd, N, kReal ? 4 : 1>(stage, bucket, space, sink);
     }
   });
 }
@@ -66,33 +52,32 @@ constexpr Kernels instantiate(const char* name) {
       .name = name,
       .run_stage = run_stage<Simd>,
       .merge =
-          [](Bucket bucket, Worker& worker) {
-            with_words<Simd>(worker.shape().words,
-                             [&]<unsigned K>() { merge<Simd, K>(bucket, worker); });
+          [](Bucket bucket, Workspace& space, Sink& sink) {
+            with_words<Simd>(sink.shape().words,
+                             [&]<unsigned K>() { merge<Simd, K>(bucket, space, sink); });
           },
       .merge_unordered =
-          [](Bucket bucket, Worker& worker) {
-            with_words<Simd>(worker.shape().words,
-                             [&]<unsigned K>() { merge_unordered<Simd, K>(bucket, worker); });
+          [](Bucket bucket, Workspace& space, Sink& sink) {
+            with_words<Simd>(sink.shape().words,
+                             [&]<unsigned K>() { merge_unordered<Simd, K>(bucket, space, sink); });
           },
       .multiply_class =
-          [](const FactorPair& factors, Index target, Worker& worker) {
-            with_words<Simd>(worker.shape().words, [&]<unsigned K>() {
-              ClassProduct<Simd, K>(factors, worker).run(target);
+          [](const FactorPair& factors, Index target, Workspace& space, Sink& sink) {
+            with_words<Simd>(sink.shape().words, [&]<unsigned K>() {
+              ClassProduct<Simd, K>(factors, space, sink).run(target);
             });
           },
       .apply_actions =
-          [](const ActionTable& table, RowSpan rows, Index target, Worker& worker) {
-            with_words<Simd>(worker.shape().words, [&]<unsigned K>() {
-              ActionProduct<Simd, K>(table, rows.data, target, worker).run(rows.rows);
+          [](const ActionTable& table, RowSpan rows, Index target, Workspace& space, Sink& sink) {
+            with_words<Simd>(sink.shape().words, [&]<unsigned K>() {
+              ActionProduct<Simd, K>(table, rows.data, target, space, sink).run(rows.rows);
             });
           },
       .apply_noise =
-          [](const Stage& stage, const NoiseRun& run, Word* rows, std::size_t count,
-             Worker& worker) {
-            with_numbers(numbers_of(stage, worker.shape()), [&]<Numbers N>() {
-              with_words<Simd, N == Numbers::real ? 4 : 0>(stage.words, [&]<unsigned K>() {
-                count = apply_noise<Simd, K, N>(run, rows, count, worker);
+          [](const NoiseRun& run, std::size_t count, Sink& sink) {
+            with_numbers(sink.shape().numbers, [&]<Numbers N>() {
+              with_words<Simd, N == Numbers::real ? 4 : 0>(sink.shape().words, [&]<unsigned K>() {
+                count = apply_noise<Simd, K, N>(run, count, sink);
               });
             });
             return count;

@@ -19,26 +19,28 @@ struct FactorPair;
 struct NoiseRun;
 struct Partition;
 struct Stage;
-class Worker;
+struct Workspace;
+class Rule;
+class Sink;
 
 /// Rows that no row elsewhere can meet, few enough to work on in cache.
 using Bucket = std::span<const RowSpan>;
 
 struct Kernels {
   const char* name;
-  /// Each of these writes its results to the worker.
-  void (*run_stage)(const Stage& stage, Bucket bucket, Worker& worker);
+  /// Each of these writes its results to the sink.
+  void (*run_stage)(const Stage& stage, Bucket bucket, Workspace& space, Sink& sink);
   /// Adds the coefficients of equal strings, in the order given.
-  void (*merge)(Bucket bucket, Worker& worker);
+  void (*merge)(Bucket bucket, Workspace& space, Sink& sink);
   /// The same in a way that does not depend on the order.
-  void (*merge_unordered)(Bucket bucket, Worker& worker);
-  void (*multiply_class)(const FactorPair& factors, std::uint32_t target, Worker& worker);
+  void (*merge_unordered)(Bucket bucket, Workspace& space, Sink& sink);
+  void (*multiply_class)(const FactorPair& factors, std::uint32_t target, Workspace& space,
+                         Sink& sink);
   void (*apply_actions)(const ActionTable& table, RowSpan rows, std::uint32_t target,
-                        Worker& worker);
+                        Workspace& space, Sink& sink);
 
-  /// Works in place, and returns the number of rows that are kept.
-  std::size_t (*apply_noise)(const Stage& stage, const NoiseRun& run, Word* rows, std::size_t count,
-                             Worker& worker);
+  /// Works on the sink's staging area, and returns the number of rows that are kept.
+  std::size_t (*apply_noise)(const NoiseRun& run, std::size_t count, Sink& sink);
   /// `scratch` has room for one string.
   void (*apply_clifford)(const CliffordMap& map, Word* rows, std::size_t count, RowShape shape,
                          Word* scratch);

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "kernels/arithmetic.hpp"
 #include "kernels/grouping.hpp"
-#include "kernels/numbers.hpp"
 #include "kernels/presence.hpp"
 #include "kernels/row_kernels.hpp"
-#include "kernels/tiles.hpp"
+#include "storage/size_switches.hpp"
 
 namespace paulium::engine {
 
@@ -18,14 +18,14 @@ class MixedKernel {
   static constexpr unsigned C = doubles_in(N);
 
  public:
-  MixedKernel(const Stage& stage, Worker& worker)
+  MixedKernel(const Stage& stage, Workspace& space, Sink& sink)
       : stage_(stage),
-        worker_(worker),
-        space_(worker.space),
+        sink_(sink),
+        space_(space),
         strings_(stage.words),
         table_(strings_, space_.strings, 4),
         presence_(strings_, space_),
-        outlet_(worker) {}
+        cursor_(sink) {}
 
   void run(Bucket bucket) {
     if (stage_.plan.kind == Plan::Kind::mixed) {
@@ -34,34 +34,28 @@ class MixedKernel {
         for (std::size_t k = 0; k < span.rows; ++k) load(span.data + k * (strings_.words() + C));
       }
       for (Index step = 0; step < stage_.steps.size(); ++step) run_step(step);
-      write_table(table_, space_.values.data(), worker_.shape(), C, outlet_);
+      write_table(table_, space_.values.data(), sink_.shape(), C, cursor_);
     } else {
       Index* const active = space_.active.reserve(stage_.steps.size());
       for_each_coset<Simd, K>(
-          stage_, bucket, worker_, strings_.words() + C, [&](const Word** rows, Index count) {
+          stage_, bucket, space_, strings_.words() + C, [&](const Word** rows, Index count) {
             const Index steps = list_active<Simd, K>(stage_, rows, count, space_, active);
             run_coset(rows, count, active, steps);
           });
     }
-    finish();
+    cursor_.flush();
   }
 
   void run_coset(const Word* const* rows, Index count, const Index* active, Index steps) {
     reset(count);
     for (Index k = 0; k < count; ++k) load(rows[k]);
     for (Index k = 0; k < steps; ++k) run_step(active[k]);
-    write_table(table_, space_.values.data(), worker_.shape(), C, outlet_);
+    write_table(table_, space_.values.data(), sink_.shape(), C, cursor_);
   }
 
-  RowOutlet& outlet() { return outlet_; }
-  void finish() {
-    outlet_.flush();
-    worker_.dropped.add(losses_.total());
-  }
+  RowCursor& cursor() { return cursor_; }
 
  private:
-  static constexpr Index kPollFrom = 4096;
-  static constexpr Index kSiftFrom = 16;
   static constexpr double kSiftBelow = 0.5;
 
   Word* scratch(std::size_t k) const { return space_.scratch.data() + k * strings_.words(); }
@@ -75,7 +69,7 @@ class MixedKernel {
   }
 
   PAULIUM_INLINE void load(const Word* row) {
-    Term::read(row + strings_.words(), space_.values.data() + std::size_t{table_.end()} * C);
+    read_numbers<N>(row + strings_.words(), space_.values.data() + std::size_t{table_.end()} * C);
     table_.add(row);
   }
 
@@ -84,18 +78,20 @@ class MixedKernel {
     if (step.kind == Operation::Kind::rotation) {
       rotate(index);
     } else if (step.kind == Operation::Kind::noise) {
-      damp(stage_.noises[step.map]);
+      apply_noise(stage_.noises[step.map]);
     } else {
       transfer(index);
     }
-    if (3 * emptied_ > table_.end() + 16) remove_if([](double /*size*/) { return false; });
-    if (table_.end() < kPollFrom) return;
-    worker_.poll();
-    worker_.make_room(table_.bytes() + table_.end() * (C + 1) * sizeof(double),
-                      [&](auto test) { remove_if(test); });
+    const auto retain_terms = [&](auto keep) { retain(keep); };
+    // A rule that does not read sizes has seen the new strings, and has kept the others before.
+    if (sink_.rule.judges_sizes()) judge_terms<N>(sink_, strings_.words(), retain_terms);
+    if (3 * emptied_ > table_.end() + 16) retain([](const Word*, double*) { return true; });
+    if (!size_switches.large_term_table.reached_by(table_.end())) return;
+    pause_between_steps<N>(sink_, table_.bytes() + table_.end() * (C + 1) * sizeof(double),
+                           retain_terms);
   }
 
-  /// Lists the strings for which `test` gives 1, in the work space's `indices`.
+  /// Lists the strings for which `test` gives 1, in the workspace's `indices`.
   template <class Test>
   PAULIUM_INLINE Index select(Test test) {
     const auto table = table_;
@@ -126,22 +122,14 @@ class MixedKernel {
     return found;
   }
 
-  std::size_t weight_of_product(const Word* a, const Word* b) const {
-    Temporary<K> product(scratch(1));
-    strings_.combine(a, b, product);
-    return weight_of(product, strings_.words());
-  }
-
   /// Calls `mix(string, a, b, new_a, new_b)` for each pair, cuts the results and stores them.
   template <class Mix>
-  PAULIUM_INLINE void mix_pairs(Index count, const Word* generator, Mix mix) {
+  PAULIUM_INLINE void mix_pairs(const Step& step, Index count, const Word* generator, Mix mix) {
     const auto table = table_;
     Pair* const pairs = space_.pairs.data();
     double* const values =
         space_.values.reserve((std::size_t{table.end()} + count + 1) * C, table.end() * C);
-    const double threshold = worker_.threshold;
-    const std::size_t max_weight = worker_.max_weight;
-    Tally dropped = worker_.new_tally();
+    Cut<N> cut(sink_.rule);
     Index born = 0;
     Index emptied = 0;
     for (Index k = 0; k < count; ++k) {
@@ -151,12 +139,8 @@ class MixedKernel {
       double new_a[C];  // NOLINT(modernize-avoid-c-arrays)
       double new_b[C];  // NOLINT(modernize-avoid-c-arrays)
       mix(table[first], a, values + std::size_t{second} * C, new_a, new_b);
-      emptied += static_cast<Index>(!Term::keep(new_a, threshold, dropped));
-      // Only a new string can be too heavy.
-      const bool heavy =
-          max_weight < SIZE_MAX && weight_of_product(table[first], generator) > max_weight;
-      const auto kept =
-          static_cast<Index>(Term::keep(new_b, heavy ? __builtin_inf() : threshold, dropped));
+      emptied += cut(new_a) ^ 1;
+      const Index kept = cut(new_b);
       double* const to = values + std::size_t{second | ((table.end() + born) & (0 - absent))} * C;
       for (unsigned v = 0; v < C; ++v) {
         a[v] = new_a[v];
@@ -165,8 +149,10 @@ class MixedKernel {
       pairs[born].first = first;
       born += absent & kept;
     }
-    worker_.dropped.add(dropped);
+    cut.add_to(sink_.tally);
     emptied_ += emptied;
+    if (step.is_judged_by(sink_.rule) && !sink_.rule.judges_sizes())
+      born = judge_children(born, generator);
 
     table_.reserve(born);
     Temporary<K> child(scratch(1));
@@ -174,6 +160,23 @@ class MixedKernel {
       strings_.combine(table_[pairs[k].first], generator, child);
       table_.add(child);
     }
+  }
+
+  /// Before they enter the table. Returns how many are kept.
+  Index judge_children(Index count, const Word* generator) {
+    Pair* const pairs = space_.pairs.data();
+    double* const values = space_.values.data() + std::size_t{table_.end()} * C;
+    Temporary<K> child(scratch(1));
+    Cut<N> cut(sink_.rule);
+    Index kept = 0;
+    for (Index k = 0; k < count; ++k) {
+      strings_.combine(table_[pairs[k].first], generator, child);
+      pairs[kept] = pairs[k];
+      for (unsigned v = 0; v < C; ++v) values[kept * C + v] = values[k * C + v];
+      kept += static_cast<Index>(cut.judge(child, strings_.words(), values + kept * C));
+    }
+    cut.add_to(sink_.tally);
+    return kept;
   }
 
   /// A bit for each of up to 64 strings that has an odd overlap with `swapped`.
@@ -208,13 +211,10 @@ class MixedKernel {
     std::memset(values + end, 0, kLanes * sizeof(double));
     Temporary<K> swapped(scratch(1));
     for (std::size_t w = 0; w < strings_.words(); ++w) swapped[w] = swap_halves(generator[w]);
-    const Batch threshold(worker_.threshold);
+    Cut<N, Simd> cut(sink_.rule);
     const Batch sin(step.sin);
     const Batch cos(step.cos);
-    const Batch scale(worker_.dropped.scale);
     const Batch zero(0.0);
-    Batch lost = zero;
-    Batch squares = zero;
     Index count = 0;
     for (Index start = 0; start < end; start += 64) {
       const Index size = end - start < 64 ? end - start : 64;
@@ -230,24 +230,22 @@ class MixedKernel {
         const Batch child = Simd::abs(sin * value);
         const Batch shrunk = cos * value;
         const typename Simd::Mask done = Ints::is_odd(Ints::spread(alone >> at)) &
-                                         (child < threshold) &
-                                         ((Simd::abs(shrunk) >= threshold) | (value == zero));
+                                         cut.drops(child) &
+                                         (cut.keeps(Simd::abs(shrunk)) | (value == zero));
         Simd::store(values + start + at, Simd::select(done, shrunk, value));
-        const Batch gone = Simd::select(done, child, zero);
-        lost += gone;
-        squares = Simd::add_square(squares, scale * gone);
+        cut.count(Simd::select(done, child, zero));
         listed ^= Word{Simd::bits(done)} << at;
       }
       for (; listed != 0; listed &= listed - 1) chosen[count++] = start + lowest_bit(listed);
     }
-    Simd::store(losses_.sums, Simd::load(losses_.sums) + lost);
-    Simd::store(losses_.sums + kLanes, Simd::load(losses_.sums + kLanes) + squares);
+    cut.add_to(sink_.tally);
     return count;
   }
 
   Index list_anticommuting(const Step& step, const Word* generator) {
     if constexpr (N == Numbers::real) {
-      if (table_.end() >= kSiftFrom && __builtin_fabs(step.sin) < kSiftBelow)
+      if (__builtin_fabs(step.sin) < kSiftBelow &&
+          size_switches.sifted_table.reached_by(table_.end()))
         return sift(step, generator);
     }
     Temporary<K> swapped(scratch(1));
@@ -262,10 +260,10 @@ class MixedKernel {
     Index count = list_anticommuting(step, generator);
     if (count == 0) return;
     count = find_pairs(count, generator, [](const Word* /*partner*/) { return true; });
-    const double grid = worker_.slope_grid();
-    Word slope = 0;
+    const double grid = stage_.derivative_grid;
+    Word derivative = 0;
     mix_pairs(
-        count, generator,
+        step, count, generator,
         [&](const Word* string, const double* a, const double* b, double* new_a, double* new_b) {
           // GP is i or -i times a string, so iGP is minus or plus that string.
           unsigned phase = 1;
@@ -273,14 +271,15 @@ class MixedKernel {
             phase += product_phase(generator[w], string[w]);
           }
           const double sin = signed_value(step.sin, phase >> 1 & 1);
-          const double pace = signed_value(step.tracking.pace, phase >> 1 & 1);
+          const double direction = signed_value(step.derivative.direction, phase >> 1 & 1);
           const double sign = signed_value(1, phase >> 1 & 1);
-          Term::turn(a, b, step.cos, sin, pace, new_a);
-          Term::turn_back(b, a, step.cos, sin, pace, new_b);
-          Term::add_slope(a, b, sign, grid, &slope);
-          Term::add_slope(b, a, -sign, grid, &slope);
+          Term::turn(a, b, step.cos, sin, direction, new_a);
+          Term::turn_back(b, a, step.cos, sin, direction, new_b);
+          Term::add_derivative(a, b, sign, grid, &derivative);
+          Term::add_derivative(b, a, -sign, grid, &derivative);
         });
-    if constexpr (N == Numbers::backward) *worker_.slopes(index) += slope;
+    if constexpr (N == Numbers::backward)
+      space_.derivatives[std::size_t{index} * kLanes] += derivative;
   }
 
   void transfer(Index index) {
@@ -299,7 +298,7 @@ class MixedKernel {
     // A letter that neither gives to its partner nor takes from it needs no lookup.
     Index* const chosen = space_.indices.data();
     double* const values = space_.values.data();
-    Tally dropped = worker_.new_tally();
+    Cut<N> cut(sink_.rule);
     Index mixing = 0;
     for (Index k = 0; k < count; ++k) {
       const unsigned code = code_of(table_[chosen[k]]);
@@ -310,14 +309,14 @@ class MixedKernel {
       }
       double* const value = values + std::size_t{chosen[k]} * C;
       for (unsigned v = 0; v < C; ++v) value[v] *= map.column(code)[code];
-      Term::keep(value, worker_.threshold, dropped);
+      cut(value);
     }
-    worker_.dropped.add(dropped);
+    cut.add_to(sink_.tally);
     if (mixing == 0) return;
 
     const Word* generator = stage_.generator(index);
     mix_pairs(
-        find_pairs(mixing, generator, moves), generator,
+        stage_.steps[index], find_pairs(mixing, generator, moves), generator,
         [&](const Word* string, const double* a, const double* b, double* new_a, double* new_b) {
           const unsigned code = code_of(string);
           const unsigned partner = code ^ map.partner;
@@ -328,41 +327,40 @@ class MixedKernel {
         });
   }
 
-  void damp(const NoiseMap& noise) {
+  void apply_noise(const NoiseMap& noise) {
     const Index count = select([&](const Word* string) {
       return static_cast<Index>(strings_.syndrome(noise, string) != 0);
     });
-    Tally dropped = worker_.new_tally();
+    Cut<N> cut(sink_.rule);
     for (Index k = 0; k < count; ++k) {
       const Index number = space_.indices.data()[k];
       double* const value = space_.values.data() + std::size_t{number} * C;
-      Term::damp(value, noise.factors[strings_.syndrome(noise, table_[number])]);
-      Term::keep(value, worker_.threshold, dropped);
+      Term::apply_noise(value, noise.factors[strings_.syndrome(noise, table_[number])]);
+      cut(value);
     }
-    worker_.dropped.add(dropped);
+    cut.add_to(sink_.tally);
   }
 
   /// Forgets zeros too.
-  template <class Remove>
-  void remove_if(Remove remove) {
+  template <class Keep>
+  void retain(Keep keep) {
     double* const values = space_.values.data();
-    table_.filter([&](std::size_t number, std::size_t kept) {
-      for (unsigned v = 0; v < C; ++v) values[kept * C + v] = values[number * C + v];
-      const double size = magnitude<C>(values + kept * C);
-      return size != 0 && !remove(size);
+    table_.filter([&](Index number, Index kept) {
+      double* const value = values + std::size_t{kept} * C;
+      for (unsigned v = 0; v < C; ++v) value[v] = values[std::size_t{number} * C + v];
+      return (value[0] != 0 || value[C > 1 ? 1 : 0] != 0) && keep(table_[number], value);
     });
     presence_.forget();
     emptied_ = 0;
   }
 
   const Stage& stage_;
-  Worker& worker_;
+  Sink& sink_;
   Workspace& space_;
   Strings<K> strings_;
   StringTable<Simd, K> table_;
   Presence<Simd, K> presence_;
-  RowOutlet outlet_;
-  LaneLosses losses_;
+  RowCursor cursor_;
   /// Roughly how many strings in the table have a zero coefficient.
   std::size_t emptied_ = 0;
 };

@@ -1,5 +1,5 @@
 #include "kernels/instantiate.hpp"
-#include "kernels/xsimd_lanes.hpp"
+#include "simd/xsimd_lanes.hpp"
 
 namespace paulium::engine {
 namespace {

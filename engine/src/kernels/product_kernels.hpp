@@ -1,7 +1,8 @@
 #pragma once
 
+#include "kernels/product_tables.hpp"
 #include "kernels/row_kernels.hpp"
-#include "products/tables.hpp"
+#include "storage/size_switches.hpp"
 
 namespace paulium::engine {
 
@@ -25,17 +26,18 @@ PAULIUM_INLINE void multiply_rows(Strings<K> strings, const Word* a, double a_im
 template <class Simd, unsigned K>
 class ClassProduct {
  public:
-  ClassProduct(const FactorPair& factors, Worker& worker)
+  ClassProduct(const FactorPair& factors, Workspace& space, Sink& sink)
       : factors_(factors),
-        worker_(worker),
-        strings_(worker.shape().words),
-        table_(strings_, worker.space.strings, 4),
-        pairs_(worker.space.pairs.reserve(kBatch + kRun)) {}
+        space_(space),
+        sink_(sink),
+        strings_(sink.shape().words),
+        table_(strings_, space.strings, 4),
+        pairs_(space.pairs.reserve(size_switches.product_batch.size + kRun)) {}
 
   void run(Index target) {
     const ClassedRows& left = factors_.left;
     const Index* const starts = factors_.right.starts.data();
-    table_.reset(worker_.space.last_table_size);
+    table_.reset(space_.last_table_size);
     weight_ = factors_.square && target != 0 ? 2 : 1;
     Index count = 0;
     for (Index first = 0; first < left.classes.size(); ++first) {
@@ -45,16 +47,15 @@ class ClassProduct {
       for (Index second = starts[partner]; second < end; second += kRun) {
         for (Index k = 0; k < kRun; ++k) pairs_[count + k] = {first, second + k};
         count += end - second < kRun ? end - second : kRun;
-        if (count >= kBatch) accumulate(std::exchange(count, 0));
+        if (size_switches.product_batch.reached_by(count)) accumulate(std::exchange(count, 0));
       }
     }
     accumulate(count);
-    worker_.space.last_table_size = table_.end();
-    write_table(table_, worker_.space.values.data(), worker_, 2);
+    space_.last_table_size = table_.end();
+    write_table(table_, space_.values.data(), sink_, 2);
   }
 
  private:
-  static constexpr Index kBatch = 512;
   static constexpr Index kRun = 8;
 
   void accumulate(Index count) {
@@ -79,9 +80,9 @@ class ClassProduct {
     table_.reserve(count);
     auto table = table_;
     const std::size_t used = 2 * std::size_t{table.end()};
-    double* const values = worker_.space.values.reserve(used + 2 * count, used);
+    double* const values = space_.values.reserve(used + 2 * count, used);
     std::memset(values + used, 0, 2 * sizeof(double) * count);
-    Temporary<K> string(worker_.space.scratch.data());
+    Temporary<K> string(space_.scratch.data());
     const double weight = weight_;
     for (Index k = 0; k < count; ++k) {
       const Word* a = left + pairs[k].first * (words + 2);
@@ -93,11 +94,12 @@ class ClassProduct {
       sum[1] += weight * value[1];
     }
     table_ = table;
-    if (++batches_ % 256 == 0) worker_.poll();
+    if (++batches_ % 256 == 0) sink_.poll();
   }
 
   const FactorPair& factors_;
-  Worker& worker_;
+  Workspace& space_;
+  Sink& sink_;
   Strings<K> strings_;
   StringTable<Simd, K> table_;
   Pair* pairs_;
@@ -111,15 +113,17 @@ class ClassProduct {
 template <class Simd, unsigned K>
 class ActionProduct {
  public:
-  ActionProduct(const ActionTable& table, const Word* rows, Index target, Worker& worker)
+  ActionProduct(const ActionTable& table, const Word* rows, Index target, Workspace& space,
+                Sink& sink)
       : table_(table),
         rows_(rows),
         target_(target),
-        worker_(worker),
-        stride_(worker.shape().stride()),
-        strings_(worker.shape().words),
-        pairs_(worker.space.pairs.reserve(kBatch + 64 + kRun)),
-        firing_(worker.space.syndrome.reserve(table.inverted.size() + 1)) {}
+        space_(space),
+        sink_(sink),
+        stride_(sink.shape().stride()),
+        strings_(sink.shape().words),
+        pairs_(space.pairs.reserve(2 * size_switches.product_batch.size + 64 + kRun)),
+        firing_(space.syndrome.reserve(table.inverted.size() + 1)) {}
 
   void run(std::size_t rows) {
     Index count = 0;
@@ -140,17 +144,14 @@ class ActionProduct {
             *next++ = {row, begin + 64 * part + lowest_bit(firing | Word{1} << 63)};
           }
         } while (firing != 0);
-        if (count >= kBatch) write(std::exchange(count, 0));
+        if (size_switches.product_batch.reached_by(count / 2)) write(std::exchange(count, 0));
       }
     }
     write(count);
   }
 
  private:
-  static constexpr Index kBatch = 1024;
   static constexpr Index kRun = 6;
-  /// Up to this many words of triggers, testing each is faster than the index.
-  static constexpr Index kDirectWords = 128;
 
   /// Sets bit k of `firing_` if action `begin` + k fires. Returns the number of words.
   PAULIUM_INLINE Index find_firing(const Word* string, Index begin, Index end) {
@@ -158,7 +159,8 @@ class ActionProduct {
     const Index first = begin / 64;
     const Index held = (end - 1) / 64 - first + 1;
     Word* __restrict const firing = firing_;
-    const bool direct = end - begin <= 64 && (end - begin) * strings_.words() <= kDirectWords;
+    const bool direct = end - begin <= 64 && !size_switches.indexed_trigger_words.reached_by(
+                                                 (end - begin) * strings_.words());
     for (Index k = 0; k < held; ++k) firing[k] = table_.inverted[first + k];
     firing[held] = 0;
     if (!direct) {
@@ -205,26 +207,27 @@ class ActionProduct {
     if (table_.invariant_classes > 1) count = select_invariant_class(count);
     const std::size_t words = strings_.words();
     const std::size_t stride = stride_;
-    RowOutlet outlet(worker_);
-    Temporary<K> string(worker_.space.scratch.data());
+    RowCursor cursor(sink_);
+    Temporary<K> string(space_.scratch.data());
     for (Index k = 0; k < count; ++k) {
       const Word* row = rows_ + pairs_[k].first * stride;
       const double im = stride > words + 1 ? as_double(row[words + 1]) : 0;
       double value[2];  // NOLINT(modernize-avoid-c-arrays)
       multiply_rows(strings_, row, im, action(pairs_[k]), string, value);
-      Word* const out = outlet.next();
+      Word* const out = cursor.next();
       strings_.copy(string, out);
       out[stride - 1] = as_word(value[1]);
       out[words] = as_word(value[0]);
-      outlet.advance(1);
+      cursor.advance(1);
     }
-    outlet.flush();
+    cursor.flush();
   }
 
   const ActionTable& table_;
   const Word* rows_;
   Index target_;
-  Worker& worker_;
+  Workspace& space_;
+  Sink& sink_;
   std::size_t stride_;
   Strings<K> strings_;
   Pair* pairs_;
@@ -238,20 +241,20 @@ class ActionProduct {
 /// those grids do not round, and with a hundred contributions the second reaches below 2^-80 of the
 /// largest.
 template <class Simd, unsigned K>
-void merge_unordered(Bucket bucket, Worker& worker) {
-  struct Tally {
+void merge_unordered(Bucket bucket, Workspace& space, Sink& sink) {
+  struct Grids {
     /// First the largest size and the count, then the two numbers that round to the grids.
     double coarse;
     double fine;
   };
-  const RowShape shape = worker.shape();
+  const RowShape shape = sink.shape();
   const std::size_t rows = count_rows(bucket);
-  StringTable<Simd, K> table(Strings<K>(shape.words), worker.space.strings, 2);
+  StringTable<Simd, K> table(Strings<K>(shape.words), space.strings, 2);
   table.reset(rows);
-  Index* const numbers = worker.space.indices.reserve(rows);
-  double* const sums = worker.space.values.reserve((rows + 1) * (2 * shape.values + 2));
-  auto* const tallies = reinterpret_cast<Tally*>(sums + (rows + 1) * 2 * shape.values);
-  std::memset(tallies, 0, (rows + 1) * sizeof(Tally));
+  Index* const numbers = space.indices.reserve(rows);
+  double* const sums = space.values.reserve((rows + 1) * (2 * shape.values() + 2));
+  auto* const grids = reinterpret_cast<Grids*>(sums + (rows + 1) * 2 * shape.values());
+  std::memset(grids, 0, (rows + 1) * sizeof(Grids));
   Index* next = numbers;
   for (const RowSpan& span : bucket) {
     // Blocks lie anywhere in memory, so the processor cannot foresee the next.
@@ -259,42 +262,41 @@ void merge_unordered(Bucket bucket, Worker& worker) {
     for (std::size_t k = 0; k < span.rows; ++k) {
       __builtin_prefetch(ahead + k * shape.stride());
       const Word* row = span.data + k * shape.stride();
-      Tally& tally = tallies[*next++ = table.intern(row)];
+      Grids& grid = grids[*next++ = table.intern(row)];
       const double re = __builtin_fabs(as_double(row[shape.words]));
       const double im = __builtin_fabs(as_double(row[shape.stride() - 1]));
       const double size = re > im ? re : im;
-      tally.coarse = size > tally.coarse ? size : tally.coarse;
-      tally.fine += 1;
+      grid.coarse = size > grid.coarse ? size : grid.coarse;
+      grid.fine += 1;
     }
   }
   for (Index number = 1; number < table.end(); ++number) {
     constexpr Word kMantissaBits = 52;
     constexpr Word kOneAndAHalf = Word{1} << (kMantissaBits - 1);
-    const Word headroom = (as_word(tallies[number].fine) >> kMantissaBits) - 1020;
-    const Word top = (as_word(tallies[number].coarse) >> kMantissaBits) + headroom;
+    const Word headroom = (as_word(grids[number].fine) >> kMantissaBits) - 1020;
+    const Word top = (as_word(grids[number].coarse) >> kMantissaBits) + headroom;
     const Word next_top = top + headroom > kMantissaBits ? top + headroom - kMantissaBits : 1;
-    tallies[number] = {
-        top < 2047 ? as_double(top << kMantissaBits | kOneAndAHalf) : __builtin_inf(),
-        as_double(next_top << kMantissaBits | kOneAndAHalf)};
+    grids[number] = {top < 2047 ? as_double(top << kMantissaBits | kOneAndAHalf) : __builtin_inf(),
+                     as_double(next_top << kMantissaBits | kOneAndAHalf)};
   }
-  const std::size_t stride = 2 * shape.values;
+  const std::size_t stride = 2 * shape.values();
   std::memset(sums, 0, table.end() * stride * sizeof(double));
   next = numbers;
   for (const RowSpan& span : bucket) {
     for (std::size_t k = 0; k < span.rows; ++k, ++next) {
-      const Tally tally = tallies[*next];
-      for (std::size_t v = 0; v < shape.values; ++v) {
+      const Grids grid = grids[*next];
+      for (std::size_t v = 0; v < shape.values(); ++v) {
         const double value = as_double(span.data[k * shape.stride() + shape.words + v]);
-        const double high = (value + tally.coarse) - tally.coarse;
+        const double high = (value + grid.coarse) - grid.coarse;
         sums[*next * stride + v] += high;
-        sums[*next * stride + shape.values + v] += ((value - high) + tally.fine) - tally.fine;
+        sums[*next * stride + shape.values() + v] += ((value - high) + grid.fine) - grid.fine;
       }
     }
   }
   for (std::size_t at = stride; at < table.end() * stride; at += stride) {
-    for (std::size_t v = 0; v < shape.values; ++v) sums[at + v] += sums[at + shape.values + v];
+    for (std::size_t v = 0; v < shape.values(); ++v) sums[at + v] += sums[at + shape.values() + v];
   }
-  write_table(table, sums, worker, stride);
+  write_table(table, sums, sink, stride);
 }
 
 }  // namespace paulium::engine

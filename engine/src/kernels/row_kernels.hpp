@@ -1,7 +1,9 @@
 // Kernels that treat each row by itself.
 #pragma once
 
-#include "kernels/numbers.hpp"
+#include "kernels/arithmetic.hpp"
+#include "kernels/kernels.hpp"
+#include "kernels/sink.hpp"
 #include "kernels/string_table.hpp"
 
 namespace paulium::engine {
@@ -49,16 +51,16 @@ void apply_clifford(const CliffordMap& map, Word* rows, std::size_t count, RowSh
 /// Returns the number of rows that are kept. A term that noise takes under the threshold is dropped
 /// at that channel, as if each ran by itself.
 template <class Simd, unsigned K, Numbers N>
-std::size_t apply_noise(const NoiseRun& run, Word* rows, std::size_t count, Worker& worker) {
+std::size_t apply_noise(const NoiseRun& run, std::size_t count, Sink& sink) {
   using Term = TermArithmetic<N>;
-  const Strings<K> strings(worker.shape().words);
+  const Strings<K> strings(sink.shape().words);
   const std::size_t stride = strings.words() + doubles_in(N);
-  const double threshold = worker.threshold;
-  Tally dropped = worker.new_tally();
+  Cut<N> cut(sink.rule);
+  Word* const rows = sink.staging();
   Word* to = rows;
   for (const Word* row = rows; row != rows + count * stride; row += stride) {
     const auto for_each_factor = [&](auto visit) {
-      if (run.damped.empty()) {
+      if (run.affected.empty()) {
         for (std::size_t part = 0; part < run.readers.row_words; ++part) {
           Word channels = 0;
           strings.for_each_hit(run.readers, row, [&](const Word* hit) { channels |= hit[part]; });
@@ -73,73 +75,73 @@ std::size_t apply_noise(const NoiseRun& run, Word* rows, std::size_t count, Work
       for (std::size_t w = 0; w < strings.words(); ++w) {
         const Word x = row[w];
         const Word z = row[w] >> 32;
-        const auto [on_x, on_z, on_y] = run.damped[w];
+        const auto [on_x, on_z, on_y] = run.affected[w];
         hits += count_bits((x & ~z & on_x) | (~x & z & on_z) | (x & z & on_y));
       }
       for (; hits > 0; --hits) visit(run.factor);
     };
     double storage[doubles_in(N)];  // NOLINT(modernize-avoid-c-arrays)
     double* const value = storage;
-    Term::read(row + strings.words(), value);
-    for_each_factor([&](double factor) { Term::damp(value, factor); });
+    read_numbers<N>(row + strings.words(), value);
+    for_each_factor([&](double factor) { Term::apply_noise(value, factor); });
     // No factor is above 1 in size, so what is above the threshold now has been all along.
-    bool lives = N == Numbers::real && __builtin_fabs(value[0]) >= threshold;
+    bool lives = N == Numbers::real && cut.keeps(__builtin_fabs(value[0]));
     if (!lives) {
-      Term::read(row + strings.words(), value);
+      read_numbers<N>(row + strings.words(), value);
       lives = true;
       for_each_factor([&](double factor) {
-        Term::damp(value, factor);
-        lives = Term::keep(value, threshold, dropped);
+        Term::apply_noise(value, factor);
+        lives = cut(value) != 0;
       });
     }
     strings.copy(row, to);
-    Term::write(value, to + strings.words());
+    write_numbers<N>(value, to + strings.words());
     to += lives ? stride : 0;
   }
-  worker.dropped.add(dropped);
+  cut.add_to(sink.tally);
   return static_cast<std::size_t>(to - rows) / stride;
 }
 
 /// Writes the strings of a table whose coefficients are not zero. Those lie `stride` apart.
 template <class Simd, unsigned K>
 PAULIUM_INLINE void write_table(const StringTable<Simd, K>& table, const double* values,
-                                RowShape shape, std::size_t stride, RowOutlet& outlet) {
+                                RowShape shape, std::size_t stride, RowCursor& cursor) {
   const Strings<K> strings(shape.words);
   for (Index number = 1; number < table.end(); ++number) {
-    Word* row = outlet.next();
+    Word* row = cursor.next();
     strings.copy(table[number], row);
     Word nonzero = 0;
-    for (std::size_t v = 0; v < shape.values; ++v) {
+    for (std::size_t v = 0; v < shape.values(); ++v) {
       nonzero |= row[strings.words() + v] = as_word(values[number * stride + v]);
     }
-    outlet.advance(static_cast<std::size_t>(nonzero != 0));
+    cursor.advance(static_cast<std::size_t>(nonzero != 0));
   }
 }
 
 template <class Simd, unsigned K>
-void write_table(const StringTable<Simd, K>& table, const double* values, Worker& worker,
+void write_table(const StringTable<Simd, K>& table, const double* values, Sink& sink,
                  std::size_t stride) {
-  RowOutlet outlet(worker);
-  write_table(table, values, worker.shape(), stride, outlet);
-  outlet.flush();
+  RowCursor cursor(sink);
+  write_table(table, values, sink.shape(), stride, cursor);
+  cursor.flush();
 }
 
 template <class Simd, unsigned K>
-void merge(Bucket bucket, Worker& worker) {
-  const RowShape shape = worker.shape();
+void merge(Bucket bucket, Workspace& space, Sink& sink) {
+  const RowShape shape = sink.shape();
   const std::size_t rows = count_rows(bucket);
-  StringTable<Simd, K> table(Strings<K>(shape.words), worker.space.strings, 2);
+  StringTable<Simd, K> table(Strings<K>(shape.words), space.strings, 2);
   table.reset(rows);
-  double* values = worker.space.values.reserve((rows + 1) * shape.values);
-  std::memset(values, 0, (rows + 1) * shape.values * sizeof(double));
+  double* values = space.values.reserve((rows + 1) * shape.values());
+  std::memset(values, 0, (rows + 1) * shape.values() * sizeof(double));
   for (const RowSpan& span : bucket) {
     for (std::size_t k = 0; k < span.rows; ++k) {
       const Word* row = span.data + k * shape.stride();
-      double* sum = values + table.intern(row) * shape.values;
-      for (std::size_t v = 0; v < shape.values; ++v) sum[v] += as_double(row[shape.words + v]);
+      double* sum = values + table.intern(row) * shape.values();
+      for (std::size_t v = 0; v < shape.values(); ++v) sum[v] += as_double(row[shape.words + v]);
     }
   }
-  write_table(table, values, worker, shape.values);
+  write_table(table, values, sink, shape.values());
 }
 
 }  // namespace paulium::engine

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "kernels/strings.hpp"
-#include "kernels/worker.hpp"
+#include "kernels/workspace.hpp"
 
 namespace paulium::engine {
 

@@ -5,9 +5,9 @@
 
 #include <cstdint>
 
-#include "kernels/numbers.hpp"
+#include "kernels/arithmetic.hpp"
+#include "kernels/sink.hpp"
 #include "kernels/strings.hpp"
-#include "kernels/worker.hpp"
 
 namespace paulium::engine {
 
@@ -49,18 +49,17 @@ class TileMath {
   static constexpr std::size_t kDoubles = std::size_t{C} * kLanes;
 
   /// For a step that takes lane k to lane k ^ `distance`, with the signs of `pattern`.
-  PAULIUM_INLINE TileMath(const Step& step, Index index, unsigned distance, unsigned pattern,
-                          Worker& worker)
+  PAULIUM_INLINE TileMath(const Step& step, unsigned distance, unsigned pattern, const Rule& rule,
+                          double grid = 0, Word* derivatives = nullptr)
       : cos_(step.cos),
         sin_(step.sin),
-        pace_(step.tracking.pace),
-        threshold_(worker.threshold),
-        scale_(worker.dropped.scale),
+        direction_(step.derivative.direction),
+        cut_(rule),
         flip_(Simd::make_flip(distance % kWidth)),
         across_(distance / kWidth * kWidth),
         pattern_(pattern),
-        grid_(worker.slope_grid()),
-        slopes_(N == Numbers::backward ? worker.slopes(index) : nullptr) {}
+        grid_(grid),
+        derivatives_(derivatives) {}
 
   /// Mixes tile `a` with `b`, and writes the new b to `to`. Returns whether any of that is kept.
   PAULIUM_INLINE bool rotate_pair(double* a, const double* b, double* to, unsigned negate) {
@@ -74,17 +73,12 @@ class TileMath {
       Batch new_a[C];
       Batch new_b[C];
       const Batch sin = sin_ * sign;
-      Lanes::turn(old_a, old_b, cos_, sin, pace_ * sign, new_a);
-      Lanes::turn_back(old_b, old_a, cos_, sin, pace_ * sign, new_b);
-      Lanes::add_slope(old_a, old_b, sign, grid_, slopes_);
-      Lanes::add_slope(old_b, old_a, -sign, grid_, slopes_);
-      Batch lost_a;
-      Batch lost_b;
-      Lanes::cut(new_a, threshold_, lost_a);
-      kept |= Lanes::cut(new_b, threshold_, lost_b);
-      lost_ += lost_a + lost_b;
-      lost_squares_ =
-          Simd::add_square(Simd::add_square(lost_squares_, scale_ * lost_a), scale_ * lost_b);
+      Lanes::turn(old_a, old_b, cos_, sin, direction_ * sign, new_a);
+      Lanes::turn_back(old_b, old_a, cos_, sin, direction_ * sign, new_b);
+      Lanes::add_derivative(old_a, old_b, sign, grid_, derivatives_);
+      Lanes::add_derivative(old_b, old_a, -sign, grid_, derivatives_);
+      cut_(new_a);
+      kept |= cut_(new_b);
       for (unsigned v = 0; v < C; ++v) {
         Simd::store(a + v * kLanes + at, new_a[v]);
         Simd::store(to + v * kLanes + (at ^ across_), Simd::flip(new_b[v], flip_));
@@ -104,19 +98,18 @@ class TileMath {
       Batch most = child[r] = Simd::abs(sin_ * value);
       if constexpr (Lanes::kTangent) {
         const Batch tangent = Simd::load(tile + kLanes + r * kWidth);
-        most = Simd::max(most, Simd::abs(sin_ * tangent) + Simd::abs(pace_ * (cos_ * value)));
+        most = Simd::max(most, Simd::abs(sin_ * tangent) + Simd::abs(direction_ * (cos_ * value)));
       }
-      kept |= Simd::bits(most >= threshold_);
+      kept |= Simd::bits(cut_.keeps(most));
     }
     if (kept != 0) return false;
     for (unsigned r = 0; r < kRegisters; ++r) {
       double* const lanes = tile + r * kWidth;
-      lost_ += child[r];
-      lost_squares_ = Simd::add_square(lost_squares_, scale_ * child[r]);
+      cut_.count(child[r]);
       Batch value[C];
       for (unsigned v = 0; v < C; ++v) value[v] = cos_ * Simd::load(lanes + v * kLanes);
-      if constexpr (Lanes::kTangent) value[1] -= pace_ * (sin_ * Simd::load(lanes));
-      cut(value);
+      if constexpr (Lanes::kTangent) value[1] -= direction_ * (sin_ * Simd::load(lanes));
+      cut_(value);
       for (unsigned v = 0; v < C; ++v) Simd::store(lanes + v * kLanes, value[v]);
     }
     return true;
@@ -131,9 +124,9 @@ class TileMath {
       Batch mine[C];
       Batch other[C];
       load(tile, tile, r * kWidth, mine, other);
-      Lanes::turn(mine, other, cos_, sin_ * sign, pace_ * sign, result[r]);
-      Lanes::add_slope(mine, other, sign, grid_, slopes_);
-      cut(result[r]);
+      Lanes::turn(mine, other, cos_, sin_ * sign, direction_ * sign, result[r]);
+      Lanes::add_derivative(mine, other, sign, grid_, derivatives_);
+      cut_(result[r]);
     }
     for (unsigned r = 0; r < kRegisters; ++r) {
       for (unsigned v = 0; v < C; ++v) Simd::store(tile + v * kLanes + r * kWidth, result[r][v]);
@@ -141,30 +134,17 @@ class TileMath {
   }
 
   /// Noise, with a factor for each lane.
-  PAULIUM_INLINE void damp(double* tile, const double* factors) {
+  PAULIUM_INLINE void apply_noise(double* tile, const double* factors) {
     for (unsigned at = 0; at < kLanes; at += kWidth) {
       Batch value[C];
       for (unsigned v = 0; v < C; ++v) value[v] = Simd::load(tile + v * kLanes + at);
-      Lanes::damp(value, Simd::load(factors + at));
-      cut(value);
+      Lanes::apply_noise(value, Simd::load(factors + at));
+      cut_(value);
       for (unsigned v = 0; v < C; ++v) Simd::store(tile + v * kLanes + at, value[v]);
     }
   }
 
-  /// Returns a bit for each lane that lives.
-  PAULIUM_INLINE unsigned cut(Batch* value) {
-    Batch lost;
-    const unsigned kept = Lanes::cut(value, threshold_, lost);
-    lost_ += lost;
-    lost_squares_ = Simd::add_square(lost_squares_, scale_ * lost);
-    return kept;
-  }
-
-  /// Adds what was dropped to two runs of eight doubles: the sizes, then their squares.
-  PAULIUM_INLINE void add_losses(double* losses) const {
-    Simd::store(losses, Simd::load(losses) + lost_);
-    Simd::store(losses + kLanes, Simd::load(losses + kLanes) + lost_squares_);
-  }
+  PAULIUM_INLINE void count_dropped(Tally& tally) const { cut_.add_to(tally); }
 
   PAULIUM_INLINE static void clear(double* tile) {
     for (unsigned at = 0; at < kDoubles; at += kWidth) Simd::store(tile + at, Batch(0.0));
@@ -191,27 +171,13 @@ class TileMath {
 
   Batch cos_;
   Batch sin_;
-  Batch pace_;
-  Batch threshold_;
-  Batch scale_;
-  Batch lost_ = Batch(0.0);
-  Batch lost_squares_ = Batch(0.0);
+  Batch direction_;
+  Cut<N, Simd> cut_;
   typename Simd::Flip flip_;
   unsigned across_;
   unsigned pattern_;
   double grid_;
-  Word* slopes_;
-};
-
-/// What tile arithmetic has dropped, by lane: the sizes, then their squares.
-struct LaneLosses {
-  PAULIUM_INLINE Tally total() const {
-    Tally all;
-    for (unsigned lane = 0; lane < kLanes; ++lane)
-      all.add({.sum = sums[lane], .squares = sums[kLanes + lane]});
-    return all;
-  }
-  alignas(64) double sums[2 * kLanes]{};
+  Word* derivatives_;
 };
 
 // NOLINTEND(modernize-avoid-c-arrays)

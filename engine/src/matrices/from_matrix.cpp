@@ -4,8 +4,8 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "matrices/basis.hpp"
 #include "matrices/walsh_hadamard.hpp"
+#include "sums/basis.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium {
@@ -29,24 +29,26 @@ PauliSum from_diagonals(std::size_t qubits, std::size_t count, double threshold,
   };
   Run run({.threshold = threshold}, {});
   require_memory(std::min(count, run.threads()) * size * sizeof(Complex));
-  Crew crew(run, threshold);
-  const RowShape shape{1, 2};
-  Written written = crew.pass({.from = shape, .cut = true}, [&] {
+  Truncation truncation(run.options());
+  Router router(run, truncation);
+  const RowShape shape{1, Numbers::complex};
+  const Layout layout = Layout::identity(qubits);
+  Written written = router.pass({.from = shape, .uncut = &layout}, [&] {
     run.parallel(count, [&](std::size_t worker, std::size_t k) {
       std::vector<Complex> diagonal(size);
       const Word x = fill(k, diagonal);
       walsh_hadamard(diagonal);
-      RowOutlet outlet(crew.worker(worker));
+      RowCursor cursor(router.sink(worker));
       for (Word z = 0; z < size; ++z) {
         if (diagonal[z] == 0.0) continue;
-        *outlet.next() = to_qubits(x) | to_qubits(z) << 32;
-        set_coefficient(outlet.next(), shape, times(diagonal[z], i_to_the(-count_bits(x & z))));
-        outlet.advance(1);
+        *cursor.next() = to_qubits(x) | to_qubits(z) << 32;
+        set_coefficient(cursor.next(), shape, times(diagonal[z], i_to_the(-count_bits(x & z))));
+        cursor.advance(1);
       }
-      outlet.flush();
+      cursor.flush();
     });
   });
-  return make_sum(run, {qubits, true}, Layout::identity(qubits), written.bins.take_all());
+  return make_sum(run, {qubits, true}, layout, written.bins.take_all());
 }
 
 }  // namespace
@@ -91,7 +93,8 @@ PauliSum PauliSum::from_sparse_matrix(std::size_t side, std::span<const std::int
     starts.push_back(end);
   }
   if (threshold == 0) {
-    require_memory(static_cast<std::size_t>(std::min(least_terms * RowShape{1, 2}.bytes(), 1e19)));
+    require_memory(static_cast<std::size_t>(
+        std::min(least_terms * RowShape{1, Numbers::complex}.bytes(), 1e19)));
   }
   return from_diagonals(qubits, starts.size() - 1, threshold,
                         [&](std::size_t k, std::vector<Complex>& diagonal) {

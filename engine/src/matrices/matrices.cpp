@@ -6,9 +6,9 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "matrices/basis.hpp"
 #include "matrices/walsh_hadamard.hpp"
 #include "paulium/transport/host.hpp"
+#include "sums/basis.hpp"
 #include "sums/canonical_order.hpp"
 #include "sums/sum_data.hpp"
 

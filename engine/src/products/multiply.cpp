@@ -7,20 +7,15 @@
 
 #include "paulium/engine/algebra.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "products/product_cut.hpp"
 #include "products/superoperator.hpp"
 #include "sums/agreement.hpp"
 #include "sums/canonical_order.hpp"
 #include "sums/sum_data.hpp"
-#include "truncation/truncate.hpp"
 
 namespace paulium {
 namespace engine {
 namespace {
-
-/// A class with this many pairs fits in cache, even if none of them merge.
-constexpr std::size_t kPairsPerClass = 8192;
-/// A factor is gathered only if it has at most this many terms for each one of the other.
-constexpr std::size_t kLopsided = 256;
 
 /// For each bit of a row, how many terms have it.
 std::vector<std::size_t> bit_counts(Run& run, const PauliSum& sum, const Layout& layout) {
@@ -52,7 +47,7 @@ ClassedRows classed(Run& run, const PauliSum& sum, const Layout& layout, const L
                     double scale) {
   const PauliSum whole = sum.gather();
   const SumData& data = whole.data();
-  const RowShape shape{layout.words(), 2};
+  const RowShape shape{layout.words(), Numbers::complex};
   const Relayout relayout(data.layout, layout);
   require_memory(2 * data.size * shape.bytes());
   std::vector<Word> rows(data.size * shape.stride());
@@ -65,33 +60,36 @@ ClassedRows classed(Run& run, const PauliSum& sum, const Layout& layout, const L
   return {rows, hash};
 }
 
-Terms product_by_classes(Crew& crew, const PauliSum& a, const PauliSum& b, const Layout& layout,
+Terms product_by_classes(Router& router, const PauliSum& a, const PauliSum& b, const Layout& layout,
                          Pairing pairing, double scale, bool square) {
-  Run& run = crew.run();
-  const std::size_t classes = std::min(a.size() * b.size() / kPairsPerClass, b.size() / 2);
+  Run& run = router.run();
+  const std::size_t classes =
+      std::min(a.size() * b.size() / size_switches.class_pairs.size, b.size() / 2);
   const LinearHash hash(layout.words(), std::bit_width(classes / 2));
   // Threads take a while to start. They can do that while the factors are sorted.
-  if (hash.classes() > 1) run.parallel(run.threads(), [](std::size_t, std::size_t) {});
+  if (hash.classes() > 1 && size_switches.class_pairs.note())
+    run.parallel(run.threads(), [](std::size_t, std::size_t) {});
   const ClassedRows left = classed(run, a, layout, hash, scale);
   const ClassedRows right = classed(run, b, layout, hash, 1);
   const FactorPair factors{left, right, pairing, square};
   const bool real = a.is_real() && b.is_real() && pairing == Pairing::commuting;
   const std::size_t ranks = run.comm().size();
   const std::size_t rank = run.comm().rank();
-  const Route route{.from = {layout.words(), real ? 1U : 2U}, .cut = run.options().threshold > 0};
+  const Route route{.from = {layout.words(), real_or_complex(real)},
+                    .uncut = run.options().threshold > 0 ? &layout : nullptr};
   const auto work = [&] {
-    run.parallel((hash.classes() + ranks - 1 - rank) / ranks,
-                 [&](std::size_t worker, std::size_t k) {
-                   run.kernels().multiply_class(
-                       factors, static_cast<std::uint32_t>(k * ranks + rank), crew.worker(worker));
-                 });
+    run.parallel(
+        (hash.classes() + ranks - 1 - rank) / ranks, [&](std::size_t worker, std::size_t k) {
+          run.kernels().multiply_class(factors, static_cast<std::uint32_t>(k * ranks + rank),
+                                       router.workspace(worker), router.sink(worker));
+        });
   };
-  return crew.pass(route, work).bins.take_all();
+  return router.pass(route, work).bins.take_all();
 }
 
 /// Frees the blocks as it goes.
 Terms times_i(Run& run, Terms real) {
-  const RowShape shape{real.shape.words, 2};
+  const RowShape shape{real.shape.words, Numbers::complex};
   return map_rows(run, real.blocks, real.shape, shape, [&](const Word* row, Word* to) {
     std::copy_n(row, shape.words, to);
     set_coefficient(to, shape, {0, as_double(row[shape.words])});
@@ -99,8 +97,8 @@ Terms times_i(Run& run, Terms real) {
   });
 }
 
-Draft product_by_actions(Crew& crew, const PauliSum& a, const PauliSum& b, Pairing pairing,
-                         double scale, Truncation& truncation) {
+RawSum product_by_actions(Router& router, const PauliSum& a, const PauliSum& b, Pairing pairing,
+                          double scale, ProductCut& cut) {
   const bool on_left = a.size() < b.size();
   const PauliSum& small = on_left ? a : b;
   // QP is PQ, or -PQ if they anticommute.
@@ -115,29 +113,31 @@ Draft product_by_actions(Crew& crew, const PauliSum& a, const PauliSum& b, Pairi
     map.real = false;
   }
   const Image image{map, on_left ? b : a};
-  Draft draft =
-      add_images(crew, {&image, 1}, nullptr, truncation.early_cut(crew.run().options().threshold));
-  if (imaginary) draft.terms = times_i(crew.run(), std::move(draft.terms));
-  return draft;
+  RawSum raw = add_images(router, {&image, 1}, nullptr, cut.while_merging(true));
+  if (imaginary) raw.terms = times_i(router.run(), std::move(raw.terms));
+  return raw;
 }
 
 PauliSum product(Run& run, const PauliSum& a, const PauliSum& b, Pairing pairing, double scale) {
   const Width width = common_width(a.width(), b.width());
-  Crew crew(run, run.options().threshold);
-  Truncation truncation(crew);
-  Draft draft{common_layout(run, a, b), {}};
+  Truncation truncation(run.options());
+  Router router(run, truncation);
+  ProductCut cut(run, truncation);
+  RawSum raw{common_layout(run, a, b), {}};
 
   const bool square = pairing != Pairing::anticommuting && a.size() == b.size() && a == b;
   // In a square, the pairs that anticommute cancel. Leaving them out leaves no rounding behind.
   if (square) pairing = Pairing::commuting;
+  SizeSwitch& lopsided = size_switches.lopsided_product;
   if (run.options().max_memory ||
-      std::max(a.size(), b.size()) / kLopsided > std::min(a.size(), b.size()) ||
-      (pairing == Pairing::anticommuting && few_pairs_overlap(run, a, b, draft.layout))) {
-    draft = product_by_actions(crew, a, b, pairing, scale, truncation);
+      (std::max(a.size(), b.size()) / lopsided.size > std::min(a.size(), b.size()) &&
+       lopsided.note()) ||
+      (pairing == Pairing::anticommuting && few_pairs_overlap(run, a, b, raw.layout))) {
+    raw = product_by_actions(router, a, b, pairing, scale, cut);
   } else {
-    draft.terms = product_by_classes(crew, a, b, draft.layout, pairing, scale, square);
+    raw.terms = product_by_classes(router, a, b, raw.layout, pairing, scale, square);
   }
-  return truncation.finish(std::move(draft), width);
+  return cut.finish(std::move(raw), width);
 }
 
 PauliSum checked_product(const char* call, const PauliSum& a, const PauliSum& b, Pairing pairing,
@@ -167,6 +167,17 @@ PauliSum anticommutator(const PauliSum& a, const PauliSum& b, const Options& opt
   return engine::checked_product("anticommutator", a, b, Pairing::commuting, 2, options);
 }
 
+PauliSum PauliSum::tensor(const PauliSum& other) const {
+  const Width both{Width::exactly(num_qubits() + other.num_qubits()).qubits, other.width().fixed};
+  std::vector<Qubit> qubits(other.data_->layout.qubits().begin(),
+                            other.data_->layout.qubits().end());
+  for (Qubit& qubit : qubits) {
+    if (qubit != engine::Layout::kFree) qubit += static_cast<Qubit>(num_qubits());
+  }
+  return multiply(engine::relabelled(*this, both, data_->layout),
+                  engine::relabelled(other, both, engine::Layout(qubits)));
+}
+
 PauliSum power(const PauliSum& op, std::size_t exponent, const Options& options) {
   if (exponent == 0) return PauliSum("I").with_width(op.width()).truncate(options);
   if (exponent == 1) return op.truncate(options);
@@ -174,9 +185,7 @@ PauliSum power(const PauliSum& op, std::size_t exponent, const Options& options)
   const auto times = [&](const PauliSum& a, const PauliSum& b) {
     return engine::checked_product("power", a, b, Pairing::commuting, 1, options);
   };
-  // Squaring takes fewer steps, but each costs the square of the terms.
-  constexpr std::size_t kMostSteps = 64;
-  if (exponent > kMostSteps) {
+  if (engine::size_switches.squared_power.reached_by(exponent)) {
     const PauliSum half = power(op, exponent / 2, options);
     return exponent % 2 == 0 ? times(half, half) : times(times(half, half), op);
   }

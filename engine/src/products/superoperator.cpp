@@ -5,15 +5,14 @@
 #include <cmath>
 
 #include "kernels/strings.hpp"
-#include "matrices/basis.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "sums/basis.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium::engine {
 namespace {
 
-/// A class has about this many products at least, and else this many for each row of the inputs.
-constexpr double kMinClassRows = 1 << 17;
+/// A large class has about this many products for each row of the inputs.
 constexpr double kClassRowsPerInput = 3;
 constexpr unsigned kMaxClassBits = 16;
 /// Under a symmetry each class costs a pass over all pairs.
@@ -34,7 +33,7 @@ std::vector<const Action*> reachable(const Superoperator& map, const PauliString
 
 ActionTable table_of(std::span<const Action* const> actions, Complex scale, const Layout& layout,
                      unsigned class_bits) {
-  const RowShape shape{layout.words(), 2};
+  const RowShape shape{layout.words(), Numbers::complex};
   std::vector<Word> rows(actions.size() * shape.stride());
   for (std::size_t k = 0; k < actions.size(); ++k) {
     layout.pack(actions[k]->factor, &rows[k * shape.stride()]);
@@ -79,19 +78,19 @@ void scale_row(Word* row, RowShape shape, double factor) {
 }
 
 /// Within a pass: writes one class of the products of this rank's rows.
-void write_products(Crew& crew, const ActionTable& table, const PauliSum& sum, const Layout& layout,
-                    const Orbits* orbits, std::uint32_t target) {
+void write_products(Router& router, const ActionTable& table, const PauliSum& sum,
+                    const Layout& layout, const Orbits* orbits, std::uint32_t target) {
   const Terms& terms = *sum.data().terms;
   const Relayout relayout(sum.data().layout, layout);
-  PerWorker<std::vector<Word>> buffers(crew.run());
+  PerWorker<std::vector<Word>> buffers(router.run());
   const std::size_t blocks_per_task = table.actions.order.size() > 8 ? 4 : 64;
-  const auto visit = [&](std::size_t index, const Block& block) {
-    Worker& worker = crew.worker(index);
-    const RowShape shape = worker.shape();
+  const auto visit = [&](std::size_t worker, const Block& block) {
+    Sink& sink = router.sink(worker);
+    const RowShape shape = sink.shape();
     RowSpan rows = block.span();
     if (orbits != nullptr || shape != terms.shape || !relayout.moves_nothing()) {
-      buffers[index].resize(rows.rows * shape.stride());
-      Word* to = buffers[index].data();
+      buffers[worker].resize(rows.rows * shape.stride());
+      Word* to = buffers[worker].data();
       for_each_row(rows, terms.shape, [&](const Word* row) {
         relayout(row, to);
         set_coefficient(to, shape, coefficient(row, terms.shape));
@@ -100,11 +99,11 @@ void write_products(Crew& crew, const ActionTable& table, const PauliSum& sum, c
           scale_row(to, shape, 1 / static_cast<double>(orbits->stabilizer(to)));
         to += shape.stride();
       });
-      rows.data = buffers[index].data();
+      rows.data = buffers[worker].data();
     }
-    crew.run().kernels().apply_actions(table, rows, target, worker);
+    router.run().kernels().apply_actions(table, rows, target, router.workspace(worker), sink);
   };
-  crew.run().for_each_block(terms.blocks, visit, blocks_per_task);
+  router.run().for_each_block(terms.blocks, visit, blocks_per_task);
 }
 
 }  // namespace
@@ -149,13 +148,13 @@ Superoperator Superoperator::lindbladian(const PauliSum& h, std::span<const Paul
   return map;
 }
 
-Draft add_images(Crew& crew, std::span<const Image> images, const Orbits* orbits,
-                 const std::function<void(Terms&)>& after_class) {
-  Run& run = crew.run();
+RawSum add_images(Router& router, std::span<const Image> images, const Orbits* orbits,
+                  const std::function<void(Terms&)>& after_class) {
+  Run& run = router.run();
   std::vector<PauliSum> inputs;
   std::vector<std::vector<const Action*>> actions;
   std::vector<Qubit> qubits;
-  std::size_t values = 1;
+  bool real = true;
   for (const Image& image : images) {
     inputs.push_back(image.of.distribute(run.comm()));
     const PauliString support = support_of(run, inputs.back());
@@ -164,20 +163,21 @@ Draft add_images(Crew& crew, std::span<const Image> images, const Orbits* orbits
     for (const Action* action : actions.emplace_back(reachable(image.map, support))) {
       action->factor.for_each_letter(include);
     }
-    if (!image.map.real || !image.of.is_real() || image.scale.imag() != 0) values = 2;
+    real &= image.map.real && image.of.is_real() && image.scale.imag() == 0;
   }
-  Draft draft{orbits != nullptr ? orbits->layout() : Layout::canonical_for(std::move(qubits)), {}};
-  const RowShape shape = draft.terms.shape = {draft.layout.words(), values};
+  RawSum raw{orbits != nullptr ? orbits->layout() : Layout::canonical_for(std::move(qubits)), {}};
+  const RowShape shape = raw.terms.shape = {raw.layout.words(), real_or_complex(real)};
 
   std::vector<ActionTable> tables;
   double products = 0;
   double class_rows = 0;
   for (std::size_t k = 0; k < images.size(); ++k) {
-    tables.push_back(table_of(actions[k], images[k].scale, draft.layout, 0));
-    products += count_products(tables[k], inputs[k], draft.layout);
+    tables.push_back(table_of(actions[k], images[k].scale, raw.layout, 0));
+    products += count_products(tables[k], inputs[k], raw.layout);
     class_rows += kClassRowsPerInput * static_cast<double>(inputs[k].size());
   }
-  class_rows = std::max(class_rows, kMinClassRows * run.comm().size());
+  class_rows = std::max(class_rows,
+                        static_cast<double>(size_switches.class_products.size) * run.comm().size());
   // As a whole number, so that all ranks get the same.
   const std::size_t all_products =
       transport::reduced(run.comm(), static_cast<std::size_t>(products), transport::Reduction::sum);
@@ -189,11 +189,12 @@ Draft add_images(Crew& crew, std::span<const Image> images, const Orbits* orbits
   const unsigned bits = std::min<unsigned>(std::bit_width(2 * wanted / 3), kMaxClassBits);
   const std::size_t classes =
       orbits != nullptr ? std::min(wanted, kMaxInvariantClasses) : 1U << bits;
+  if (classes > 1) size_switches.class_products.note();
   for (std::size_t k = 0; k < images.size() && classes > 1; ++k) {
     if (orbits != nullptr) {
       tables[k].invariant_classes = static_cast<std::uint32_t>(classes);
     } else {
-      tables[k] = table_of(actions[k], images[k].scale, draft.layout, bits);
+      tables[k] = table_of(actions[k], images[k].scale, raw.layout, bits);
     }
   }
 
@@ -207,15 +208,15 @@ Draft add_images(Crew& crew, std::span<const Image> images, const Orbits* orbits
     };
   }
   for (std::uint32_t target = 0; target < classes; ++target) {
-    Terms merged = shuffle(crew, [&] {
+    Terms merged = shuffle(router, [&] {
       for (std::size_t k = 0; k < images.size(); ++k) {
-        write_products(crew, tables[k], inputs[k], draft.layout, orbits, target);
+        write_products(router, tables[k], inputs[k], raw.layout, orbits, target);
       }
     });
-    append(draft.terms.blocks, std::move(merged.blocks));
-    if (after_class) after_class(draft.terms);
+    append(raw.terms.blocks, std::move(merged.blocks));
+    if (after_class) after_class(raw.terms);
   }
-  return draft;
+  return raw;
 }
 
 }  // namespace paulium::engine

@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
+#include "kernels/product_tables.hpp"
+#include "passes/router.hpp"
 #include "paulium/engine/pauli_sum.hpp"
-#include "products/orbits.hpp"
-#include "products/tables.hpp"
-#include "runtime/crew.hpp"
+#include "storage/orbits.hpp"
 
 namespace paulium::engine {
 
@@ -42,18 +42,12 @@ struct Image {
   Complex scale = 1;
 };
 
-/// Rows that are not yet a sum, because they may still be cut.
-struct Draft {
-  Layout layout;
-  Terms terms;
-};
-
 /// Collective. The sum of the images, with the same bits however the terms are spread. With
 /// `orbits`, all sums are stored by orbit, and the maps must be invariant.
 ///
 /// The products are made, exchanged and merged one class of results at a time, so that they never
 /// take much more memory than the inputs. `after_class` may cut the rows so far.
-Draft add_images(Crew& crew, std::span<const Image> images, const Orbits* orbits = nullptr,
-                 const std::function<void(Terms&)>& after_class = {});
+RawSum add_images(Router& router, std::span<const Image> images, const Orbits* orbits = nullptr,
+                  const std::function<void(Terms&)>& after_class = {});
 
 }  // namespace paulium::engine

@@ -10,51 +10,53 @@
 #include "paulium/transport/chunk_pipeline.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "storage/block_pool.hpp"
+#include "storage/size_switches.hpp"
 
 namespace paulium::engine {
 namespace {
 
-constexpr std::size_t kRowsPerBin = 4096;
 constexpr std::size_t kMaxBasicBins = 256;
 /// Past this, the open blocks no longer fit in cache.
 constexpr std::size_t kMaxBins = 1024;
 constexpr std::size_t kBinsPerRank = 16;
 
 constexpr std::size_t kChunksPerRound = 4;
-constexpr std::size_t kMinChunkBytes = std::size_t{64} << 10;
 constexpr std::size_t kMaxChunkBytes = std::size_t{4} << 20;
 /// Five rounds are held at once, so this keeps the buffers to a twelfth of a rank's share.
 constexpr std::size_t kWantedRounds = 64;
 
-Bin local_part(Blocks& blocks) {
-  Bin bin{{}, std::move(blocks)};
-  bin.spans.reserve(bin.blocks.size());
-  for (const Block& block : bin.blocks) bin.spans.push_back(block.span());
-  return bin;
+ArrivedBin local_part(Blocks blocks) { return {spans_of(blocks), std::move(blocks)}; }
+
+std::vector<std::size_t> rows_by_bin(const Bins& bins) {
+  std::vector<std::size_t> rows(bins.count());
+  for (std::size_t bin = 0; bin < rows.size(); ++bin) rows[bin] = bins.rows_in(bin);
+  return rows;
 }
 
 /// Who owns each bin and in which chunk it travels. Every rank works out the same one.
-struct Schedule {
-  Schedule(const Comm& comm, const Census& census, int ranks, std::size_t row_bytes)
-      : owned(assign_bins(census, ranks)), first_of_chunk(ranks) {
+struct Itinerary {
+  Itinerary(const Comm& comm, const BinSizes& sizes, int ranks, std::size_t row_bytes)
+      : owned(assign_bins(sizes, ranks)), first_of_chunk(ranks) {
     std::vector<std::size_t> loads;
     for (const auto& bins : owned) {
       std::size_t& load = loads.emplace_back();
-      for (const std::size_t bin : bins) load += census.rows[bin];
+      for (const std::size_t bin : bins) load += sizes.rows[bin];
     }
     std::size_t most = *std::max_element(loads.begin(), loads.end()) * row_bytes;
     if (ranks < comm.size()) most = transport::reduced(comm, most, transport::Reduction::max);
     imbalance =
-        static_cast<double>(most * ranks + 1) / static_cast<double>(census.total * row_bytes + 1);
+        static_cast<double>(most * ranks + 1) / static_cast<double>(sizes.total * row_bytes + 1);
     const std::size_t chunk_bytes =
-        std::clamp(most / (kWantedRounds * kChunksPerRound), kMinChunkBytes, kMaxChunkBytes);
+        std::clamp(most / (kWantedRounds * kChunksPerRound), size_switches.least_chunk_bytes.size,
+                   kMaxChunkBytes);
     chunks = most / chunk_bytes + 1;
+    if (chunks > 2 * kChunksPerRound) size_switches.least_chunk_bytes.note();
     for (int rank = 0; rank < ranks; ++rank) {
       auto& first = first_of_chunk[rank];
       std::size_t before = 0;
       for (std::size_t k = 0; k < owned[rank].size(); ++k) {
         first.resize(before * chunks / loads[rank] + 1, k);
-        before += census.rows[owned[rank][k]];
+        before += sizes.rows[owned[rank][k]];
       }
       first.resize(chunks + 1, owned[rank].size());
     }
@@ -76,39 +78,39 @@ struct Schedule {
 class Delivery {
  public:
   /// Phase one: tells each owner how many rows of each of its bins this rank holds.
-  Delivery(const Comm& comm, Team team, Bins& bins, const Census& census)
+  Delivery(const Comm& comm, Team team, Bins& bins, const BinSizes& sizes)
       : team_(team),
         rank_(team.member),
         ranks_(team.size),
         bins_(bins),
-        schedule_(comm, census, ranks_, bins.shape.bytes()),
-        mine_(schedule_.owned[rank_]),
+        itinerary_(comm, sizes, ranks_, bins.shape().bytes()),
+        mine_(itinerary_.owned[rank_]),
         offsets_(ranks_ * mine_.size()),
         chunk_of_(mine_.size()) {
-    std::vector<std::vector<std::size_t>> counts = schedule_.owned;
+    std::vector<std::vector<std::size_t>> counts = itinerary_.owned;
     for (auto& theirs : counts) {
-      for (std::size_t& bin : theirs) bin = count_rows(bins.blocks[bin]);
+      for (std::size_t& bin : theirs) bin = bins.rows_in(bin);
     }
     const std::vector<std::span<const std::size_t>> outgoing(counts.begin(), counts.end());
     incoming_ = swap_counts(comm, team, outgoing, mine_.size());
   }
 
   transport::ExchangePlan plan(Stats& stats) {
-    transport::ExchangePlan plan{{schedule_.chunks, transport::ExchangePlan::Chunk{}},
+    transport::ExchangePlan plan{{itinerary_.chunks, transport::ExchangePlan::Chunk{}},
                                  kChunksPerRound};
-    const std::size_t row_bytes = bins_.shape.bytes();
-    stats.imbalance = schedule_.imbalance;
-    for (std::size_t c = 0; c < schedule_.chunks; ++c) {
+    const std::size_t row_bytes = bins_.shape().bytes();
+    stats.imbalance = itinerary_.imbalance;
+    for (std::size_t c = 0; c < itinerary_.chunks; ++c) {
       auto& chunk = plan.chunks[c];
-      const std::size_t first = schedule_.first_of_chunk[rank_][c];
-      chunk.readers = schedule_.bins_in(rank_, c).size();
+      const std::size_t first = itinerary_.first_of_chunk[rank_][c];
+      chunk.readers = itinerary_.bins_in(rank_, c).size();
       std::fill_n(chunk_of_.begin() + static_cast<std::ptrdiff_t>(first), chunk.readers, c);
       std::size_t received = 0;
       for (int distance = 1; distance < ranks_; ++distance) {
         const int peer = (rank_ + distance) % ranks_;
         std::size_t sent = 0;
-        for (const std::size_t bin : schedule_.bins_in(peer, c)) {
-          sent += count_rows(bins_.blocks[bin]) * row_bytes;
+        for (const std::size_t bin : itinerary_.bins_in(peer, c)) {
+          sent += bins_.rows_in(bin) * row_bytes;
         }
         if (sent > 0) chunk.sends.push_back({team_.rank_of(peer), sent});
         stats.bytes_sent += sent;
@@ -129,10 +131,10 @@ class Delivery {
   void pack(std::size_t chunk, int rank, transport::Bytes message) {
     const int peer = (rank - team_.first) / team_.stride;
     std::byte* next = message.data();
-    for (const std::size_t bin : schedule_.bins_in(peer, chunk)) {
-      for (const Block& block : std::exchange(bins_.blocks[bin], {})) {
-        std::memcpy(next, block.data(), block.rows() * bins_.shape.bytes());
-        next += block.rows() * bins_.shape.bytes();
+    for (const std::size_t bin : itinerary_.bins_in(peer, chunk)) {
+      for (const Block& block : bins_.take(bin)) {
+        std::memcpy(next, block.data(), block.rows() * bins_.shape().bytes());
+        next += block.rows() * bins_.shape().bytes();
       }
     }
   }
@@ -140,8 +142,8 @@ class Delivery {
   std::size_t bin_count() const { return mine_.size(); }
   std::size_t chunk_of(std::size_t k) const { return chunk_of_[k]; }
 
-  Bin assemble(std::size_t k, transport::ConstBytes chunk) {
-    Bin bin = local_part(bins_.blocks[mine_[k]]);
+  ArrivedBin assemble(std::size_t k, transport::ConstBytes chunk) {
+    ArrivedBin bin = local_part(bins_.take(mine_[k]));
     for (int peer = 0; peer < ranks_; ++peer) {
       const std::size_t rows = incoming_[entry(peer, k)];
       if (peer == rank_ || rows == 0) continue;
@@ -158,7 +160,7 @@ class Delivery {
   int rank_;
   int ranks_;
   Bins& bins_;
-  Schedule schedule_;
+  Itinerary itinerary_;
   const std::vector<std::size_t>& mine_;
   /// For each sender and each of this rank's bins: the rows, and where they land in their chunk.
   std::vector<std::size_t> incoming_;
@@ -184,44 +186,43 @@ class ChunkReader {
 
 }  // namespace
 
-Census take_census(const Run& run, const Bins& bins) {
-  Census census;
-  for (const Blocks& bin : bins.blocks) census.rows.push_back(count_rows(bin));
-  transport::all_reduce(run.comm(), census.rows, transport::Reduction::sum);
-  census.total = std::accumulate(census.rows.begin(), census.rows.end(), std::size_t{0});
-  return census;
+BinSizes measure_bins(const Run& run, const Bins& bins) {
+  BinSizes sizes{rows_by_bin(bins)};
+  transport::all_reduce(run.comm(), sizes.rows, transport::Reduction::sum);
+  sizes.total = std::accumulate(sizes.rows.begin(), sizes.rows.end(), std::size_t{0});
+  return sizes;
 }
 
-Census take_census(const Run& run, Team team, const Bins& bins) {
-  std::vector<std::size_t> mine;
-  mine.reserve(bins.blocks.size());
-  for (const Blocks& bin : bins.blocks) mine.push_back(count_rows(bin));
+BinSizes measure_bins(const Run& run, Team team, const Bins& bins) {
+  const std::vector<std::size_t> mine = rows_by_bin(bins);
   const std::vector<std::span<const std::size_t>> to_each(team.size, mine);
   const std::vector<std::size_t> all = swap_counts(run.comm(), team, to_each, mine.size());
-  Census census{std::vector<std::size_t>(mine.size()),
-                std::accumulate(all.begin(), all.end(), std::size_t{0})};
-  for (std::size_t k = 0; k < all.size(); ++k) census.rows[k % mine.size()] += all[k];
-  return census;
+  BinSizes sizes{std::vector<std::size_t>(mine.size()),
+                 std::accumulate(all.begin(), all.end(), std::size_t{0})};
+  for (std::size_t k = 0; k < all.size(); ++k) sizes.rows[k % mine.size()] += all[k];
+  return sizes;
 }
 
 std::size_t basic_bin_count(std::size_t rows) {
-  return std::bit_ceil(std::min(rows / kRowsPerBin, kMaxBasicBins));
+  return std::bit_ceil(std::min(rows / size_switches.bin_rows.size, kMaxBasicBins));
 }
 
 std::size_t bin_count(std::size_t rows, RowShape shape, std::size_t owners, std::size_t writers) {
-  const std::size_t for_cache = std::bit_ceil(std::min(rows / kRowsPerBin, kMaxBins));
+  if (basic_bin_count(rows) > 1) size_switches.bin_rows.note();
+  const std::size_t for_cache =
+      std::bit_ceil(std::min(rows / size_switches.bin_rows.size, kMaxBins));
   const std::size_t affordable = std::bit_floor(rows / writers * shape.bytes() / (8 * kBlockBytes));
   const std::size_t for_ranks = owners > 1 ? std::bit_ceil(kBinsPerRank * owners) : 1;
   return std::max({basic_bin_count(rows), std::min(for_cache, affordable), for_ranks});
 }
 
-std::vector<std::vector<std::size_t>> assign_bins(const Census& census, int ranks) {
+std::vector<std::vector<std::size_t>> assign_bins(const BinSizes& sizes, int ranks) {
   std::vector<std::size_t> order;
-  for (std::size_t bin = 0; bin < census.rows.size(); ++bin) {
-    if (census.rows[bin] > 0) order.push_back(bin);
+  for (std::size_t bin = 0; bin < sizes.rows.size(); ++bin) {
+    if (sizes.rows[bin] > 0) order.push_back(bin);
   }
   std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t a, std::size_t b) { return census.rows[a] > census.rows[b]; });
+                   [&](std::size_t a, std::size_t b) { return sizes.rows[a] > sizes.rows[b]; });
   using Load = std::pair<std::size_t, int>;
   std::priority_queue<Load, std::vector<Load>, std::greater<>> lightest;
   for (int rank = 0; rank < ranks; ++rank) lightest.emplace(0, rank);
@@ -229,23 +230,23 @@ std::vector<std::vector<std::size_t>> assign_bins(const Census& census, int rank
   for (const std::size_t bin : order) {
     const auto [load, rank] = lightest.top();
     lightest.pop();
-    lightest.emplace(load + census.rows[bin], rank);
+    lightest.emplace(load + sizes.rows[bin], rank);
     owned[rank].push_back(bin);
   }
   return owned;
 }
 
-void exchange(Run& run, Team team, Bins& bins, const Census& census,
-              const std::function<void(std::size_t, Bin&)>& task) {
+void exchange(Run& run, Team team, Bins& bins, const BinSizes& sizes,
+              const std::function<void(std::size_t, ArrivedBin&)>& task) {
   if (run.comm().size() == 1) {
-    const auto order = std::move(assign_bins(census, 1).front());
+    const auto order = std::move(assign_bins(sizes, 1).front());
     run.parallel(order.size(), [&](std::size_t worker, std::size_t k) {
-      Bin bin = local_part(bins.blocks[order[k]]);
+      ArrivedBin bin = local_part(bins.take(order[k]));
       task(worker, bin);
     });
     return;
   }
-  Delivery delivery(run.comm(), team, bins, census);
+  Delivery delivery(run.comm(), team, bins, sizes);
   transport::ExchangePlan plan = delivery.plan(run.stats);
   const std::size_t bytes = plan.buffer_bytes();
   transport::ChunkPipeline pipeline(
@@ -253,7 +254,7 @@ void exchange(Run& run, Team team, Bins& bins, const Census& census,
       [&](std::size_t chunk, int peer, transport::Bytes out) { delivery.pack(chunk, peer, out); });
   run.parallel(delivery.bin_count(), [&](std::size_t worker, std::size_t k) {
     const ChunkReader reader(pipeline, delivery.chunk_of(k));
-    Bin bin = delivery.assemble(k, reader.wait());
+    ArrivedBin bin = delivery.assemble(k, reader.wait());
     // Large messages move only while someone is inside MPI.
     pipeline.poll();
     task(worker, bin);

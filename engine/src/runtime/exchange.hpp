@@ -8,21 +8,21 @@
 
 #include "runtime/run.hpp"
 #include "runtime/teams.hpp"
-#include "storage/scatter.hpp"
+#include "storage/bins.hpp"
 
 namespace paulium::engine {
 
 /// How many rows each bin has, over all ranks.
-struct Census {
+struct BinSizes {
   std::vector<std::size_t> rows;
   std::size_t total = 0;
 };
 
 /// Collective.
-Census take_census(const Run& run, const Bins& bins);
+BinSizes measure_bins(const Run& run, const Bins& bins);
 
 /// Collective. Over the ranks of a team only.
-Census take_census(const Run& run, Team team, const Bins& bins);
+BinSizes measure_bins(const Run& run, Team team, const Bins& bins);
 
 /// How many bins give tasks that fit in cache, for about this many rows. It depends on nothing
 /// else, and is a power of two up to 256.
@@ -33,18 +33,18 @@ std::size_t basic_bin_count(std::size_t rows);
 std::size_t bin_count(std::size_t rows, RowShape shape, std::size_t owners, std::size_t writers);
 
 /// For each rank, its bins, largest first. Each bin goes to the rank that has least so far.
-std::vector<std::vector<std::size_t>> assign_bins(const Census& census, int ranks);
+std::vector<std::vector<std::size_t>> assign_bins(const BinSizes& sizes, int ranks);
 
 /// A bin's rows from all ranks. `blocks` owns the local ones and may be freed once they are read.
-struct Bin {
+struct ArrivedBin {
   std::vector<RowSpan> spans;
   Blocks blocks;
 };
 
 /// Collective. Gives each bin to one member of the team, and runs `task(worker, bin)` for this
 /// rank's, on the early ones while the later ones are in flight. The bins are left empty. The
-/// census need only be in proportion to the team's rows, and about their size.
-void exchange(Run& run, Team team, Bins& bins, const Census& census,
-              const std::function<void(std::size_t, Bin&)>& task);
+/// sizes may be estimates.
+void exchange(Run& run, Team team, Bins& bins, const BinSizes& sizes,
+              const std::function<void(std::size_t, ArrivedBin&)>& task);
 
 }  // namespace paulium::engine

@@ -14,15 +14,9 @@
 namespace paulium {
 namespace {
 
-constexpr double kHookInterval = 0.05;
 constexpr std::size_t kLeastBudget = 16'000'000;
 
-thread_local InterruptHook* current_hook = nullptr;
 std::atomic<int> active_runs{0};
-
-double now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 Options checked(Options options, Comm comm) {
   if (!std::isfinite(options.threshold) || options.threshold < 0) {
@@ -48,19 +42,6 @@ Options checked(Options options, Comm comm) {
 struct Cancelled : std::exception {};
 
 }  // namespace
-
-InterruptHook::InterruptHook(std::function<void()> check)
-    : check_(std::move(check)),
-      outer_(std::exchange(current_hook, this)),
-      due_(now() + kHookInterval) {}
-
-InterruptHook::~InterruptHook() { current_hook = outer_; }
-
-void InterruptHook::poll() {
-  if (current_hook == nullptr || now() < current_hook->due_) return;
-  current_hook->check_();
-  current_hook->due_ = now() + kHookInterval;
-}
 
 namespace engine {
 

@@ -6,7 +6,7 @@
 namespace paulium::engine {
 namespace {
 
-/// Adds a channel to `damped`, if it is of that form.
+/// Adds a channel to `affected`, if it is of that form.
 bool add_uniform(NoiseRun& run, const NoiseMap& channel, std::span<const Word> reads) {
   std::size_t qubits = 0;
   std::size_t word = 0;
@@ -15,7 +15,7 @@ bool add_uniform(NoiseRun& run, const NoiseMap& channel, std::span<const Word> r
     if (reads[w] != 0) word = w;
   }
   const Word qubit = occupied_bits(reads[word]);
-  auto& letters = run.damped[word];
+  auto& letters = run.affected[word];
   if (qubits != 1 || ((letters[0] | letters[1] | letters[2]) & qubit) != 0) return false;
   for (unsigned code = 1; code < 4; ++code) {
     const Word bits = letter_bits(static_cast<Letter>(code), lowest_bit(qubit));
@@ -70,13 +70,13 @@ NoiseMap::NoiseMap(const Noise& noise, const Layout& layout)
 }
 
 NoiseRun::NoiseRun(std::vector<NoiseMap> maps, std::size_t words)
-    : channels(std::move(maps)), damped(words) {
+    : channels(std::move(maps)), affected(words) {
   std::vector<Word> reads(channels.size() * words);
   for (std::size_t k = 0; k < channels.size(); ++k) {
     const std::span mine(&reads[k * words], words);
     const std::vector<Word>& probes = channels[k].probes;
     for (std::size_t at = 0; at < probes.size(); ++at) mine[at % words] |= probes[at];
-    if (!damped.empty() && !add_uniform(*this, channels[k], mine)) damped.clear();
+    if (!affected.empty() && !add_uniform(*this, channels[k], mine)) affected.clear();
   }
   readers = incidence_table(reads, words);
 }
@@ -85,7 +85,9 @@ TransferMap::TransferMap(const LocalMap& map, const Layout& layout)
     : arity(map.qubits.size()),
       strings(map.matrix->size() * layout.words()),
       pieces((map.matrix->size() + 7) / 8),
-      columns(map.matrix->size() * pieces) {
+      columns(map.matrix->size() * pieces),
+      rows(std::size_t{map.matrix->size()} * map.matrix->size()),
+      images(map.matrix->size()) {
   const Transfer& matrix = *map.matrix;
   for (std::size_t k = 0; k < arity; ++k) slots[k] = layout.slot(map.qubits[k]).value();
   for (unsigned from = 0; from < matrix.size(); ++from) {
@@ -94,9 +96,12 @@ TransferMap::TransferMap(const LocalMap& map, const Layout& layout)
           letter_bits(static_cast<Letter>(from >> 2 * k & 3), slots[k]);
     }
     for (unsigned to = 0; to < matrix.size(); ++to) {
-      columns[from * pieces + to / 8].entries[to % 8] = matrix(to, from);
+      columns[from * pieces + to / 8].entries[to % 8] = rows[to * matrix.size() + from] =
+          matrix(to, from);
       if (matrix(to, from) != (to == from ? 1 : 0)) moving |= Word{1} << from;
-      if (matrix(to, from) != 0) partner |= to ^ from;
+      if (matrix(to, from) == 0) continue;
+      partner |= to ^ from;
+      images[from] |= Word{1} << to;
     }
   }
 }

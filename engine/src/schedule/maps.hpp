@@ -32,9 +32,6 @@ struct NoiseMap {
 
 /// Noise channels that follow each other.
 struct NoiseRun {
-  /// A longer run is cut, because each term scans a bit for each channel.
-  static constexpr std::size_t kMaxLength = 512;
-
   NoiseRun(std::vector<NoiseMap> maps, std::size_t words);
 
   std::vector<NoiseMap> channels;
@@ -42,7 +39,7 @@ struct NoiseRun {
   BitTable readers;
   /// Set if each channel is on a qubit of its own, and has `factor` for some letters and 1 for
   /// the rest. Then these are, for each word, the qubits where X, Z and Y have it.
-  std::vector<std::array<Word, 3>> damped;
+  std::vector<std::array<Word, 3>> affected;
   double factor = 1;
 };
 
@@ -74,6 +71,10 @@ struct TransferMap {
   /// In each column.
   std::size_t pieces;
   std::vector<Piece> columns;
+  /// The same entries, row after row.
+  std::vector<double> rows;
+  /// For each code, a bit for each code in its image.
+  std::vector<Word> images;
   /// A bit for each code whose image is not just itself.
   Word moving = 0;
   /// For a map that mixes pairs: what takes a code to its partner.

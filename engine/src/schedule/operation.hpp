@@ -44,13 +44,13 @@ struct Operation {
   };
 
   /// What a rotation needs in a gradient.
-  struct Tracking {
+  struct Derivative {
     /// Its place among the circuit's rotations.
     std::size_t angle = 0;
     /// 1 or -1: the sign of its angle in `sin`.
-    double sense = 0;
-    /// The weight of its derivative in the tangent (see kernels/numbers.hpp).
-    double pace = 0;
+    double sign = 0;
+    /// The weight of its derivative in the tangent (see storage/numbers.hpp).
+    double direction = 0;
   };
 
   Kind kind = Kind::rotation;
@@ -63,7 +63,7 @@ struct Operation {
   /// How many gates of the circuit it stands for, absorbed Cliffords included.
   std::size_t gates = 1;
   /// Only in a program that was compiled for a gradient.
-  Tracking tracking{};
+  Derivative derivative{};
   std::shared_ptr<const Tableau> inverse_tableau{};
 
   /// Whether it can turn one term into several. The others can run while terms are written out.
@@ -93,7 +93,7 @@ struct Operation {
 };
 
 /// In the order in which they act on the operator.
-using Program = std::vector<Operation>;
+using Operations = std::vector<Operation>;
 
 /// A diagonal transfer matrix, with only the probes that its factors depend on.
 Noise noise_of(const Transfer& diagonal, std::span<const Qubit> qubits);

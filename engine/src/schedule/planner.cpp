@@ -4,6 +4,9 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "schedule/commuting_set.hpp"
+#include "schedule/hashed_span.hpp"
+
 namespace paulium::engine {
 namespace {
 
@@ -11,63 +14,7 @@ namespace {
 constexpr std::size_t kShortestLayer = 6;
 /// A mixed stage of small angles grows its terms by little, so it may have more dimensions: while
 /// it multiplies a 1-norm by no more than this.
-constexpr double kGentleGain = 16;
-constexpr std::size_t kMaxMixedSteps = 512;
-constexpr std::size_t kMaxTail = 16384;
-
-/// Generators that commute with each other.
-class CommutingSet {
- public:
-  bool admits(const PauliString& generator) const {
-    bool commutes = true;
-    generator.for_each_letter([&](Qubit qubit, Letter letter) {
-      const auto found = by_qubit_.find(qubit);
-      if (!commutes || found == by_qubit_.end()) return;
-      const auto& [letters, members] = found->second;
-      if (letters == flag(letter)) return;
-      commutes = std::all_of(members.begin(), members.end(),
-                             [&](const PauliString* other) { return generator.commutes(*other); });
-    });
-    return commutes;
-  }
-
-  void add(const PauliString& generator) {
-    generator.for_each_letter([&](Qubit qubit, Letter letter) {
-      auto& [letters, members] = by_qubit_[qubit];
-      letters |= flag(letter);
-      members.push_back(&generator);
-    });
-  }
-
- private:
-  struct OnQubit {
-    unsigned letters = 0;
-    std::vector<const PauliString*> members;
-  };
-  static unsigned flag(Letter letter) { return 1U << static_cast<unsigned>(letter); }
-
-  std::unordered_map<Qubit, OnQubit> by_qubit_;
-};
-
-/// The dimension of a span, judged from a linear hash. A collision only makes a stage longer.
-class SpanSize {
- public:
-  std::size_t dimension() const { return basis_.size(); }
-
-  void add(const PauliString& string) {
-    Word hash = 0;
-    for (const auto& [index, bits] : string.pieces()) {
-      for (Word rest = bits; rest != 0; rest &= rest - 1) {
-        hash ^= mix(1, 64 * index + lowest_bit(rest) + 2);
-      }
-    }
-    for (const Word row : basis_) hash = std::min(hash, hash ^ row);
-    if (hash != 0) basis_.push_back(hash);
-  }
-
- private:
-  std::vector<Word> basis_;
-};
+constexpr double kSmallAngleGain = 16;
 
 /// Blocks of qubits that do not overlap.
 class BlockSet {
@@ -99,12 +46,12 @@ template <class Judge>
 Plan longest_run(Plan plan, const Program& program, Support reach, PlanLimits limits, Judge judge) {
   std::size_t taken = 0;
   std::size_t k = plan.begin;
-  for (; k < program.size(); ++k) {
+  for (; (k = program.next_touching(k, reach)) < program.size(); ++k) {
     const Operation& operation = program[k];
-    if (!reach.is_touched_by(operation)) continue;
     if (operation.tableau) break;
     const Verdict verdict = operation.noise ? Verdict::take : judge(operation, plan);
     if (verdict == Verdict::skip) continue;
+    size_switches.stage_steps.reached_by(plan.steps.size());
     if (verdict == Verdict::stop || plan.steps.size() == limits.steps) break;
     plan.steps.push_back(k);
     if (operation.noise) continue;
@@ -150,16 +97,20 @@ Plan local_run(const Program& program, std::size_t begin, const Support& before,
 
 Plan mixed_run(const Program& program, std::size_t begin, const Support& before,
                PlanLimits limits) {
-  SpanSize span;
+  HashedSpan span;
   double gain = 1;
   return longest_run(
       {.begin = begin}, program, before, limits, [&](const Operation& operation, const Plan& plan) {
-        if ((operation.local && !operation.local->pairs()) || plan.branching == kMaxMixedSteps)
+        if ((operation.local && !operation.local->pairs()) ||
+            size_switches.mixed_steps.reached_by(plan.branching))
           return Verdict::stop;
-        operation.for_each_move([&](const PauliString& move) { span.add(move); });
+        operation.for_each_move([&](const PauliString& move) { span.add(linear_hash(move)); });
         gain *= operation.local ? 2 : std::abs(operation.cos) + std::abs(operation.sin);
-        const std::size_t most = limits.dimension + (gain <= kGentleGain ? limits.gentle_extra : 0);
-        return span.dimension() > most && plan.branching > 0 ? Verdict::stop : Verdict::take;
+        const std::size_t most =
+            limits.dimension + (gain <= kSmallAngleGain ? limits.small_angle_extra : 0);
+        if (span.dimension() <= most || plan.branching == 0) return Verdict::take;
+        size_switches.mixed_dimension.note();
+        return Verdict::stop;
       });
 }
 
@@ -180,10 +131,9 @@ Plan plan_stage(const Program& program, std::size_t begin, const Support& suppor
                 PlanLimits limits) {
   Plan plan = choose_steps(program, begin, support, limits);
   Support reach = support_after(program, plan, support);
-  for (; plan.end < program.size(); ++plan.end) {
+  for (; (plan.end = program.next_touching(plan.end, reach)) < program.size(); ++plan.end) {
     const Operation& operation = program[plan.end];
-    if (!reach.is_touched_by(operation)) continue;
-    if (operation.branches() || plan.tail.size() >= kMaxTail) break;
+    if (operation.branches() || size_switches.tail_operations.reached_by(plan.tail.size())) break;
     plan.tail.push_back(plan.end);
     reach.pass_through(operation);
   }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "schedule/program.hpp"
-#include "schedule/support.hpp"
+#include "storage/size_switches.hpp"
 
 namespace paulium::engine {
 
@@ -37,13 +37,13 @@ struct Plan {
 
 struct PlanLimits {
   /// At least 1.
-  std::size_t steps = 8192;
+  std::size_t steps = size_switches.stage_steps.size;
   /// Of the span of a mixed stage. A coset has up to 2^dimension terms.
-  std::size_t dimension = 14;
+  std::size_t dimension = size_switches.mixed_dimension.size;
   /// Whether a stage of another kind may pass that dimension.
   bool layers = true;
   /// More dimensions for small angles. It takes a threshold to keep their cosets small.
-  std::size_t gentle_extra = 0;
+  std::size_t small_angle_extra = 0;
 };
 
 /// Plans the stage that starts at `begin`, for terms within `support`.

@@ -1,212 +1,51 @@
-// Clifford gates are held back in a frame, and later generators are rewritten to act before them.
-// So cx, rz, cx becomes one rotation. The frame is applied to the terms only where holding it back
-// would make the generators that follow heavier, or where a matrix needs the real qubits.
 #include "schedule/program.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <stdexcept>
-#include <utility>
+
+#include "storage/size_switches.hpp"
 
 namespace paulium::engine {
-namespace {
 
-/// A frame with more words than this is applied, to bound the cost of keeping it.
-constexpr std::size_t kMaxFrameWords = std::size_t{1} << 20;
-constexpr std::size_t kMinLookahead = 16;
-/// Applying the frame must cut the weight of the next generators to this share.
-constexpr double kWorthApplying = 0.8;
-/// The frame is applied where it would add more letters than this to a probe of noise.
-constexpr std::size_t kMaxProbeGrowth = 16;
-
-/// The Cliffords that have been passed but not applied.
-class Frame {
- public:
-  void absorb(const std::vector<QuarterTurns>& gate) {
-    for (const QuarterTurns& turns : gate) {
-      inverse_.precompose({turns.generator, -turns.count});
-      pending_.push_back(turns);
-    }
-    if (inverse_.is_identity()) pending_.clear();
+Program::Program(Operations operations) : operations_(std::move(operations)), gates_before_(1) {
+  gates_before_.reserve(size() + 1);
+  for (const Operation& operation : operations_) {
+    gates_before_.push_back(gates_before_.back() + static_cast<std::uint32_t>(operation.gates));
   }
-
-  /// Takes a generator on the real qubits to the one that acts on the stored terms.
-  const Tableau& inverse() const { return inverse_; }
-
-  std::shared_ptr<const Tableau> release() {
-    auto tableau = std::make_shared<Tableau>();
-    std::for_each(pending_.rbegin(), pending_.rend(),
-                  [&](const QuarterTurns& turns) { tableau->precompose(turns); });
-    *this = {};
-    return tableau;
-  }
-
- private:
-  Tableau inverse_;
-  std::vector<QuarterTurns> pending_;
-};
-
-bool entangles(const std::vector<QuarterTurns>& gate) {
-  return std::any_of(gate.begin(), gate.end(), [](const QuarterTurns& turns) {
-    return turns.count % 2 != 0 && turns.generator.weight() > 1;
-  });
 }
 
-class Compiler {
- public:
-  Compiler(const Circuit& circuit, const Options& options, Purpose purpose)
-      : gates_(circuit.gates()),
-        heisenberg_(options.picture == Picture::heisenberg),
-        weighs_(options.max_weight.has_value()),
-        tracks_(purpose == Purpose::gradient),
-        rotations_left_(std::count_if(gates_.begin(), gates_.end(), [](const Gate& gate) {
-          return gate.kind == GateKind::rotation;
-        })) {}
-
-  Program compile() {
-    for (std::size_t k = 0; k < gates_.size(); ++k) {
-      InterruptHook::poll();
-      ++unreported_;
-      if (gate(k).kind == GateKind::rotation) --rotations_left_;
-      if (const auto turns = clifford(k)) {
-        frame_.absorb(*turns);
-        if (frame_.inverse().size() > kMaxFrameWords || (weighs_ && entangles(*turns)))
-          apply_frame();
-      } else if (gate(k).channel) {
-        add_channel(gate(k));
-      } else if (!gate(k).generator.is_identity()) {
-        add_rotation(k);
-      }
+const Program::Index& Program::index() const {
+  std::call_once(indexed_, [&] {
+    for (std::uint32_t k = 0; k < size(); ++k) {
+      const Operation& operation = operations_[k];
+      if (operation.local && operation.local->spreads) index_.on_identity.push_back(k);
+      operation.for_each_qubit([&](Qubit qubit) { index_.by_qubit[qubit].push_back(k); });
     }
-    apply_frame();
-    return std::move(program_);
-  }
+  });
+  return index_;
+}
 
- private:
-  /// The k-th gate to act on the operator.
-  const Gate& gate(std::size_t k) const { return gates_[heisenberg_ ? gates_.size() - 1 - k : k]; }
-
-  std::optional<std::vector<QuarterTurns>> clifford(std::size_t k) const {
-    if (tracks_ && gate(k).kind == GateKind::rotation) return std::nullopt;
-    auto turns = as_clifford(gate(k));
-    if (!turns) return turns;
-    if (heisenberg_) {
-      std::reverse(turns->begin(), turns->end());
-    } else {
-      for (QuarterTurns& turn : *turns) turn.count = -turn.count;
+std::size_t Program::next_touching(std::size_t k, const Support& support) const {
+  // A jump costs a lookup for each qubit, so as many operations are tried one by one before it.
+  for (std::size_t tries = size_switches.idle_operations.size;;) {
+    for (const std::size_t end = std::min(size(), k + tries); k < end; ++k) {
+      if (support.is_touched_by(operations_[k])) return k;
     }
-    return turns;
-  }
-
-  void add(Operation operation) {
-    operation.gates = std::exchange(unreported_, 0);
-    program_.push_back(std::move(operation));
-  }
-
-  void apply_frame() {
-    if (frame_.inverse().is_identity()) return;
-    auto inverse = tracks_ ? std::make_shared<const Tableau>(frame_.inverse()) : nullptr;
-    add({.kind = Operation::Kind::clifford,
-         .tableau = frame_.release(),
-         .inverse_tableau = std::move(inverse)});
-  }
-
-  void add_channel(const Gate& gate) {
-    const Transfer& matrix = heisenberg_ ? gate.channel->heisenberg() : gate.channel->schrodinger();
-    if (gate.kind == GateKind::pauli_error) {
-      constexpr auto kZ = static_cast<unsigned>(Letter::Z);
-      return add_noise({{gate.generator}, {1, matrix(kZ, kZ)}});
-    }
-    if (matrix.is_diagonal()) return add_noise(noise_of(matrix, gate.qubits));
-    if (std::any_of(gate.qubits.begin(), gate.qubits.end(),
-                    [&](Qubit qubit) { return frame_.inverse().changed().contains(qubit); })) {
-      apply_frame();
-    }
-    add({.kind = Operation::Kind::local,
-         .local = std::make_shared<LocalMap>(gate.qubits,
-                                             std::shared_ptr<const Transfer>(gate.channel, &matrix),
-                                             gate.channel->matrices().size() == 1)});
-  }
-
-  void add_noise(const Noise& noise) {
-    auto held = std::make_shared<Noise>(noise);
-    for (PauliString& probe : held->probes) {
-      const std::size_t most = probe.weight() + kMaxProbeGrowth;
-      probe = frame_.inverse()(probe).string;
-      if (probe.weight() <= most) continue;
-      apply_frame();
-      *held = noise;
-      break;
-    }
-    add({.kind = Operation::Kind::noise, .noise = std::move(held)});
-  }
-
-  void add_rotation(std::size_t k) {
-    const Gate& rotation = gate(k);
-    PauliProduct generator = frame_.inverse()(rotation.generator);
-    if (k >= next_test_ && generator.string.weight() > rotation.generator.weight() &&
-        frame_is_a_burden(k)) {
-      apply_frame();
-      generator = {rotation.generator};
-    }
-    const double sense = heisenberg_ == (generator.phase == 0) ? 1 : -1;
-    const auto exact = [](double value) {
-      return std::abs(value) <= kCliffordTolerance ? 0 : value;
+    if (k == size()) return k;
+    size_switches.idle_operations.note();
+    std::size_t next = size();
+    const auto consider = [&](const std::vector<std::uint32_t>& places) {
+      const auto found = std::lower_bound(places.begin(), places.end(), k);
+      if (found != places.end()) next = std::min<std::size_t>(next, *found);
     };
-    add({.generator = std::move(generator.string),
-         .cos = exact(std::cos(rotation.angle.constant)),
-         .sin = sense * exact(std::sin(rotation.angle.constant)),
-         .tracking =
-             tracks_ ? Operation::Tracking{rotations_left_, sense} : Operation::Tracking{}});
+    consider(index().on_identity);
+    tries = size_switches.idle_operations.size;
+    support.for_each_qubit([&](Qubit qubit) {
+      ++tries;
+      if (const auto found = index_.by_qubit.find(qubit); found != index_.by_qubit.end())
+        consider(found->second);
+    });
+    k = next;
   }
-
-  /// Weighs the next generators with and without the frame.
-  bool frame_is_a_burden(std::size_t start) {
-    std::size_t rotations = std::max(kMinLookahead, frame_.inverse().changed().size());
-    Frame later;
-    std::size_t applied = 0;
-    std::size_t held = 0;
-    std::size_t k = start;
-    for (; k < gates_.size() && rotations > 0 && later.inverse().size() < kMaxFrameWords; ++k) {
-      if (const auto turns = clifford(k)) {
-        later.absorb(*turns);
-        continue;
-      }
-      if (gate(k).channel) continue;
-      const PauliString generator = later.inverse()(gate(k).generator).string;
-      applied += generator.weight();
-      held += frame_.inverse()(generator).string.weight();
-      --rotations;
-    }
-    if (static_cast<double>(applied) < kWorthApplying * static_cast<double>(held)) return true;
-    next_test_ = start + (k - start) / 2;
-    return false;
-  }
-
-  std::span<const Gate> gates_;
-  bool heisenberg_;
-  /// Under `max_weight` the terms are cut after each gate that can change their weight.
-  bool weighs_;
-  bool tracks_;
-  /// In the Heisenberg picture, this numbers the current rotation in the order written.
-  std::size_t rotations_left_;
-  Program program_;
-  Frame frame_;
-  std::size_t unreported_ = 0;
-  std::size_t next_test_ = 0;
-};
-
-}  // namespace
-
-Program compile(const Circuit& circuit, const Options& options, Purpose purpose) {
-  if (const auto names = circuit.parameters(); !names.empty()) {
-    throw std::invalid_argument("the circuit has " + std::to_string(names.size()) +
-                                " unbound parameter(s), such as '" + *names.begin() +
-                                "': give their values to bind, or to gradient as parameters");
-  }
-  Program program = Compiler(circuit, options, purpose).compile();
-  if (options.reorder) reorder(program);
-  return program;
 }
 
 }  // namespace paulium::engine

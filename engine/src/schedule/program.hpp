@@ -1,24 +1,44 @@
-// A circuit as the engine runs it. The program depends on the circuit and the options alone.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+#include <vector>
 
-#include "paulium/algebra/circuit.hpp"
-#include "paulium/engine/options.hpp"
 #include "schedule/operation.hpp"
+#include "schedule/support.hpp"
 
 namespace paulium::engine {
 
-enum class Purpose : std::uint8_t {
-  value,
-  /// Every rotation stays an operation, even at a Clifford's angle, and the program can be undone.
-  gradient,
+/// A circuit as the engine runs it. Any number of runs may share one.
+class Program {
+ public:
+  explicit Program(Operations operations = {});
+
+  std::size_t size() const { return operations_.size(); }
+  const Operation& operator[](std::size_t k) const { return operations_[k]; }
+  std::span<const Operation> operations() const { return operations_; }
+  /// How many gates of the circuit the operations before this one stand for.
+  std::size_t gates_before(std::size_t k) const { return gates_before_[k]; }
+
+  /// The first operation from `k` on that can change a term within the support, or `size()`. Its
+  /// cost follows the light cone, and not the width of the circuit.
+  std::size_t next_touching(std::size_t k, const Support& support) const;
+
+ private:
+  struct Index {
+    std::unordered_map<Qubit, std::vector<std::uint32_t>> by_qubit;
+    /// The operations that change even the identity.
+    std::vector<std::uint32_t> on_identity;
+  };
+  const Index& index() const;
+
+  Operations operations_;
+  std::vector<std::uint32_t> gates_before_;
+  mutable Index index_;
+  mutable std::once_flag indexed_;
 };
-
-/// Throws std::invalid_argument if the circuit has parameters.
-Program compile(const Circuit& circuit, const Options& options, Purpose purpose = Purpose::value);
-
-/// Moves operations that commute past each other to form layers, unless that saves few stages.
-void reorder(Program& program);
 
 }  // namespace paulium::engine

@@ -4,21 +4,20 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "schedule/program.hpp"
+#include "paulium/algebra/interrupt.hpp"
+#include "schedule/compile.hpp"
+#include "storage/size_switches.hpp"
 
 namespace paulium::engine {
 namespace {
 
-/// An operation is compared with this many earlier ones on each of its qubits. It stays behind the
-/// rest unseen.
-constexpr std::size_t kWindow = 32;
 /// The written order is kept unless the new one has at most this share of its layers.
 constexpr double kWorthReordering = 0.8;
 
 constexpr std::size_t kTurns = 4;
 
 struct History {
-  std::vector<std::size_t> operations;
+  std::vector<std::size_t> earlier;
   /// The latest layer of those that have left the window.
   std::size_t floor = 0;
 };
@@ -53,48 +52,48 @@ std::size_t fitting(const Operation& operation, std::size_t layer) {
 
 }  // namespace
 
-void reorder(Program& program) {
-  std::vector<std::size_t> earliest(program.size());
-  std::vector<std::size_t> as_written(program.size());
+void reorder(Operations& operations) {
+  std::vector<std::size_t> earliest(operations.size());
+  std::vector<std::size_t> as_written(operations.size());
   std::unordered_map<Qubit, History> histories;
-  for (std::size_t k = 0; k < program.size(); ++k) {
+  for (std::size_t k = 0; k < operations.size(); ++k) {
     InterruptHook::poll();
-    const Operation& operation = program[k];
+    const Operation& operation = operations[k];
     std::size_t layer = 0;
     std::size_t written = k > 0 ? as_written[k - 1] : 0;
     operation.for_each_qubit([&](Qubit qubit) {
-      auto& [operations, floor] = histories[qubit];
-      if (!operations.empty() && operations.back() == k) return;
-      if (operations.size() > kWindow) {
-        floor = std::max(floor, earliest[operations.front()]);
-        operations.erase(operations.begin());
+      auto& [earlier, floor] = histories[qubit];
+      if (!earlier.empty() && earlier.back() == k) return;
+      if (size_switches.reorder_window.reached_by(earlier.size())) {
+        floor = std::max(floor, earliest[earlier.front()]);
+        earlier.erase(earlier.begin());
       }
       layer = std::max(layer, floor);
-      std::for_each(operations.rbegin(), operations.rend(), [&](std::size_t other) {
-        const std::size_t gap = needs_new_layer(program[other], operation) ? 1 : 0;
+      std::for_each(earlier.rbegin(), earlier.rend(), [&](std::size_t other) {
+        const std::size_t gap = needs_new_layer(operations[other], operation) ? 1 : 0;
         if (earliest[other] + gap <= layer && as_written[other] + gap <= written) return;
-        if (commute(operation, program[other])) return;
+        if (commute(operation, operations[other])) return;
         layer = std::max(layer, earliest[other] + gap);
         written = std::max(written, as_written[other] + gap);
       });
-      operations.push_back(k);
+      earlier.push_back(k);
     });
     earliest[k] = fitting(operation, layer);
     as_written[k] = fitting(operation, written);
   }
-  if (program.empty()) return;
+  if (operations.empty()) return;
   const std::size_t layers = *std::max_element(earliest.begin(), earliest.end()) / kTurns + 1;
   const std::size_t written_layers = as_written.back() / kTurns + 1;
   if (static_cast<double>(layers) > kWorthReordering * static_cast<double>(written_layers)) return;
 
-  std::vector<std::size_t> order(program.size());
+  std::vector<std::size_t> order(operations.size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(),
                    [&](std::size_t a, std::size_t b) { return earliest[a] < earliest[b]; });
-  Program reordered;
-  reordered.reserve(program.size());
-  for (const std::size_t k : order) reordered.push_back(std::move(program[k]));
-  program = std::move(reordered);
+  Operations reordered;
+  reordered.reserve(operations.size());
+  for (const std::size_t k : order) reordered.push_back(std::move(operations[k]));
+  operations = std::move(reordered);
 }
 
 }  // namespace paulium::engine

@@ -35,7 +35,7 @@ void add_step(Stage& stage, const Operation& operation, EchelonBasis& span) {
   Step& step = stage.steps.emplace_back(Step{.kind = operation.kind,
                                              .cos = operation.cos,
                                              .sin = operation.sin,
-                                             .tracking = operation.tracking,
+                                             .derivative = operation.derivative,
                                              .y_count = count_ys(flips)});
   if (operation.noise) {
     step.map = static_cast<std::uint32_t>(stage.noises.size());
@@ -45,28 +45,30 @@ void add_step(Stage& stage, const Operation& operation, EchelonBasis& span) {
     stage.transfers.emplace_back(*operation.local, stage.layout);
     const Transfer& matrix = *operation.local->matrix;
     for (unsigned from = 0; from < matrix.size(); ++from) {
-      double fan = 0;
+      double fan_out = 0;
       double gain = 0;
       for (unsigned to = 0; to < matrix.size(); ++to) {
-        fan += matrix(to, from) != 0 ? 1 : 0;
+        fan_out += matrix(to, from) != 0 ? 1 : 0;
         gain += std::abs(matrix(to, from));
       }
-      step.fan = std::max(step.fan, fan);
+      step.fan_out = std::max(step.fan_out, fan_out);
       step.gain = std::max(step.gain, gain);
     }
   } else {
-    step.fan = 2;
+    step.keeps_support = operation.generator.weight() == 1;
+    step.fan_out = 2;
     step.gain = std::abs(step.cos) + std::abs(step.sin);
   }
 }
 
-void add_tail(Stage& stage, const Program& program, Support reach) {
+void add_tail(Stage& stage, const Program& program, Support reach, bool noise_merges) {
   std::vector<NoiseMap> run;
   const auto end_run = [&] {
     if (!run.empty()) stage.tail.emplace_back(NoiseRun(std::exchange(run, {}), stage.words));
   };
   for (const std::size_t k : stage.plan.tail) {
-    if (!program[k].noise || run.size() == NoiseRun::kMaxLength) end_run();
+    if (!program[k].noise || !noise_merges || size_switches.noise_run.reached_by(run.size()))
+      end_run();
     if (program[k].noise) {
       run.emplace_back(*program[k].noise, stage.layout);
     } else {
@@ -110,16 +112,16 @@ void index_readers(Stage& stage) {
     for (std::size_t at = 0; at < bits.size(); ++at) reads[k * words + at % words] |= bits[at];
   }
   stage.readers = incidence_table(reads, words);
-  stage.wakes.resize(stage.steps.size() * parts);
+  stage.dependents.resize(stage.steps.size() * parts);
   for (std::size_t k = 0; k < stage.steps.size(); ++k) {
-    Word* const woken = &stage.wakes[k * parts];
+    Word* const dependent = &stage.dependents[k * parts];
     for_each_bit({stage.generator(k), words}, [&](std::size_t word, Word bit) {
       if ((stage.readers.mask[word] & bit) == 0) return;
       for (std::size_t part = k / 64; part < parts; ++part) {
-        woken[part] |= stage.readers.row(word, bit)[part];
+        dependent[part] |= stage.readers.row(word, bit)[part];
       }
     });
-    woken[k / 64] &= ~Word{1} << k % 64;
+    dependent[k / 64] &= ~Word{1} << k % 64;
   }
 }
 
@@ -177,7 +179,8 @@ Partition::Partition(const EchelonBasis& span)
 
 Stage::Stage(Layout slots) : layout(std::move(slots)), words(layout.words()), partition(words) {}
 
-Stage::Stage(const Program& program, Plan chosen, const Support& support, Layout slots)
+Stage::Stage(const Program& program, Plan chosen, const Support& support, Layout slots,
+             bool noise_merges)
     : plan(std::move(chosen)), layout(std::move(slots)) {
   include_reach(layout, program, plan, support);
   words = layout.words();
@@ -193,7 +196,7 @@ Stage::Stage(const Program& program, Plan chosen, const Support& support, Layout
   if (plan.kind == Plan::Kind::commuting) index_rotations(*this);
   if (plan.kind == Plan::Kind::blocks) flag_blocks(*this, program);
   if (plan.kind != Plan::Kind::mixed && noises.size() + transfers.size() > 0) index_readers(*this);
-  add_tail(*this, program, std::move(reach));
+  add_tail(*this, program, std::move(reach), noise_merges);
 }
 
 }  // namespace paulium::engine

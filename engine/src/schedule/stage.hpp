@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "paulium/algebra/gf2.hpp"
+#include "rules/rule.hpp"
 #include "schedule/maps.hpp"
 #include "schedule/planner.hpp"
 #include "storage/layout.hpp"
@@ -30,18 +31,26 @@ struct Partition {
 };
 
 struct Step {
+  /// Whether it can change a verdict of the rule's judge.
+  PAULIUM_INLINE bool is_judged_by(const Rule& rule) const {
+    return kind == Operation::Kind::noise ? rule.judges_sizes()
+                                          : rule.judges_new_strings(keeps_support);
+  }
+
   Operation::Kind kind = Operation::Kind::rotation;
+  /// Whether it is a rotation of one qubit, which only swaps one letter for another.
+  bool keeps_support = false;
   /// Of its noise or its transfer matrix in the stage.
   std::uint32_t map = 0;
   double cos = 1;
   double sin = 0;
-  Operation::Tracking tracking{};
+  Operation::Derivative derivative{};
   /// The generator's number of Y's.
   unsigned y_count = 0;
   /// Two of its pivot bits, or one of them twice.
   std::array<std::uint32_t, 2> pivots{};
   /// The most terms that it makes of one, and the most that it multiplies a 1-norm by.
-  double fan = 1;
+  double fan_out = 1;
   double gain = 1;
 };
 
@@ -56,7 +65,9 @@ struct Stage {
   /// No operations, and every string a coset of its own.
   explicit Stage(Layout slots = {});
   /// Frees the slots outside `support`, and gives one to each qubit that the stage can reach.
-  Stage(const Program& program, Plan chosen, const Support& support, Layout slots);
+  /// Without `noise_merges`, each channel of the tail is a run of its own.
+  Stage(const Program& program, Plan chosen, const Support& support, Layout slots,
+        bool noise_merges = true);
 
   /// For a local map, all the bits that it can flip. For noise, none.
   PAULIUM_INLINE const Word* generator(std::size_t step) const {
@@ -79,16 +90,17 @@ struct Stage {
   /// For each bit of a string: the other steps that read it.
   BitTable readers;
   /// For each step: the later ones that read a bit which it can flip. Empty if no step reads.
-  std::vector<Word> wakes;
+  std::vector<Word> dependents;
   /// The steps that act on every string.
   std::vector<Word> always;
 
-  /// Whether the rows hold what a gradient needs, in place of a complex coefficient.
-  bool differentiates = false;
+  /// In a backward sweep: 1.5 times a power of two, far above any product of a coefficient and its
+  /// derivative.
+  double derivative_grid = 0;
   /// Whether a coset may be dropped whole when a bound shows that none of it would survive.
-  bool prune = false;
+  bool drops_doomed_cosets = false;
   /// If not empty, terms that are `misaligned` with it are skipped.
-  std::vector<Word> settled;
+  std::vector<Word> frozen;
 };
 
 }  // namespace paulium::engine

@@ -28,7 +28,11 @@ bool Support::is_touched_by(const Operation& operation) const {
                        [&](const PauliString& probe) { return may_anticommute(probe); });
   }
   bool touched = operation.local && operation.local->spreads;
-  operation.for_each_qubit([&](Qubit qubit) { touched |= (*this)[qubit] != Letter::I; });
+  if (operation.tableau) {
+    for_each_image(*operation.tableau, *this, [&](auto&&... /*image*/) { touched = true; });
+  } else {
+    operation.for_each_qubit([&](Qubit qubit) { touched |= (*this)[qubit] != Letter::I; });
+  }
   return touched;
 }
 

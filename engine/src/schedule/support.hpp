@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "schedule/program.hpp"
+#include "schedule/operation.hpp"
 #include "storage/layout.hpp"
 
 namespace paulium::engine {
@@ -22,6 +22,16 @@ class Support {
   }
   const std::vector<Word>& words() const { return words_; }
 
+  /// In rising order.
+  template <class Visit>
+  void for_each_qubit(Visit visit) const {
+    for (std::size_t w = 0; w < words_.size(); ++w) {
+      for (Word rest = occupied_bits(words_[w]); rest != 0; rest &= rest - 1) {
+        visit(static_cast<Qubit>(w * kQubitsPerWord + lowest_bit(rest)));
+      }
+    }
+  }
+
   /// Whether the operation can change a term.
   bool is_touched_by(const Operation& operation) const;
   /// Becomes the support after the operation.
@@ -37,10 +47,16 @@ class Support {
 /// Calls `visit(qubit, letter, image)` for each X and Z in the support that a Clifford changes.
 template <class Visit>
 void for_each_image(const Tableau& tableau, const Support& support, Visit visit) {
-  for (const auto& [qubit, images] : tableau.changed()) {
-    const Letter present = support[qubit];
-    if (present == Letter::X || present == Letter::Y) visit(qubit, Letter::X, images[0]);
-    if (present == Letter::Z || present == Letter::Y) visit(qubit, Letter::Z, images[1]);
+  const auto& changed = tableau.changed();
+  for (std::size_t w = 0; w < support.words().size(); ++w) {
+    const Word word = support.words()[w];
+    if (word == 0) continue;
+    for (auto entry = changed.lower_bound(static_cast<Qubit>(w * kQubitsPerWord));
+         entry != changed.end() && entry->first / kQubitsPerWord == w; ++entry) {
+      const auto& [qubit, images] = *entry;
+      if ((word & letter_bits(Letter::X, qubit)) != 0) visit(qubit, Letter::X, images[0]);
+      if ((word & letter_bits(Letter::Z, qubit)) != 0) visit(qubit, Letter::Z, images[1]);
+    }
   }
 }
 

@@ -14,6 +14,14 @@
 
 #include "storage/memory.hpp"
 
+// AddressSanitizer is told which blocks are free.
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes)
+#endif
+
 namespace paulium::engine {
 namespace {
 
@@ -30,10 +38,12 @@ class Pool {
     Shard& shard = my_shard();
     const std::lock_guard lock(shard.mutex);
     if (shard.count == 0) refill(shard);
+    ASAN_UNPOISON_MEMORY_REGION(shard.blocks[shard.count - 1], kBlockBytes);
     return shard.blocks[--shard.count];
   }
 
   void give(Word* block) {
+    ASAN_POISON_MEMORY_REGION(block, kBlockBytes);
     Shard& shard = my_shard();
     const std::lock_guard lock(shard.mutex);
     if (shard.count == shard.blocks.size()) drain(shard, kBatch);
@@ -59,6 +69,7 @@ class Pool {
         ++end;
       }
       if (end - first == kSlabBlocks) {
+        ASAN_UNPOISON_MEMORY_REGION(idle_[first], kSlabBytes);
         unmap_pages(idle_[first], kSlabBytes);
         mapped_blocks_ -= kSlabBlocks;
       } else {
@@ -126,6 +137,7 @@ class Pool {
       }
     }
     Word* const slab = fresh.release();
+    ASAN_POISON_MEMORY_REGION(slab, kSlabBytes);
     mapped_blocks_ += kSlabBlocks;
     for (std::size_t k = 0; k < kSlabBlocks; ++k) idle_.push_back(slab + k * kBlockWords);
   }

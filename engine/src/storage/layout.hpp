@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "paulium/algebra/pauli_string.hpp"
+#include "storage/rows.hpp"
 
 namespace paulium::engine {
 
@@ -89,6 +90,12 @@ class Relayout {
   std::vector<Word> stays_;
   std::vector<Move> moves_;
   std::size_t to_words_;
+};
+
+/// This rank's rows of a sum, outside a PauliSum: they may still be cut, or hold a gradient.
+struct RawSum {
+  Layout layout;
+  Terms terms;
 };
 
 }  // namespace paulium::engine

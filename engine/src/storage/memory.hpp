@@ -7,7 +7,7 @@
 
 namespace paulium::engine {
 
-/// The bytes of terms and work space that are in use in this process.
+/// The bytes of terms and workspace that are in use in this process.
 std::size_t memory_in_use();
 void count_memory(std::ptrdiff_t bytes);
 

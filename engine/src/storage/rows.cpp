@@ -50,11 +50,10 @@ std::size_t count_rows(std::span<const RowSpan> spans) {
   return rows;
 }
 
-std::vector<RowSpan> spans_of(std::span<const Blocks> lists) {
+std::vector<RowSpan> spans_of(const Blocks& blocks) {
   std::vector<RowSpan> spans;
-  for (const Blocks& blocks : lists) {
-    for (const Block& block : blocks) spans.push_back(block.span());
-  }
+  spans.reserve(blocks.size());
+  for (const Block& block : blocks) spans.push_back(block.span());
   return spans;
 }
 

@@ -1,6 +1,7 @@
 // Terms in memory. A row is the words of a string and then the doubles of its coefficient.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -8,52 +9,38 @@
 #include <vector>
 
 #include "paulium/algebra/labels.hpp"
-#include "paulium/algebra/words.hpp"
+#include "storage/numbers.hpp"
 
 namespace paulium::engine {
 
 struct RowShape {
   std::size_t words = 1;
-  /// 1 for a real coefficient and 2 for a complex one. A gradient has others (kernels/numbers.hpp).
-  std::size_t values = 1;
+  Numbers numbers = Numbers::real;
 
-  PAULIUM_INLINE std::size_t stride() const { return words + values; }
+  PAULIUM_INLINE std::size_t values() const { return doubles_in(numbers); }
+  PAULIUM_INLINE std::size_t stride() const { return words + values(); }
   std::size_t bytes() const { return stride() * sizeof(Word); }
   bool operator==(const RowShape&) const = default;
 };
 
-PAULIUM_INLINE double as_double(Word word) { return __builtin_bit_cast(double, word); }
-/// Stores -0 as +0, so that equal sums have equal bits.
-PAULIUM_INLINE Word as_word(double value) { return __builtin_bit_cast(Word, value + 0.0); }
-
 inline Complex coefficient(const Word* row, RowShape shape) {
-  return {as_double(row[shape.words]), shape.values > 1 ? as_double(row[shape.words + 1]) : 0.0};
+  return {as_double(row[shape.words]),
+          is_complex(shape.numbers) ? as_double(row[shape.words + 1]) : 0.0};
 }
+/// A tangent becomes 0.
 inline void set_coefficient(Word* row, RowShape shape, Complex value) {
   row[shape.words] = as_word(value.real());
-  if (shape.values > 1) row[shape.words + 1] = as_word(value.imag());
+  if (shape.values() > 1)
+    row[shape.words + 1] = is_complex(shape.numbers) ? as_word(value.imag()) : 0;
 }
 
-/// A part of a complex number past this, or under its inverse, is scaled before it is squared.
-inline constexpr double kSquareLimit = 0x1p500;
-inline constexpr double kSquareScale = 0x1p600;
-
-/// |re + i im| in operations that round alike at every SIMD level.
-PAULIUM_INLINE double magnitude(double re, double im) {
-  const double larger =
-      __builtin_fabs(re) > __builtin_fabs(im) ? __builtin_fabs(re) : __builtin_fabs(im);
-  if (larger <= kSquareLimit && larger >= 1 / kSquareLimit)
-    return __builtin_sqrt(re * re + im * im);
-  const double scale = larger > kSquareLimit ? 1 / kSquareScale : kSquareScale;
-  return __builtin_sqrt((scale * re) * (scale * re) + (scale * im) * (scale * im)) / scale;
+PAULIUM_INLINE double size_of(const Word* row, RowShape shape) {
+  if (!is_complex(shape.numbers)) return __builtin_fabs(as_double(row[shape.words]));
+  const std::array value{as_double(row[shape.words]), as_double(row[shape.words + 1])};
+  return size_of<Numbers::complex>(value.data());
 }
-template <unsigned C>
-PAULIUM_INLINE double magnitude(const double* parts, std::size_t apart = 1) {
-  return C == 1 ? __builtin_fabs(parts[0]) : magnitude(parts[0], parts[(C > 1 ? 1 : 0) * apart]);
-}
-PAULIUM_INLINE double magnitude(const Word* row, RowShape shape) {
-  const double re = as_double(row[shape.words]);
-  return shape.values == 1 ? __builtin_fabs(re) : magnitude(re, as_double(row[shape.words + 1]));
+inline double size_with_tangent(const Word* row, RowShape shape) {
+  return size_of(row, has_tangent(shape.numbers) ? RowShape{shape.words, Numbers::complex} : shape);
 }
 
 PAULIUM_INLINE std::size_t weight_of(const Word* string, std::size_t words) {
@@ -107,7 +94,7 @@ using Blocks = std::vector<Block>;
 
 std::size_t count_rows(const Blocks& blocks);
 std::size_t count_rows(std::span<const RowSpan> spans);
-std::vector<RowSpan> spans_of(std::span<const Blocks> lists);
+std::vector<RowSpan> spans_of(const Blocks& blocks);
 void append(Blocks& to, Blocks&& from);
 
 /// Rows of one shape, in no order.
@@ -138,19 +125,21 @@ void for_each_row(const Terms& terms, Visit&& visit) {
   for (const Block& block : terms.blocks) for_each_row(block.span(), terms.shape, visit);
 }
 
-/// Packs the rows that pass `keep` into the first blocks, and frees the others.
+/// Packs the rows that pass `keep`, which may change them, into the first blocks, and frees the
+/// others.
 template <class Keep>
 void retain_rows(Blocks& blocks, RowShape shape, Keep keep) {
   std::size_t filling = 0;
   std::size_t filled = 0;
   for (std::size_t k = 0; k < blocks.size(); ++k) {
-    for_each_row(blocks[k].span(), shape, [&](const Word* row) {
-      if (!keep(row)) return;
+    Word* const end = blocks[k].data() + blocks[k].rows() * shape.stride();
+    for (Word* row = blocks[k].data(); row != end; row += shape.stride()) {
+      if (!keep(row)) continue;
       if (filled == blocks[filling].capacity(shape))
         blocks[filling++].set_rows(std::exchange(filled, 0));
       Word* to = blocks[filling].data() + filled++ * shape.stride();
       for (std::size_t w = 0; w < shape.stride(); ++w) to[w] = row[w];
-    });
+    }
   }
   if (filled > 0) blocks[filling++].set_rows(filled);
   blocks.resize(filling);
@@ -159,8 +148,8 @@ void retain_rows(Blocks& blocks, RowShape shape, Keep keep) {
 /// Copies a row to another shape. What is added is zero, and what is cut must be.
 inline void reshape_row(const Word* from, RowShape old_shape, Word* to, RowShape shape) {
   for (std::size_t w = 0; w < shape.words; ++w) to[w] = w < old_shape.words ? from[w] : 0;
-  for (std::size_t v = 0; v < shape.values; ++v) {
-    to[shape.words + v] = v < old_shape.values ? from[old_shape.words + v] : 0;
+  for (std::size_t v = 0; v < shape.values(); ++v) {
+    to[shape.words + v] = v < old_shape.values() ? from[old_shape.words + v] : 0;
   }
 }
 

@@ -65,13 +65,18 @@ class Agreement {
   /// `what` completes the message "ranks were given different ...".
   template <class... Values>
   Agreement& add(const char* what, const Values&... values) {
-    if (run_.comm().size() == 1 && run_.options().checkpoint.empty()) return *this;
+    if (!is_needed()) return *this;
     Digest digest(run_);
     (digest.add(values), ...);
+    return add_digest(what, digest.value());
+  }
+  /// For an argument whose `Digest` is known.
+  Agreement& add_digest(const char* what, Word digest) {
     names_.push_back(what);
-    digests_.push_back(digest.value());
+    digests_.push_back(digest);
     return *this;
   }
+  bool is_needed() const { return run_.comm().size() > 1 || !run_.options().checkpoint.empty(); }
   Agreement& add_options() { return add("options", run_.options()); }
 
   /// Collective. Throws std::invalid_argument on the ranks that differ from rank 0. Returns a

@@ -16,13 +16,13 @@ using namespace engine;
 std::pair<Layout, Terms> combine(Run& run, const PauliSum& a, const PauliSum& b, bool subtract) {
   Agreement(run, subtract ? "-" : "+").add("operators", a).add("operators", b).check();
   Layout layout = common_layout(run, a, b);
-  const RowShape shape{layout.words(), a.is_real() && b.is_real() ? 1U : 2U};
-  Crew crew(run);
+  const RowShape shape{layout.words(), real_or_complex(a.is_real() && b.is_real())};
+  Router router(run);
   // A string has at most two rows, so the order in which they are added does not matter.
   const Shuffle shuffle{.shape = shape, .rows = a.size() + b.size(), .kernel = run.kernels().merge};
-  Terms rows = shuffle(crew, [&] {
-    write_share(crew, a, layout);
-    write_share(crew, b, layout, subtract ? -1 : 1);
+  Terms rows = shuffle(router, [&] {
+    write_share(router, a, layout);
+    write_share(router, b, layout, subtract ? -1 : 1);
   });
   return {std::move(layout), std::move(rows)};
 }
@@ -45,7 +45,7 @@ PauliSum scaled(const PauliSum& sum, Complex number, Scale scale) {
     Run run(sum.comm());
     Agreement(run, "*").add("factors", number.real(), number.imag()).check();
     const Terms& terms = *sum.data().terms;
-    const RowShape shape{terms.shape.words, number.imag() != 0 ? 2 : terms.shape.values};
+    const RowShape shape{terms.shape.words, real_or_complex(sum.is_real() && number.imag() == 0)};
     Terms rows = map_rows(run, terms.blocks, terms.shape, shape, [&](const Word* row, Word* to) {
       const Complex value = scale(coefficient(row, terms.shape));
       std::copy_n(row, shape.words, to);

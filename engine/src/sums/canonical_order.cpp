@@ -1,29 +1,13 @@
 #include "sums/canonical_order.hpp"
 
 #include <algorithm>
+#include <array>
+
+#include "storage/canonical_keys.hpp"
+#include "storage/size_switches.hpp"
 
 namespace paulium::engine {
 namespace {
-
-/// The qubits in rising order, each word filled from its top slot down.
-Layout sorted_from_top(const Layout& layout) {
-  std::vector<Qubit> qubits(layout.qubits().begin(), layout.qubits().end());
-  std::sort(qubits.begin(), qubits.end());
-  for (auto word = qubits.begin(); word != qubits.end(); word += kQubitsPerWord) {
-    std::reverse(word, word + kQubitsPerWord);
-  }
-  return Layout(std::move(qubits));
-}
-
-/// Moves bit k of the low half to bit 2k.
-Word spread(Word bits) {
-  bits &= kLowHalf;
-  bits = (bits | bits << 16) & 0x0000FFFF0000FFFF;
-  bits = (bits | bits << 8) & 0x00FF00FF00FF00FF;
-  bits = (bits | bits << 4) & 0x0F0F0F0F0F0F0F0F;
-  bits = (bits | bits << 2) & 0x3333333333333333;
-  return (bits | bits << 1) & 0x5555555555555555;
-}
 
 struct Entry {
   /// The first word of the key, which decides most comparisons.
@@ -32,16 +16,6 @@ struct Entry {
 };
 
 }  // namespace
-
-CanonicalKeys::CanonicalKeys(const Layout& layout)
-    : words_(sorted_from_top(layout).words()), to_sorted_(layout, sorted_from_top(layout)) {}
-
-void CanonicalKeys::operator()(const Word* row, Word* key) const {
-  to_sorted_(row, key);
-  for (std::size_t w = 0; w < words_; ++w) {
-    key[w] = spread(key[w] >> 32) << 1 | spread(key[w] ^ key[w] >> 32);
-  }
-}
 
 std::vector<const Word*> sorted_rows(Run& run, const Layout& layout, const Terms& terms,
                                      std::size_t limit) {
@@ -71,10 +45,9 @@ std::vector<const Word*> sorted_rows(Run& run, const Layout& layout, const Terms
   if (limit < count) std::nth_element(entries, entries + limit, entries + count, before);
 
   // Halve until the parts are small, so that threads share the work and a call can be stopped.
-  constexpr std::size_t kPartRows = std::size_t{1} << 17;
   std::size_t parts = 1;
   const auto bound = [&](std::size_t part, std::size_t of) { return entries + limit * part / of; };
-  for (; limit / parts > kPartRows; parts *= 2) {
+  for (; size_switches.sorted_part_rows.pieces(limit / parts) > 1; parts *= 2) {
     run.parallel(parts, [&](std::size_t /*worker*/, std::size_t part) {
       std::nth_element(bound(part, parts), bound(2 * part + 1, 2 * parts), bound(part + 1, parts),
                        before);
@@ -88,6 +61,21 @@ std::vector<const Word*> sorted_rows(Run& run, const Layout& layout, const Terms
     rows[k] = __builtin_bit_cast(const Word*, entries[k].key[words]);
   }
   return rows;
+}
+
+bool precedes(const PauliString& a, const PauliString& b) {
+  const auto [left, right] =
+      std::mismatch(a.pieces().begin(), a.pieces().end(), b.pieces().begin(), b.pieces().end());
+  if (right == b.pieces().end()) return false;
+  if (left == a.pieces().end()) return true;
+  // The string whose next letters come later has an identity where the other has a letter.
+  if (left->index != right->index) return left->index > right->index;
+  constexpr std::array kPlaceOfLetter{0, 1, 3, 2};
+  const Qubit first = lowest_bit(occupied_bits(left->bits ^ right->bits));
+  const auto place = [&](Word bits) {
+    return kPlaceOfLetter[static_cast<unsigned>(letter_in(bits, first))];
+  };
+  return place(left->bits) < place(right->bits);
 }
 
 }  // namespace paulium::engine

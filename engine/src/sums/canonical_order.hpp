@@ -1,4 +1,4 @@
-// Canonical order is that of dense labels in a dictionary: I < X < Y < Z, qubit 0 first.
+// Listing terms in the order of `CanonicalKeys`.
 #pragma once
 
 #include <cstddef>
@@ -9,21 +9,11 @@
 
 namespace paulium::engine {
 
-/// Turns rows into keys whose words compare in canonical order.
-class CanonicalKeys {
- public:
-  explicit CanonicalKeys(const Layout& layout);
-
-  std::size_t words() const { return words_; }
-  void operator()(const Word* row, Word* key) const;
-
- private:
-  std::size_t words_;
-  Relayout to_sorted_;
-};
-
 /// The first `limit` of this rank's rows, in canonical order.
 std::vector<const Word*> sorted_rows(Run& run, const Layout& layout, const Terms& terms,
                                      std::size_t limit = SIZE_MAX);
+
+/// The same order, for strings of any width.
+bool precedes(const PauliString& a, const PauliString& b);
 
 }  // namespace paulium::engine

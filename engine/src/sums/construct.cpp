@@ -13,8 +13,8 @@ using namespace engine;
 /// One thread bins the rows, so that equal strings are added in the order given.
 PauliSum from_rows(Width width, Layout layout, Terms terms) {
   Run serial({.threads = 1}, {});
-  Crew crew(serial);
-  return make_sum(serial, width, std::move(layout), merge_rows(crew, std::move(terms)));
+  Router router(serial);
+  return make_sum(serial, width, std::move(layout), merge_rows(router, std::move(terms)));
 }
 
 Layout layout_for(std::span<const Word> support) {
@@ -30,17 +30,17 @@ Layout layout_for(std::span<const Word> support) {
 PauliSum from_terms(std::span<const Term> terms, std::optional<std::size_t> num_qubits) {
   Width width = num_qubits ? Width::exactly(*num_qubits) : Width{};
   std::vector<Word> support;
-  std::size_t values = 1;
+  Numbers numbers = Numbers::real;
   for (const Term& term : terms) {
     check_finite(term.coefficient,
                  [&] { return "the coefficient of " + term.string.sparse_label(); });
     width = common_width(width, term.string.width());
     support.resize(words_for(width.qubits));
     for (const auto& [index, bits] : term.string.pieces()) support[index] |= bits;
-    if (term.coefficient.imag() != 0) values = 2;
+    if (term.coefficient.imag() != 0) numbers = Numbers::complex;
   }
   Layout layout = layout_for(support);
-  Terms rows{{layout.words(), values}};
+  Terms rows{{layout.words(), numbers}};
   for (const Term& term : terms) {
     Word* row = rows.add_row();
     layout.pack(term.string, row);
@@ -97,11 +97,11 @@ PauliSum PauliSum::from_arrays(std::span<const Word> x, std::span<const Word> z,
     }
   };
   std::vector<Word> support(string.size());
-  std::size_t values = 1;
+  Numbers numbers = Numbers::real;
   for (std::size_t term = 0; term < coefficients.size(); ++term) {
     check_finite(coefficients[term],
                  [&] { return "the coefficient of term " + std::to_string(term); });
-    if (coefficients[term].imag() != 0) values = 2;
+    if (coefficients[term].imag() != 0) numbers = Numbers::complex;
     read(term);
     for (std::size_t w = 0; w < string.size(); ++w) support[w] |= string[w];
   }
@@ -112,7 +112,7 @@ PauliSum PauliSum::from_arrays(std::span<const Word> x, std::span<const Word> z,
   }
   Layout layout = layout_for(support);
   const Relayout relayout(whole, layout);
-  Terms rows{{layout.words(), values}};
+  Terms rows{{layout.words(), numbers}};
   for (std::size_t term = 0; term < coefficients.size(); ++term) {
     read(term);
     Word* row = rows.add_row();

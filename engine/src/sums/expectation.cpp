@@ -4,9 +4,9 @@
 #include <stdexcept>
 
 #include "kernels/strings.hpp"
-#include "matrices/basis.hpp"
 #include "runtime/exact_sum.hpp"
 #include "sums/agreement.hpp"
+#include "sums/basis.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium {
@@ -94,16 +94,11 @@ StringValues string_values(const Layout& layout, const State& state) {
   return std::visit([&](const auto& kind) { return values_in(layout, kind); }, state.kind());
 }
 
-Complex evaluate(Run& run, const Layout& layout, RowShape shape, std::span<const Blocks> lists,
-                 const State& state) {
+Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state) {
   const StringValues value_of = string_values(layout, state);
-  const std::vector<RowSpan> spans = spans_of(lists);
-  PerWorker<ExactComplexSum> parts(run);
-  run.for_each_block(spans, [&](std::size_t worker, RowSpan span) {
-    for_each_row(span, shape, [&](const Word* row) {
-      if (const double value = value_of(row); value != 0)
-        parts[worker].add(value * coefficient(row, shape));
-    });
+  auto parts = fold_rows(run, terms, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
+    if (const double value = value_of(row); value != 0)
+      sum.add(value * coefficient(row, terms.shape));
   });
   return total(run, parts);
 }

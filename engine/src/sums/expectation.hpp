@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <span>
 
 #include "paulium/engine/state.hpp"
 #include "runtime/run.hpp"
@@ -19,10 +18,6 @@ inline Word axis_bits(Letter axis, Slot slot) { return swap_halves(letter_bits(a
 std::function<double(const Word*)> string_values(const Layout& layout, const State& state);
 
 /// Collective. The expectation value of the rows of all ranks, summed exactly.
-Complex evaluate(Run& run, const Layout& layout, RowShape shape, std::span<const Blocks> lists,
-                 const State& state);
-inline Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state) {
-  return evaluate(run, layout, terms.shape, {&terms.blocks, 1}, state);
-}
+Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state);
 
 }  // namespace paulium::engine

@@ -41,7 +41,7 @@ PauliSum as_hermitian(const PauliSum& op, const char* name) {
     Run run(op.comm());
     const SumData& data = op.data();
     refuse_largest_imaginary_part(data, sizes_of(run, op).largest, name);
-    const RowShape real{data.terms->shape.words, 1};
+    const RowShape real{data.terms->shape.words};
     Terms rows =
         map_rows(run, data.terms->blocks, data.terms->shape, real, [&](const Word* row, Word* to) {
           std::copy_n(row, real.stride(), to);

@@ -14,11 +14,15 @@ namespace {
 
 using namespace engine;
 
-std::vector<const Word*> listed_rows(const SumData& data, std::size_t limit) {
+void require_whole(const SumData& data) {
   if (data.comm.size() > 1) {
     throw std::invalid_argument("the sum is spread over " + std::to_string(data.comm.size()) +
                                 " ranks: call gather() on all of them before listing its terms");
   }
+}
+
+std::vector<const Word*> listed_rows(const SumData& data, std::size_t limit) {
+  require_whole(data);
   Run run;
   return sorted_rows(run, data.layout, *data.terms, limit);
 }
@@ -47,7 +51,7 @@ const Word* engine::find_row(const SumData& data, const Word* string) {
 std::size_t PauliSum::size() const { return data_->size; }
 std::size_t PauliSum::local_size() const { return data_->terms->size(); }
 Width PauliSum::width() const { return data_->width; }
-bool PauliSum::is_real() const { return data_->terms->shape.values == 1; }
+bool PauliSum::is_real() const { return data_->terms->shape.numbers == Numbers::real; }
 const Comm& PauliSum::comm() const { return data_->comm; }
 
 PauliSum PauliSum::with_width(Width width) const {
@@ -75,10 +79,23 @@ Complex PauliSum::operator[](const PauliString& string) const {
 
 void PauliSum::for_each_term(const std::function<void(const Term&)>& visit,
                              std::size_t limit) const {
-  for (const Word* row : listed_rows(*data_, limit)) {
+  const auto term_of = [&](const Word* row) {
     InterruptHook::poll();
     Term term{data_->layout.unpack(row), coefficient(row, data_->terms->shape)};
     term.string.widen(width());
+    return term;
+  };
+  if (limit < size() || !size_switches.sparse_listing_words.reached_by(data_->layout.words())) {
+    for (const Word* row : listed_rows(*data_, limit)) visit(term_of(row));
+    return;
+  }
+  require_whole(*data_);
+  std::vector<Term> all;
+  for_each_row(*data_->terms, [&](const Word* row) { all.push_back(term_of(row)); });
+  std::sort(all.begin(), all.end(),
+            [](const Term& a, const Term& b) { return precedes(a.string, b.string); });
+  for (const Term& term : all) {
+    InterruptHook::poll();
     visit(term);
   }
 }

@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "kernels/strings.hpp"
-#include "matrices/basis.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "runtime/exact_sum.hpp"
 #include "sums/agreement.hpp"
+#include "sums/basis.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium {
@@ -88,8 +88,10 @@ Complex overlap_by_lookup(const Run& outer, const PauliSum& whole, const PauliSu
 Complex overlap_by_exchange(Run& run, const PauliSum& a, const PauliSum& b, const Orbits* orbits) {
   const Layout layout = orbits != nullptr ? orbits->layout() : common_layout(run, a, b);
   const std::size_t words = layout.words();
-  Crew crew(run);
-  Shuffle shuffle{.shape = {words, 4}, .rows = a.size() + b.size(), .kernel = run.kernels().merge};
+  Router router(run);
+  Shuffle shuffle{.shape = {words, Numbers::two_complex},
+                  .rows = a.size() + b.size(),
+                  .kernel = run.kernels().merge};
   bool second = false;
   shuffle.edit = [&](Word* rows, std::size_t count) {
     for (Word* value = rows + words; count > 0; --count, value += words + 4) {
@@ -97,15 +99,15 @@ Complex overlap_by_exchange(Run& run, const PauliSum& a, const PauliSum& b, cons
       value[3] = second ? std::exchange(value[1], 0) : 0;
     }
   };
-  const Terms joined = shuffle(crew, [&] {
-    write_share(crew, a, layout);
+  const Terms joined = shuffle(router, [&] {
+    write_share(router, a, layout);
     second = true;
-    write_share(crew, b, layout);
+    write_share(router, b, layout);
   });
   auto parts =
       fold_rows(run, joined, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
-        const Complex product =
-            times(std::conj(coefficient(row, {words, 2})), coefficient(row, {words + 2, 2}));
+        const Complex product = times(std::conj(coefficient(row, {words, Numbers::complex})),
+                                      coefficient(row, {words + 2, Numbers::complex}));
         if (product != 0.0) sum.add(strings_in(orbits, row) * product);
       });
   return total(run, parts);
@@ -129,12 +131,12 @@ Sizes sizes_of(Run& run, const PauliSum& op) {
     std::array<std::int64_t, 2> counts{};
   };
   const Terms& terms = *op.data().terms;
-  const auto size_of = [&](const Word* row) {
-    return weight_of(row, terms.shape.words) > 0 ? magnitude(row, terms.shape) : 0;
+  const auto size_unless_identity = [&](const Word* row) {
+    return weight_of(row, terms.shape.words) > 0 ? size_of(row, terms.shape) : 0;
   };
   Part all;
   fold_rows(run, terms, Part{}, [&](Part& part, const Word* row) {
-    const double size = size_of(row);
+    const double size = size_unless_identity(row);
     if (size == 0) return;
     part.sum.add(size);
     part.largest = std::max(part.largest, size);
@@ -151,7 +153,7 @@ Sizes sizes_of(Run& run, const PauliSum& op) {
 
   ExactSum squares;
   fold_rows(run, terms, squares, [&](ExactSum& part, const Word* row) {
-    part.add(size_of(row) / largest * (size_of(row) / largest));
+    part.add(size_unless_identity(row) / largest * (size_unless_identity(row) / largest));
   }).for_each([&](const ExactSum& part) { squares.add(part); });
   squares.add_other_ranks(op.comm());
   return {largest, std::ldexp(1.0, static_cast<int>(all.counts[1] / all.counts[0])),
@@ -159,9 +161,8 @@ Sizes sizes_of(Run& run, const PauliSum& op) {
 }
 
 Complex overlap_of(Run& run, const PauliSum& a, const PauliSum& b, const Orbits* orbits) {
-  constexpr std::size_t kCheapToGather = 4096;
   if (b.size() < a.size()) return std::conj(overlap_of(run, b, a, orbits)) + Complex();
-  if (a.comm().size() == 1 || a.size() <= kCheapToGather)
+  if (a.comm().size() == 1 || !size_switches.exchanged_overlap.reached_by(a.size()))
     return overlap_by_lookup(run, a.gather(), b, orbits);
   return overlap_by_exchange(run, a, b, orbits);
 }

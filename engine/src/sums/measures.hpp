@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "paulium/engine/pauli_sum.hpp"
-#include "products/orbits.hpp"
+#include "runtime/run.hpp"
+#include "storage/orbits.hpp"
 
 namespace paulium::engine {
 

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "paulium/algebra/interrupt.hpp"
+
 namespace paulium {
 namespace {
 
@@ -55,6 +57,7 @@ Letter ProductState::axis(Qubit qubit) const {
 StabilizerState::StabilizerState(const std::vector<std::string>& generators) {
   std::vector<PauliString> given;
   for (const std::string& text : generators) {
+    InterruptHook::poll();
     const std::string name = "generator " + std::to_string(given.size());
     const std::vector<Term> terms = parse_terms(text);
     if (terms.size() != 1 || (terms[0].coefficient != 1.0 && terms[0].coefficient != -1.0)) {

@@ -13,9 +13,6 @@ namespace {
 
 using transport::Reduction;
 
-/// A rank may hold this much more than the mean before terms are moved.
-constexpr double kTolerableImbalance = 1.1;
-
 std::shared_ptr<const Terms> share(Terms terms) {
   std::erase_if(terms.blocks, [](const Block& block) { return block.rows() == 0; });
   if (terms.blocks.size() == 1)
@@ -24,12 +21,6 @@ std::shared_ptr<const Terms> share(Terms terms) {
             delete done;
             if (!any_run_is_active()) trim_pool();
           }};
-}
-
-Terms shuffled(Crew& crew, Terms terms, std::function<void(Bucket, Worker&)> kernel) {
-  const std::size_t rows = transport::reduced(crew.run().comm(), terms.size(), Reduction::sum);
-  const Shuffle shuffle{.shape = terms.shape, .rows = rows, .kernel = std::move(kernel)};
-  return shuffle(crew, [&] { crew.drain(terms.blocks); });
 }
 
 }  // namespace
@@ -49,8 +40,8 @@ PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms) {
   transport::all_reduce(run.comm(), counts, Reduction::sum);
   const auto [size, complex, overflowed] = counts;
   if (overflowed > 0) throw std::overflow_error("a coefficient is past the range of a double");
-  if (shape.values > 1 && complex == 0) {
-    const RowShape real{shape.words, 1};
+  if (is_complex(shape.numbers) && complex == 0) {
+    const RowShape real{shape.words};
     terms = map_rows(run, terms.blocks, shape, real, [&](const Word* row, Word* to) {
       reshape_row(row, shape, to, real);
       return true;
@@ -70,19 +61,6 @@ Comm common_comm(const Comm& a, const Comm& b) {
     throw std::invalid_argument("a sum is spread over another group of ranks: gather() it first");
   }
   return a.size() > 1 ? a : b;
-}
-
-std::vector<Word> support_bits(Run& run, const Terms& terms) {
-  std::vector<Word> support(terms.shape.words);
-  const auto add = [&](std::vector<Word>& bits, const Word* row) {
-    for (std::size_t w = 0; w < support.size(); ++w) {
-      if ((row[w] & ~bits[w]) != 0) bits[w] |= row[w];
-    }
-  };
-  fold_rows(run, terms, support, add).for_each([&](const std::vector<Word>& part) {
-    add(support, part.data());
-  });
-  return support;
 }
 
 PauliString support_of(Run& run, const PauliSum& sum) {
@@ -109,30 +87,30 @@ Word portable_hash(const Layout& layout, const Word* row) {
   return mix(1, hash);
 }
 
-void write_share(Crew& crew, const PauliSum& sum, const Layout& layout, double factor) {
+void write_share(Router& router, const PauliSum& sum, const Layout& layout, double factor) {
   const SumData& data = sum.data();
   const RowShape from = data.terms->shape;
   const Relayout relayout(data.layout, layout);
   // By a hash, because equal sums may keep their terms in different orders on different ranks.
-  const Word parts = data.comm.size() > 1 ? 1 : crew.run().comm().size();
-  const auto rank = static_cast<Word>(crew.run().comm().rank());
-  crew.run().for_each_block(data.terms->blocks, [&](std::size_t index, const Block& block) {
-    Worker& worker = crew.worker(index);
-    RowOutlet outlet(worker);
+  const Word parts = data.comm.size() > 1 ? 1 : router.run().comm().size();
+  const auto rank = static_cast<Word>(router.run().comm().rank());
+  router.run().for_each_block(data.terms->blocks, [&](std::size_t worker, const Block& block) {
+    Sink& sink = router.sink(worker);
+    RowCursor cursor(sink);
     for_each_row(block.span(), from, [&](const Word* row) {
       if (parts > 1 && (portable_hash(data.layout, row) >> 32) % parts != rank) return;
-      relayout(row, outlet.next());
-      set_coefficient(outlet.next(), worker.shape(), factor * coefficient(row, from));
-      outlet.advance(1);
+      relayout(row, cursor.next());
+      set_coefficient(cursor.next(), sink.shape(), factor * coefficient(row, from));
+      cursor.advance(1);
     });
-    outlet.flush();
+    cursor.flush();
   });
 }
 
 Terms share_of(Run& run, const PauliSum& sum, const Layout& layout) {
-  Crew crew(run);
-  const Route route{.from = {layout.words(), sum.data().terms->shape.values}};
-  return crew.pass(route, [&] { write_share(crew, sum, layout); }).bins.take_all();
+  Router router(run);
+  const Route route{.from = {layout.words(), sum.data().terms->shape.numbers}};
+  return router.pass(route, [&] { write_share(router, sum, layout); }).bins.take_all();
 }
 
 PauliSum copy_into(Run& run, const PauliSum& sum, const Layout& layout) {
@@ -146,16 +124,6 @@ Terms reclaim(Run& run, PauliSum sum) {
   return std::move(const_cast<Terms&>(*terms));
 }
 
-Terms copy_rows(Run& run, const Terms& terms) {
-  Terms copy{terms.shape, Blocks(terms.blocks.size())};
-  run.for_each_block(terms.blocks, [&](std::size_t /*worker*/, const Block& block) {
-    Block& mine = copy.blocks[&block - terms.blocks.data()] = Block(terms.shape);
-    mine.set_rows(block.rows());
-    std::copy_n(block.data(), block.rows() * terms.shape.stride(), mine.data());
-  });
-  return copy;
-}
-
 PauliSum relabelled(const PauliSum& sum, Width width, Layout layout) {
   auto data = std::make_shared<SumData>();
   data->width = width;
@@ -164,37 +132,6 @@ PauliSum relabelled(const PauliSum& sum, Width width, Layout layout) {
   data->comm = sum.comm();
   data->size = sum.size();
   return PauliSum(std::move(data));
-}
-
-Terms Shuffle::operator()(Crew& crew, const std::function<void()>& write) const {
-  const Partition singletons(shape.words);
-  const Route route{
-      .from = shape, .edit = edit, .partition = &singletons, .bins = crew.bins_for(rows, shape)};
-  Bins bins = crew.pass(route, write).bins;
-  return crew.consume(bins, take_census(crew.run(), bins), singletons, {.from = shape}, kernel)
-      .bins.take_all();
-}
-
-Terms merge_rows(Crew& crew, Terms terms) {
-  return shuffled(crew, std::move(terms), crew.run().kernels().merge);
-}
-
-Terms balance(Crew& crew, Terms terms) {
-  const Comm& comm = crew.run().comm();
-  if (comm.size() == 1) return terms;
-  constexpr std::size_t kNegligible = 1024;
-  const std::size_t most = transport::reduced(comm, terms.size(), Reduction::max);
-  const std::size_t mean = transport::reduced(comm, terms.size(), Reduction::mean);
-  if (most < kNegligible ||
-      static_cast<double>(most) <= kTolerableImbalance * static_cast<double>(mean)) {
-    return terms;
-  }
-  const double in_last_stage = crew.run().stats.imbalance;
-  terms = shuffled(crew, std::move(terms), [](Bucket bucket, Worker& worker) {
-    for (const RowSpan rows : bucket) worker.write(rows);
-  });
-  crew.run().stats.imbalance = in_last_stage;
-  return terms;
 }
 
 }  // namespace paulium::engine

@@ -1,4 +1,4 @@
-// What a PauliSum holds, and the passes that most operations on one are made of.
+// What a PauliSum holds, and how one is made from rows and turned into rows.
 #pragma once
 
 #include <cmath>
@@ -7,8 +7,9 @@
 #include <stdexcept>
 #include <vector>
 
+#include "passes/row_maps.hpp"
+#include "passes/shuffle.hpp"
 #include "paulium/engine/pauli_sum.hpp"
-#include "runtime/crew.hpp"
 #include "storage/layout.hpp"
 
 namespace paulium::engine {
@@ -34,12 +35,13 @@ struct SumData {
 /// Collective. Makes a sum of distinct rows. It stores them as reals if they all are, and throws
 /// std::overflow_error if one is not finite.
 PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms);
+inline PauliSum make_sum(Run& run, Width width, RawSum raw) {
+  return make_sum(run, width, std::move(raw.layout), std::move(raw.terms));
+}
 
 /// The ranks on which operands meet. Throws std::invalid_argument if they are spread differently.
 Comm common_comm(const Comm& a, const Comm& b);
 
-/// The OR of the strings of this rank's rows.
-std::vector<Word> support_bits(Run& run, const Terms& terms);
 /// Collective. The OR of the strings.
 PauliString support_of(Run& run, const PauliSum& sum);
 /// Collective. The canonical layout for the qubits that either uses.
@@ -49,7 +51,7 @@ std::vector<Qubit> qubits_in_use(Run& run, const PauliSum& sum);
 
 /// Within a pass: writes this rank's share of a sum, in another layout and times a real factor.
 /// Each rank takes a part of a sum that is not spread.
-void write_share(Crew& crew, const PauliSum& sum, const Layout& layout, double factor = 1);
+void write_share(Router& router, const PauliSum& sum, const Layout& layout, double factor = 1);
 
 /// Collective. This rank's share of a sum, as rows in another layout.
 Terms share_of(Run& run, const PauliSum& sum, const Layout& layout);
@@ -58,7 +60,6 @@ PauliSum copy_into(Run& run, const PauliSum& sum, const Layout& layout);
 
 /// The rows of a sum that `make_sum` made, in its layout. They are copied only if it is shared.
 Terms reclaim(Run& run, PauliSum sum);
-Terms copy_rows(Run& run, const Terms& terms);
 
 /// The same rows, not copied, with another width and other qubits in their slots.
 PauliSum relabelled(const PauliSum& sum, Width width, Layout layout);
@@ -74,58 +75,7 @@ void check_finite(Complex value, Name name) {
   throw std::invalid_argument(std::string(name()) + (nan ? " is NaN" : " is infinite"));
 }
 
-/// Brings rows with the same string together, wherever they are written.
-struct Shuffle {
-  RowShape shape;
-  /// About how many there are, over all ranks.
-  std::size_t rows = 0;
-  /// Changes rows before they are binned.
-  std::function<void(Word*, std::size_t)> edit{};
-  /// Runs on each bucket.
-  std::function<void(Bucket, Worker&)> kernel;
-
-  /// Collective. Runs `write` as a pass, and returns what the kernel writes.
-  Terms operator()(Crew& crew, const std::function<void()>& write) const;
-};
-
-/// Collective. Adds up the rows that have the same string, wherever they are.
-Terms merge_rows(Crew& crew, Terms terms);
-
-/// Collective. Moves rows between ranks if one holds much more than the mean.
-Terms balance(Crew& crew, Terms terms);
-
 /// A hash of a row's string that does not depend on the layout.
 Word portable_hash(const Layout& layout, const Word* row);
-
-/// The rows for which `map(row, new_row)` returns true. Blocks that are not const are freed.
-template <class BlockList, class Map>
-Terms map_rows(Run& run, BlockList& blocks, RowShape from, RowShape to, Map map) {
-  struct alignas(64) Part {
-    Terms terms;
-  };
-  std::vector<Part> parts(run.threads());
-  for (Part& part : parts) part.terms.shape = to;
-  run.for_each_block(blocks, [&](std::size_t worker, auto& block) {
-    Terms& part = parts[worker].terms;
-    for_each_row(block.span(), from, [&](const Word* row) {
-      if (!map(row, part.add_row())) part.blocks.back().set_rows(part.blocks.back().rows() - 1);
-    });
-    if constexpr (!std::is_const_v<BlockList>) block = Block();
-  });
-  Terms all{to};
-  for (Part& part : parts) append(all.blocks, std::move(part.terms.blocks));
-  return all;
-}
-
-/// Calls `visit(value, row)` for each row, where `value` is the worker's own.
-template <class T, class Visit>
-PerWorker<T> fold_rows(Run& run, const Terms& terms, const T& initial, Visit visit) {
-  PerWorker<T> parts(run, initial);
-  run.for_each_block(terms.blocks, [&](std::size_t worker, const Block& block) {
-    T& part = parts[worker];
-    for_each_row(block.span(), terms.shape, [&](const Word* row) { visit(part, row); });
-  });
-  return parts;
-}
 
 }  // namespace paulium::engine

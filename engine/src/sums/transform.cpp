@@ -3,10 +3,8 @@
 #include <stdexcept>
 #include <unordered_map>
 
-#include "paulium/engine/algebra.hpp"
 #include "sums/agreement.hpp"
 #include "sums/sum_data.hpp"
-#include "truncation/truncate.hpp"
 
 namespace paulium {
 
@@ -23,26 +21,6 @@ PauliSum PauliSum::adjoint() const {
       return true;
     });
     return make_sum(run, width(), data_->layout, std::move(rows));
-  });
-}
-
-PauliSum PauliSum::tensor(const PauliSum& other) const {
-  const Width both{Width::exactly(num_qubits() + other.num_qubits()).qubits, other.width().fixed};
-  std::vector<Qubit> qubits(other.data_->layout.qubits().begin(),
-                            other.data_->layout.qubits().end());
-  for (Qubit& qubit : qubits) {
-    if (qubit != Layout::kFree) qubit += static_cast<Qubit>(num_qubits());
-  }
-  return multiply(relabelled(*this, both, data_->layout), relabelled(other, both, Layout(qubits)));
-}
-
-PauliSum PauliSum::truncate(const Options& limits) const {
-  const Comm ranks = common_comm(comm(), limits.comm);
-  return ranks.together([&] {
-    Run run(limits, ranks);
-    Agreement(run, "truncate").add("operators", *this).add_options().check();
-    Crew crew(run);
-    return Truncation(crew)(*this);
   });
 }
 
@@ -69,7 +47,7 @@ PauliSum PauliSum::partial_trace(const std::vector<Qubit>& keep) const {
     }
     Layout layout(qubits);
     const RowShape from = data_->terms->shape;
-    const RowShape shape{layout.words(), from.values};
+    const RowShape shape{layout.words(), from.numbers};
     Terms rows = map_rows(run, data_->terms->blocks, from, shape, [&](const Word* row, Word* to) {
       Word outside = 0;
       for (std::size_t w = 0; w < from.words; ++w) outside |= row[w] & traced[w];

@@ -60,7 +60,7 @@ def _join_launch(arguments: Sequence[str]) -> tuple[pm.Comm, bool]:
     launch = _core.Launch()
     # Starting MPI takes a while, and in a launcher's shell it may wait for ranks that never come.
     if not launch.may_have_peers or {"--version", "--help", "-h"}.intersection(arguments):
-        return pm.Comm(), launch.may_be_inherited or not launch.rank
+        return pm.Comm(), launch.may_be_inherited or not (launch.rank and launch.ranks)
     comm = pm.world()
     return comm, comm.rank == 0
 

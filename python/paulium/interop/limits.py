@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-MAX_GATES = 10**8
+from paulium import _core
+
 MAX_NESTING = 100
 
 
 def check_expansion(gates: int, depth: int = 0) -> None:
     """Importers count what loops and definitions would make before they make any of it."""
-    if gates > MAX_GATES:
-        raise ValueError(f"the circuit would expand past the limit of {MAX_GATES:,} gates")
+    if gates > _core.MAX_GATES:
+        raise ValueError(f"the circuit would expand past the limit of {_core.MAX_GATES:,} gates")
     if depth > MAX_NESTING:
         raise ValueError(f"definitions or loops are nested past the limit of {MAX_NESTING} levels")

@@ -8,6 +8,7 @@
 #include <stop_token>
 #include <string>
 
+#include "paulium/algebra/interrupt.hpp"
 #include "paulium/algebra/labels.hpp"
 #include "paulium/transport/comm.hpp"
 
@@ -88,8 +89,8 @@ struct Stats {
   std::size_t bytes_awaited = 0;
   /// The terms of the fullest rank over the mean, in the last stage.
   double imbalance = 1;
-  /// Not 0 if most rotations were too small for `threshold` to keep any of their branches, so that
-  /// the operator hardly evolved. Then it is a threshold to use instead.
+  /// Not 0 if rotations or rates that matter were too small for `threshold` to keep their branches,
+  /// so that the operator missed their effect. Then it is a threshold to use instead.
   double suggested_threshold = 0;
 };
 
@@ -105,24 +106,6 @@ struct Outcome {
 
 struct Expectation : Outcome {
   Complex value;
-};
-
-/// While it lives, long calls made on this thread run `check` on this thread about twenty times a
-/// second. An exception from it ends the call.
-class InterruptHook {
- public:
-  explicit InterruptHook(std::function<void()> check);
-  InterruptHook(const InterruptHook&) = delete;
-  InterruptHook& operator=(const InterruptHook&) = delete;
-  ~InterruptHook();
-
-  /// Runs this thread's hook, if it has one and it is due.
-  static void poll();
-
- private:
-  std::function<void()> check_;
-  InterruptHook* outer_;
-  double due_;
 };
 
 /// The threads that a call with these options would use on this rank.

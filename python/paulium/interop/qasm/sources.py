@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from paulium import _core
 from paulium.interop.limits import check_expansion
 from paulium.interop.text_files import MAX_FILE_BYTES, read_text
 
-MAX_QUBITS = 1 << 24
 _MAX_INCLUDES = 1_000
 COMMENT = r"//[^\n]*|/\*(?s:.*?)\*/"
 BLANK = re.compile(rf"(?:[ \t\n]+|{COMMENT})*")
 
 
 def check_bits(count: float) -> None:
-    if count > MAX_QUBITS:
-        raise ValueError(f"the registers are past the limit of {MAX_QUBITS} bits")
+    if count > _core.MAX_QUBITS:
+        raise ValueError(f"the registers are past the limit of {_core.MAX_QUBITS} bits")
 
 
 class Includes:

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "storage/memory.hpp"
+
+namespace paulium::engine {
+
+struct Pair;
+
+/// The coefficients in a tile.
+inline constexpr unsigned kLanes = 8;
+
+struct TableSpace {
+  Buffer<Word> keys;
+  Buffer<std::uint32_t> slots;
+};
+
+/// The memory that a kernel works in. It lasts from stage to stage.
+struct Workspace {
+  /// Strings of scratch that a kernel may use.
+  static constexpr std::size_t kScratchStrings = 16;
+
+  TableSpace labels;
+  TableSpace strings;
+  Buffer<const Word*> grouped;
+  Buffer<std::uint32_t> coset_of;
+  Buffer<std::uint32_t> starts;
+  Buffer<std::uint32_t> active;
+  Buffer<std::uint32_t> indices;
+  Buffer<Pair> pairs;
+  Buffer<double> values;
+  Buffer<Word> rows;
+  Buffer<Word> present;
+  Buffer<Word> syndrome;
+  Buffer<Word> frozen;
+  Buffer<Word> scratch;
+  /// In a backward sweep: for each step and lane, a sum in units of the stage's `derivative_grid`.
+  Word* derivatives = nullptr;
+  /// A guess at the size of the next table, where its input does not tell.
+  std::size_t last_table_size = 1;
+};
+
+}  // namespace paulium::engine

@@ -1,0 +1,76 @@
+#include "methods/calls.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+
+#include "sums/sum_data.hpp"
+
+namespace paulium::engine {
+
+Comm common_comm(const Options& options,
+                 std::initializer_list<std::span<const PauliSum>> operands) {
+  Comm comm = options.comm;
+  for (const auto& list : operands) {
+    for (const PauliSum& op : list) comm = common_comm(op.comm(), comm);
+  }
+  return comm;
+}
+
+void record_errors(const Dropped& so_far, Outcomes& outcomes) {
+  outcomes.error_bound.push_back(so_far.sum());
+  outcomes.discarded_norm.push_back(so_far.norm());
+}
+
+Width fitted_width(const PauliSum& op, const Circuit& circuit) {
+  const Width width = op.width();
+  if (width.fixed ? width.qubits != circuit.num_qubits() : width.qubits > circuit.num_qubits()) {
+    throw std::invalid_argument(
+        "widths do not match: the circuit has " + std::to_string(circuit.num_qubits()) +
+        " qubits, but the operator " +
+        (width.fixed ? "has " + std::to_string(width.qubits)
+                     : "acts on qubit " + std::to_string(width.qubits - 1) + ", out of range"));
+  }
+  return {circuit.num_qubits(), width.fixed};
+}
+
+void require_heisenberg(const Options& options, const char* call) {
+  if (options.picture == Picture::heisenberg) return;
+  throw std::invalid_argument(std::string("picture: ") + call +
+                              " works in the Heisenberg picture only");
+}
+
+double Sequence::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
+
+Options Sequence::options() const {
+  Options next = options_;
+  if (next.max_seconds && *next.max_seconds > 0) {
+    next.max_seconds = std::max(0.0, *next.max_seconds - seconds());
+  }
+  return next;
+}
+
+void Sequence::record(const Outcome& outcome, Outcomes& all) const {
+  all.error_bound.push_back(outcome.error_bound);
+  all.discarded_norm.push_back(outcome.discarded_norm);
+  const Stats before = all.stats;
+  Stats& stats = all.stats = outcome.stats;
+  stats.peak_terms = std::max(stats.peak_terms, before.peak_terms);
+  stats.seconds = seconds();
+  stats.stages += before.stages;
+  stats.exchanges += before.exchanges;
+  stats.bytes_sent += before.bytes_sent;
+  stats.messages_sent += before.messages_sent;
+  stats.resumed_from_gate += before.resumed_from_gate;
+  stats.memory_limited |= before.memory_limited;
+  stats.stalled_seconds += before.stalled_seconds;
+  stats.bytes_awaited += before.bytes_awaited;
+  if (before.suggested_threshold > 0 &&
+      (stats.suggested_threshold == 0 || before.suggested_threshold < stats.suggested_threshold)) {
+    stats.suggested_threshold = before.suggested_threshold;
+  }
+}
+
+}  // namespace paulium::engine

@@ -1,0 +1,73 @@
+#include "methods/propagation/circuit_job.hpp"
+
+#include "passes/filter.hpp"
+#include "sums/expectation.hpp"
+#include "sums/measures.hpp"
+
+namespace paulium::engine {
+
+CircuitJob::CircuitJob(const PauliSum& op, CompiledCircuit& compiled, const Options& options,
+                       const Comm& comm)
+    : op_(op),
+      compiled_(compiled),
+      run_(options, comm),
+      truncation_(options),
+      propagator_(run_, truncation_) {}
+
+RawSum CircuitJob::complete() {
+  const State* target = compiled_.target();
+  Agreement agreement(run_, target != nullptr ? "expectation" : "propagate");
+  if (agreement.is_needed()) {
+    agreement.add("operators", op_)
+        .add_digest("circuits", compiled_.digest(run_))
+        .add("states", target != nullptr ? *target : State("0"))
+        .add_options();
+  }
+  const Word digest = agreement.check();
+  const double largest = sizes_of(run_, op_).largest;
+  truncation_.expect_sizes_up_to(largest);
+  run_job(*this, run_, truncation_, digest);
+  run_.stats.suggested_threshold = compiled_.small_angles().suggest_threshold(
+      largest, run_.options().threshold, dropped_on_all_ranks(run_, truncation_).sum());
+  return propagator_.take();
+}
+
+Outcome CircuitJob::outcome() const { return outcome_of(run_, truncation_); }
+
+void CircuitJob::start() {
+  propagator_.start(op_);
+  propagator_.enter(compiled_.program(), compiled_.frozen_qubits());
+}
+
+void CircuitJob::restore(Archive& saved) {
+  if (saved.sums.size() != 1) Record::refuse();
+  propagator_.restore(std::move(saved.sums[0]), saved.record,
+                      [&](const Program& rest) { return compiled_.frozen_qubits_in(rest); });
+  run_.stats.resumed_from_gate = finished() ? compiled_.circuit().size() : propagator_.gates_done();
+}
+
+void CircuitJob::step() {
+  run_.report(propagator_.gates_done(), compiled_.circuit().size(), propagator_.size());
+  propagator_.run_stage();
+}
+
+void CircuitJob::report_end() {
+  const std::size_t gates = compiled_.circuit().size();
+  run_.report(gates, gates, propagator_.size());
+}
+
+Snapshot CircuitJob::snapshot() const {
+  Snapshot snapshot;
+  propagator_.describe(snapshot);
+  return snapshot;
+}
+
+Expectation expectation_of(const PauliSum& op, CompiledCircuit& compiled, const Options& options,
+                           const Comm& comm) {
+  CircuitJob job(op, compiled, options, comm);
+  const auto [layout, terms] = job.complete();
+  const Complex value = evaluate(job.run(), layout, terms, *compiled.target());
+  return {job.outcome(), value};
+}
+
+}  // namespace paulium::engine

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "methods/job.hpp"
+#include "methods/propagation/compiled_circuit.hpp"
+#include "methods/propagation/propagator.hpp"
+
+namespace paulium::engine {
+
+/// One operator through one circuit. It refers to both.
+class CircuitJob final : public Job {
+ public:
+  CircuitJob(const PauliSum& op, CompiledCircuit& compiled, const Options& options,
+             const Comm& comm);
+
+  /// Collective. Runs it to its end, from a checkpoint if there is one.
+  RawSum complete();
+  /// Collective.
+  Outcome outcome() const;
+  Run& run() { return run_; }
+  Router& router() { return propagator_.router(); }
+
+ private:
+  void start() override;
+  void restore(Archive& saved) override;
+  void step() override;
+  bool finished() const override { return propagator_.finished(); }
+  void report_end() override;
+  Snapshot snapshot() const override;
+
+  const PauliSum& op_;
+  CompiledCircuit& compiled_;
+  Run run_;
+  Truncation truncation_;
+  Propagator propagator_;
+};
+
+/// Collective. The value in the circuit's target state.
+Expectation expectation_of(const PauliSum& op, CompiledCircuit& compiled, const Options& options,
+                           const Comm& comm);
+
+}  // namespace paulium::engine

@@ -1,0 +1,45 @@
+#include "methods/propagation/compiled_circuit.hpp"
+
+#include "rules/truncation.hpp"
+
+namespace paulium::engine {
+
+CompileSettings compile_settings(const Options& options) {
+  return {.heisenberg = options.picture == Picture::heisenberg,
+          .reorder = options.reorder,
+          .sight = Truncation(options).shortcuts().sight};
+}
+
+CompiledCircuit::CompiledCircuit(const Circuit& circuit, const Options& options,
+                                 const State* target)
+    : circuit_(circuit),
+      target_(target),
+      settings_(compile_settings(options)),
+      may_skip_(target != nullptr && Truncation(options).shortcuts().terms_are_independent),
+      small_angles_(circuit) {}
+
+const std::shared_ptr<const Program>& CompiledCircuit::program() {
+  if (!program_) program_ = std::make_shared<Program>(compile(circuit_, settings_));
+  return program_;
+}
+
+const std::shared_ptr<const FrozenQubits>& CompiledCircuit::frozen_qubits() {
+  if (!frozen_) frozen_ = frozen_qubits_in(*program());
+  return frozen_;
+}
+
+std::shared_ptr<const FrozenQubits> CompiledCircuit::frozen_qubits_in(const Program& rest) const {
+  const auto* product = may_skip_ ? std::get_if<ProductState>(&target_->kind()) : nullptr;
+  return product != nullptr ? std::make_shared<FrozenQubits>(rest, *product) : nullptr;
+}
+
+Word CompiledCircuit::digest(Run& run) {
+  if (!digest_) {
+    Digest digest(run);
+    digest.add(circuit_);
+    digest_ = digest.value();
+  }
+  return *digest_;
+}
+
+}  // namespace paulium::engine

@@ -1,0 +1,63 @@
+#include "paulium/engine/propagate.hpp"
+
+#include "methods/calls.hpp"
+#include "methods/propagation/circuit_job.hpp"
+#include "sums/expectation.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium {
+
+using namespace engine;
+
+Result propagate(const PauliSum& op, const Circuit& circuit, const Options& options) {
+  const Comm comm = common_comm(op.comm(), options.comm);
+  return comm.together([&] {
+    const Width width = fitted_width(op, circuit);
+    CompiledCircuit compiled(circuit, options);
+    CircuitJob job(op, compiled, options, comm);
+    auto [layout, terms] = job.complete();
+    PauliSum evolved =
+        make_sum(job.run(), width, std::move(layout), balance(job.router(), std::move(terms)));
+    return Result{job.outcome(), std::move(evolved)};
+  });
+}
+
+Expectation expectation(const PauliSum& op, const Circuit& circuit, const State& state,
+                        const Options& options) {
+  const Comm comm = common_comm(op.comm(), options.comm);
+  return comm.together([&] {
+    require_heisenberg(options, "expectation");
+    check_state_fits(state, {fitted_width(op, circuit).qubits, true});
+    CompiledCircuit compiled(circuit, options, &state);
+    return expectation_of(op, compiled, options, comm);
+  });
+}
+
+Expectations expectations(std::span<const PauliSum> ops, const Circuit& circuit,
+                          std::span<const State> states, const Options& options) {
+  const Comm comm = common_comm(options, {ops});
+  return comm.together([&] {
+    require_heisenberg(options, "expectations");
+    for (const PauliSum& op : ops) fitted_width(op, circuit);
+    for (const State& state : states) check_state_fits(state, {circuit.num_qubits(), true});
+    Expectations result;
+    {
+      Run run(options, comm);
+      Agreement(run, "expectations").add("operators", ops.size()).add("states", states).check();
+      result.stats = run.final_stats();
+    }
+    CompiledCircuit compiled(circuit, options, states.size() == 1 ? states.data() : nullptr);
+    const Sequence sequence(options);
+    for (const PauliSum& op : ops) {
+      InterruptHook::poll();
+      CircuitJob job(op, compiled, sequence.options(), comm);
+      const auto [layout, terms] = job.complete();
+      auto& values = result.values.emplace_back();
+      for (const State& state : states) values.push_back(evaluate(job.run(), layout, terms, state));
+      sequence.record(job.outcome(), result);
+    }
+    return result;
+  });
+}
+
+}  // namespace paulium

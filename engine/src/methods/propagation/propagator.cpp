@@ -1,0 +1,207 @@
+#include "methods/propagation/propagator.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "files/program_record.hpp"
+#include "methods/propagation/growth.hpp"
+#include "passes/limits.hpp"
+#include "paulium/transport/collectives.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium::engine {
+namespace {
+
+/// A stage ends early where it could make more than this many times `max_terms`.
+constexpr std::size_t kMaxTermsMultiple = 8;
+constexpr std::size_t kSmallAngleExtra = 8;
+/// Bins are never made for more terms than this on the word of a bound.
+constexpr std::size_t kMostPredictedRows = std::size_t{1} << 21;
+
+}  // namespace
+
+Propagator::Propagator(Run& run, Truncation& truncation)
+    : run_(run),
+      truncation_(truncation),
+      guard_(run.options().max_memory ? std::make_unique<MemoryGuard>(run, truncation) : nullptr),
+      router_(run, truncation, guard_.get()),
+      runner_(cpu_stage_runner(router_)) {}
+
+void Propagator::start(const PauliSum& op, bool with_tangents) {
+  stage_ = Stage(Layout::canonical(qubits_in_use(run_, op)));
+  const Numbers numbers = with_tangents ? Numbers::forward : op.data().terms->shape.numbers;
+  const Route route{.from = {stage_.words, numbers}, .uncut = &stage_.layout};
+  accept(router_.pass(route, [&] { write_share(router_, op, stage_.layout); }));
+}
+
+void Propagator::adopt(RawSum sum) {
+  stage_ = Stage(std::move(sum.layout));
+  std::vector<Word> support = support_bits(run_, sum.terms);
+  accept({Bins(std::move(sum.terms)), std::move(support)});
+}
+
+void Propagator::sum_derivatives(double grid, std::vector<Word>& sums) {
+  derivative_grid_ = grid;
+  derivatives_ = &sums;
+}
+
+void Propagator::enter(std::shared_ptr<const Program> program, Frozen frozen) {
+  program_ = std::move(program);
+  frozen_ = std::move(frozen);
+  planned_for_ = support_;
+  plan_first_stage(sizes_.total);
+}
+
+void Propagator::describe(Snapshot& snapshot) const {
+  snapshot.sums.push_back({{kMaxQubits}, stage_.layout, bins_.shape(), bins_.spans()});
+  snapshot.record.put(gates_done_, binned_for_, planned_for_.words());
+  put_program(snapshot.record, program_->operations().subspan(stage_.plan.begin));
+}
+
+void Propagator::restore(RawSum sum, Record& record,
+                         const std::function<Frozen(const Program&)>& frozen) {
+  std::size_t expected_rows = 0;
+  std::vector<Word> support;
+  record.get(gates_done_, expected_rows, support);
+  planned_for_ = Support(std::move(support));
+  stage_ = Stage(std::move(sum.layout));
+  bins_ = Bins(std::move(sum.terms));
+  program_ = std::make_shared<Program>(get_program(record));
+  if (frozen) frozen_ = frozen(*program_);
+  plan_first_stage(expected_rows);
+}
+
+Stage Propagator::make_stage(std::size_t begin, const Support& support, PlanLimits limits) const {
+  return {*program_, plan_stage(*program_, begin, support, limits), support, stage_.layout,
+          truncation_.shortcuts().noise_merges};
+}
+
+PlanLimits Propagator::usual_limits() const {
+  return {.small_angle_extra = truncation_.shortcuts().small_terms_vanish ? kSmallAngleExtra : 0};
+}
+
+void Propagator::plan_first_stage(std::size_t expected_rows) {
+  stage_ = make_stage(0, planned_for_, usual_limits());
+  rebin(expected_rows);
+  // With no stage to run, this is the last chance to apply the limits.
+  if (finished()) accept_within_limits(router_.reroute(bins_.take_all(), {}));
+}
+
+/// Phase one of the exchange begins here: the ranks learn the size of every bin.
+void Propagator::accept(Written written) {
+  bins_ = std::move(written.bins);
+  sizes_ = measure_bins(run_, bins_);
+  transport::all_reduce(run_.comm(), written.support, transport::Reduction::bit_or);
+  support_ = Support(stage_.layout, written.support);
+  run_.stats.peak_terms = std::max(run_.stats.peak_terms, sizes_.total);
+}
+
+void Propagator::accept_within_limits(Written written) {
+  apply_max_terms(run_, truncation_, stage_.layout, written);
+  if (guard_) apply_max_memory(router_, truncation_, *guard_, written);
+  accept(std::move(written));
+}
+
+/// Sorts this rank's terms into new bins for `stage_`, without sending any.
+void Propagator::rebin(std::size_t expected_rows) {
+  binned_for_ = expected_rows;
+  const Route route{.partition = &stage_.partition,
+                    .bins = router_.bins_for(expected_rows, bins_.shape())};
+  accept(router_.reroute(bins_.take_all(), route));
+}
+
+void Propagator::shorten(PlanLimits limits, bool for_balance) {
+  limits.steps = std::max<std::size_t>(limits.steps, 1);
+  Stage shorter = make_stage(stage_.plan.begin, support_, limits);
+  // Fewer steps have smaller cosets, which the old bins still keep whole.
+  const bool bins_hold = shorter.words == stage_.words &&
+                         std::includes(stage_.plan.steps.begin(), stage_.plan.steps.end(),
+                                       shorter.plan.steps.begin(), shorter.plan.steps.end());
+  stage_ = std::move(shorter);
+  if (for_balance || !bins_hold) rebin(sizes_.total);
+}
+
+bool Propagator::has_giant_coset() const {
+  const std::size_t share = 3 * sizes_.total / basic_bin_count(SIZE_MAX);
+  const auto merged =
+      static_cast<std::ptrdiff_t>(sizes_.rows.size() / basic_bin_count(binned_for_));
+  for (auto first = sizes_.rows.begin(); first != sizes_.rows.end(); first += merged) {
+    const std::size_t rows = std::accumulate(first, first + merged, std::size_t{0});
+    if (rows > size_switches.giant_coset.size + share) return size_switches.giant_coset.note();
+  }
+  return false;
+}
+
+std::size_t Propagator::growth_limit() const {
+  const std::size_t most = std::max(truncation_.max_terms().value_or(SIZE_MAX), sizes_.total);
+  return std::min(most, SIZE_MAX / kMaxTermsMultiple) * kMaxTermsMultiple;
+}
+
+std::size_t Propagator::fit_layer() {
+  const Shortcuts& shortcuts = truncation_.shortcuts();
+  if (shortcuts.small_terms_vanish && !truncation_.max_terms() &&
+      size_switches.unsurveyed_terms.reached_by(sizes_.total)) {
+    return 0;
+  }
+  const Growth growth = survey_growth(
+      run_, stage_, bins_, shortcuts.never_enlarges ? truncation_.rule_by_size() : Rule());
+  if (shortcuts.drops_nothing && !frozen_ && derivatives_ == nullptr) {
+    require_room_for(growth, sizes_.total, bins_.shape(), run_.comm());
+  }
+  std::size_t steps = growth.safe_steps;
+  while (steps > 1 && growth.terms[steps] > growth_limit()) --steps;
+  if (steps < stage_.steps.size()) shorten({.steps = steps}, steps == growth.safe_steps);
+  // The bound is far above the truth where terms merge or are dropped.
+  return std::min(growth.terms[steps] / 4, kMostPredictedRows);
+}
+
+/// Shortens the stage until threads and ranks can share it, and `max_terms` allows it. Returns
+/// about how many terms it makes.
+std::size_t Propagator::fit_stage() {
+  const std::size_t bins = basic_bin_count(binned_for_);
+  if (bins < basic_bin_count(sizes_.total) &&
+      sizes_.total > bins * size_switches.crowded_bin.size) {
+    size_switches.crowded_bin.note();
+    rebin(sizes_.total);
+  }
+  while (stage_.plan.branching > 1 && has_giant_coset()) {
+    shorten({.steps = stage_.steps.size() / 2}, true);
+  }
+  const auto is_mixed = [&] { return stage_.plan.kind == Plan::Kind::mixed; };
+  const std::size_t expected = is_mixed() ? 0 : fit_layer();
+  const std::size_t dimension =
+      std::bit_width(growth_limit() / std::max<std::size_t>(sizes_.total, 1) / 2);
+  if (is_mixed() && stage_.plan.branching > 1 && stage_.partition.dimension > dimension) {
+    shorten({.steps = stage_.steps.size(), .dimension = dimension, .layers = false}, false);
+  }
+  return std::max(expected, 2 * sizes_.total);
+}
+
+void Propagator::allow_shortcuts() {
+  stage_.drops_doomed_cosets = truncation_.shortcuts().small_terms_vanish &&
+                               !has_tangent(bins_.shape().numbers) &&
+                               stage_.partition.dimension == stage_.plan.branching;
+  // The kernel reads the mask before the tail has run, so the tail counts as still to come.
+  const std::vector<std::size_t>& tail = stage_.plan.tail;
+  if (frozen_)
+    stage_.frozen = frozen_->mask(stage_.layout, tail.empty() ? stage_.plan.end : tail[0]);
+}
+
+void Propagator::run_stage() {
+  const std::size_t expected_rows = fit_stage();
+  planned_for_ = support_after(*program_, stage_.plan, support_);
+  Stage next = make_stage(stage_.plan.end, planned_for_, usual_limits());
+  if (size_switches.shortcut_terms.reached_by(expected_rows)) allow_shortcuts();
+  stage_.derivative_grid = derivative_grid_;
+  binned_for_ = stage_.plan.end == program_->size() ? 0 : expected_rows;
+  Written written =
+      runner_->run(bins_, {stage_, sizes_, next.partition, binned_for_, derivatives_});
+  ++run_.stats.stages;
+  gates_done_ +=
+      program_->gates_before(stage_.plan.end) - program_->gates_before(stage_.plan.begin);
+  stage_ = std::move(next);
+  accept_within_limits(std::move(written));
+}
+
+}  // namespace paulium::engine

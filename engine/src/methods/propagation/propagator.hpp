@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "files/checkpoint.hpp"
+#include "methods/propagation/frozen_qubits.hpp"
+#include "passes/stage_runner.hpp"
+
+namespace paulium::engine {
+
+/// The staged loop. Between stages the terms wait in bins, sorted by the cosets of the stage to
+/// come. All its methods that are not const are collective.
+class Propagator {
+ public:
+  using Frozen = std::shared_ptr<const FrozenQubits>;
+
+  Propagator(Run& run, Truncation& truncation);
+
+  /// Takes this rank's share of the operator, and applies the rule to it.
+  void start(const PauliSum& op, bool with_tangents = false);
+  /// Takes rows that are already cut and spread.
+  void adopt(RawSum sum);
+  /// For rows of a backward sweep. See `Stage::derivative_grid` and `StageTask::derivatives`.
+  void sum_derivatives(double grid, std::vector<Word>& sums);
+  /// Gets ready to run a program on the terms. With `frozen`, it may skip some.
+  void enter(std::shared_ptr<const Program> program, Frozen frozen = nullptr);
+  bool finished() const { return stage_.plan.begin == program_->size(); }
+  void run_stage();
+
+  /// Adds what a checkpoint needs to go on with the same stages.
+  void describe(Snapshot& snapshot) const;
+  void restore(RawSum sum, Record& record,
+               const std::function<Frozen(const Program&)>& frozen = {});
+
+  std::size_t size() const { return sizes_.total; }
+  /// Over all the programs entered.
+  std::size_t gates_done() const { return gates_done_; }
+  RawSum take() { return {stage_.layout, bins_.take_all()}; }
+  /// For other passes within the same limits.
+  Router& router() { return router_; }
+
+ private:
+  Stage make_stage(std::size_t begin, const Support& support, PlanLimits limits) const;
+  PlanLimits usual_limits() const;
+  void plan_first_stage(std::size_t expected_rows);
+  void accept(Written written);
+  void accept_within_limits(Written written);
+  void rebin(std::size_t expected_rows);
+  void shorten(PlanLimits limits, bool for_balance);
+  bool has_giant_coset() const;
+  std::size_t fit_layer();
+  std::size_t fit_stage();
+  /// The most terms that a stage may be able to make.
+  std::size_t growth_limit() const;
+  void allow_shortcuts();
+
+  Run& run_;
+  Truncation& truncation_;
+  /// Null without `max_memory`.
+  std::unique_ptr<MemoryGuard> guard_;
+  Router router_;
+  std::unique_ptr<StageRunner> runner_;
+  std::shared_ptr<const Program> program_;
+  Frozen frozen_;
+
+  /// The stage to come, and the support for which it was planned.
+  Stage stage_;
+  Support planned_for_;
+  /// The terms that wait for it, and the number that their bins were made for.
+  Bins bins_;
+  BinSizes sizes_;
+  Support support_;
+  std::size_t binned_for_ = 0;
+
+  double derivative_grid_ = 0;
+  std::vector<Word>* derivatives_ = nullptr;
+  std::size_t gates_done_ = 0;
+};
+
+}  // namespace paulium::engine

@@ -1,0 +1,134 @@
+#include "methods/calls.hpp"
+#include "methods/job.hpp"
+#include "methods/propagation/compiled_circuit.hpp"
+#include "methods/propagation/propagator.hpp"
+#include "passes/filter.hpp"
+#include "sums/expectation.hpp"
+#include "sums/measures.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium {
+namespace {
+
+using namespace engine;
+
+class SeriesJob final : public Job {
+ public:
+  SeriesJob(const PauliSum& op, const Circuit& step, std::size_t steps, const Recording& recording,
+            const Options& options, const Comm& comm)
+      : op_(op),
+        step_(step, options),
+        steps_(steps),
+        recording_(recording),
+        width_(fitted_width(op, step)),
+        run_(options, comm),
+        truncation_(options),
+        propagator_(run_, truncation_) {}
+
+  Series complete() {
+    const Word digest = Agreement(run_, "time_series")
+                            .add("operators", op_, recording_.overlaps)
+                            .add("circuits", step_.circuit(), steps_)
+                            .add("states", recording_.state)
+                            .add_options()
+                            .check();
+    const double largest = sizes_of(run_, op_).largest;
+    truncation_.expect_sizes_up_to(largest);
+    // A circuit that cannot run is refused before anything is recorded.
+    step_.program();
+    run_job(*this, run_, truncation_, digest);
+    run_.stats.suggested_threshold = step_.small_angles().suggest_threshold(
+        largest, run_.options().threshold, series_.error_bound.back(), steps_);
+    series_.stats = run_.final_stats();
+    return std::move(series_);
+  }
+
+ private:
+  std::size_t gates() const { return steps_ * step_.circuit().size(); }
+  /// The number of the step under way, and the next to be recorded.
+  std::size_t time() const { return series_.error_bound.size(); }
+
+  void start() override {
+    propagator_.start(op_);
+    propagator_.enter(std::make_shared<Program>());
+  }
+
+  void restore(Archive& saved) override {
+    if (saved.sums.size() != 1) Record::refuse();
+    saved.record.get(series_.values, series_.overlaps, series_.error_bound, series_.discarded_norm);
+    propagator_.restore(std::move(saved.sums[0]), saved.record);
+    run_.stats.resumed_from_gate = propagator_.gates_done();
+  }
+
+  void report_end() override { run_.report(gates(), gates(), series_.op.size()); }
+
+  Snapshot snapshot() const override {
+    Snapshot snapshot;
+    snapshot.record.put(series_.values, series_.overlaps, series_.error_bound,
+                        series_.discarded_norm);
+    propagator_.describe(snapshot);
+    return snapshot;
+  }
+
+  bool prepare_step() override {
+    while (propagator_.finished()) {
+      const bool last = finished();
+      auto [layout, terms] = propagator_.take();
+      if (last) terms = balance(propagator_.router(), std::move(terms));
+      PauliSum now = make_sum(run_, width_, layout, std::move(terms));
+      record(time(), now);
+      if (last) {
+        series_.op = std::move(now);
+        return false;
+      }
+      propagator_.adopt({std::move(layout), reclaim(run_, std::move(now))});
+      propagator_.enter(step_.program());
+    }
+    return true;
+  }
+
+  void step() override {
+    run_.report(propagator_.gates_done(), gates(), propagator_.size());
+    propagator_.run_stage();
+  }
+
+  bool finished() const override { return time() == steps_ && propagator_.finished(); }
+
+  void record(std::size_t time, const PauliSum& now) {
+    if (recording_.state) {
+      series_.values.push_back(
+          evaluate(run_, now.data().layout, *now.data().terms, *recording_.state));
+    }
+    auto& overlaps = series_.overlaps.emplace_back();
+    for (const PauliSum& other : recording_.overlaps)
+      overlaps.push_back(overlap_of(run_, other, now));
+    record_errors(dropped_on_all_ranks(run_, truncation_), series_);
+    if (recording_.callback) recording_.callback(time, now);
+  }
+
+  const PauliSum& op_;
+  CompiledCircuit step_;
+  std::size_t steps_;
+  const Recording& recording_;
+  Width width_;
+  Run run_;
+  Truncation truncation_;
+  Propagator propagator_;
+  Series series_;
+};
+
+}  // namespace
+
+Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
+                   const Recording& recording, const Options& options) {
+  const Comm comm = common_comm(options, {{&op, 1}, recording.overlaps});
+  return comm.together([&] {
+    require_heisenberg(options, "time_series");
+    const Width width = fitted_width(op, step);
+    for (const PauliSum& other : recording.overlaps) fitted_width(other, step);
+    if (recording.state) check_state_fits(*recording.state, {width.qubits, true});
+    return SeriesJob(op, step, steps, recording, options, comm).complete();
+  });
+}
+
+}  // namespace paulium

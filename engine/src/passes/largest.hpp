@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "rules/dropped.hpp"
+#include "runtime/run.hpp"
+#include "storage/canonical_keys.hpp"
+
+namespace paulium::engine {
+
+/// Tells the `count` largest rows of all ranks from the rest. Ties break by canonical order.
+///
+/// Each row has a key: its size, inverted, and then its canonical key. The last key to keep is
+/// found digit by digit, from histograms that the ranks add up. No row moves.
+class Ranking {
+ public:
+  enum class By : std::uint8_t { size, tangent };
+
+  /// Collective. `count` must be less than the number of rows.
+  Ranking(Run& run, const Layout& layout, RowShape shape, std::span<const RowSpan> rows,
+          std::size_t count, By by);
+
+  bool includes(const Word* row) const {
+    const Word size = size_key(row);
+    return size != last_[0] ? size < last_[0] : wins_tie(row);
+  }
+
+ private:
+  Word size_key(const Word* row) const {
+    return ~as_word(by_ == By::size ? size_of(row, shape_)
+                                    : __builtin_fabs(as_double(row[shape_.words + 1])));
+  }
+  bool wins_tie(const Word* row) const;
+
+  RowShape shape_;
+  By by_;
+  CanonicalKeys keys_;
+  std::vector<Word> last_;
+};
+
+/// `max_terms`. As under a threshold, tangents are cut apart from the coefficients, so that neither
+/// crowds the other out.
+class Largest {
+ public:
+  /// Collective. `count` must be less than the number of rows.
+  Largest(Run& run, const Layout& layout, RowShape shape, std::span<const RowSpan> rows,
+          std::size_t count);
+
+  /// Like `Rule::apply`.
+  bool apply(Word* row, RowShape shape, Dropped& dropped) const {
+    const bool kept = sizes_.includes(row);
+    if (!kept) dropped.add(size_of(row, shape));
+    return tangents_ ? keep_either(row, shape, kept) : kept;
+  }
+
+ private:
+  bool keep_either(Word* row, RowShape shape, bool kept) const;
+
+  Ranking sizes_;
+  std::optional<Ranking> tangents_;
+};
+
+}  // namespace paulium::engine

@@ -1,0 +1,13 @@
+// The limits that cut a whole sum between stages. The rows stay in their bins. Collective.
+#pragma once
+
+#include "passes/router.hpp"
+
+namespace paulium::engine {
+
+void apply_max_terms(Run& run, Truncation& truncation, const Layout& layout, Written& written);
+
+void apply_max_memory(Router& router, Truncation& truncation, const MemoryGuard& guard,
+                      Written& written);
+
+}  // namespace paulium::engine

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <mutex>
+#include <shared_mutex>
+#include <vector>
+
+#include "rules/truncation.hpp"
+#include "runtime/run.hpp"
+#include "storage/bins.hpp"
+
+namespace paulium::engine {
+
+/// Keeps a propagation within `max_memory`, by raising its threshold. Memory is counted for the
+/// whole process, from the making of the guard.
+///
+/// Between stages the terms are cut to well under the limit, because a stage cannot cut those
+/// that it has yet to read. When a stage nears the limit, one thread stops the others' writing and
+/// cuts what all have written.
+class MemoryGuard {
+ public:
+  MemoryGuard(Run& run, Truncation& truncation);
+
+  /// Until the end of the pass, it may cut these rows. They must be whole terms.
+  void watch(BinWriter& writer);
+  void end_pass();
+
+  /// Runs `store`, which writes to bins that it watches, and then makes room if it must.
+  template <class Store>
+  void write(Store store) {
+    {
+      const std::shared_lock shared(writing_);
+      store();
+    }
+    if (is_tight()) cut_written();
+  }
+
+  /// Whether each thread could let a workspace of this size grow for one more step.
+  bool allows_growth(std::size_t bytes) const;
+  void raise_threshold(double threshold);
+
+  /// The share of the terms that may stay between stages: 1 or more if all may.
+  double share_that_fits() const;
+  /// Gives idle blocks back to the system if they could take the process past the limit.
+  void release_idle(std::size_t needed = 0) const;
+
+ private:
+  double used_share(std::size_t more = 0) const;
+  bool is_tight() const;
+  void cut_written();
+
+  Run& run_;
+  Truncation& truncation_;
+  std::size_t limit_;
+  std::size_t baseline_;
+  std::atomic<bool> raised_ = false;
+  /// Held shared while writing rows, and alone while cutting them.
+  std::shared_mutex writing_;
+  std::vector<BinWriter*> writers_;
+};
+
+}  // namespace paulium::engine

@@ -1,0 +1,130 @@
+#include "passes/router.hpp"
+
+#include <algorithm>
+
+#include "paulium/transport/collectives.hpp"
+#include "storage/size_switches.hpp"
+
+namespace paulium::engine {
+namespace {
+
+/// Calls `task(bucket)` on parts of a bin that fit in cache and keep its cosets whole.
+void for_each_bucket(Writer& writer, const Partition& partition, ArrivedBin& bin,
+                     const std::function<void(Bucket)>& task) {
+  constexpr std::size_t kMaxBuckets = 1024;
+  constexpr Word kBucketSalt = 0xC2B2AE3D27D4EB4F;
+  const std::size_t rows = count_rows(bin.spans);
+  SizeSwitch& bucket_rows = size_switches.bucket_rows;
+  if (rows <= 4 * bucket_rows.size) return task(bin.spans);
+  bucket_rows.note();
+
+  const RowShape shape = writer.shape();
+  Bins buckets(shape, std::min(rows / bucket_rows.size, kMaxBuckets));
+  BinWriter into(shape, buckets.count(), kBucketSalt);
+  for (std::size_t k = 0; k < bin.spans.size(); ++k) {
+    const RowSpan span = bin.spans[k];
+    for (std::size_t first = 0; first < span.rows; first += writer.staging_rows()) {
+      const std::size_t count = std::min(writer.staging_rows(), span.rows - first);
+      writer.sort_into(into, &partition, {span.data + first * shape.stride(), count});
+    }
+    if (k < bin.blocks.size()) bin.blocks[k] = Block();
+  }
+  into.move_to(buckets);
+  for (std::size_t k = 0; k < buckets.count(); ++k) {
+    writer.poll();
+    const Blocks blocks = buckets.take(k);
+    task(spans_of(blocks));
+  }
+}
+
+}  // namespace
+
+Router::Router(Run& run, Truncation& truncation, MemoryGuard* guard)
+    : run_(run),
+      truncation_(truncation),
+      guard_(guard),
+      grid_(run.comm()),
+      workers_(run.threads()) {}
+
+void Router::free_workspaces() {
+  for (auto& worker : workers_) worker.reset();
+  run_.exchange_buffer = {};
+}
+
+std::size_t Router::bins_for(std::size_t rows, RowShape shape) {
+  if (most_threads_ == 0) {
+    most_threads_ = transport::reduced(run_.comm(), run_.stats.threads, transport::Reduction::max);
+  }
+  return bin_count(rows, shape, grid_.column.size, run_.comm().size() * most_threads_);
+}
+
+void Router::begin(const Route& route) {
+  route_ = route;
+  const Layout* layout = route.stage != nullptr ? &route.stage->layout : route.uncut;
+  tests_ = layout != nullptr ? truncation_.tests_for(*layout) : StringTests();
+}
+
+Router::Worker& Router::started(std::size_t worker) {
+  auto& mine = workers_[worker];
+  if (!mine) mine = std::make_unique<Worker>(run_, truncation_, guard_);
+  if (!mine->writer.started()) {
+    mine->writer.start(route_, tests_);
+    mine->space.scratch.reserve(Workspace::kScratchStrings * route_.from.words);
+  }
+  return *mine;
+}
+
+Written Router::collect() {
+  if (guard_ != nullptr) guard_->end_pass();
+  Written written{Bins(route_.to(), route_.bins), std::vector<Word>(route_.to().words)};
+  for (const auto& worker : workers_) {
+    if (worker && worker->writer.started()) truncation_.dropped.add(worker->writer.finish(written));
+  }
+  return written;
+}
+
+void Router::drain(Blocks& blocks) {
+  run_.for_each_block(blocks, [&](std::size_t worker, Block& block) {
+    sink(worker).write(block.span());
+    block = Block();
+  });
+}
+
+Written Router::reroute(Terms terms, Route route) {
+  route.from = terms.shape;
+  return pass(route, [&] { drain(terms.blocks); });
+}
+
+Bins Router::relay(Bins& bins, const BinSizes& sizes, const Partition& partition) {
+  constexpr Word kRowSalt = 0x165667B19E3779F9;
+  const std::size_t length = grid_.row.size;
+  BinSizes share;
+  for (const std::size_t rows : sizes.rows)
+    share.total += share.rows.emplace_back((rows + length - 1) / length);
+  const std::size_t fine =
+      bin_count(sizes.total / grid_.column.size, bins.shape(), length, length * most_threads_);
+  const Route route{.from = bins.shape(), .partition = &partition, .bins = fine, .salt = kRowSalt};
+  const auto forward = [&](std::size_t worker, ArrivedBin& bin) {
+    for (const RowSpan rows : bin.spans) sink(worker).write(rows);
+  };
+  return pass(route, [&] { exchange(run_, grid_.column, bins, share, forward); }).bins;
+}
+
+Written Router::consume(Bins& bins, const BinSizes& sizes, const Partition& partition,
+                        const Route& route, const std::function<void(std::size_t, Bucket)>& task) {
+  const bool two_hops = grid_.row.size > 1;
+  BinSizes in_row;
+  if (two_hops) {
+    bins = relay(bins, sizes, partition);
+    in_row = measure_bins(run_, grid_.row, bins);
+  }
+  const auto run_bin = [&](std::size_t worker, ArrivedBin& bin) {
+    for_each_bucket(started(worker).writer, partition, bin,
+                    [&](Bucket bucket) { task(worker, bucket); });
+  };
+  return pass(route, [&] {
+    exchange(run_, two_hops ? grid_.row : grid_.column, bins, two_hops ? in_row : sizes, run_bin);
+  });
+}
+
+}  // namespace paulium::engine

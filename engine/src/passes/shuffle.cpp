@@ -1,0 +1,54 @@
+#include "passes/shuffle.hpp"
+
+#include "paulium/transport/collectives.hpp"
+
+namespace paulium::engine {
+namespace {
+
+using transport::Reduction;
+
+/// A rank may hold this much more than the mean before terms are moved.
+constexpr double kTolerableImbalance = 1.1;
+
+Terms shuffled(Router& router, Terms terms, BucketKernel kernel) {
+  const std::size_t rows = transport::reduced(router.run().comm(), terms.size(), Reduction::sum);
+  const Shuffle shuffle{.shape = terms.shape, .rows = rows, .kernel = kernel};
+  return shuffle(router, [&] { router.drain(terms.blocks); });
+}
+
+}  // namespace
+
+Terms Shuffle::operator()(Router& router, const std::function<void()>& write) const {
+  const Partition singletons(shape.words);
+  const Route route{
+      .from = shape, .edit = edit, .partition = &singletons, .bins = router.bins_for(rows, shape)};
+  Bins bins = router.pass(route, write).bins;
+  const auto task = [&](std::size_t worker, Bucket bucket) {
+    kernel(bucket, router.workspace(worker), router.sink(worker));
+  };
+  return router.consume(bins, measure_bins(router.run(), bins), singletons, {.from = shape}, task)
+      .bins.take_all();
+}
+
+Terms merge_rows(Router& router, Terms terms) {
+  return shuffled(router, std::move(terms), router.run().kernels().merge);
+}
+
+Terms balance(Router& router, Terms terms) {
+  const Comm& comm = router.run().comm();
+  if (comm.size() == 1) return terms;
+  const std::size_t most = transport::reduced(comm, terms.size(), Reduction::max);
+  const std::size_t mean = transport::reduced(comm, terms.size(), Reduction::mean);
+  if (static_cast<double>(most) <= kTolerableImbalance * static_cast<double>(mean) ||
+      !size_switches.balanced_rows.reached_by(most)) {
+    return terms;
+  }
+  const double in_last_stage = router.run().stats.imbalance;
+  terms = shuffled(router, std::move(terms), [](Bucket bucket, Workspace& /*space*/, Sink& sink) {
+    for (const RowSpan rows : bucket) sink.write(rows);
+  });
+  router.run().stats.imbalance = in_last_stage;
+  return terms;
+}
+
+}  // namespace paulium::engine

@@ -1,0 +1,107 @@
+#include "passes/writer.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/kernels.hpp"
+#include "kernels/strings.hpp"
+
+namespace paulium::engine {
+
+void Writer::start(const Route& route, const StringTests& tests) {
+  route_ = &route;
+  tests_ = &tests;
+  rule = truncation_.rule(tests);
+  tally = truncation_.new_tally();
+  dropped_ = {};
+  reshape(route.from);
+  const RowShape to = route.to();
+  if (to != route.from) reshaped_.reserve(staging_rows() * to.stride());
+  hashes_.reserve(staging_rows());
+  string_.reserve(std::max(to.words, route.from.words));
+  bins_.emplace(to, route.bins, route.salt);
+  if (guard_ != nullptr) guard_->watch(*bins_);
+}
+
+Dropped Writer::finish(Written& written) {
+  bins_->move_to(written.bins);
+  for (std::size_t w = 0; w < written.support.size(); ++w)
+    written.support[w] |= bins_->support()[w];
+  bins_.reset();
+  dropped_.add(tally.total());
+  return dropped_;
+}
+
+template <class Keep>
+std::size_t Writer::retain(std::size_t rows, Keep keep) {
+  const std::size_t stride = shape().stride();
+  Word* const first = staging();
+  std::size_t kept = 0;
+  for (Word* row = first; row != first + rows * stride; row += stride) {
+    if (keep(row)) std::memmove(first + kept++ * stride, row, stride * sizeof(Word));
+  }
+  return kept;
+}
+
+std::size_t Writer::apply_rule(std::size_t rows) {
+  return retain(rows, [&](Word* row) { return rule.apply(row, shape(), dropped_); });
+}
+
+std::size_t Writer::run_tail(const Stage& stage, std::size_t rows) {
+  for (const auto& part : stage.tail) {
+    if (const auto* noise = std::get_if<NoiseRun>(&part)) {
+      rows = run_.kernels().apply_noise(*noise, rows, *this);
+      if (rule.judges_sizes()) rows = apply_rule(rows);
+      continue;
+    }
+    run_.kernels().apply_clifford(std::get<CliffordMap>(part), staging(), rows, shape(),
+                                  string_.data());
+    if (rule.judges_new_strings()) rows = apply_rule(rows);
+  }
+  if (stage.tail.size() > 1) poll();
+  if (stage.frozen.empty()) return rows;
+  const Strings<0> strings(shape().words);
+  return retain(rows, [&](Word* row) { return !strings.is_misaligned(row, stage.frozen.data()); });
+}
+
+void Writer::sort_into(BinWriter& bins, const Partition* partition, RowSpan rows) {
+  if (bins.bins() > 1) {
+    run_.kernels().hash_labels(*partition, rows, bins.shape(), hashes_.data(), string_.data());
+  }
+  bins.write(rows, hashes_.data());
+}
+
+void Writer::flush(std::size_t rows) {
+  const Route& route = *route_;
+  if (rows == staging_rows()) size_switches.staging_words.note();
+  if (route.edit) route.edit(staging(), rows);
+  if (route.stage != nullptr) rows = run_tail(*route.stage, rows);
+  if (route.uncut != nullptr) rows = apply_rule(rows);
+  RowSpan out{staging(), rows};
+  if (const RowShape to = bins_->shape(); to != route.from) {
+    for (std::size_t k = 0; k < rows; ++k) {
+      reshape_row(out.data + k * route.from.stride(), route.from,
+                  reshaped_.data() + k * to.stride(), to);
+    }
+    out.data = reshaped_.data();
+  }
+  if (guard_ == nullptr) return sort_into(*bins_, route.partition, out);
+  guard_->write([&] { sort_into(*bins_, route.partition, out); });
+  rule = truncation_.rule(*tests_);
+}
+
+bool Writer::has_room(std::size_t bytes) const {
+  return guard_ == nullptr || guard_->allows_growth(bytes);
+}
+
+void Writer::show_size(double size) { (sizes_ ? *sizes_ : sizes_.emplace()).add(size); }
+
+void Writer::tighten_rule() {
+  if (!sizes_) return;
+  // The next step may double what is kept.
+  guard_->raise_threshold(sizes_->threshold_for(0.5));
+  sizes_.reset();
+  rule = truncation_.rule(*tests_);
+}
+
+}  // namespace paulium::engine

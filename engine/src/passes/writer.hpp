@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "kernels/sink.hpp"
+#include "passes/memory_guard.hpp"
+#include "rules/size_histogram.hpp"
+#include "schedule/stage.hpp"
+#include "storage/bins.hpp"
+#include "storage/size_switches.hpp"
+
+namespace paulium::engine {
+
+/// Where the rows of a pass go.
+struct Route {
+  RowShape from{};
+  /// The stage whose tail and frozen qubits apply, if any.
+  const Stage* stage = nullptr;
+  /// Changes rows in place, first of all.
+  std::function<void(Word* rows, std::size_t count)> edit{};
+  /// For rows that have yet to meet the rule: their layout.
+  const Layout* uncut = nullptr;
+  /// Rows are binned by its cosets, and take its word count.
+  const Partition* partition = nullptr;
+  std::size_t bins = 1;
+  /// See `BinWriter`.
+  Word salt = 1;
+
+  RowShape to() const {
+    return {partition != nullptr ? partition->pivots.size() : from.words, from.numbers};
+  }
+};
+
+/// The rows that a pass wrote on this rank.
+struct Written {
+  Bins bins;
+  /// The OR of their strings.
+  std::vector<Word> support;
+};
+
+/// One thread's sink. It takes rows along a route while they are in the first-level cache.
+class Writer final : public Sink {
+ public:
+  Writer(Run& run, const Truncation& truncation, MemoryGuard* guard)
+      : run_(run), truncation_(truncation), guard_(guard) {}
+
+  /// It refers to both until `finish`.
+  void start(const Route& route, const StringTests& tests);
+  bool started() const { return bins_.has_value(); }
+  /// Hands over the rows written, and returns what was dropped.
+  Dropped finish(Written& written);
+
+  void flush(std::size_t rows) override;
+  void poll() override { run_.poll(); }
+  bool has_room(std::size_t bytes) const override;
+  void show_size(double size) override;
+  void tighten_rule() override;
+
+  /// Writes at most a staging area of rows into other bins, by their cosets.
+  void sort_into(BinWriter& bins, const Partition* partition, RowSpan rows);
+
+ private:
+  std::size_t run_tail(const Stage& stage, std::size_t rows);
+  std::size_t apply_rule(std::size_t rows);
+  template <class Keep>
+  std::size_t retain(std::size_t rows, Keep keep);
+
+  Run& run_;
+  const Truncation& truncation_;
+  MemoryGuard* guard_;
+  const Route* route_ = nullptr;
+  const StringTests* tests_ = nullptr;
+  std::optional<BinWriter> bins_;
+  Dropped dropped_;
+  std::optional<SizeHistogram> sizes_;
+  Buffer<Word> reshaped_;
+  Buffer<Word> hashes_;
+  Buffer<Word> string_;
+};
+
+}  // namespace paulium::engine

@@ -1,0 +1,85 @@
+#include "products/product_cut.hpp"
+
+#include <algorithm>
+
+#include "passes/filter.hpp"
+#include "passes/largest.hpp"
+#include "paulium/transport/collectives.hpp"
+#include "sums/agreement.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium {
+namespace engine {
+namespace {
+
+/// A solver holds up to four sums, and the products that make the next.
+constexpr double kShareOfBudget = 0.14;
+
+}  // namespace
+
+template <class Test>
+void ProductCut::apply(const Test& test, Terms& terms, std::size_t first_block) {
+  const RowShape shape = terms.shape;
+  dropped_.add(filter(run_, terms, first_block, [&](Word* row, Dropped& dropped) {
+    if (orbits_ == nullptr) return test.apply(row, shape, dropped);
+    Dropped one;
+    const bool lives = test.apply(row, shape, one);
+    if (one.sum() > 0) dropped.add(one.sum(), orbits_->orbit_size(row));
+    return lives;
+  }));
+}
+
+std::function<void(Terms&)> ProductCut::while_merging(bool unit_is_one) {
+  threshold_ = unit_is_one ? run_.options().threshold : 0;
+  blocks_cut_ = 0;
+  return [this](Terms& terms) {
+    const auto cut_from = [&](std::size_t first_block) {
+      apply(Rule(threshold_), terms, first_block);
+      blocks_cut_ = terms.blocks.size();
+    };
+    if (threshold_ > 0) cut_from(blocks_cut_);
+    if (!run_.options().max_memory) return;
+    const double share = kShareOfBudget * static_cast<double>(*run_.options().max_memory) /
+                         static_cast<double>(terms.size() * terms.shape.bytes() + 1);
+    const double needed = threshold_to_keep(run_, share, spans_of(terms.blocks), terms.shape);
+    if (needed <= threshold_) return;
+    run_.stats.memory_limited = true;
+    threshold_ = needed;
+    cut_from(0);
+  };
+}
+
+PauliSum ProductCut::finish(RawSum raw, Width width, double unit) {
+  Terms& terms = raw.terms;
+  const StringTests tests = truncation_.tests_for(raw.layout);
+  if (run_.options().threshold > 0 || !tests.empty())
+    apply(truncation_.rule(tests).in_unit(unit), terms);
+  if (const auto most = truncation_.max_terms();
+      most && transport::reduced(run_.comm(), terms.size(), transport::Reduction::sum) > *most) {
+    apply(Largest(run_, raw.layout, terms.shape, spans_of(terms.blocks), *most), terms);
+  }
+  const Dropped dropped = std::exchange(dropped_, {});
+  truncation_.dropped.add({dropped.sum() / unit, dropped.norm() / unit});
+  PauliSum sum = make_sum(run_, width, std::move(raw));
+  run_.stats.peak_terms = std::max(run_.stats.peak_terms, sum.size());
+  return sum;
+}
+
+PauliSum ProductCut::operator()(const PauliSum& sum, double unit) {
+  const SumData& data = sum.data();
+  return finish({data.layout, share_of(run_, sum, data.layout)}, data.width, unit);
+}
+
+}  // namespace engine
+
+PauliSum PauliSum::truncate(const Options& limits) const {
+  const Comm ranks = engine::common_comm(comm(), limits.comm);
+  return ranks.together([&] {
+    engine::Run run(limits, ranks);
+    engine::Agreement(run, "truncate").add("operators", *this).add_options().check();
+    engine::Truncation truncation(limits);
+    return engine::ProductCut(run, truncation)(*this);
+  });
+}
+
+}  // namespace paulium

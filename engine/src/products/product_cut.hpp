@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+
+#include "products/superoperator.hpp"
+
+namespace paulium::engine {
+
+/// Applies a run's truncation to the results of products. Its methods are collective.
+class ProductCut {
+ public:
+  /// With `orbits`, a dropped row counts for all the strings of its orbit.
+  ProductCut(Run& run, Truncation& truncation, const Orbits* orbits = nullptr)
+      : run_(run), truncation_(truncation), orbits_(orbits) {}
+
+  /// For `add_images`: keeps the rows within their share of `max_memory`. If their unit is known to
+  /// be 1, it also drops those under the threshold as soon as they are merged.
+  std::function<void(Terms&)> while_merging(bool unit_is_one);
+
+  /// Cuts the rows and makes them a sum. The rule and the error figures apply to the coefficients
+  /// divided by `unit`.
+  PauliSum finish(RawSum raw, Width width, double unit = 1);
+
+  /// Likewise for a sum.
+  PauliSum operator()(const PauliSum& sum, double unit = 1);
+
+ private:
+  /// `test` is a Rule or a Largest.
+  template <class Test>
+  void apply(const Test& test, Terms& terms, std::size_t first_block = 0);
+
+  Run& run_;
+  Truncation& truncation_;
+  const Orbits* orbits_;
+  /// Of the product under way, before its unit is known.
+  Dropped dropped_;
+  double threshold_ = 0;
+  std::size_t blocks_cut_ = 0;
+};
+
+}  // namespace paulium::engine

@@ -1,0 +1,10 @@
+#include "rules/registry.hpp"
+
+namespace paulium::engine {
+
+std::vector<RuleMaker>& registered_rules() {
+  static std::vector<RuleMaker> makers{max_weight_rule};
+  return makers;
+}
+
+}  // namespace paulium::engine

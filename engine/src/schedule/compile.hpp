@@ -1,0 +1,25 @@
+// From a circuit to operations. They depend on the circuit and these settings alone.
+#pragma once
+
+#include "paulium/algebra/circuit.hpp"
+#include "rules/string_rule.hpp"
+#include "schedule/operation.hpp"
+
+namespace paulium::engine {
+
+struct CompileSettings {
+  bool heisenberg = true;
+  bool reorder = true;
+  /// Cliffords that the truncation can see are applied where they stand.
+  Sight sight = Sight::nothing;
+  /// Every rotation stays an operation, even at a Clifford's angle, and the program can be undone.
+  bool for_gradient = false;
+};
+
+/// Throws std::invalid_argument if the circuit has parameters.
+Operations compile(const Circuit& circuit, const CompileSettings& settings);
+
+/// Moves operations that commute past each other to form layers, unless that saves few stages.
+void reorder(Operations& operations);
+
+}  // namespace paulium::engine

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "paulium/algebra/words.hpp"
+
+namespace paulium::engine {
+
+PAULIUM_INLINE double as_double(Word word) { return __builtin_bit_cast(double, word); }
+/// Stores -0 as +0, so that equal sums have equal bits.
+PAULIUM_INLINE Word as_word(double value) { return __builtin_bit_cast(Word, value + 0.0); }
+
+/// A `Simd` type of one lane. Kernels for every instruction set use it for single terms.
+struct ScalarLanes {
+  using Batch = double;
+  using Mask = bool;
+  struct Flip {};
+  static constexpr unsigned kWidth = 1;
+
+  PAULIUM_INLINE static Batch load(const double* from) { return *from; }
+  PAULIUM_INLINE static void store(double* to, Batch batch) { *to = batch; }
+  PAULIUM_INLINE static Batch abs(Batch batch) { return __builtin_fabs(batch); }
+  PAULIUM_INLINE static Batch max(Batch a, Batch b) { return a > b ? a : b; }
+  PAULIUM_INLINE static Batch sqrt(Batch batch) { return __builtin_sqrt(batch); }
+  PAULIUM_INLINE static Batch add_square(Batch sum, Batch batch) { return sum + batch * batch; }
+  // By masks, because whether a term survives is not predictable.
+  PAULIUM_INLINE static Batch select(Mask mask, Batch yes, Batch no) {
+    const Word all = Word{0} - static_cast<Word>(mask);
+    return as_double((__builtin_bit_cast(Word, yes) & all) | (__builtin_bit_cast(Word, no) & ~all));
+  }
+  PAULIUM_INLINE static unsigned bits(Mask mask) { return static_cast<unsigned>(mask); }
+  PAULIUM_INLINE static Flip make_flip(unsigned /*distance*/) { return {}; }
+  PAULIUM_INLINE static Batch flip(Batch batch, Flip /*by*/) { return batch; }
+};
+
+}  // namespace paulium::engine

@@ -1,0 +1,119 @@
+// Every size at which the engine takes another path. Tests shrink them, so that tiny inputs take
+// the paths of large ones, and then ask which were taken. Nothing else changes them.
+#pragma once
+
+#include <cstddef>
+
+#include "paulium/algebra/words.hpp"
+
+namespace paulium::engine {
+
+struct SizeSwitch {
+  /// Whether `count` is large enough for the other path.
+  PAULIUM_INLINE bool reached_by(std::size_t count) { return count >= size && note(); }
+  /// The pieces of this size that `count` things fill. Several are the other path.
+  PAULIUM_INLINE std::size_t pieces(std::size_t count) {
+    if (count > size) note();
+    return (count + size - 1) / size;
+  }
+  /// Says that the other path runs. It writes only once, so threads do not contend.
+  PAULIUM_INLINE bool note() {
+    if (!__atomic_load_n(&taken, __ATOMIC_RELAXED))
+      __atomic_store_n(&taken, true, __ATOMIC_RELAXED);
+    return true;
+  }
+
+  std::size_t size;
+  bool taken = false;
+};
+
+struct SizeSwitches {
+  // Compiling and planning.
+  /// A Clifford frame with this many words is applied, to bound the cost of keeping it.
+  SizeSwitch frame_words{(1 << 20) + 1};
+  /// The frame is applied where it would add this many letters to a probe of noise.
+  SizeSwitch probe_growth{17};
+  /// With this many earlier operations on a qubit, a new one stays behind the oldest unseen.
+  SizeSwitch reorder_window{33};
+  /// After this many operations outside the light cone, the planner asks the program's index.
+  SizeSwitch idle_operations{64};
+  /// From this many commuting generators on one qubit, only independent ones are remembered.
+  SizeSwitch generators_on_qubit{16};
+  /// The most steps of any stage, the most branching ones of a mixed stage, and its most
+  /// dimensions.
+  SizeSwitch stage_steps{8192};
+  SizeSwitch mixed_steps{512};
+  SizeSwitch mixed_dimension{14};
+  SizeSwitch tail_operations{16384};
+  /// A run of noise is cut here, because each term scans a bit for each of its channels.
+  SizeSwitch noise_run{512};
+
+  // Where stages end. These read only counts over all ranks, so that the stages, and with them the
+  // error figures and `max_terms`, are the same on any number of threads and ranks.
+  /// A coset may exceed its share by this many terms before the stage is split.
+  SizeSwitch giant_coset{1 << 16};
+  /// Past this many terms for each bin, the bins were made for a much smaller sum.
+  SizeSwitch crowded_bin{1 << 15};
+  /// A truncated sum this large has too many cosets for one term's growth to matter.
+  SizeSwitch unsurveyed_terms{1 << 15};
+  /// With this many steps for each dimension, a bound on growth counts only independent steps.
+  SizeSwitch steps_per_dimension{4};
+  /// Below this many terms, dropping doomed cosets and skipping terms save nothing.
+  SizeSwitch shortcut_terms{4096};
+
+  // Kernels.
+  /// A coset with this many tiles, or terms, stops between steps for interrupts and memory.
+  SizeSwitch large_tile_table{1024};
+  SizeSwitch large_term_table{4096};
+  /// A coset this large chooses its lanes from a sample.
+  SizeSwitch sampled_coset{128};
+  /// A sparse coset with this many steps and terms is swept, and not tiled.
+  SizeSwitch sparse_steps{12};
+  SizeSwitch sparse_terms{16};
+  /// A table this large is sifted on SIMD lanes at small angles.
+  SizeSwitch sifted_table{16};
+  /// From this many words of triggers, their index is faster than testing each.
+  SizeSwitch indexed_trigger_words{129};
+  /// The pairs that a product lists before it multiplies them.
+  SizeSwitch product_batch{512};
+
+  // Passes.
+  /// Rows go through the tail and into bins in pieces that fit the first-level cache.
+  SizeSwitch staging_words{1024};
+  /// A bucket of this many rows, with its tables, fits in the second-level cache.
+  SizeSwitch bucket_rows{8192};
+  SizeSwitch bin_rows{4096};
+  SizeSwitch least_chunk_bytes{64 << 10};
+  /// A rank with fewer rows than this is never too full.
+  SizeSwitch balanced_rows{1024};
+  SizeSwitch filter_blocks{256};
+
+  // Sums, products and files.
+  SizeSwitch sorted_part_rows{1 << 17};
+  /// Terms this wide are listed by their letters, and not by keys of their whole width.
+  SizeSwitch sparse_listing_words{16};
+  SizeSwitch gathered_words{1 << 22};
+  /// An overlap with a spread sum this large exchanges its terms, and does not gather them.
+  SizeSwitch exchanged_overlap{4097};
+  /// A class with this many pairs fits in cache, even if none of them merge.
+  SizeSwitch class_pairs{8192};
+  /// A factor with more than this many terms for each one of the other is not gathered.
+  SizeSwitch lopsided_product{256};
+  /// A class of a map's image has about this many products at least.
+  SizeSwitch class_products{1 << 17};
+  /// Squaring takes fewer steps, but each costs the square of the terms.
+  SizeSwitch squared_power{65};
+  SizeSwitch file_task_words{1 << 15};
+
+  // Gradients.
+  /// What the forward sweep dropped comes back as a residue near the threshold, which never
+  /// cancels. In a sum this large it would be most of the work, so the way back doubles the
+  /// threshold.
+  SizeSwitch residue_terms{4096};
+  /// The cosets of a segment's head are not split, so its maps of many moves span less than this.
+  SizeSwitch head_dimension{13};
+};
+
+extern SizeSwitches size_switches;
+
+}  // namespace paulium::engine
