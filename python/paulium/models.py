@@ -16,7 +16,7 @@ Edges = Iterable[Sequence[int]]
 
 def _edges(edges: Edges) -> list[tuple[int, int]]:
     sites = Circuit(0)._pairs(edges)
-    if any(not 0 <= site < 2**24 for site in sites):
+    if any(not 0 <= site < _core.MAX_QUBITS for site in sites):
         raise ValueError("edges: a site is out of range")
     return list(zip(sites[::2], sites[1::2], strict=True))
 

@@ -39,8 +39,8 @@ class Stats:
         stalled_seconds: Time spent waiting for exchanged terms, summed over threads and ranks.
         bytes_awaited: The part of `bytes_sent` that had not arrived when a thread asked for it.
         imbalance: The terms of the fullest rank over the mean, in the last stage.
-        suggested_threshold: Not 0 if most rotations were too small for the threshold to keep any
-            of their branches. Then it is a threshold to use instead.
+        suggested_threshold: Not 0 if rotations or rates that matter were too small for the
+            threshold to keep their branches. Then it is a threshold to use instead.
     """
 
     peak_terms: int

@@ -70,10 +70,11 @@ TEST(LargePaths, DoomedCosets) {
       Circuit(9).rx(0.7, {0, 1, 2, 3, 4, 5, 6, 7, 8}).rzz(-std::acos(0), lattices::square(3, 3));
   const Options options{.threshold = 0.02, .reorder = false};
   expect_reference("Z4", step * 4, options);
-  // No result of the first term can exceed 0.03 cos³(0.7), so it is counted once, as it is.
-  const Circuit layer = Circuit(4).rx(0.7, {0, 1, 2});
-  expect_reference("0.03 Z0 Z1 Z2 + Z3", layer, options);
-  EXPECT_DOUBLE_EQ(propagate("0.03 Z0 Z1 Z2 + Z3", layer, options).error_bound, 0.03);
+  // No result of the first term can exceed 0.03 cos⁶(0.7), so it is counted once, as it is.
+  const Circuit layer = Circuit(7).rx(0.7, {0, 1, 2, 3, 4, 5});
+  const PauliSum op("0.03 Z0 Z1 Z2 Z3 Z4 Z5 + Z6");
+  expect_reference(op, layer, options);
+  EXPECT_DOUBLE_EQ(propagate(op, layer, options).error_bound, 0.03);
   expect_reference_on_tiny_circuits();
 }
 

@@ -106,7 +106,8 @@ double SmallAngles::suggest_threshold(double largest, double threshold, double e
   if (branch == 0 && error_bound >= kMaterialTurn * largest)
     branch = lost_by_one(largest, threshold, times);
   if (branch == 0 && error_bound > largest / 2)
-    branch = lost_by_most(largest, std::min(kMarginalBranch * threshold, kSmallShare * largest), times);
+    branch =
+        lost_by_most(largest, std::min(kMarginalBranch * threshold, kSmallShare * largest), times);
   return branch > 0 ? threshold_for_branch(branch) : 0;
 }
 
