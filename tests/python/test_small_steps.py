@@ -99,7 +99,9 @@ def test_angles_that_keep_no_branch_warn_once(call):
     ("call", "threshold", "expected"),
     [
         (
-            lambda **o: pm.evolve("Z0 + X0", "50 Z0", [100], ["0.05 X0 + 0.05j Y0"], state="1", **o),
+            lambda **o: pm.evolve(
+                "Z0 + X0", "50 Z0", [100], ["0.05 X0 + 0.05j Y0"], state="1", **o
+            ),
             1e-3,
             1 - 2 / np.e,
         ),
