@@ -9,4 +9,5 @@ paulium_library(algebra
   src/lattices.cpp
   src/pauli_string.cpp
   src/tableau.cpp
-  src/transfer.cpp)
+  src/transfer.cpp
+  src/weight.cpp)

@@ -140,6 +140,34 @@ def chemistry() -> Propagation:
     return Propagation(20, z_on(0), gates, 6e-7)
 
 
+def hubbard(rows: int, columns: int, layers: int, by_spin: bool = False) -> Propagation:
+    """A quench from a checkerboard of spins, at t = 1 and U = 1.5, in steps of 0.07.
+
+    The observable is the number of spin up on the middle site. Site i with spin s is mode 2i + s,
+    unless the modes are numbered `by_spin`: all of spin up first.
+    """
+    sites = range(rows * columns)
+
+    def mode(site: int, spin: int) -> int:
+        return spin * len(sites) + site if by_spin else 2 * site + spin
+
+    across = [(i, i + 1) for i in sites if (i + 1) % columns]
+    down = [(i, i + columns) for i in sites if i + columns in sites]
+    bonds = sorted(across, key=lambda bond: bond[0] % columns % 2)
+    bonds += sorted(down, key=lambda bond: bond[0] // columns % 2)
+    layer = []
+    for spin in (0, 1):
+        for i, j in bonds:
+            modes = tuple(range(mode(i, spin), mode(j, spin) + 1))
+            layer += [Gate(end + "Z" * (len(modes) - 2) + end, modes, -0.07) for end in "XY"]
+    for i in sites:
+        pair, angle = (mode(i, 0), mode(i, 1)), 1.5 * 0.07 / 2
+        layer += [Gate("ZZ", pair, angle), *(Gate("Z", (q,), -angle) for q in pair)]
+    fill = [Gate("X", (mode(i, sum(divmod(i, columns)) % 2),), math.pi) for i in sites]
+    number: Sum = [(("", ()), 0.5), (("Z", (mode((len(sites) - 1) // 2, 0),)), -0.5)]
+    return Propagation(2 * len(sites), number, fill + layer * layers, 1e-8)
+
+
 def small() -> Propagation:
     """The threshold keeps it under 1,000 terms."""
     rng, gates = random.Random(0), []

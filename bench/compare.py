@@ -11,6 +11,7 @@ from runner import HERE
 from workloads import WORKLOADS
 
 STUDIES = ["quick", "growth", "machine", "size", "ranks", "published", "features", "scaling"]
+STUDIES += ["rules", "echoes", "uncertainty"]
 
 
 def main() -> None:

@@ -36,6 +36,13 @@ void check_probabilities(GateKind kind, const std::vector<double>& given) {
   }
 }
 
+void check_weight_damping(GateKind kind, const std::vector<double>& given) {
+  if (given.size() != 2) refuse_channel(kind, "it takes gamma and above");
+  if (!std::isfinite(given[0]) || given[0] < 0)
+    refuse_channel(kind, "gamma must be a finite number, 0 or more, not ", given[0]);
+  if (!(given[1] >= 0)) refuse_channel(kind, "above must be 0 or more, not ", given[1]);
+}
+
 Transfer scaling(double x, double y, double z) {
   Transfer transfer(1);
   const std::array factors{1.0, x, z, y};
@@ -51,6 +58,10 @@ Transfer damping(double gamma) {
 
 // From formulas, not matrices, so that no probability is too small to count.
 Transfer named_noise(GateKind kind, const std::vector<double>& p) {
+  if (kind == GateKind::damp_weight) {
+    check_weight_damping(kind, p);
+    return scaling(1, 1, 1);
+  }
   check_probabilities(kind, p);
   switch (kind) {
     case GateKind::depolarize:

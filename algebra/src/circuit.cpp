@@ -129,7 +129,12 @@ Circuit& Circuit::kraus(std::vector<GateMatrix> matrices, const Qubits& on) {
 Circuit& Circuit::noise(GateKind kind, std::vector<double> probabilities,
                         std::span<const std::int64_t> indices) {
   if (kind == GateKind::pauli_error) refuse_gate("pauli_error", "it takes a label, not qubits");
-  return apply(kind, {kind, std::move(probabilities)}, indices);
+  Channel channel(kind, std::move(probabilities));
+  if (kind != GateKind::damp_weight) return apply(kind, std::move(channel), indices);
+  if (!indices.empty()) refuse_gate("damp_weight", "it acts on all qubits, and takes none");
+  check_room(1);
+  gates_.push_back({.kind = kind, .channel = std::make_shared<const Channel>(std::move(channel))});
+  return *this;
 }
 
 Circuit& Circuit::pauli_error(double p, const PauliString& error) {

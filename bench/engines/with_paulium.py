@@ -20,7 +20,7 @@ def inputs(work: Propagation) -> tuple[pm.PauliSum, pm.Circuit]:
             circuit.pauli_rotation(gate.value, label(gate[:2]))
         else:
             getattr(circuit, gate.name)(*[gate.value] * (gate.value is not None), gate.qubits)
-    return pm.PauliSum([(label(string), c) for string, c in work.observable]), circuit
+    return pm.PauliSum([(label(string) or "I", c) for string, c in work.observable]), circuit
 
 
 def propagation(work: Propagation) -> Timed:

@@ -18,6 +18,7 @@ except ImportError as error:
 from paulium import lattices, models, plots
 from paulium.algebra import anticommutator, commutator, group_commuting, lie_closure, multiply
 from paulium.circuit import Circuit
+from paulium.echoes import echo, otoc
 from paulium.models import jordan_wigner, trotter
 from paulium.parameters import Parameter
 from paulium.pauli_string import PauliString
@@ -34,11 +35,13 @@ from paulium.ranks import Comm, world
 from paulium.results import (
     Checkpointed,
     Convergence,
+    Echo,
     Expectation,
     Expectations,
     Gradient,
     Lanczos,
     Moments,
+    Otoc,
     Result,
     Series,
     Stats,
@@ -54,11 +57,13 @@ __all__ = [
     "Circuit",
     "Comm",
     "Convergence",
+    "Echo",
     "Expectation",
     "Expectations",
     "Gradient",
     "Lanczos",
     "Moments",
+    "Otoc",
     "Parameter",
     "PauliString",
     "PauliSum",
@@ -72,6 +77,7 @@ __all__ = [
     "anticommutator",
     "commutator",
     "converge",
+    "echo",
     "evolve",
     "expectation",
     "expectations",
@@ -85,6 +91,7 @@ __all__ = [
     "models",
     "moments",
     "multiply",
+    "otoc",
     "plots",
     "propagate",
     "thermal",

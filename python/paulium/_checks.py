@@ -42,6 +42,12 @@ def optional_count(name: str, value: Any, least: int = 0) -> int | None:
     return None if value is None else count(name, value, least)
 
 
+def flag(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise wrong_type(name, "True or False", value)
+    return bool(value)
+
+
 def is_number(value: object) -> bool:
     if isinstance(value, numbers.Number):
         return True

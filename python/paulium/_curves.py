@@ -54,6 +54,7 @@ def draw_convergence(
     value: float,
     uncertainty: float,
     settled: bool,
+    spread: NDArray[np.float64] | None = None,
 ) -> Any:
     ax = axes(ax)
     order = np.argsort(thresholds)
@@ -62,6 +63,10 @@ def draw_convergence(
     band = value - uncertainty, value + uncertainty
     ax.axhspan(*band, color=colour, alpha=0.15, label="last value ± uncertainty")
     ax.plot(thresholds, values[order].real, "o-", color=colour)
+    if spread is not None:
+        bars = np.where(np.isfinite(spread), spread, 0)[order]
+        style = {"fmt": "none", "color": colour, "capsize": 3, "label": "standard error over seeds"}
+        ax.errorbar(thresholds, values[order].real, bars, **style)
     if thresholds[0] > 0:
         ax.set_xscale("log")
     else:
@@ -70,6 +75,15 @@ def draw_convergence(
     ax.set(xlabel="threshold", ylabel=_value_label(values), title=title)
     ax.ticklabel_format(axis="y", useOffset=False)
     ax.legend()
+    return ax
+
+
+def draw_cone(ax: Any, values: NDArray[np.float64], label: str) -> Any:
+    ax = axes(ax)
+    image = ax.imshow(values, origin="lower", aspect="auto", interpolation="nearest", vmin=0)
+    ax.locator_params(integer=True)
+    ax.set(xlabel="qubit", ylabel="step")
+    ax.figure.colorbar(image, ax=ax, label=label)
     return ax
 
 

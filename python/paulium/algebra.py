@@ -3,26 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Literal, overload
 
 from paulium import _checks, _core
 from paulium.options import long_call
-from paulium.pauli_sum import PauliSum, SumLike, as_sum, raw_sums
+from paulium.pauli_sum import PauliSum, Result, SumLike, as_sum, raw_sums
+from paulium.stats import figures
 
-_Product = Callable[[_core.PauliSum, _core.PauliSum, _core.Options], _core.PauliSum]
+_Product = Callable[
+    [_core.PauliSum, _core.PauliSum, _core.Options], tuple[_core.Outcome, _core.PauliSum]
+]
+_OPTIONS = (
+    *("threshold", "max_weight", "max_terms", "weight", "weight_decay", "max_error", "rule"),
+    *("threads", "comm", "report"),
+)
 
 
-def _product(kind: _Product, a: SumLike, b: SumLike, options: dict[str, Any]) -> PauliSum:
-    allowed = ("threshold", "max_weight", "max_terms", "threads", "comm")
-    with long_call(options, a, b, allowed=allowed) as raw:
-        return PauliSum._wrap(kind(as_sum(a)._raw, as_sum(b)._raw, raw))
+def _product(kind: _Product, a: SumLike, b: SumLike, options: dict[str, Any]) -> Any:
+    with long_call(options, a, b, allowed=_OPTIONS) as raw:
+        outcome, product = kind(as_sum(a)._raw, as_sum(b)._raw, raw)
+    result = Result(PauliSum._wrap(product), **figures(outcome))
+    return result if options.get("report") else result.operator
 
 
-def multiply(a: SumLike, b: SumLike, threshold: float = 0.0, **options: Any) -> PauliSum:
+@overload
+def multiply(
+    a: SumLike, b: SumLike, threshold: float = ..., *, report: Literal[True], **options: Any
+) -> Result: ...
+@overload
+def multiply(a: SumLike, b: SumLike, threshold: float = ..., **options: Any) -> PauliSum: ...
+def multiply(a: SumLike, b: SumLike, threshold: float = 0.0, **options: Any) -> Any:
     """`a @ b`, less the terms under `threshold` once all are merged.
 
     Memory follows the result and not the number of pairs. Either factor may be spread over ranks,
-    and then so is the result. It also takes `max_weight`, `max_terms`, `threads` and `comm`.
+    and then so is the result. It also takes the options of `PauliSum.truncate`, and `rule`,
+    `threads` and `comm`. With `report=True` it returns a `Result`, which has the error figures.
 
     >>> multiply("IY", "IX")
     PauliSum('-1j IZ')
@@ -30,7 +45,13 @@ def multiply(a: SumLike, b: SumLike, threshold: float = 0.0, **options: Any) -> 
     return _product(_core.multiply, a, b, {**options, "threshold": threshold})
 
 
-def commutator(a: SumLike, b: SumLike, threshold: float = 0.0, **options: Any) -> PauliSum:
+@overload
+def commutator(
+    a: SumLike, b: SumLike, threshold: float = ..., *, report: Literal[True], **options: Any
+) -> Result: ...
+@overload
+def commutator(a: SumLike, b: SumLike, threshold: float = ..., **options: Any) -> PauliSum: ...
+def commutator(a: SumLike, b: SumLike, threshold: float = 0.0, **options: Any) -> Any:
     """`a @ b - b @ a`. With local terms it costs by the pairs that overlap. See `multiply`.
 
     >>> commutator("X0 + X1", "Y0")
@@ -39,7 +60,13 @@ def commutator(a: SumLike, b: SumLike, threshold: float = 0.0, **options: Any) -
     return _product(_core.commutator, a, b, {**options, "threshold": threshold})
 
 
-def anticommutator(a: SumLike, b: SumLike, threshold: float = 0.0, **options: Any) -> PauliSum:
+@overload
+def anticommutator(
+    a: SumLike, b: SumLike, threshold: float = ..., *, report: Literal[True], **options: Any
+) -> Result: ...
+@overload
+def anticommutator(a: SumLike, b: SumLike, threshold: float = ..., **options: Any) -> PauliSum: ...
+def anticommutator(a: SumLike, b: SumLike, threshold: float = 0.0, **options: Any) -> Any:
     """`a @ b + b @ a`. See `multiply`."""
     return _product(_core.anticommutator, a, b, {**options, "threshold": threshold})
 

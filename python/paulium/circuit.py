@@ -379,6 +379,11 @@ class Circuit:
         """Discard a qubit and prepare |0> in its place."""
         return self._noise("reset", [], self._qubits(qubits))
 
+    def damp_weight(self, gamma: float, above: int = 0) -> Circuit:
+        """Multiply each string by exp(-gamma * max(0, its letters other than I - above))."""
+        numbers = [_checks.real("gamma", gamma), _checks.count("above", above)]
+        return self._noise("damp_weight", numbers, [])
+
 
 def _is_iterable(value: object) -> bool:
     return isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0

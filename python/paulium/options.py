@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypedDict
 
-from paulium import _checks, _core
+from paulium import _checks, _core, _rules
 from paulium._progress import ProgressBar, on_terminal
 from paulium.pauli_sum import PauliSum
 from paulium.ranks import as_comm, together, warn_if_launched
@@ -28,6 +28,12 @@ class Options(TypedDict, total=False):
     checkpoint: str | os.PathLike[str] | None
     checkpoint_every: float
     max_seconds: float | None
+    weight: str
+    weight_decay: float
+    max_error: float | None
+    sample: bool
+    seed: int
+    rule: _rules.TermFunction | None
 
 
 @contextmanager
@@ -56,20 +62,14 @@ def long_call(
 
 
 def _translate(given: Mapping[str, Any]) -> _core.Options:
-    options = _core.Options()
-    options.threshold = _checks.real("threshold", given.get("threshold", 0.0))
+    options = _rules.limits(given)
     picture = given.get("picture", "heisenberg")
     if picture not in ("heisenberg", "schrodinger"):
         raise ValueError(f'picture must be "heisenberg" or "schrodinger", not {picture!r}')
     options.schrodinger = picture == "schrodinger"
-    reorder = given.get("reorder", True)
-    if reorder not in (True, False):
-        raise _checks.wrong_type("reorder", "True or False", reorder)
-    options.reorder = bool(reorder)
+    options.reorder = _checks.flag("reorder", given.get("reorder", True))
     threads = _checks.optional_count("threads", given.get("threads"), 1)
     options.threads = threads and min(threads, 2**31 - 1)
-    options.max_weight = _checks.whole("max_weight", given.get("max_weight"))
-    options.max_terms = _checks.whole("max_terms", given.get("max_terms"), 1)
     options.max_memory = _bytes(given.get("max_memory"))
     if given.get("checkpoint") is not None:
         options.checkpoint = _checks.path("checkpoint", given["checkpoint"])

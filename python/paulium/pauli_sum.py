@@ -5,17 +5,19 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paulium import _checks, _core
+from paulium import _checks, _core, _rules
 from paulium._labels import Label, ParsedLabel, label_of, raw_string
 from paulium._printing import format_terms, html_table, largest_terms, prints_dense
 from paulium.interop import operator_objects
 from paulium.ranks import as_comm, together
 from paulium.states import StateLike, as_state, is_big
+from paulium.stats import Stats, figures
 
 SumLike: TypeAlias = "PauliSum | Label | Mapping[Any, complex] | Iterable[tuple[Label, complex]]"
 
@@ -201,9 +203,13 @@ class PauliSum:
         with together(self._raw.comm):
             return _checks.simplest(self._raw.overlap(as_sum(other)._raw))
 
-    def weight_distribution(self) -> NDArray[np.float64]:
-        """The share of the squared norm at each weight, from 0 to `num_qubits`."""
-        return np.array(self._raw.weight_distribution())
+    def weight_distribution(self, weight: str = "pauli") -> NDArray[np.float64]:
+        """The share of the squared norm at each weight, from 0 to `num_qubits`.
+
+        `weight` is as for `pm.propagate`. Majorana weights go up to twice that.
+        """
+        with together(self._raw.comm):
+            return np.array(self._raw.weight_distribution(_rules.weight_kind(weight)))
 
     def site_weights(self) -> NDArray[np.float64]:
         """Row q has the shares of the squared norm with I, X, Y and Z on qubit q."""
@@ -231,6 +237,28 @@ class PauliSum:
         """The sum with conjugate coefficients."""
         return self._wrap(self._raw.adjoint())
 
+    @property
+    def real(self) -> PauliSum:
+        """With the real parts of the coefficients: the Hermitian part."""
+        return self._wrap(self._raw.real())
+
+    @property
+    def imag(self) -> PauliSum:
+        """With their imaginary parts: the rest, over i."""
+        return self._wrap(self._raw.imag())
+
+    def map(self, function: _rules.TermFunction) -> PauliSum:
+        """The sum with the coefficients `function(x, z, c)`. A zero drops a term.
+
+        The function gets arrays as from `to_arrays`, for one block of this rank's terms at a time,
+        in no order.
+
+        >>> PauliSum("X0 + 2 Z1").map(lambda x, z, c: c * (x[:, 0] == 0))
+        PauliSum('2 Z1')
+        """
+        with together(self._raw.comm):
+            return self._wrap(self._raw.map(_rules.checked_function("function", function)))
+
     def tensor(self, other: SumLike) -> PauliSum:
         """The Kronecker product. The other's qubits follow this one's."""
         with together(self._raw.comm):
@@ -243,16 +271,56 @@ class PauliSum:
             listed = [min(_checks.count("keep", qubit), 2**32 - 1) for qubit in qubits]
             return self._wrap(self._raw.partial_trace(listed))
 
+    @overload
     def truncate(
-        self, threshold: float = 0.0, max_weight: int | None = None, max_terms: int | None = None
-    ) -> PauliSum:
-        """Drop terms under `threshold` or over `max_weight`, then keep the `max_terms` largest."""
+        self,
+        threshold: float = ...,
+        max_weight: int | None = ...,
+        max_terms: int | None = ...,
+        *,
+        weight: str = ...,
+        weight_decay: float = ...,
+        max_error: float | None = ...,
+        report: Literal[False] = ...,
+    ) -> PauliSum: ...
+
+    @overload
+    def truncate(
+        self,
+        threshold: float = ...,
+        max_weight: int | None = ...,
+        max_terms: int | None = ...,
+        *,
+        weight: str = ...,
+        weight_decay: float = ...,
+        max_error: float | None = ...,
+        report: Literal[True],
+    ) -> Result: ...
+
+    def truncate(
+        self,
+        threshold: float = 0.0,
+        max_weight: int | None = None,
+        max_terms: int | None = None,
+        *,
+        weight: str = "pauli",
+        weight_decay: float = 1.0,
+        max_error: float | None = None,
+        report: bool = False,
+    ) -> PauliSum | Result:
+        """Drop small and heavy terms, keep the `max_terms` largest, then spend `max_error`.
+
+        The options are those of `pm.propagate`. It returns the new sum. With `report` it returns a
+        `Result`, which also has the error figures.
+
+        >>> PauliSum("X0 + 0.25 Y0 + 0.125 Z0").truncate(max_error=0.3, report=True).error_bound
+        0.125
+        """
+        given = locals()
         with together(self._raw.comm):
-            limits = _core.Options()
-            limits.threshold = _checks.real("threshold", threshold)
-            limits.max_weight = _checks.whole("max_weight", max_weight)
-            limits.max_terms = _checks.whole("max_terms", max_terms)
-            return self._wrap(self._raw.truncate(limits))
+            outcome, kept = self._raw.truncate(_rules.limits(given, fewest_terms=0))
+        result = Result(self._wrap(kept), **figures(outcome))
+        return result if report else result.operator
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file for `pm.load`. It replaces an old one only once it is whole.
@@ -261,6 +329,10 @@ class PauliSum:
         """
         with together(self._raw.comm):
             self._raw.save(_checks.path("path", path))
+
+    def local(self) -> PauliSum:
+        """This rank's part, as an ordinary sum. It is not collective."""
+        return self._wrap(self._raw.local())
 
     def gather(self) -> PauliSum:
         """The whole sum, on every rank. Collective."""
@@ -302,7 +374,7 @@ class PauliSum:
         with together(self._raw.comm):
             if isinstance(other, np.ndarray):
                 raise TypeError("@ takes two operators: use apply for a vector")
-            return self._wrap(_core.multiply(self._raw, as_sum(other)._raw, _core.Options()))
+            return self._wrap(_core.multiply(self._raw, as_sum(other)._raw, _core.Options())[1])
 
     def __rmatmul__(self, other: SumLike) -> PauliSum:
         with together(self._raw.comm):
@@ -351,6 +423,22 @@ class PauliSum:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle_v1, (*self.to_arrays(), self.num_qubits, self._raw.fixed)
+
+
+@dataclass(frozen=True)
+class Result:
+    """An operator, with what truncation cost.
+
+    Attributes:
+        error_bound: The sum of |c| over all that was dropped. In the Heisenberg picture it bounds
+            the error of any expectation value.
+        discarded_norm: The root of the sum of |c|^2 over all that was dropped: an estimate.
+    """
+
+    operator: PauliSum
+    error_bound: float
+    discarded_norm: float
+    stats: Stats
 
 
 class DivisionByZero(ValueError, ZeroDivisionError):  # noqa: N818

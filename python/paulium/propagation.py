@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from paulium import _checks, _core
+from paulium._rules import TermFunction
 from paulium.circuit import Circuit
 from paulium.options import Options, long_call
 from paulium.parameters import values_by_name
@@ -23,10 +24,10 @@ from paulium.results import (
     Gradient,
     Result,
     Series,
-    figures,
     simplest_array,
 )
 from paulium.states import StabilizerState, StateLike, StateVector, as_state
+from paulium.stats import figures
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -48,6 +49,12 @@ def propagate(
     checkpoint: str | os.PathLike[str] | None = None,
     checkpoint_every: float = 600.0,
     max_seconds: float | None = None,
+    weight: str = "pauli",
+    weight_decay: float = 1.0,
+    max_error: float | None = None,
+    sample: bool = False,
+    seed: int = 0,
+    rule: TermFunction | None = None,
 ) -> Result:
     """Push an operator through a circuit. The result's `operator` is the evolved one.
 
@@ -55,7 +62,7 @@ def propagate(
         op: A `PauliSum`, or anything that makes one.
         circuit: The gates.
         threshold: On the input and after each gate, terms with |c| below this are dropped.
-        max_weight: Likewise, strings with more letters other than I than this are dropped.
+        max_weight: Likewise, strings whose `weight` is above this are dropped.
         max_terms: After each stage, keep the largest terms: at most this many over all ranks.
         max_memory: Bytes by which each process may grow, as a number or as "4GB". The run raises
             its threshold to stay inside, warns, and sets `stats.memory_limited`.
@@ -70,6 +77,17 @@ def propagate(
             of threads and ranks.
         checkpoint_every: Seconds between saves.
         max_seconds: After this long, finish the stage, save, and raise `pm.Checkpointed`.
+        weight: What `max_weight` and `weight_decay` count. "pauli": letters other than I. "xy": X
+            and Y letters. "majorana": Majorana operators, with qubit q as mode q; gates then keep
+            their written order.
+        weight_decay: In (0, 1]. A term is dropped when |c| * weight_decay**weight < threshold.
+        max_error: Between stages, drop the smallest terms that `error_bound` can take while it
+            stays within this.
+        sample: A term under the threshold t survives with probability (|c| / t)**2, at size t. That
+            keeps the mean of each |c|**2, but not of c: expectation values come out wrong.
+        seed: Of the sampling.
+        rule: A function `(x, z, c) -> c`, as for `PauliSum.map`, that is called after each stage.
+            Every change counts in the error figures.
 
     Raises:
         MemoryError: The sum has outgrown the memory. The process can go on.
@@ -164,7 +182,10 @@ def time_series(
             None if callback is None else functools.partial(_watch, callback),
             raw,
         )
-    return Series._of(found, range(count + 1), len(others), state is not None, figures(found))
+    biased = raw.sample and others and found.error_bound[-1] > 0
+    doubt = "overlaps are linear in the coefficients, so sampling biases them" if biased else ""
+    fields = figures(found, doubt=doubt)
+    return Series._of(found, range(count + 1), len(others), state is not None, fields)
 
 
 def _watch(callback: Callable[[int, PauliSum], object], t: int, raw: _core.PauliSum) -> None:
@@ -173,7 +194,7 @@ def _watch(callback: Callable[[int, PauliSum], object], t: int, raw: _core.Pauli
     if isinstance(returned, PauliSum) and returned._raw is not raw:
         raise TypeError(
             "callback returned an operator, but the run would not go on from it: to apply a rule "
-            "of your own, change the operator between calls of propagate"
+            "of your own, pass it as rule, or change the operator between calls of propagate"
         )
 
 
@@ -222,11 +243,8 @@ def converge(
     >>> round(result.value, 6), result.uncertainty < 1e-11, result.settled
     (0.955336, True, True)
     """
-    if "threshold" in options:
-        raise TypeError("converge takes thresholds, a list, and no threshold option")
     with long_call(options, op) as raw:
-        listed = list(thresholds) if isinstance(thresholds, Iterable) else thresholds
-        ladder = [_checks.real("a threshold", t) for t in _checks.array("thresholds", listed, 1)]
+        ladder = ladder_of("converge", thresholds, options)
         found = _core.converge(as_sum(op)._raw, raw_circuit(circuit), ladder, as_state(state), raw)
     doubt = "the values have not settled: add lower thresholds before trusting the last"
     return Convergence(
@@ -237,6 +255,13 @@ def converge(
         found.settled,
         **figures(found, doubt="" if found.settled else doubt),
     )
+
+
+def ladder_of(call: str, thresholds: ArrayLike, options: Mapping[str, Any]) -> list[float]:
+    if "threshold" in options:
+        raise TypeError(f"{call} takes thresholds, a list, and no threshold option")
+    listed = list(thresholds) if isinstance(thresholds, Iterable) else thresholds
+    return [_checks.real("a threshold", t) for t in _checks.array("thresholds", listed, 1)]
 
 
 def _listed(name: str, items: Any, single: Any) -> list[Any]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,66 +12,14 @@ from numpy.typing import NDArray
 
 from paulium import _checks, _core, _curves
 from paulium.pauli_sum import PauliSum
+from paulium.pauli_sum import Result as Result  # Pickles look for it here.
+from paulium.stats import Stats as Stats
 
 
 class Checkpointed(Exception):  # noqa: N818
     """The run has saved its state and stopped. The same call goes on from there."""
 
     exit_status = 75
-
-
-@dataclass(frozen=True)
-class Stats:
-    """What a run did.
-
-    Attributes:
-        peak_terms: The most terms between two stages, over all ranks.
-        seconds: Wall time on this rank.
-        stages: Passes over the terms.
-        exchanges: Times that terms changed rank.
-        bytes_sent: Their size, over all ranks.
-        simd: The kernels used: "scalar", "avx2", "avx512" or "neon".
-        threads: On this rank.
-        ranks: That shared the work.
-        resumed_from_gate: How many gates a checkpoint had already done.
-        memory_limited: Whether `max_memory` dropped a term.
-        stalled_seconds: Time spent waiting for exchanged terms, summed over threads and ranks.
-        bytes_awaited: The part of `bytes_sent` that had not arrived when a thread asked for it.
-        imbalance: The terms of the fullest rank over the mean, in the last stage.
-        suggested_threshold: Not 0 if rotations or rates that matter were too small for the
-            threshold to keep their branches. Then it is a threshold to use instead.
-    """
-
-    peak_terms: int
-    seconds: float
-    stages: int
-    exchanges: int
-    bytes_sent: int
-    simd: str
-    threads: int
-    ranks: int
-    resumed_from_gate: int
-    memory_limited: bool
-    stalled_seconds: float
-    bytes_awaited: int
-    imbalance: float
-    suggested_threshold: float = 0.0
-
-
-@dataclass(frozen=True)
-class Result:
-    """An operator, with what truncation cost.
-
-    Attributes:
-        error_bound: The sum of |c| over all that was dropped. In the Heisenberg picture it bounds
-            the error of any expectation value.
-        discarded_norm: The root of the sum of |c|^2 over all that was dropped: an estimate.
-    """
-
-    operator: PauliSum
-    error_bound: float
-    discarded_norm: float
-    stats: Stats
 
 
 @dataclass(frozen=True)
@@ -132,12 +79,7 @@ class Convergence:
     stats: Stats
 
     def __str__(self) -> str:
-        verdict = "" if self.settled else " (not settled)"
-        value = self.value
-        if 0 < self.uncertainty < math.inf:
-            places = 1 - math.floor(math.log10(self.uncertainty))
-            value = _checks.simplest(complex(round(value.real, places), round(value.imag, places)))
-        return f"{value:.8g} ± {self.uncertainty:.2g}{verdict}"
+        return _with_uncertainty(self.value, self.uncertainty, self.settled)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the values against the threshold, with the uncertainty. Returns the axes."""
@@ -150,6 +92,69 @@ class Convergence:
             uncertainty=self.uncertainty,
             settled=self.settled,
         )
+
+
+@dataclass(frozen=True)
+class Echo:
+    """An echo on a ladder of thresholds. The arrays have one entry for each.
+
+    Attributes:
+        values: Over all seeds. NaN where no term was left.
+        standard_error: From the spread over seeds. It does not show the bias of sampling.
+        value: At the lowest threshold.
+        uncertainty: An estimate of how far `value` may be from the true one, from that spread and
+            from the drift along the ladder. It is not a bound.
+        settled: Whether the uncertainty is at most 0.03.
+        error_bound: The largest over the seeds, as is `discarded_norm`. Both count every change
+            that sampling made, so they are large.
+    """
+
+    thresholds: NDArray[np.float64]
+    values: NDArray[Any]
+    standard_error: NDArray[np.float64]
+    value: complex
+    uncertainty: float
+    settled: bool
+    error_bound: NDArray[np.float64]
+    discarded_norm: NDArray[np.float64]
+    stats: Stats
+
+    def __str__(self) -> str:
+        return _with_uncertainty(self.value, self.uncertainty, self.settled)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the values against the threshold, with both kinds of error. Returns the axes."""
+        return _curves.draw_convergence(
+            ax,
+            str(self),
+            thresholds=self.thresholds,
+            values=self.values,
+            value=self.value.real,
+            uncertainty=self.uncertainty,
+            settled=self.settled,
+            spread=self.standard_error,
+        )
+
+
+@dataclass(frozen=True)
+class Otoc:
+    """An out-of-time-order correlator. The error figures are as for `Echo`, at each time.
+
+    Attributes:
+        values: `values[t, q]`, for `letter` on qubit q after t steps.
+        standard_error: From the spread over seeds. It does not show the bias of sampling.
+    """
+
+    letter: str
+    values: NDArray[np.float64]
+    standard_error: NDArray[np.float64]
+    error_bound: NDArray[np.float64]
+    discarded_norm: NDArray[np.float64]
+    stats: Stats
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the light cone: the values by qubit and step. Returns the axes."""
+        return _curves.draw_cone(ax, self.values, f"‖[{self.letter}, O(t)]‖² / ‖O‖²")
 
 
 @dataclass(frozen=True)
@@ -272,39 +277,14 @@ def with_figures(value: complex, fields: dict[str, Any]) -> Any:
     return number
 
 
+def _with_uncertainty(value: complex, uncertainty: float, settled: bool) -> str:
+    if 0 < uncertainty < math.inf:
+        places = 1 - math.floor(math.log10(uncertainty))
+        value = _checks.simplest(complex(round(value.real, places), round(value.imag, places)))
+    return f"{value:.8g} ± {uncertainty:.2g}{'' if settled else ' (not settled)'}"
+
+
 def simplest_array(values: Sequence[Any]) -> NDArray[Any]:
     """Real if no entry has an imaginary part."""
     array = np.array(values, complex)
     return array if array.imag.any() else array.real.copy()
-
-
-def figures(
-    outcome: _core.Outcome | _core.Outcomes, columns: int | None = None, doubt: str = ""
-) -> dict[str, Any]:
-    """The fields that all results share. With `columns`, each entry fills a row.
-
-    It warns of what `stats` shows, in one message with the call's own `doubt`.
-    """
-    stats = Stats(**outcome.stats())
-    if stats.suggested_threshold:
-        advice = (
-            "some rotation angles or rates are too small for the threshold to keep their branches, "
-            "so the result misses their effect: set threshold to "
-            f"{stats.suggested_threshold:.0e} or less"
-        )
-        doubt = f"{doubt}; {advice}" if doubt else advice
-    if doubt:
-        warnings.warn(doubt, stacklevel=3)
-    if stats.memory_limited:
-        warnings.warn("the threshold was raised to stay within max_memory", stacklevel=3)
-
-    def shaped(figure: float | list[float]) -> Any:
-        if isinstance(figure, float):
-            return figure
-        return np.array(figure) if columns is None else np.outer(figure, np.ones(columns))
-
-    return {
-        "error_bound": shaped(outcome.error_bound),
-        "discarded_norm": shaped(outcome.discarded_norm),
-        "stats": stats,
-    }

@@ -15,8 +15,9 @@ from numpy.typing import ArrayLike
 from paulium import _checks, _core
 from paulium.options import Options, long_call
 from paulium.pauli_sum import SumLike, as_sum, raw_sums
-from paulium.results import Lanczos, Moments, Series, Thermal, figures, simplest_array, with_figures
+from paulium.results import Lanczos, Moments, Series, Thermal, simplest_array, with_figures
 from paulium.states import StateLike, as_state
+from paulium.stats import figures
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -33,14 +33,25 @@ void bind_matrices(py::module_& module) {
   });
 }
 
+using Product = PauliSum (*)(const PauliSum&, const PauliSum&, const Options&, Outcome&);
+
+void bind_product(py::module_& module, const char* name, Product product) {
+  module.def(name, [product](const PauliSum& a, const PauliSum& b, const Options& options) {
+    const LongCall call;
+    Outcome dropped;
+    const PauliSum result = product(a, b, options, dropped);
+    return std::pair(dropped, result);
+  });
+}
+
 }  // namespace
 
 void bind_algebra(py::module_& module) {
   using Sums = const std::vector<PauliSum>&;
   bind_matrices(module);
-  module.def("multiply", multiply, Long());
-  module.def("commutator", commutator, Long());
-  module.def("anticommutator", anticommutator, Long());
+  bind_product(module, "multiply", multiply_reporting);
+  bind_product(module, "commutator", commutator_reporting);
+  bind_product(module, "anticommutator", anticommutator_reporting);
   module.def("power", power, Long());
   module.def("group_commuting", group_commuting, Long());
   module.def(

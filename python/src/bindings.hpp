@@ -51,6 +51,9 @@ py::array_t<T> to_numpy(std::vector<T>&& values, const std::vector<std::size_t>&
   return py::array_t<T>(shape, owned->data(), owner);
 }
 
+/// Calls `function(x, z, c)`, which returns the new c. It holds no reference to the function.
+TermFunction term_function(py::handle function);
+
 inline BitOrder bit_order(bool big) { return big ? BitOrder::big : BitOrder::little; }
 
 void bind_errors(py::module_& module);

@@ -11,6 +11,21 @@ Angle angle_of(double constant, const Values& multiples) {
   return angle;
 }
 
+/// In pieces, between which Ctrl-C is heard.
+Circuit joined(const Circuit& first, const Circuit& second) {
+  constexpr std::size_t kPiece = 1 << 16;
+  if (first.size() + second.size() <= kPiece) return first + second;
+  Circuit both(first.num_qubits());
+  both += second.slice(0, 0);
+  for (const Circuit* part : {&first, &second}) {
+    for (std::size_t at = 0; at < part->size(); at += kPiece) {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      both += part->slice(at, std::min(kPiece, part->size() - at));
+    }
+  }
+  return both;
+}
+
 py::list describe_gates(const Circuit& circuit) {
   py::list gates;
   for (const Gate& gate : circuit.gates()) {
@@ -54,7 +69,7 @@ void bind_circuits(py::module_& module) {
       .def("parameters", &Circuit::parameters)
       .def("bind", &Circuit::bind)
       .def("extend", [](Circuit& circuit, const Circuit& more) { circuit += more; })
-      .def("plus", [](const Circuit& a, const Circuit& b) { return a + b; })
+      .def("plus", joined)
       // By value: another Python thread could append to the circuit once the GIL is free.
       // NOLINTBEGIN(performance-unnecessary-value-param)
       .def("repeated",

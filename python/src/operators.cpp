@@ -100,7 +100,21 @@ void bind_operators(py::module_& module) {
       .def("adjoint", &PauliSum::adjoint, Long())
       .def("tensor", &PauliSum::tensor, Long())
       .def("partial_trace", &PauliSum::partial_trace, Long())
-      .def("truncate", &PauliSum::truncate, Long())
+      .def("real", &PauliSum::real, Long())
+      .def("imag", &PauliSum::imag, Long())
+      .def("map",
+           [](Sum a, const py::function& function) {
+             return long_call([&] { return a.map(term_function(function)); });
+           })
+      .def(
+          "truncate",
+          [](Sum a, const Options& limits) {
+            Outcome dropped;
+            PauliSum kept = a.truncate_reporting(limits, dropped);
+            return std::pair(dropped, kept);
+          },
+          Long())
+      .def("local", &PauliSum::local, Long())
       .def("gather", &PauliSum::gather, Long())
       .def("distribute", &PauliSum::distribute, Long())
       .def(

@@ -22,7 +22,8 @@ py::dict stats_of(const Figures& outcome) {
       "threads"_a = stats.threads, "ranks"_a = stats.ranks,
       "resumed_from_gate"_a = stats.resumed_from_gate, "memory_limited"_a = stats.memory_limited,
       "stalled_seconds"_a = stats.stalled_seconds, "bytes_awaited"_a = stats.bytes_awaited,
-      "imbalance"_a = stats.imbalance, "suggested_threshold"_a = stats.suggested_threshold);
+      "imbalance"_a = stats.imbalance, "suggested_threshold"_a = stats.suggested_threshold,
+      "over_budget"_a = stats.over_budget);
 }
 
 template <class Figures>
@@ -35,7 +36,24 @@ void bind_figures(py::module_& module, const char* name) {
 
 }  // namespace
 
+TermFunction term_function(py::handle function) {
+  return [function](const TermBlock& block) {
+    call_python([&] {
+      const std::size_t terms = block.coefficients.size();
+      const std::vector<std::size_t> shape{terms, block.words};
+      const Input<Complex> result(function(
+          py::array_t<Word>(shape, block.x.data()), py::array_t<Word>(shape, block.z.data()),
+          py::array_t<Complex>(std::vector{terms}, block.coefficients.data())));
+      std::copy_n(result.data(), terms, block.coefficients.begin());
+    });
+  };
+}
+
 void bind_options(py::module_& module) {
+  py::enum_<Weight>(module, "Weight")
+      .value("pauli", Weight::pauli)
+      .value("xy", Weight::xy)
+      .value("majorana", Weight::majorana);
   py::class_<Options>(module, "Options")
       .def(py::init([] { return Options{.checkpoint_token = wrap_up.get_token()}; }))
       .def_readwrite("threshold", &Options::threshold)
@@ -54,6 +72,16 @@ void bind_options(py::module_& module) {
       .def_readwrite("reorder", &Options::reorder)
       .def_readwrite("threads", &Options::threads)
       .def_readwrite("comm", &Options::comm)
+      .def_readwrite("weight", &Options::weight)
+      .def_readwrite("weight_decay", &Options::weight_decay)
+      .def_readwrite("max_error", &Options::max_error)
+      .def_readwrite("sample", &Options::sample)
+      .def_readwrite("seed", &Options::seed)
+      .def_readwrite("rule_name", &Options::rule_name)
+      .def(
+          "set_rule",
+          [](Options& options, const py::function& rule) { options.rule = term_function(rule); },
+          py::keep_alive<1, 2>())
       .def("set_progress", set_progress, py::keep_alive<1, 2>());
   module.def("request_checkpoint", [] { wrap_up.request_stop(); });
   module.def("thread_count", thread_count);

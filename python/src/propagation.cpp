@@ -55,6 +55,25 @@ void bind_propagation(py::module_& module) {
                 const State& state, const Options& options) {
                return long_call([&] { return converge(op, circuit, thresholds, state, options); });
              });
+
+  py::class_<Echo, Outcomes>(module, "Echo")
+      .def_readonly("values", &Echo::values)
+      .def_readonly("standard_error", &Echo::standard_error)
+      .def_readonly("value", &Echo::value)
+      .def_readonly("uncertainty", &Echo::uncertainty)
+      .def_readonly("settled", &Echo::settled);
+  module.def(
+      "echo", [](const PauliSum& op, Circuit circuit, Circuit kick,
+                 const std::vector<double>& thresholds, std::size_t seeds, const Options& options) {
+        return long_call([&] { return echo(op, circuit, kick, thresholds, seeds, options); });
+      });
+  py::class_<Otoc, Outcomes>(module, "Otoc")
+      .def_readonly("values", &Otoc::values)
+      .def_readonly("standard_error", &Otoc::standard_error);
+  module.def("otoc", [](const PauliSum& op, Circuit step, std::size_t steps,
+                        std::string_view letter, std::size_t seeds, const Options& options) {
+    return long_call([&] { return otoc(op, step, steps, PauliString(letter)[0], seeds, options); });
+  });
 }
 // NOLINTEND(performance-unnecessary-value-param)
 

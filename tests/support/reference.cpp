@@ -6,6 +6,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "rules/sampler.hpp"
+#include "simd/scalar_lanes.hpp"
 #include "storage/size_switches.hpp"
 #include "support/dense.hpp"
 
@@ -114,13 +116,37 @@ std::vector<Dense> kraus_matrices(const Gate& gate) {
   return matrices;
 }
 
-void truncate(Reference& state, const Options& options, const ExtraRule& rule) {
+double chance_for(const std::string& label, Word seed, std::size_t gates) {
+  const auto layout = engine::Layout::identity(label.size());
+  std::vector<Word> row(layout.words());
+  layout.pack(PauliString(label), row.data());
+  const engine::Sampler sampler(seed, layout);
+  using Words = engine::WordLanes<engine::ScalarLanes>::Words;
+  return engine::Sampler::draw<engine::ScalarLanes>(Words{sampler.hash(row.data(), row.size())},
+                                                    sampler.key(gates));
+}
+
+void damp(LabelledTerms& terms, const Gate& gate) {
+  const std::vector<double>& numbers = gate.channel->probabilities();
+  for (auto& [label, value] : terms) {
+    const auto weight = static_cast<double>(reference_weight(label, Weight::pauli));
+    if (weight > numbers[1]) value *= std::exp(-numbers[0] * (weight - numbers[1]));
+  }
+}
+
+void truncate(Reference& state, const Options& options, const ExtraRule& rule, std::size_t gates) {
   for (auto& [label, value] : state.terms) {
     const double size = std::abs(value);
-    const std::size_t weight = label.size() - std::count(label.begin(), label.end(), 'I');
+    const std::size_t weight = reference_weight(label, options.weight);
+    const double share = size * std::pow(options.weight_decay, weight) / options.threshold;
     double factor = 0;
-    if (size > 0 && size >= options.threshold && weight <= options.max_weight.value_or(SIZE_MAX))
-      factor = rule ? rule(label, size) : 1;
+    if (size > 0 && weight <= options.max_weight.value_or(SIZE_MAX)) {
+      if (share >= (options.sample ? 1 - 1e-13 : 1)) {
+        factor = rule ? rule(label, size) : 1;
+      } else if (options.sample && chance_for(label, options.seed, gates) < share * share) {
+        factor = 1 / share;
+      }
+    }
     state.error_bound += std::abs(1 - factor) * size;
     state.discarded_squares += std::pow((1 - factor) * size, 2);
     value *= factor;
@@ -129,6 +155,21 @@ void truncate(Reference& state, const Options& options, const ExtraRule& rule) {
 }
 
 }  // namespace
+
+std::size_t reference_weight(std::string label, Weight weight) {
+  const auto count = [&](char letter) { return std::count(label.begin(), label.end(), letter); };
+  if (weight != Weight::majorana)
+    return count('X') + count('Y') + (weight == Weight::pauli ? count('Z') : 0);
+  // Divides by Majorana operators, from the highest mode down, until the identity is left.
+  std::size_t operators = 0;
+  for (std::size_t q = label.size(); q-- > 0;) {
+    if (label[q] == 'I') continue;
+    operators += label[q] == 'Z' ? 2 : 1;
+    for (std::size_t below = 0; below < q && label[q] != 'Z'; ++below)
+      label[below] = times('Z', label[below]).first;
+  }
+  return operators;
+}
 
 LabelledTerms labelled(const PauliSum& sum, std::size_t qubits) {
   LabelledTerms terms;
@@ -144,19 +185,21 @@ Reference reference_propagate(const PauliSum& op, const Circuit& circuit, const 
                               const ExtraRule& rule) {
   const bool heisenberg = options.picture == Picture::heisenberg;
   Reference state{labelled(op, circuit.num_qubits())};
-  truncate(state, options, rule);
+  truncate(state, options, rule, 0);
   for (std::size_t k = 0; k < circuit.size(); ++k) {
     const Gate& gate = circuit.gates()[heisenberg ? circuit.size() - 1 - k : k];
     if (gate.kind == GateKind::rotation) {
       state.terms = rotate(state.terms, gate, heisenberg);
     } else if (gate.kind == GateKind::pauli_error) {
       state.terms = flip(state.terms, gate);
+    } else if (gate.kind == GateKind::damp_weight) {
+      damp(state.terms, gate);
     } else {
       std::vector<Dense> matrices = kraus_matrices(gate);
       for (Dense& matrix : matrices) matrix = heisenberg ? matrix : dagger(matrix);
       state.terms = transform(state.terms, gate.qubits, matrices);
     }
-    truncate(state, options, rule);
+    truncate(state, options, rule, k + 1);
   }
   return state;
 }

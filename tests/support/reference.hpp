@@ -22,8 +22,10 @@ struct Reference {
 };
 
 LabelledTerms labelled(const PauliSum& sum, std::size_t qubits);
+std::size_t reference_weight(std::string label, Weight weight);
 /// A factor for each term that the options keep, from its label and size.
 using ExtraRule = std::function<double(const std::string& label, double size)>;
+/// It shares only the random numbers of sampling. Those agree if the engine holds no Clifford back.
 Reference reference_propagate(const PauliSum& op, const Circuit& circuit, const Options& options,
                               const ExtraRule& rule = {});
 /// ab + sign ba, term by term.

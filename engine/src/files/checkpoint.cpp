@@ -61,6 +61,7 @@ std::optional<Archive> Checkpoint::resume() {
                      run_.stats.stages);
   if (run_.comm().rank() == 0) truncation_.dropped.add({sum, restored_norm(norm)});
   truncation_.raise_threshold(threshold);
+  run_.stats.over_budget = sum > run_.options().max_error.value_or(INFINITY);
   return archive;
 }
 

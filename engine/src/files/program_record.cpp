@@ -104,6 +104,8 @@ void put_program(Record& record, std::span<const Operation> operations) {
       put_noise(record, *operation.noise);
     } else if (operation.local) {
       put_local(record, *operation.local);
+    } else if (operation.damping) {
+      record.put(operation.damping->gamma, operation.damping->above);
     } else {
       record.put(operation.cos, operation.sin);
       put_string(record, operation.generator);
@@ -129,6 +131,10 @@ Operations get_program(Record& record) {
       operation.noise = get_noise(record);
     } else if (operation.kind == Operation::Kind::local) {
       operation.local = get_local(record);
+    } else if (operation.kind == Operation::Kind::damping) {
+      auto damping = std::make_shared<Damping>();
+      record.get(damping->gamma, damping->above);
+      operation.damping = std::move(damping);
     } else {
       Record::refuse();
     }

@@ -73,7 +73,8 @@ class BlockKernel {
       multiply<64>(map);
     }
     const auto retain_terms = [&](auto keep) { retain(keep); };
-    if (step.is_judged_by(sink_.rule)) judge_terms<N>(sink_, strings_.words(), retain_terms);
+    if (step.is_judged_by(sink_.rule))
+      judge_terms<N>(sink_, strings_.words(), stage_.earlier_gates + step.gates, retain_terms);
     if (step.kind == Operation::Kind::noise || !size_switches.large_term_table.reached_by(count_))
       return;
     pause_between_steps<N>(

@@ -78,6 +78,40 @@ class CommutingKernel {
       value *= step.cos;
       cut(&value);
     }
+    return write_single(row, value, cut);
+  }
+
+  /// The same under floors that read sizes.
+  [[gnu::noinline]] bool shrink_single_to_floors(const Word* row, Index steps) {
+    const StringTests& tests = sink_.rule.tests();
+    const double floor = tests.floor_of(row, strings_.words());
+    const Word hash = tests.samples ? tests.sampler.hash(row, strings_.words()) : 0;
+    Temporary<K> string(space_.scratch.data());
+    double value = as_double(row[strings_.words()]);
+    Cut<N> cut(sink_.rule);
+    for (Index k = 0; k < steps && value != 0; ++k) {
+      const Step& step = stage_.steps[active_[k]];
+      const Word gates = stage_.earlier_gates + step.gates;
+      double child = step.sin * value;
+      if (!tests.samples && __builtin_fabs(child) < floor * tests.least_share(step.weight_change)) {
+        cut.count(__builtin_fabs(child));
+      } else {
+        strings_.combine(row, stage_.generator(active_[k]), string);
+        if (cut(&child) != 0 && cut.judge(string, strings_.words(), &child, gates)) return false;
+      }
+      value *= step.cos;
+      cut(&value);
+      const auto hashes = [&] { return WordLanes<ScalarLanes>::Words{hash}; };
+      if (tests.samples) {
+        cut.sample(&value, floor, hashes, tests.sampler.key(gates));
+      } else {
+        cut(&value, floor);
+      }
+    }
+    return write_single(row, value, cut);
+  }
+
+  PAULIUM_INLINE bool write_single(const Word* row, double value, const Cut<N>& cut) {
     cut.add_to(sink_.tally);
     strings_.copy(row, cursor_.next());
     cursor_.next()[strings_.words()] = as_word(value);
@@ -112,8 +146,10 @@ class CommutingKernel {
     if (stage_.drops_doomed_cosets && drop_if_doomed(rows, count, steps)) return;
 
     if constexpr (N == Numbers::real) {
-      if (count == 1 && stage_.noises.empty() && !sink_.rule.judges_sizes() &&
-          shrink_single(rows[0], steps))
+      if (count == 1 && stage_.noises.empty() &&
+          (!sink_.rule.judges_sizes()
+               ? shrink_single(rows[0], steps)
+               : !sink_.rule.has_judge() && shrink_single_to_floors(rows[0], steps)))
         return;
     }
     coset_.choose_lanes(active_, steps, rows, count);
@@ -129,7 +165,9 @@ class CommutingKernel {
       } else {
         coset_.rotate(active_[k]);
       }
-      if (step.is_judged_by(sink_.rule)) judge_terms<N>(sink_, strings_.words(), retain);
+      if (coset_.tiles() == 0) return;
+      if (sink_.rule.has_judge() && step.is_judged_by(sink_.rule))
+        judge_terms<N>(sink_, strings_.words(), stage_.earlier_gates + step.gates, retain);
       if (frozen != nullptr) {
         const Word* before = std::exchange(frozen, frozen + strings_.words());
         if (strings_.difference(before, frozen) != 0) {

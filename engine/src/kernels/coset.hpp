@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/string_table.hpp"
+#include "kernels/floors.hpp"
 #include "kernels/tiles.hpp"
 #include "storage/size_switches.hpp"
 
@@ -27,7 +27,8 @@ class Coset {
         sink_(sink),
         space_(space),
         strings_(stage.words),
-        table_(strings_, space_.strings, 4) {}
+        table_(strings_, space_.strings, 4),
+        floors_(strings_, space_, sink) {}
 
   Index tiles() const { return table_.end() - 1; }
 
@@ -59,6 +60,7 @@ class Coset {
 
   void load(const Word* const* rows, Index count) {
     table_.reset(count);
+    floors_.forget();
     auto table = table_;
     double* const values = space_.values.reserve((std::size_t{count} + 2) * Math::kDoubles);
     Math::clear(values);
@@ -105,6 +107,7 @@ class Coset {
 
     Math math(step, distance, pattern, sink_.rule, stage_.derivative_grid,
               N == Numbers::backward ? space_.derivatives + std::size_t{index} * kLanes : nullptr);
+    Index born = 0;
     if (strings_.difference(shift, offset(0)) == 0) {
       const auto table = table_;
       double* const values = space_.values.data();
@@ -112,9 +115,10 @@ class Coset {
         math.rotate_within(values + tile * Math::kDoubles, tile_sign(table[tile]));
       }
     } else {
-      rotate_across(math, shift, tile_sign);
+      born = rotate_across(step, math, shift, tile_sign);
     }
     math.count_dropped(sink_.tally);
+    end_step(step, shift, born);
   }
 
   void apply_noise(Index index) {
@@ -137,6 +141,7 @@ class Coset {
       math.apply_noise(space_.values.data() + tile * Math::kDoubles, factors[base]);
     }
     math.count_dropped(sink_.tally);
+    end_step(stage_.steps[index], nullptr, 0);
   }
 
   /// Zeroes the terms for which `keep(string, value)` is false, and forgets empty tiles. It may
@@ -160,6 +165,7 @@ class Coset {
       }
       return any;
     });
+    floors_.forget();
   }
 
   void write(RowCursor& cursor) {
@@ -245,9 +251,12 @@ class Coset {
     }
   }
 
+  /// Returns the number of new tiles. They follow the table's, and the workspace's `indices` lists
+  /// their parents.
   template <class TileSign>
-  PAULIUM_INLINE void rotate_across(Math& math, const Word* shift, TileSign tile_sign) {
-    auto table = table_;
+  PAULIUM_INLINE Index rotate_across(const Step& step, Math& math, const Word* shift,
+                                     TileSign tile_sign) {
+    const auto table = table_;
     const Index end = table.end();
     Pair* const pairs = space_.pairs.reserve(end);
     Index* const lone = space_.indices.reserve(end);
@@ -272,21 +281,78 @@ class Coset {
     }
     // Tile 0 is all zeros, and stands in for a partner that is absent.
     Index born = 0;
+    const bool decays = sink_.rule.decays();
+    if (decays) floors_.update(table_, offset(0), 0);
+    const typename Simd::Batch share(decays ? sink_.rule.tests().least_share(step.weight_change)
+                                            : 0);
     for (Index k = 0; k < alone; ++k) {
       const Index first = lone[k];
-      if (math.shrink(tile(first))) continue;
+      const auto keeps = [&](unsigned at, typename Simd::Batch size) {
+        return __builtin_expect(decays, false) ? floors_.reach(first, at, size, share) : ~0U;
+      };
+      if (math.shrink(tile(first), keeps)) continue;
       lone[born] = first;
       born += static_cast<Index>(
           math.rotate_pair(tile(first), tile(0), tile(end + born), tile_sign(table[first])));
     }
-    if (born == 0) return;
+    return born;
+  }
 
+  /// Applies the floors, and adds the new tiles: their parents' bases times `shift`.
+  PAULIUM_INLINE void end_step(const Step& step, const Word* shift, Index born) {
+    if (step.is_judged_by(sink_.rule) && !sink_.rule.has_judge()) {
+      Temporary<K> copy(scratch(3));
+      if (born > 0) strings_.copy(shift, copy);
+      return apply_floors(step, copy, born);
+    }
+    if (born == 0) return;
+    auto table = table_;
     table.reserve(born);
+    const Index* const parents = space_.indices.data();
+    Temporary<K> base(scratch(2));
     for (Index k = 0; k < born; ++k) {
-      strings_.combine(table[lone[k]], shift, partner);
-      table.add(partner);
+      strings_.combine(table[parents[k]], shift, base);
+      table.add(base);
     }
     table_ = table;
+  }
+
+  [[gnu::noinline]] void apply_floors(const Step& step, const Word* shift, Index born) {
+    floors_.update(table_, offset(0), born);
+    const bool samples = sink_.rule.tests().samples;
+    const Word key = sink_.rule.tests().sampler.key(stage_.earlier_gates + step.gates);
+    double* const values = space_.values.data();
+    const auto tile = [=](Index number) { return values + number * Math::kDoubles; };
+    Cut<N, Simd> cut(sink_.rule);
+    const Index end = table_.end();
+    Index empty = 0;
+    for (Index number = 1; number < end; ++number) {
+      empty +=
+          static_cast<Index>(!floors_.judge(cut, tile(number), tile(number), number, samples, key));
+    }
+    Index* const parents = space_.indices.data();
+    Temporary<K> base(scratch(2));
+    Index kept = 0;
+    for (Index k = 0; k < born; ++k) {
+      strings_.combine(table_[parents[kept] = parents[k]], shift, base);
+      floors_.note(end + kept, base);
+      kept += static_cast<Index>(
+          floors_.judge(cut, tile(end + k), tile(end + kept), end + kept, samples, key));
+    }
+    cut.add_to(sink_.tally);
+    table_.reserve(kept);
+    for (Index k = 0; k < kept; ++k) {
+      strings_.combine(table_[parents[k]], shift, base);
+      table_.add(base);
+    }
+    if (2 * empty > table_.end()) {
+      table_.filter([&](Index from, Index to) {
+        Math::copy(tile(from), tile(to));
+        floors_.move(from, to);
+        return Math::nonzero_lanes(tile(to)) != 0;
+      });
+    }
+    floors_.set_known(table_.end());
   }
 
   const Stage& stage_;
@@ -294,6 +360,7 @@ class Coset {
   Workspace& space_;
   Strings<K> strings_;
   StringTable<Simd, K> table_;
+  TileFloors<Simd, K, N> floors_;
   Lanes lanes_;
   /// The lane bits that change the parity of the number of Y's.
   unsigned y_pattern_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/arithmetic.hpp"
+#include "kernels/floors.hpp"
 #include "kernels/grouping.hpp"
 #include "kernels/presence.hpp"
 #include "kernels/row_kernels.hpp"
@@ -25,6 +26,7 @@ class MixedKernel {
         strings_(stage.words),
         table_(strings_, space_.strings, 4),
         presence_(strings_, space_),
+        floors_(strings_, space_, sink),
         cursor_(sink) {}
 
   void run(Bucket bucket) {
@@ -66,6 +68,7 @@ class MixedKernel {
     for (unsigned v = 0; v < C; ++v) values[v] = 0;
     emptied_ = 0;
     presence_.forget();
+    floors_.forget();
   }
 
   PAULIUM_INLINE void load(const Word* row) {
@@ -83,8 +86,14 @@ class MixedKernel {
       transfer(index);
     }
     const auto retain_terms = [&](auto keep) { retain(keep); };
-    // A rule that does not read sizes has seen the new strings, and has kept the others before.
-    if (sink_.rule.judges_sizes()) judge_terms<N>(sink_, strings_.words(), retain_terms);
+    const Word gates = stage_.earlier_gates + step.gates;
+    // Floors have seen the new strings. Unless they read sizes, they have kept the others before.
+    if (sink_.rule.has_judge()) {
+      if (step.is_judged_by(sink_.rule))
+        judge_terms<N>(sink_, strings_.words(), gates, retain_terms);
+    } else if (sink_.rule.judges_sizes()) {
+      emptied_ = floors_.judge_all(table_, gates);
+    }
     if (3 * emptied_ > table_.end() + 16) retain([](const Word*, double*) { return true; });
     if (!size_switches.large_term_table.reached_by(table_.end())) return;
     pause_between_steps<N>(sink_, table_.bytes() + table_.end() * (C + 1) * sizeof(double),
@@ -151,8 +160,10 @@ class MixedKernel {
     }
     cut.add_to(sink_.tally);
     emptied_ += emptied;
-    if (step.is_judged_by(sink_.rule) && !sink_.rule.judges_sizes())
-      born = judge_children(born, generator);
+    if (step.is_judged_by(sink_.rule) && !sink_.rule.has_judge()) {
+      born =
+          floors_.judge_children(table_, generator, pairs, born, stage_.earlier_gates + step.gates);
+    }
 
     table_.reserve(born);
     Temporary<K> child(scratch(1));
@@ -160,23 +171,6 @@ class MixedKernel {
       strings_.combine(table_[pairs[k].first], generator, child);
       table_.add(child);
     }
-  }
-
-  /// Before they enter the table. Returns how many are kept.
-  Index judge_children(Index count, const Word* generator) {
-    Pair* const pairs = space_.pairs.data();
-    double* const values = space_.values.data() + std::size_t{table_.end()} * C;
-    Temporary<K> child(scratch(1));
-    Cut<N> cut(sink_.rule);
-    Index kept = 0;
-    for (Index k = 0; k < count; ++k) {
-      strings_.combine(table_[pairs[k].first], generator, child);
-      pairs[kept] = pairs[k];
-      for (unsigned v = 0; v < C; ++v) values[kept * C + v] = values[k * C + v];
-      kept += static_cast<Index>(cut.judge(child, strings_.words(), values + kept * C));
-    }
-    cut.add_to(sink_.tally);
-    return kept;
   }
 
   /// A bit for each of up to 64 strings that has an odd overlap with `swapped`.
@@ -351,6 +345,7 @@ class MixedKernel {
       return (value[0] != 0 || value[C > 1 ? 1 : 0] != 0) && keep(table_[number], value);
     });
     presence_.forget();
+    floors_.forget();
     emptied_ = 0;
   }
 
@@ -360,6 +355,7 @@ class MixedKernel {
   Strings<K> strings_;
   StringTable<Simd, K> table_;
   Presence<Simd, K> presence_;
+  TermFloors<Simd, K, N> floors_;
   RowCursor cursor_;
   /// Roughly how many strings in the table have a zero coefficient.
   std::size_t emptied_ = 0;

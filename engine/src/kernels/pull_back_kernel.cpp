@@ -92,7 +92,7 @@ class PullBackKernel {
     }
     for (const Index index : steps) {
       const Step& step = stage_.steps[index];
-      if (step.kind == Operation::Kind::noise) continue;
+      if (step.kind != Operation::Kind::local) continue;
       const TransferMap& map = stage_.transfers[step.map];
       find_blocks(map, [&](Index number) { return numbers_[number] != 0; });
       with_size(map, [&]<unsigned Size>() {
@@ -119,7 +119,8 @@ class PullBackKernel {
       const double bound = most[to] * step.fan_out;
       if (floor_.drops(bound)) continue;
       const Word* const string = member(map, block, to);
-      if (sink_.rule.judges_new_strings() && sink_.rule.factor_for(string, bound) == 0) continue;
+      if (step.is_judged_by(sink_.rule) && sink_.rule.rejects(string, stage_.words, bound))
+        continue;
       const Index found = table_.intern(string);
       if (found == numbers_.size()) numbers_.push_back(0);
       numbers_[found] = std::max(numbers_[found], most[to]);
@@ -133,11 +134,9 @@ class PullBackKernel {
     numbers_[0] = 0;
     for (std::size_t k = steps.size(); k-- > 0;) {
       const Step& step = stage_.steps[steps[k]];
-      if (step.kind == Operation::Kind::noise) {
-        const NoiseMap& noise = stage_.noises[step.map];
-        for (Index number = 1; number < table_.end(); ++number) {
-          numbers_[number] *= noise.factors[strings_.syndrome(noise, table_[number])];
-        }
+      if (step.kind != Operation::Kind::local) {
+        for (Index number = 1; number < table_.end(); ++number)
+          numbers_[number] *= strings_.factor(stage_, step, table_[number]);
         continue;
       }
       const TransferMap& map = stage_.transfers[step.map];

@@ -85,13 +85,14 @@ std::size_t apply_noise(const NoiseRun& run, std::size_t count, Sink& sink) {
     read_numbers<N>(row + strings.words(), value);
     for_each_factor([&](double factor) { Term::apply_noise(value, factor); });
     // No factor is above 1 in size, so what is above the threshold now has been all along.
-    bool lives = N == Numbers::real && cut.keeps(__builtin_fabs(value[0]));
+    const double least = cut.least_for(row, strings.words());
+    bool lives = N == Numbers::real && __builtin_fabs(value[0]) >= least;
     if (!lives) {
       read_numbers<N>(row + strings.words(), value);
       lives = true;
       for_each_factor([&](double factor) {
         Term::apply_noise(value, factor);
-        lives = cut(value) != 0;
+        lives = cut(value, least) != 0;
       });
     }
     strings.copy(row, to);

@@ -78,9 +78,9 @@ class RowCursor {
 // `keep(string, value)` on each, store the value back, and forget the term if that returns false.
 
 template <Numbers N, class Retain>
-PAULIUM_INLINE void judge_terms(Sink& sink, std::size_t words, Retain retain) {
+PAULIUM_INLINE void judge_terms(Sink& sink, std::size_t words, Word gates, Retain retain) {
   Cut<N> cut(sink.rule);
-  retain([&](const Word* string, double* value) { return cut.judge(string, words, value); });
+  retain([&](const Word* string, double* value) { return cut.judge(string, words, value, gates); });
   cut.add_to(sink.tally);
 }
 

@@ -89,7 +89,10 @@ class TileMath {
 
   /// For a tile that has no partner. If none of the partner would be kept, as is usual at small
   /// angles, this finishes the rotation and returns true. Otherwise it changes nothing.
-  PAULIUM_INLINE bool shrink(double* tile) {
+  /// `keeps(at, size)` gives the lanes, from `at` on, in which the floors allow a partner of that
+  /// size.
+  template <class Keeps>
+  PAULIUM_INLINE bool shrink(double* tile, Keeps keeps) {
     if constexpr (N == Numbers::complex) return false;
     Batch child[kRegisters];
     unsigned kept = 0;
@@ -100,7 +103,7 @@ class TileMath {
         const Batch tangent = Simd::load(tile + kLanes + r * kWidth);
         most = Simd::max(most, Simd::abs(sin_ * tangent) + Simd::abs(direction_ * (cos_ * value)));
       }
-      kept |= Simd::bits(cut_.keeps(most));
+      kept |= Simd::bits(cut_.keeps(most)) & keeps(r * kWidth, most);
     }
     if (kept != 0) return false;
     for (unsigned r = 0; r < kRegisters; ++r) {

@@ -35,6 +35,10 @@ struct Workspace {
   Buffer<Word> present;
   Buffer<Word> syndrome;
   Buffer<Word> frozen;
+  /// What the string rules remember of each tile, or each string, of the table.
+  Buffer<double> floors;
+  Buffer<Word> hashes;
+  Buffer<Word> images;
   Buffer<Word> scratch;
   /// In a backward sweep: for each step and lane, a sum in units of the stage's `derivative_grid`.
   Word* derivatives = nullptr;

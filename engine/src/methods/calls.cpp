@@ -40,6 +40,14 @@ void require_heisenberg(const Options& options, const char* call) {
                               " works in the Heisenberg picture only");
 }
 
+void refuse_sampling(const Options& options, const char* call) {
+  if (!options.sample) return;
+  throw std::invalid_argument(
+      std::string("sample: ") + call +
+      " cannot use it. Sampling keeps the mean of each |c|² but not of c, so an expectation value, "
+      "or any sum of coefficients, would be biased. It suits echo and otoc");
+}
+
 double Sequence::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
@@ -65,6 +73,7 @@ void Sequence::record(const Outcome& outcome, Outcomes& all) const {
   stats.messages_sent += before.messages_sent;
   stats.resumed_from_gate += before.resumed_from_gate;
   stats.memory_limited |= before.memory_limited;
+  stats.over_budget |= before.over_budget;
   stats.stalled_seconds += before.stalled_seconds;
   stats.bytes_awaited += before.bytes_awaited;
   if (before.suggested_threshold > 0 &&

@@ -20,6 +20,9 @@ Width fitted_width(const PauliSum& op, const Circuit& circuit);
 
 void require_heisenberg(const Options& options, const char* call);
 
+/// For a call whose result is linear in the coefficients. Throws std::invalid_argument.
+void refuse_sampling(const Options& options, const char* call);
+
 /// Several runs that make up one call: they share its time limit and its accounts.
 class Sequence {
  public:

@@ -1,5 +1,6 @@
 #include "passes/limits.hpp"
 
+#include "passes/budget.hpp"
 #include "passes/filter.hpp"
 #include "passes/largest.hpp"
 #include "paulium/transport/collectives.hpp"
@@ -13,6 +14,17 @@ void apply_max_terms(Run& run, Truncation& truncation, const Layout& layout, Wri
   const Largest largest(run, layout, shape, written.bins.spans(), *count);
   truncation.dropped.add(filter(run, written, [&](Word* row, Dropped& dropped) {
     return largest.apply(row, shape, dropped);
+  }));
+}
+
+void apply_max_error(Run& run, Truncation& truncation, const Layout& layout, Written& written) {
+  if (!run.options().max_error) return;
+  const RowShape shape = written.bins.shape();
+  const Affordable smallest(run, layout, shape, written.bins.spans(),
+                            error_allowance(run, truncation));
+  if (!smallest.drops_any()) return;
+  truncation.dropped.add(filter(run, written, [&](Word* row, Dropped& dropped) {
+    return smallest.apply(row, shape, dropped);
   }));
 }
 

@@ -7,6 +7,8 @@ namespace paulium::engine {
 
 void apply_max_terms(Run& run, Truncation& truncation, const Layout& layout, Written& written);
 
+void apply_max_error(Run& run, Truncation& truncation, const Layout& layout, Written& written);
+
 void apply_max_memory(Router& router, Truncation& truncation, const MemoryGuard& guard,
                       Written& written);
 

@@ -30,6 +30,15 @@ Terms Shuffle::operator()(Router& router, const std::function<void()>& write) co
       .bins.take_all();
 }
 
+std::function<void(Word*, std::size_t)> place_coefficients(std::size_t words, const bool& second) {
+  return [words, &second](Word* rows, std::size_t count) {
+    for (Word* value = rows + words; count > 0; --count, value += words + 4) {
+      value[2] = second ? std::exchange(value[0], 0) : 0;
+      value[3] = second ? std::exchange(value[1], 0) : 0;
+    }
+  };
+}
+
 Terms merge_rows(Router& router, Terms terms) {
   return shuffled(router, std::move(terms), router.run().kernels().merge);
 }

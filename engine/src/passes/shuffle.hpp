@@ -20,6 +20,10 @@ struct Shuffle {
   Terms operator()(Router& router, const std::function<void()>& write) const;
 };
 
+/// An `edit` for rows that hold two sums' coefficients. It moves what was written to the second
+/// place while the flag is set, and clears the place that is not used.
+std::function<void(Word*, std::size_t)> place_coefficients(std::size_t words, const bool& second);
+
 /// Collective. Adds up the rows that have the same string, wherever they are.
 Terms merge_rows(Router& router, Terms terms);
 

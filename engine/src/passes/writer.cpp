@@ -43,20 +43,32 @@ std::size_t Writer::retain(std::size_t rows, Keep keep) {
   return kept;
 }
 
-std::size_t Writer::apply_rule(std::size_t rows) {
-  return retain(rows, [&](Word* row) { return rule.apply(row, shape(), dropped_); });
+std::size_t Writer::apply_rule(std::size_t rows, std::size_t gates) {
+  return retain(rows, [&](Word* row) { return rule.apply(row, shape(), dropped_, gates); });
+}
+
+std::size_t Writer::damp(const DampingMap& map, std::size_t rows, std::size_t gates) {
+  return retain(rows, [&](Word* row) {
+    const double factor = map.factor(row, shape().words);
+    if (factor == 1) return true;
+    for (std::size_t v = shape().words; v < shape().stride(); ++v)
+      row[v] = as_word(factor * as_double(row[v]));
+    return rule.apply(row, shape(), dropped_, gates);
+  });
 }
 
 std::size_t Writer::run_tail(const Stage& stage, std::size_t rows) {
-  for (const auto& part : stage.tail) {
-    if (const auto* noise = std::get_if<NoiseRun>(&part)) {
+  for (const TailPart& part : stage.tail) {
+    const std::size_t gates = stage.earlier_gates + part.gates;
+    if (const auto* noise = std::get_if<NoiseRun>(&part.map)) {
       rows = run_.kernels().apply_noise(*noise, rows, *this);
-      if (rule.judges_sizes()) rows = apply_rule(rows);
-      continue;
+      if (!truncation_.shortcuts().noise_merges) rows = apply_rule(rows, gates);
+    } else if (const auto* clifford = std::get_if<CliffordMap>(&part.map)) {
+      run_.kernels().apply_clifford(*clifford, staging(), rows, shape(), string_.data());
+      if (rule.sees_strings()) rows = apply_rule(rows, gates);
+    } else {
+      rows = damp(std::get<DampingMap>(part.map), rows, gates);
     }
-    run_.kernels().apply_clifford(std::get<CliffordMap>(part), staging(), rows, shape(),
-                                  string_.data());
-    if (rule.judges_new_strings()) rows = apply_rule(rows);
   }
   if (stage.tail.size() > 1) poll();
   if (stage.frozen.empty()) return rows;

@@ -62,7 +62,8 @@ class Writer final : public Sink {
 
  private:
   std::size_t run_tail(const Stage& stage, std::size_t rows);
-  std::size_t apply_rule(std::size_t rows);
+  std::size_t apply_rule(std::size_t rows, std::size_t gates = 0);
+  std::size_t damp(const DampingMap& map, std::size_t rows, std::size_t gates);
   template <class Keep>
   std::size_t retain(std::size_t rows, Keep keep);
 

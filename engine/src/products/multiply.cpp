@@ -5,6 +5,7 @@
 #include <bit>
 #include <numeric>
 
+#include "passes/filter.hpp"
 #include "paulium/engine/algebra.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "products/product_cut.hpp"
@@ -118,7 +119,8 @@ RawSum product_by_actions(Router& router, const PauliSum& a, const PauliSum& b, 
   return raw;
 }
 
-PauliSum product(Run& run, const PauliSum& a, const PauliSum& b, Pairing pairing, double scale) {
+PauliSum product(Run& run, const PauliSum& a, const PauliSum& b, Pairing pairing, double scale,
+                 Outcome* dropped) {
   const Width width = common_width(a.width(), b.width());
   Truncation truncation(run.options());
   Router router(run, truncation);
@@ -137,16 +139,18 @@ PauliSum product(Run& run, const PauliSum& a, const PauliSum& b, Pairing pairing
   } else {
     raw.terms = product_by_classes(router, a, b, raw.layout, pairing, scale, square);
   }
-  return cut.finish(std::move(raw), width);
+  PauliSum result = cut.finish(std::move(raw), width);
+  if (dropped != nullptr) *dropped = outcome_of(run, truncation);
+  return result;
 }
 
 PauliSum checked_product(const char* call, const PauliSum& a, const PauliSum& b, Pairing pairing,
-                         double scale, const Options& options) {
+                         double scale, const Options& options, Outcome* dropped = nullptr) {
   const Comm comm = common_comm(common_comm(a.comm(), b.comm()), options.comm);
   return comm.together([&] {
     Run run(options, comm);
     Agreement(run, call).add("operators", a, b).add_options().check();
-    return product(run, a, b, pairing, scale);
+    return product(run, a, b, pairing, scale, dropped);
   });
 }
 
@@ -165,6 +169,21 @@ PauliSum commutator(const PauliSum& a, const PauliSum& b, const Options& options
 
 PauliSum anticommutator(const PauliSum& a, const PauliSum& b, const Options& options) {
   return engine::checked_product("anticommutator", a, b, Pairing::commuting, 2, options);
+}
+
+PauliSum multiply_reporting(const PauliSum& a, const PauliSum& b, const Options& options,
+                            Outcome& dropped) {
+  return engine::checked_product("multiply", a, b, Pairing::all, 1, options, &dropped);
+}
+
+PauliSum commutator_reporting(const PauliSum& a, const PauliSum& b, const Options& options,
+                              Outcome& dropped) {
+  return engine::checked_product("commutator", a, b, Pairing::anticommuting, 2, options, &dropped);
+}
+
+PauliSum anticommutator_reporting(const PauliSum& a, const PauliSum& b, const Options& options,
+                                  Outcome& dropped) {
+  return engine::checked_product("anticommutator", a, b, Pairing::commuting, 2, options, &dropped);
 }
 
 PauliSum PauliSum::tensor(const PauliSum& other) const {

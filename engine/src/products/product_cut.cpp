@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "passes/budget.hpp"
 #include "passes/filter.hpp"
 #include "passes/largest.hpp"
+#include "passes/term_function.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "sums/agreement.hpp"
 #include "sums/sum_data.hpp"
@@ -30,7 +32,7 @@ void ProductCut::apply(const Test& test, Terms& terms, std::size_t first_block) 
 }
 
 std::function<void(Terms&)> ProductCut::while_merging(bool unit_is_one) {
-  threshold_ = unit_is_one ? run_.options().threshold : 0;
+  threshold_ = unit_is_one && !run_.options().sample ? run_.options().threshold : 0;
   blocks_cut_ = 0;
   return [this](Terms& terms) {
     const auto cut_from = [&](std::size_t first_block) {
@@ -51,15 +53,31 @@ std::function<void(Terms&)> ProductCut::while_merging(bool unit_is_one) {
 
 PauliSum ProductCut::finish(RawSum raw, Width width, double unit) {
   Terms& terms = raw.terms;
-  const StringTests tests = truncation_.tests_for(raw.layout);
+  const StringTests tests = truncation_.tests_for(raw.layout, unit);
   if (run_.options().threshold > 0 || !tests.empty())
     apply(truncation_.rule(tests).in_unit(unit), terms);
+  if (const TermFunction& rule = run_.options().rule) {
+    const auto count = [&](const Word* row, double change) {
+      dropped_.add(change, orbits_ != nullptr ? orbits_->orbit_size(row) : 1);
+    };
+    terms =
+        FunctionPass{rule, "rule", raw.layout, width.qubits, unit, count}(run_, std::move(terms));
+  }
   if (const auto most = truncation_.max_terms();
       most && transport::reduced(run_.comm(), terms.size(), transport::Reduction::sum) > *most) {
     apply(Largest(run_, raw.layout, terms.shape, spans_of(terms.blocks), *most), terms);
   }
-  const Dropped dropped = std::exchange(dropped_, {});
-  truncation_.dropped.add({dropped.sum() / unit, dropped.norm() / unit});
+  const auto settle = [&] {
+    const Dropped dropped = std::exchange(dropped_, {});
+    truncation_.dropped.add({dropped.sum() / unit, dropped.norm() / unit});
+  };
+  if (run_.options().max_error) {
+    settle();
+    const Affordable smallest(run_, raw.layout, terms.shape, spans_of(terms.blocks),
+                              error_allowance(run_, truncation_) * unit, orbits_);
+    if (smallest.drops_any()) apply(smallest, terms);
+  }
+  settle();
   PauliSum sum = make_sum(run_, width, std::move(raw));
   run_.stats.peak_terms = std::max(run_.stats.peak_terms, sum.size());
   return sum;
@@ -73,12 +91,19 @@ PauliSum ProductCut::operator()(const PauliSum& sum, double unit) {
 }  // namespace engine
 
 PauliSum PauliSum::truncate(const Options& limits) const {
+  Outcome unused;
+  return truncate_reporting(limits, unused);
+}
+
+PauliSum PauliSum::truncate_reporting(const Options& limits, Outcome& dropped) const {
   const Comm ranks = engine::common_comm(comm(), limits.comm);
   return ranks.together([&] {
     engine::Run run(limits, ranks);
     engine::Agreement(run, "truncate").add("operators", *this).add_options().check();
     engine::Truncation truncation(limits);
-    return engine::ProductCut(run, truncation)(*this);
+    PauliSum result = engine::ProductCut(run, truncation)(*this);
+    dropped = engine::outcome_of(run, truncation);
+    return result;
   });
 }
 

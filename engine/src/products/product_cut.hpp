@@ -25,7 +25,7 @@ class ProductCut {
   PauliSum operator()(const PauliSum& sum, double unit = 1);
 
  private:
-  /// `test` is a Rule or a Largest.
+  /// `test` is a Rule, a Largest or an Affordable.
   template <class Test>
   void apply(const Test& test, Terms& terms, std::size_t first_block = 0);
 

@@ -3,7 +3,7 @@
 namespace paulium::engine {
 
 std::vector<RuleMaker>& registered_rules() {
-  static std::vector<RuleMaker> makers{max_weight_rule};
+  static std::vector<RuleMaker> makers{floors_rule};
   return makers;
 }
 

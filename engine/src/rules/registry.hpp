@@ -14,6 +14,6 @@ using RuleMaker = std::optional<StringRule> (*)(const Options&);
 /// Every string rule, in the order in which they judge a term.
 std::vector<RuleMaker>& registered_rules();
 
-std::optional<StringRule> max_weight_rule(const Options& options);
+std::optional<StringRule> floors_rule(const Options& options);
 
 }  // namespace paulium::engine

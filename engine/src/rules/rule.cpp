@@ -11,7 +11,6 @@ Rule::Rule(double threshold, double scale, const StringTests* tests, RuleTraits 
     : threshold_(std::max(threshold, kLeastThreshold)),
       scale_(scale),
       tests_(tests),
-      max_weight_(tests != nullptr ? tests->max_weight : SIZE_MAX),
       has_judge_(tests != nullptr && tests->judge),
       traits_(traits) {}
 
@@ -30,19 +29,22 @@ Rule Rule::in_unit(double unit) const {
 }
 
 double Rule::factor_for(const Word* string, double size) const {
-  if (weight_of(string, tests_->words) > max_weight_) return 0;
-  return has_judge_ ? tests_->judge(string, size / unit_) : 1;
+  return tests_->judge(string, size / unit_);
 }
 
-bool Rule::apply(Word* row, RowShape shape, Dropped& dropped) const {
+bool Rule::rejects(const Word* string, std::size_t words, double size) const {
+  return size < tests_->floor_of(string, words) || (has_judge_ && factor_for(string, size) == 0);
+}
+
+bool Rule::apply(Word* row, RowShape shape, Dropped& dropped, Word gates) const {
   return with_numbers(shape.numbers, [&]<Numbers N>() {
     std::array<double, doubles_in(N)> value{};
     read_numbers<N>(row + shape.words, value.data());
     const double size = size_of<N>(value.data());
     if (!std::isfinite(size) || (!has_tangent(N) && !drops(size) && tests_ == nullptr)) return true;
     Cut<N> cut(*this);
-    const bool lives =
-        cut(value.data()) != 0 && (tests_ == nullptr || cut.judge(row, shape.words, value.data()));
+    const bool lives = cut(value.data()) != 0 &&
+                       (tests_ == nullptr || cut.judge(row, shape.words, value.data(), gates));
     write_numbers<N>(value.data(), row + shape.words);
     dropped.add(cut.counted());
     return lives;

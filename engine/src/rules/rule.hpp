@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "rules/dropped.hpp"
-#include "rules/string_rule.hpp"
+#include "rules/string_tests.hpp"
 #include "storage/rows.hpp"
 
 namespace paulium::engine {
@@ -21,7 +21,7 @@ class Rule {
   explicit Rule(double threshold, double scale = 1, const StringTests* tests = nullptr,
                 RuleTraits traits = {});
 
-  /// The same rule for terms that are stored multiplied by `unit`.
+  /// The same rule for terms that are stored multiplied by `unit`. Its tests must have that unit.
   Rule in_unit(double unit) const;
 
   /// Whether every term up to this size is dropped.
@@ -34,28 +34,32 @@ class Rule {
 
   /// Whether each term that a gate has resized must be judged again.
   PAULIUM_INLINE bool judges_sizes() const { return tests_ != nullptr && traits_.reads_size; }
-  /// Whether the strings that a gate makes must be judged. `same_support` says that they act on
-  /// the qubits that their parents do.
-  PAULIUM_INLINE bool judges_new_strings(bool same_support = false) const {
-    return tests_ != nullptr &&
-           (traits_.reads_size || !same_support || traits_.sight == Sight::letters);
+  /// Whether a gate that only maps strings to strings can change a verdict.
+  PAULIUM_INLINE bool sees_strings() const {
+    return tests_ != nullptr && traits_.sight != Sight::nothing;
   }
-  /// The string rules' factor. There must be some.
-  double factor_for(const Word* string, double size) const;
+  /// Whether floors rise with the weight, and what is under them is dropped for sure.
+  PAULIUM_INLINE bool decays() const { return judges_sizes() && !has_judge_ && !tests_->samples; }
+  /// Whether the tests are more than floors.
+  PAULIUM_INLINE bool has_judge() const { return has_judge_; }
+  PAULIUM_INLINE const StringTests& tests() const { return *tests_; }
+  /// Whether the string rules drop a term of this size. There must be some.
+  bool rejects(const Word* string, std::size_t words, double size) const;
 
-  /// Applies all of the rule to a row, and returns whether it lives.
+  /// Applies all of the rule to a row, after this many gates, and returns whether it lives.
   /// NaN lives, so that an overflow is reported.
-  bool apply(Word* row, RowShape shape, Dropped& dropped) const;
+  bool apply(Word* row, RowShape shape, Dropped& dropped, Word gates = 0) const;
 
  private:
   template <Numbers N, class Simd>
   friend class Cut;
 
+  double factor_for(const Word* string, double size) const;
+
   double threshold_ = kLeastThreshold;
   double scale_ = 1;
   double unit_ = 1;
   const StringTests* tests_ = nullptr;
-  std::size_t max_weight_ = SIZE_MAX;
   bool has_judge_ = false;
   RuleTraits traits_;
 };
@@ -88,35 +92,69 @@ class Cut {
   PAULIUM_INLINE Mask drops(Batch size) const { return size < threshold_; }
 
   /// Zeroes what is under the threshold. Returns a bit for each lane that lives.
-  PAULIUM_INLINE unsigned operator()(Batch* value) {
+  PAULIUM_INLINE unsigned operator()(Batch* value) { return (*this)(value, threshold_); }
+
+  /// The same with a floor in its place.
+  PAULIUM_INLINE unsigned operator()(Batch* value, Batch floor) {
     const Batch zero(0.0);
     const Batch size = size_of<N, Simd>(value);
-    const Mask kept = keeps(size);
+    const Mask kept = size >= floor;
     count(Simd::select(kept, zero, size));
     value[0] = Simd::select(kept, value[0], zero);
     if constexpr (N == Numbers::complex) value[1] = Simd::select(kept, value[1], zero);
     if constexpr (has_tangent(N)) {
       const Batch tangent = Simd::abs(value[1]);
-      const Mask lives = keeps(Simd::max(size, tangent));
-      value[1] = Simd::select(keeps(tangent), value[1], zero);
+      const Mask lives = Simd::max(size, tangent) >= floor;
+      value[1] = Simd::select(tangent >= floor, value[1], zero);
       if constexpr (N == Numbers::backward) value[2] = Simd::select(lives, value[2], zero);
       return Simd::bits(lives);
     }
     return Simd::bits(kept);
   }
 
-  /// Applies the string rules to one term. Returns whether it lives.
-  PAULIUM_INLINE bool judge(const Word* string, std::size_t words, double* value) {
-    if (__builtin_expect(rule_.has_judge_, false)) {
-      const double factor = rule_.factor_for(string, size_with_tangent<N>(value));
-      count(__builtin_fabs(1 - factor) * size_of<N>(value));
-      for (unsigned v = 0; v < doubles_in(N); ++v) value[v] *= factor;
-      return factor != 0;
+  /// Samples what is under its floor. `hashes()` gives those of the strings, and `key` is the
+  /// gate's. Returns a bit for each lane that lives.
+  template <class Hashes>
+  PAULIUM_INLINE unsigned sample(Batch* value, Batch floor, Hashes hashes, Word key) {
+    if constexpr (has_tangent(N)) return 0;
+    // A complex survivor may be a little under its floor, by rounding.
+    constexpr double kSafeShare = 1 - 0x1p-50;
+    const Batch zero(0.0);
+    const Batch size = size_of<N, Simd>(value);
+    const Mask safe = size >= Batch(kSafeShare) * floor;
+    if (Simd::bits(safe) == Simd::bits(size > zero)) return Simd::bits(safe);
+    const Batch share = size / floor;
+    const Mask lucky = Sampler::draw<Simd>(hashes(), key) < share * share;
+    count(Simd::select(safe, zero, Simd::select(lucky, floor - size, size)));
+    for (unsigned v = 0; v < doubles_in(N); ++v) {
+      const Batch raised = N == Numbers::real ? Simd::select(value[0] < zero, zero - floor, floor)
+                                              : value[v] / size * floor;
+      value[v] = Simd::select(safe, value[v], Simd::select(lucky, raised, zero));
     }
-    if (weight_of(string, words) <= rule_.max_weight_) return true;
-    count(size_of<N>(value));
-    for (unsigned v = 0; v < doubles_in(N); ++v) value[v] = 0;
-    return false;
+    return Simd::bits(safe) | Simd::bits(lucky);
+  }
+
+  /// Applies the string rules to one term, after this many gates. Returns whether it lives.
+  PAULIUM_INLINE bool judge(const Word* string, std::size_t words, double* value, Word gates) {
+    const StringTests& tests = *rule_.tests_;
+    const double floor = tests.floor_of(string, words);
+    const auto hash = [&] {
+      return typename WordLanes<ScalarLanes>::Words{tests.sampler.hash(string, words)};
+    };
+    const bool lives = (tests.samples ? sample(value, floor, hash, tests.sampler.key(gates))
+                                      : (*this)(value, floor)) != 0;
+    if (__builtin_expect(!rule_.has_judge_ || !lives, true)) return lives;
+    const double factor = rule_.factor_for(string, size_with_tangent<N>(value));
+    count(__builtin_fabs(1 - factor) * size_of<N>(value));
+    for (unsigned v = 0; v < doubles_in(N); ++v) value[v] *= factor;
+    return factor != 0;
+  }
+
+  /// The least size that the threshold and a string's floor both keep.
+  PAULIUM_INLINE double least_for(const Word* string, std::size_t words) const {
+    if (rule_.tests_ == nullptr || !rule_.traits_.reads_size || rule_.tests_->samples)
+      return threshold_;
+    return Simd::max(threshold_, rule_.tests_->floor_of(string, words));
   }
 
   /// For terms that a kernel knows to be dropped without making them.

@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 
+#include "rules/sight.hpp"
 #include "storage/layout.hpp"
 
 namespace paulium::engine {
@@ -14,14 +16,6 @@ namespace paulium::engine {
 /// always of those that the gate left alone. So it must give 1 for a term that it has just judged.
 using Judge = std::function<double(const Word* string, double size)>;
 
-/// What of a string a rule can tell.
-enum class Sight : std::uint8_t {
-  nothing,
-  /// Which qubits have a letter other than I. No unitary gate on one qubit changes that.
-  support,
-  letters,
-};
-
 /// What a rule's verdicts depend on. The defaults are safe for any rule, and the slowest.
 struct RuleTraits {
   Sight sight = Sight::letters;
@@ -30,21 +24,23 @@ struct RuleTraits {
   bool enlarges = true;
 };
 
-struct StringRule {
-  RuleTraits traits{};
-  /// For rows in this layout. A rule that only limits the weight has none.
-  std::function<Judge(const Layout&)> judge_for{};
-  /// Heavier strings are dropped. Kernels inline this test, which costs less than a call.
+/// A threshold for each string, its floor: `threshold` over `decay` to the power of its weight, and
+/// infinite above `max_weight`. Kernels apply floors on SIMD lanes, which costs less than a judge.
+struct FloorSettings {
+  Weight weight = Weight::pauli;
   std::size_t max_weight = SIZE_MAX;
+  double threshold = 0;
+  double decay = 1;
+  /// If set, the terms under their floor are sampled.
+  std::optional<Word> seed{};
 };
 
-/// All the string rules of a call, for rows of one layout.
-struct StringTests {
-  bool empty() const { return !judge && max_weight == SIZE_MAX; }
-
-  std::size_t words = 0;
-  std::size_t max_weight = SIZE_MAX;
-  Judge judge{};
+struct StringRule {
+  RuleTraits traits{};
+  /// For rows in this layout.
+  std::function<Judge(const Layout&)> judge_for{};
+  /// One rule of a call at most may set them.
+  std::optional<FloorSettings> floors{};
 };
 
 }  // namespace paulium::engine

@@ -8,30 +8,41 @@
 namespace paulium::engine {
 
 Truncation::Truncation(const Options& options) : max_terms_(options.max_terms) {
-  raise_threshold(options.threshold);
+  if (!options.sample) raise_threshold(options.threshold);
+  bool judge_reads_size = false;
+  bool judge_enlarges = false;
   for (const RuleMaker make : registered_rules()) {
     auto rule = make(options);
     if (!rule) continue;
-    traits_ = {std::max(traits_.sight, rule->traits.sight),
+    traits_ = {combined(traits_.sight, rule->traits.sight),
                traits_.reads_size || rule->traits.reads_size,
                traits_.enlarges || rule->traits.enlarges};
-    string_rules_.push_back(std::move(*rule));
+    floors_ = rule->floors.value_or(floors_);
+    if (!rule->judge_for) continue;
+    judge_reads_size |= rule->traits.reads_size;
+    judge_enlarges |= rule->traits.enlarges;
+    judged_rules_.push_back(std::move(*rule));
   }
-  shortcuts_ = {.drops_nothing = options.threshold == 0 && string_rules_.empty() && !max_terms_ &&
+  const bool between_stages = max_terms_ || options.max_error || options.rule;
+  has_fixed_cuts_ =
+      options.max_weight || !judged_rules_.empty() || options.max_error || options.rule;
+  shortcuts_ = {.drops_nothing = options.threshold == 0 && !has_fixed_cuts_ && !max_terms_ &&
                                  !options.max_memory,
-                .never_enlarges = !traits_.enlarges,
                 .small_terms_vanish = options.threshold > 0 && !traits_.enlarges,
-                .terms_are_independent = !max_terms_,
-                .sight = traits_.sight,
-                .noise_merges = !traits_.reads_size};
+                .size_limits_growth = options.threshold > 0 && !judge_enlarges,
+                .cuts_between_stages = between_stages,
+                .sight = options.rule ? Sight::letters : traits_.sight,
+                .noise_merges = !judge_reads_size && !floors_.seed};
 }
 
-StringTests Truncation::tests_for(const Layout& layout) const {
-  StringTests tests{.words = layout.words()};
-  Judge& all = tests.judge;
-  for (const StringRule& rule : string_rules_) {
-    tests.max_weight = std::min(tests.max_weight, rule.max_weight);
-    if (!rule.judge_for) continue;
+Rule Truncation::rule_for_growth() const {
+  if (!traits_.enlarges) return rule_by_size();
+  return shortcuts_.size_limits_growth ? Rule(floors_.threshold) : Rule();
+}
+
+StringTests Truncation::tests_for(const Layout& layout, double unit) const {
+  Judge all;
+  for (const StringRule& rule : judged_rules_) {
     Judge next = rule.judge_for(layout);
     if (!all) {
       all = std::move(next);
@@ -42,7 +53,7 @@ StringTests Truncation::tests_for(const Layout& layout) const {
       return factor == 0 ? 0 : factor * second(string, factor * size);
     };
   }
-  return tests;
+  return {floors_, std::move(all), layout, unit};
 }
 
 Rule Truncation::rule(const StringTests& tests) const {

@@ -13,13 +13,15 @@ namespace paulium::engine {
 struct Shortcuts {
   /// Nothing is dropped, so a stage that is sure not to fit in memory can be refused at once.
   bool drops_nothing = true;
-  /// A bound on a term's size bounds what becomes of it.
-  bool never_enlarges = true;
-  /// That, and a threshold. It allows dropping doomed cosets, and longer stages at small angles.
+  /// There is a threshold, and a bound on a term's size bounds what becomes of it. That allows
+  /// dropping doomed cosets, and longer stages at small angles.
   bool small_terms_vanish = false;
-  /// A term's fate does not depend on which others are there, so those that do not matter to an
-  /// expectation value may be skipped.
-  bool terms_are_independent = true;
+  /// The terms that one can make are limited by its size, at least on average.
+  bool size_limits_growth = false;
+  /// Terms are dropped between stages. Then a stage must not grow the sum by much, and terms that
+  /// do not matter to an expectation value must not be skipped, because others' fate depends on
+  /// them.
+  bool cuts_between_stages = false;
   /// The Cliffords that it cannot see may be held back.
   Sight sight = Sight::nothing;
   /// A run of noise may be applied at once, with no judging in between.
@@ -37,12 +39,18 @@ class Truncation {
   /// Between stages, all but this many of the largest terms are dropped.
   std::optional<std::size_t> max_terms() const { return max_terms_; }
 
-  /// Empty if no rule looks at strings.
-  StringTests tests_for(const Layout& layout) const;
+  /// Whether the call drops terms that no threshold would bring back.
+  bool has_fixed_cuts() const { return has_fixed_cuts_; }
+
+  /// Empty if no rule looks at strings. They are for terms that are stored multiplied by `unit`.
+  StringTests tests_for(const Layout& layout, double unit = 1) const;
   /// With the threshold now in force. It refers to the tests.
   Rule rule(const StringTests& tests) const;
   Rule rule_by_size() const { return Rule(threshold_, scale_); }
+  /// Its threshold is about the least size that is kept.
+  Rule rule_for_growth() const;
 
+  /// The threshold that drops terms. Under sampling that is not the option of the same name.
   double threshold() const { return threshold_; }
   /// Never lowers it. Any thread may call it.
   void raise_threshold(double threshold);
@@ -51,11 +59,15 @@ class Truncation {
   Tally new_tally() const { return {.scale = scale_}; }
 
   Dropped dropped;
+  /// How much of the call's work is done, and so how much of `max_error` may be spent by now.
+  double share_done = 1;
 
  private:
-  std::vector<StringRule> string_rules_;
+  std::vector<StringRule> judged_rules_;
   RuleTraits traits_{.sight = Sight::nothing, .reads_size = false, .enlarges = false};
+  FloorSettings floors_;
   Shortcuts shortcuts_;
+  bool has_fixed_cuts_ = false;
   std::optional<std::size_t> max_terms_;
   std::atomic<double> threshold_ = Rule::kLeastThreshold;
   double scale_ = 1;

@@ -22,6 +22,17 @@ Options checked(Options options, Comm comm) {
   if (!std::isfinite(options.threshold) || options.threshold < 0) {
     throw std::invalid_argument("threshold must be a finite number, 0 or more, and not NaN");
   }
+  if (!(options.weight_decay > 0 && options.weight_decay <= 1)) {
+    throw std::invalid_argument("weight_decay must be above 0 and at most 1");
+  }
+  if (options.max_error && !(std::isfinite(*options.max_error) && *options.max_error >= 0)) {
+    throw std::invalid_argument("max_error must be a finite number, 0 or more, and not NaN");
+  }
+  if (options.sample && (options.max_terms || options.max_error)) {
+    throw std::invalid_argument(
+        "sample cannot go with max_terms or max_error, which would drop its survivors. "
+        "It keeps at most about (norm / threshold)² terms: choose the threshold by that");
+  }
   if (options.max_memory && *options.max_memory < kLeastBudget) {
     throw std::invalid_argument("max_memory must be at least 16 MB");
   }

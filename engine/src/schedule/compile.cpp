@@ -45,10 +45,11 @@ class Frame {
   std::vector<QuarterTurns> pending_;
 };
 
-bool entangles(const std::vector<QuarterTurns>& gate) {
-  return std::any_of(gate.begin(), gate.end(), [](const QuarterTurns& turns) {
-    return turns.count % 2 != 0 && turns.generator.weight() > 1;
-  });
+bool is_seen(Sight sight, const std::vector<QuarterTurns>& gate) {
+  return sight == Sight::letters ||
+         std::any_of(gate.begin(), gate.end(), [&](const QuarterTurns& turns) {
+           return turns.count % 2 != 0 && weight_change(sight, turns.generator) > 0;
+         });
 }
 
 class Compiler {
@@ -58,9 +59,10 @@ class Compiler {
         heisenberg_(settings.heisenberg),
         sight_(settings.sight),
         differentiates_(settings.for_gradient),
-        rotations_left_(std::count_if(gates_.begin(), gates_.end(), [](const Gate& gate) {
-          return gate.kind == GateKind::rotation;
-        })) {}
+        rotations_left_(
+            std::count_if(gates_.begin(), gates_.end(),
+                          [](const Gate& gate) { return gate.kind == GateKind::rotation; })),
+        next_test_(settings.holds_frame ? SIZE_MAX : 0) {}
 
   Operations compile() {
     for (std::size_t k = 0; k < gates_.size(); ++k) {
@@ -70,7 +72,7 @@ class Compiler {
       if (const auto turns = clifford(k)) {
         frame_.absorb(*turns);
         if (size_switches.frame_words.reached_by(frame_.inverse().size()) ||
-            sight_ == Sight::letters || (sight_ == Sight::support && entangles(*turns)))
+            is_seen(sight_, *turns))
           apply_frame();
       } else if (gate(k).channel) {
         add_channel(gate(k));
@@ -111,7 +113,20 @@ class Compiler {
          .inverse_tableau = std::move(inverse)});
   }
 
+  /// For a gate that is about to be added. It keeps its own count, by which sampling knows it.
+  void apply_frame_first() {
+    --unreported_;
+    apply_frame();
+    ++unreported_;
+  }
+
   void add_channel(const Gate& gate) {
+    if (gate.kind == GateKind::damp_weight) {
+      apply_frame_first();
+      const auto& numbers = gate.channel->probabilities();
+      return add({.kind = Operation::Kind::damping,
+                  .damping = std::make_shared<Damping>(Damping{numbers[0], numbers[1]})});
+    }
     const Transfer& matrix = heisenberg_ ? gate.channel->heisenberg() : gate.channel->schrodinger();
     if (gate.kind == GateKind::pauli_error) {
       constexpr auto kZ = static_cast<unsigned>(Letter::Z);
@@ -120,7 +135,7 @@ class Compiler {
     if (matrix.is_diagonal()) return add_noise(noise_of(matrix, gate.qubits));
     if (std::any_of(gate.qubits.begin(), gate.qubits.end(),
                     [&](Qubit qubit) { return frame_.inverse().changed().contains(qubit); })) {
-      apply_frame();
+      apply_frame_first();
     }
     add({.kind = Operation::Kind::local,
          .local = std::make_shared<LocalMap>(gate.qubits,
@@ -135,7 +150,7 @@ class Compiler {
       probe = frame_.inverse()(probe).string;
       if (!size_switches.probe_growth.reached_by(std::max(probe.weight(), before) - before))
         continue;
-      apply_frame();
+      apply_frame_first();
       *held = noise;
       break;
     }
@@ -147,7 +162,7 @@ class Compiler {
     PauliProduct generator = frame_.inverse()(rotation.generator);
     if (k >= next_test_ && generator.string.weight() > rotation.generator.weight() &&
         frame_is_a_burden(k)) {
-      apply_frame();
+      apply_frame_first();
       generator = {rotation.generator};
     }
     const double sign = heisenberg_ == (generator.phase == 0) ? 1 : -1;
@@ -195,7 +210,7 @@ class Compiler {
   Operations operations_;
   Frame frame_;
   std::size_t unreported_ = 0;
-  std::size_t next_test_ = 0;
+  std::size_t next_test_;
 };
 
 }  // namespace

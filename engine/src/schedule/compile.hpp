@@ -14,6 +14,8 @@ struct CompileSettings {
   Sight sight = Sight::nothing;
   /// Every rotation stays an operation, even at a Clifford's angle, and the program can be undone.
   bool for_gradient = false;
+  /// Cliffords are held back to the end, even where that makes generators heavier.
+  bool holds_frame = false;
 };
 
 /// Throws std::invalid_argument if the circuit has parameters.

@@ -1,6 +1,7 @@
 #include "schedule/maps.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace paulium::engine {
@@ -79,6 +80,13 @@ NoiseRun::NoiseRun(std::vector<NoiseMap> maps, std::size_t words)
     if (!affected.empty() && !add_uniform(*this, channels[k], mine)) affected.clear();
   }
   readers = incidence_table(reads, words);
+}
+
+DampingMap::DampingMap(const Damping& damping, std::size_t words) {
+  for (std::size_t weight = 0; weight <= words * kQubitsPerWord; ++weight) {
+    const double excess = std::max(0.0, static_cast<double>(weight) - damping.above);
+    factors.push_back(std::exp(-damping.gamma * excess));
+  }
 }
 
 TransferMap::TransferMap(const LocalMap& map, const Layout& layout)

@@ -1,4 +1,4 @@
-// Cliffords, noise and local maps as the kernels read them: on slots, in flat arrays.
+// Cliffords, noise, damping and local maps as the kernels read them: on slots, in flat arrays.
 #pragma once
 
 #include <array>
@@ -41,6 +41,17 @@ struct NoiseRun {
   /// the rest. Then these are, for each word, the qubits where X, Z and Y have it.
   std::vector<std::array<Word, 3>> affected;
   double factor = 1;
+};
+
+struct DampingMap {
+  DampingMap(const Damping& damping, std::size_t words);
+
+  double factor(const Word* string, std::size_t words) const {
+    return factors[weight_of(string, words)];
+  }
+
+  /// By weight.
+  std::vector<double> factors;
 };
 
 struct TransferMap {

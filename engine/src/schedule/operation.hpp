@@ -34,6 +34,12 @@ struct LocalMap {
   bool spreads = false;
 };
 
+/// Multiplies a string by exp(-gamma · max(0, weight - above)).
+struct Damping {
+  double gamma = 0;
+  double above = 0;
+};
+
 struct Operation {
   enum class Kind : std::uint8_t {
     /// A string P that anticommutes with the generator G becomes cos P + i sin GP.
@@ -41,6 +47,8 @@ struct Operation {
     clifford,
     noise,
     local,
+    /// Checkpoints use 4 for something else.
+    damping = 5,
   };
 
   /// What a rotation needs in a gradient.
@@ -60,6 +68,7 @@ struct Operation {
   std::shared_ptr<const Tableau> tableau{};
   std::shared_ptr<const Noise> noise{};
   std::shared_ptr<const LocalMap> local{};
+  std::shared_ptr<const Damping> damping{};
   /// How many gates of the circuit it stands for, absorbed Cliffords included.
   std::size_t gates = 1;
   /// Only in a program that was compiled for a gradient.
@@ -77,7 +86,8 @@ struct Operation {
     for (const PauliString& move : local->moves) visit(move);
   }
 
-  /// The qubits that it reads or changes. For noise, one may come up several times.
+  /// The qubits that it reads or changes. For noise, one may come up several times. Damping reads
+  /// them all, and lists none.
   template <class Visit>
   void for_each_qubit(Visit visit) const {
     const auto visit_letter = [&](Qubit qubit, Letter /*letter*/) { visit(qubit); };

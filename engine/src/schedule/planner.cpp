@@ -48,7 +48,7 @@ Plan longest_run(Plan plan, const Program& program, Support reach, PlanLimits li
   std::size_t k = plan.begin;
   for (; (k = program.next_touching(k, reach)) < program.size(); ++k) {
     const Operation& operation = program[k];
-    if (operation.tableau) break;
+    if (operation.tableau || operation.damping) break;
     const Verdict verdict = operation.noise ? Verdict::take : judge(operation, plan);
     if (verdict == Verdict::skip) continue;
     size_switches.stage_steps.reached_by(plan.steps.size());

@@ -17,7 +17,8 @@ const Program::Index& Program::index() const {
   std::call_once(indexed_, [&] {
     for (std::uint32_t k = 0; k < size(); ++k) {
       const Operation& operation = operations_[k];
-      if (operation.local && operation.local->spreads) index_.on_identity.push_back(k);
+      if (operation.damping || (operation.local && operation.local->spreads))
+        index_.everywhere.push_back(k);
       operation.for_each_qubit([&](Qubit qubit) { index_.by_qubit[qubit].push_back(k); });
     }
   });
@@ -37,7 +38,7 @@ std::size_t Program::next_touching(std::size_t k, const Support& support) const 
       const auto found = std::lower_bound(places.begin(), places.end(), k);
       if (found != places.end()) next = std::min<std::size_t>(next, *found);
     };
-    consider(index().on_identity);
+    consider(index().everywhere);
     tries = size_switches.idle_operations.size;
     support.for_each_qubit([&](Qubit qubit) {
       ++tries;

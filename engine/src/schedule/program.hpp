@@ -30,8 +30,8 @@ class Program {
  private:
   struct Index {
     std::unordered_map<Qubit, std::vector<std::uint32_t>> by_qubit;
-    /// The operations that change even the identity.
-    std::vector<std::uint32_t> on_identity;
+    /// The operations that can change a term on any qubits.
+    std::vector<std::uint32_t> everywhere;
   };
   const Index& index() const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include "paulium/algebra/interrupt.hpp"
 #include "schedule/compile.hpp"
@@ -50,9 +51,7 @@ std::size_t fitting(const Operation& operation, std::size_t layer) {
   return layer + (turn - layer) % kTurns;
 }
 
-}  // namespace
-
-void reorder(Operations& operations) {
+void reorder_run(std::span<Operation> operations) {
   std::vector<std::size_t> earliest(operations.size());
   std::vector<std::size_t> as_written(operations.size());
   std::unordered_map<Qubit, History> histories;
@@ -93,7 +92,18 @@ void reorder(Operations& operations) {
   Operations reordered;
   reordered.reserve(operations.size());
   for (const std::size_t k : order) reordered.push_back(std::move(operations[k]));
-  operations = std::move(reordered);
+  std::move(reordered.begin(), reordered.end(), operations.begin());
+}
+
+}  // namespace
+
+void reorder(Operations& operations) {
+  // Nothing passes a damping by weight.
+  auto first = operations.begin();
+  for (auto next = first; next != operations.end(); ++next) {
+    if (next->damping) reorder_run({std::exchange(first, next + 1), next});
+  }
+  reorder_run({first, operations.end()});
 }
 
 }  // namespace paulium::engine

@@ -15,7 +15,7 @@ void include_reach(Layout& layout, const Program& program, const Plan& plan, Sup
     support.pass_through(program[k]);
   }
   for (const std::size_t k : plan.tail) {
-    if (program[k].noise) continue;
+    if (!program[k].tableau) continue;
     for_each_image(*program[k].tableau, support,
                    [&](Qubit /*qubit*/, Letter /*letter*/, const PauliProduct& image) {
                      layout.include(image.string);
@@ -24,7 +24,7 @@ void include_reach(Layout& layout, const Program& program, const Plan& plan, Sup
   }
 }
 
-void add_step(Stage& stage, const Operation& operation, EchelonBasis& span) {
+Step& add_step(Stage& stage, const Operation& operation, Sight sight, EchelonBasis& span) {
   const std::span flips(&stage.generators[stage.steps.size() * stage.words], stage.words);
   std::vector<Word> packed(stage.words);
   operation.for_each_move([&](const PauliString& move) {
@@ -40,7 +40,11 @@ void add_step(Stage& stage, const Operation& operation, EchelonBasis& span) {
   if (operation.noise) {
     step.map = static_cast<std::uint32_t>(stage.noises.size());
     stage.noises.emplace_back(*operation.noise, stage.layout);
+  } else if (operation.damping) {
+    step.map = static_cast<std::uint32_t>(stage.dampings.size());
+    stage.dampings.emplace_back(*operation.damping, stage.words);
   } else if (operation.local) {
+    step.weight_change = kUnknownChange;
     step.map = static_cast<std::uint32_t>(stage.transfers.size());
     stage.transfers.emplace_back(*operation.local, stage.layout);
     const Transfer& matrix = *operation.local->matrix;
@@ -55,24 +59,29 @@ void add_step(Stage& stage, const Operation& operation, EchelonBasis& span) {
       step.gain = std::max(step.gain, gain);
     }
   } else {
-    step.keeps_support = operation.generator.weight() == 1;
+    step.weight_change = static_cast<std::uint32_t>(weight_change(sight, operation.generator));
     step.fan_out = 2;
     step.gain = std::abs(step.cos) + std::abs(step.sin);
   }
+  return step;
 }
 
 void add_tail(Stage& stage, const Program& program, Support reach, bool noise_merges) {
   std::vector<NoiseMap> run;
+  std::size_t gates = 0;
   const auto end_run = [&] {
-    if (!run.empty()) stage.tail.emplace_back(NoiseRun(std::exchange(run, {}), stage.words));
+    if (!run.empty()) stage.tail.push_back({NoiseRun(std::exchange(run, {}), stage.words), gates});
   };
   for (const std::size_t k : stage.plan.tail) {
     if (!program[k].noise || !noise_merges || size_switches.noise_run.reached_by(run.size()))
       end_run();
+    gates = program.gates_before(k + 1);
     if (program[k].noise) {
       run.emplace_back(*program[k].noise, stage.layout);
+    } else if (program[k].damping) {
+      stage.tail.push_back({DampingMap(*program[k].damping, stage.words), gates});
     } else {
-      stage.tail.emplace_back(CliffordMap(*program[k].tableau, reach, stage.layout));
+      stage.tail.push_back({CliffordMap(*program[k].tableau, reach, stage.layout), gates});
       reach.pass_through(program[k]);
     }
   }
@@ -105,6 +114,7 @@ void index_readers(Stage& stage) {
     const Step& step = stage.steps[k];
     std::span<const Word> bits;
     if (step.kind == Operation::Kind::noise) bits = stage.noises[step.map].probes;
+    if (step.kind == Operation::Kind::damping) stage.always[k / 64] |= Word{1} << k % 64;
     if (step.kind == Operation::Kind::local) {
       bits = all_bits(stage.transfers[step.map], words);
       stage.always[k / 64] |= (stage.transfers[step.map].moving & 1) << k % 64;
@@ -179,7 +189,7 @@ Partition::Partition(const EchelonBasis& span)
 
 Stage::Stage(Layout slots) : layout(std::move(slots)), words(layout.words()), partition(words) {}
 
-Stage::Stage(const Program& program, Plan chosen, const Support& support, Layout slots,
+Stage::Stage(const Program& program, Plan chosen, const Support& support, Layout slots, Sight sight,
              bool noise_merges)
     : plan(std::move(chosen)), layout(std::move(slots)) {
   include_reach(layout, program, plan, support);
@@ -189,13 +199,15 @@ Stage::Stage(const Program& program, Plan chosen, const Support& support, Layout
   EchelonBasis span(words);
   generators.resize(plan.steps.size() * words);
   for (const std::size_t k : plan.steps) {
-    add_step(*this, program[k], span);
+    add_step(*this, program[k], sight, span).gates =
+        static_cast<std::uint32_t>(program.gates_before(k + 1));
     reach.pass_through(program[k]);
   }
   partition = Partition(span);
   if (plan.kind == Plan::Kind::commuting) index_rotations(*this);
   if (plan.kind == Plan::Kind::blocks) flag_blocks(*this, program);
-  if (plan.kind != Plan::Kind::mixed && noises.size() + transfers.size() > 0) index_readers(*this);
+  if (plan.kind != Plan::Kind::mixed && noises.size() + transfers.size() + dampings.size() > 0)
+    index_readers(*this);
   add_tail(*this, program, std::move(reach), noise_merges);
 }
 

@@ -31,16 +31,17 @@ struct Partition {
 };
 
 struct Step {
-  /// Whether it can change a verdict of the rule's judge.
+  /// Whether it can change a verdict of the string rules.
   PAULIUM_INLINE bool is_judged_by(const Rule& rule) const {
-    return kind == Operation::Kind::noise ? rule.judges_sizes()
-                                          : rule.judges_new_strings(keeps_support);
+    return rule.judges_sizes() || (weight_change > 0 && rule.sees_strings());
   }
 
   Operation::Kind kind = Operation::Kind::rotation;
-  /// Whether it is a rotation of one qubit, which only swaps one letter for another.
-  bool keeps_support = false;
-  /// Of its noise or its transfer matrix in the stage.
+  /// At most. If it is 0, the rules cannot tell the strings that it makes from their parents.
+  std::uint32_t weight_change = 0;
+  /// The program's gates up to its end.
+  std::uint32_t gates = 0;
+  /// Of its noise, transfer matrix or damping in the stage.
   std::uint32_t map = 0;
   double cos = 1;
   double sin = 0;
@@ -61,13 +62,19 @@ PAULIUM_INLINE Word misaligned(Word string, Word mask) {
   return ((string & mask) ^ (string & mask) >> 32) & kLowHalf;
 }
 
+struct TailPart {
+  std::variant<CliffordMap, NoiseRun, DampingMap> map;
+  /// The program's gates up to its end.
+  std::size_t gates;
+};
+
 struct Stage {
   /// No operations, and every string a coset of its own.
   explicit Stage(Layout slots = {});
   /// Frees the slots outside `support`, and gives one to each qubit that the stage can reach.
   /// Without `noise_merges`, each channel of the tail is a run of its own.
   Stage(const Program& program, Plan chosen, const Support& support, Layout slots,
-        bool noise_merges = true);
+        Sight sight = Sight::letters, bool noise_merges = true);
 
   /// For a local map, all the bits that it can flip. For noise, none.
   PAULIUM_INLINE const Word* generator(std::size_t step) const {
@@ -82,7 +89,11 @@ struct Stage {
   std::vector<Word> generators;
   std::vector<NoiseMap> noises;
   std::vector<TransferMap> transfers;
-  std::vector<std::variant<CliffordMap, NoiseRun>> tail;
+  /// Only a gradient has these among its steps.
+  std::vector<DampingMap> dampings;
+  std::vector<TailPart> tail;
+  /// The gates that the run did before this stage's program.
+  std::size_t earlier_gates = 0;
 
   // These tell which steps can act on a coset, with a bit for each step. A mixed stage has none.
   /// For each bit of a string: the rotations that it anticommutes with.

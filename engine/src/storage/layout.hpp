@@ -77,6 +77,7 @@ class Relayout {
   Relayout(const Layout& from, const Layout& to);
 
   bool moves_nothing() const { return moves_.empty(); }
+  std::size_t moves() const { return moves_.size(); }
   void operator()(const Word* from, Word* to) const;
 
  private:

@@ -74,6 +74,8 @@ struct SizeSwitches {
   SizeSwitch sifted_table{16};
   /// From this many words of triggers, their index is faster than testing each.
   SizeSwitch indexed_trigger_words{129};
+  /// Majorana weights of rows this wide are found letter by letter, and not by a table.
+  SizeSwitch untabled_words{65};
   /// The pairs that a product lists before it multiplies them.
   SizeSwitch product_batch{512};
 
@@ -87,6 +89,8 @@ struct SizeSwitches {
   /// A rank with fewer rows than this is never too full.
   SizeSwitch balanced_rows{1024};
   SizeSwitch filter_blocks{256};
+  /// The words of the arrays that a user's function gets at once.
+  SizeSwitch function_words{1 << 17};
 
   // Sums, products and files.
   SizeSwitch sorted_part_rows{1 << 17};

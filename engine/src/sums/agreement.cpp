@@ -81,6 +81,17 @@ void Digest::add(const Options& options) {
   add(options.max_weight);
   add(options.max_terms);
   add(options.max_memory);
+  const auto add_if = [&](bool is_set, std::string_view name, const auto& value) {
+    if (!is_set) return;
+    add(name);
+    add(value);
+  };
+  add_if(options.weight != Weight::pauli, "weight", options.weight);
+  add_if(options.weight_decay != 1, "weight_decay", options.weight_decay);
+  add_if(options.max_error.has_value(), "max_error", options.max_error);
+  add_if(options.sample, "sample", options.seed);
+  add_if(static_cast<bool>(options.rule), "rule",
+         options.checkpoint.empty() ? std::string_view() : std::string_view(options.rule_name));
 }
 
 Word Agreement::check() {

@@ -6,6 +6,7 @@
 
 #include "kernels/strings.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "storage/string_arrays.hpp"
 #include "sums/canonical_order.hpp"
 #include "sums/sum_data.hpp"
 
@@ -108,20 +109,15 @@ std::vector<Term> PauliSum::terms() const {
 
 Arrays PauliSum::to_arrays() const {
   const auto rows = listed_rows(*data_, SIZE_MAX);
-  const std::size_t words = (num_qubits() + 63) / 64;
+  StringArrays strings(data_->layout, num_qubits());
+  const std::size_t words = strings.words();
   require_memory(rows.size() * (2 * words * sizeof(Word) + sizeof(Complex)));
   Arrays arrays{words, std::vector<Word>(rows.size() * words),
                 std::vector<Word>(rows.size() * words), std::vector<Complex>(rows.size())};
-  const Relayout to_qubits(data_->layout, Layout::identity(64 * words));
-  std::vector<Word> string(2 * words + 1);
   constexpr std::size_t kAhead = 16;
   for (std::size_t k = 0; k < rows.size(); ++k) {
     __builtin_prefetch(rows[std::min(k + kAhead, rows.size() - 1)]);
-    to_qubits(rows[k], string.data());
-    for (std::size_t w = 0; w < words; ++w) {
-      arrays.x[k * words + w] = (string[2 * w] & kLowHalf) | string[2 * w + 1] << 32;
-      arrays.z[k * words + w] = string[2 * w] >> 32 | (string[2 * w + 1] & ~kLowHalf);
-    }
+    strings.write(rows[k], arrays.x.data() + k * words, arrays.z.data() + k * words);
     arrays.coefficients[k] = coefficient(rows[k], data_->terms->shape);
   }
   return arrays;

@@ -5,6 +5,7 @@
 
 #include "kernels/strings.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "rules/weigher.hpp"
 #include "runtime/exact_sum.hpp"
 #include "sums/agreement.hpp"
 #include "sums/basis.hpp"
@@ -33,25 +34,22 @@ double square(const Word* row, RowShape shape, double unit) {
 /// The shares of the squared norm in `count` cells. `cells(row, add)` calls `add` with each cell
 /// that a row counts in.
 template <class Cells>
-std::vector<double> shares(const PauliSum& sum, std::size_t count, Cells cells) {
-  return sum.comm().together([&] {
-    Run run(sum.comm());
-    const Terms& terms = *sum.data().terms;
-    const Norm norm = norm_of(run, terms);
-    std::vector<ExactSum> totals(count);
-    fold_rows(run, terms, totals, [&](std::vector<ExactSum>& part, const Word* row) {
-      const double size = square(row, terms.shape, norm.unit);
-      cells(row, [&](std::size_t cell) { part[cell].add(size); });
-    }).for_each([&](const std::vector<ExactSum>& part) {
-      for (std::size_t cell = 0; cell < count; ++cell) totals[cell].add(part[cell]);
-    });
-    std::vector<double> result;
-    for (ExactSum& total : totals) {
-      total.add_other_ranks(run.comm());
-      result.push_back(sum.size() > 0 ? total.value() / norm.squares : 0);
-    }
-    return result;
+std::vector<double> shares(Run& run, const PauliSum& sum, std::size_t count, Cells cells) {
+  const Terms& terms = *sum.data().terms;
+  const Norm norm = norm_of(run, terms);
+  std::vector<ExactSum> totals(count);
+  fold_rows(run, terms, totals, [&](std::vector<ExactSum>& part, const Word* row) {
+    const double size = square(row, terms.shape, norm.unit);
+    cells(row, [&](std::size_t cell) { part[cell].add(size); });
+  }).for_each([&](const std::vector<ExactSum>& part) {
+    for (std::size_t cell = 0; cell < count; ++cell) totals[cell].add(part[cell]);
   });
+  std::vector<double> result;
+  for (ExactSum& total : totals) {
+    total.add_other_ranks(run.comm());
+    result.push_back(sum.size() > 0 ? total.value() / norm.squares : 0);
+  }
+  return result;
 }
 
 double strings_in(const Orbits* orbits, const Word* row) {
@@ -93,12 +91,7 @@ Complex overlap_by_exchange(Run& run, const PauliSum& a, const PauliSum& b, cons
                   .rows = a.size() + b.size(),
                   .kernel = run.kernels().merge};
   bool second = false;
-  shuffle.edit = [&](Word* rows, std::size_t count) {
-    for (Word* value = rows + words; count > 0; --count, value += words + 4) {
-      value[2] = second ? std::exchange(value[0], 0) : 0;
-      value[3] = second ? std::exchange(value[1], 0) : 0;
-    }
-  };
+  shuffle.edit = place_coefficients(words, second);
   const Terms joined = shuffle(router, [&] {
     write_share(router, a, layout);
     second = true;
@@ -160,6 +153,23 @@ Sizes sizes_of(Run& run, const PauliSum& op) {
           largest * std::sqrt(squares.value()), all.sum.value()};
 }
 
+std::vector<std::array<double, 4>> site_weights_of(Run& run, const PauliSum& sum) {
+  const auto qubits = sum.data().layout.qubits();
+  const Layout slots = Layout::identity(qubits.size());
+  const auto found = shares(run, sum, 4 * qubits.size(), [&](const Word* row, auto add) {
+    slots.for_each_letter(
+        row, [&](Slot slot, Letter letter) { add(4 * slot + static_cast<unsigned>(letter)); });
+  });
+  std::vector<std::array<double, 4>> result(sum.num_qubits(), {sum.size() > 0 ? 1.0 : 0.0});
+  for (Slot slot = 0; slot < qubits.size() && sum.size() > 0; ++slot) {
+    if (qubits[slot] >= sum.num_qubits()) continue;
+    const double* share = &found[4 * std::size_t{slot}];
+    result[qubits[slot]] = {std::max(0.0, 1 - (share[1] + share[2] + share[3])), share[1], share[3],
+                            share[2]};
+  }
+  return result;
+}
+
 Complex overlap_of(Run& run, const PauliSum& a, const PauliSum& b, const Orbits* orbits) {
   if (b.size() < a.size()) return std::conj(overlap_of(run, b, a, orbits)) + Complex();
   if (a.comm().size() == 1 || !size_switches.exchanged_overlap.reached_by(a.size()))
@@ -193,29 +203,38 @@ Complex PauliSum::overlap(const PauliSum& other) const {
   });
 }
 
-std::vector<double> PauliSum::weight_distribution() const {
-  const std::size_t words = data_->layout.words();
-  auto result = shares(*this, words * kQubitsPerWord + 1,
-                       [&](const Word* row, auto add) { add(weight_of(row, words)); });
-  result.resize(num_qubits() + 1);
-  return result;
+std::vector<double> PauliSum::weight_distribution(Weight weight) const {
+  return comm().together([&] {
+    Run run(comm());
+    const Weigher weigher(weight, data_->layout);
+    // Only the weights that occur get a cell, because Majorana weights can be far above the slots.
+    const std::size_t weights = (weight == Weight::majorana ? 2 : 1) * num_qubits() + 1;
+    std::vector<Word> occurs(weights / 64 + 1);
+    fold_rows(run, *data_->terms, occurs, [&](std::vector<Word>& bits, const Word* row) {
+      const std::size_t found = weigher(row);
+      bits[found / 64] |= Word{1} << found % 64;
+    }).for_each([&](const std::vector<Word>& bits) {
+      for (std::size_t w = 0; w < bits.size(); ++w) occurs[w] |= bits[w];
+    });
+    transport::all_reduce(comm(), occurs, transport::Reduction::bit_or);
+    std::vector<std::size_t> cells;
+    for (std::size_t k = 0; k < weights; ++k) {
+      if ((occurs[k / 64] >> k % 64 & 1) != 0) cells.push_back(k);
+    }
+    const auto found = shares(run, *this, cells.size(), [&](const Word* row, auto add) {
+      add(std::lower_bound(cells.begin(), cells.end(), weigher(row)) - cells.begin());
+    });
+    std::vector<double> result(weights);
+    for (std::size_t cell = 0; cell < cells.size(); ++cell) result[cells[cell]] = found[cell];
+    return result;
+  });
 }
 
 std::vector<std::array<double, 4>> PauliSum::site_weights() const {
-  const auto qubits = data_->layout.qubits();
-  const Layout slots = Layout::identity(qubits.size());
-  const auto found = shares(*this, 4 * qubits.size(), [&](const Word* row, auto add) {
-    slots.for_each_letter(
-        row, [&](Slot slot, Letter letter) { add(4 * slot + static_cast<unsigned>(letter)); });
+  return comm().together([&] {
+    Run run(comm());
+    return site_weights_of(run, *this);
   });
-  std::vector<std::array<double, 4>> result(num_qubits(), {size() > 0 ? 1.0 : 0.0});
-  for (Slot slot = 0; slot < qubits.size() && size() > 0; ++slot) {
-    if (qubits[slot] >= num_qubits()) continue;
-    const double* share = &found[4 * std::size_t{slot}];
-    result[qubits[slot]] = {std::max(0.0, 1 - (share[1] + share[2] + share[3])), share[1], share[3],
-                            share[2]};
-  }
-  return result;
 }
 
 }  // namespace paulium

@@ -32,6 +32,9 @@ struct Sizes {
 /// Collective if the sum is spread.
 Sizes sizes_of(Run& run, const PauliSum& op);
 
+/// Collective. See `PauliSum::site_weights`.
+std::vector<std::array<double, 4>> site_weights_of(Run& run, const PauliSum& sum);
+
 /// Collective. Tr(a†b) / 2^n. If the run has several ranks, a sum that is not spread is the same on
 /// all of them.
 Complex overlap_of(Run& run, const PauliSum& a, const PauliSum& b, const Orbits* orbits = nullptr);

@@ -10,6 +10,12 @@ namespace paulium {
 
 using namespace engine;
 
+PauliSum PauliSum::local() const {
+  if (comm().size() == 1) return *this;
+  Run alone;
+  return make_sum(alone, width(), data_->layout, copy_rows(alone, *data_->terms));
+}
+
 PauliSum PauliSum::gather() const {
   if (comm().size() == 1) return *this;
   return comm().together([&] {

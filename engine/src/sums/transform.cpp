@@ -3,12 +3,43 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "passes/term_function.hpp"
 #include "sums/agreement.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium {
 
 using namespace engine;
+
+namespace {
+
+/// The sum with one of the two doubles of each complex coefficient.
+PauliSum part_of(const PauliSum& sum, std::size_t part) {
+  return sum.comm().together([&] {
+    Run run(sum.comm());
+    const SumData& data = sum.data();
+    const RowShape from = data.terms->shape;
+    Terms rows =
+        map_rows(run, data.terms->blocks, from, {from.words}, [&](const Word* row, Word* to) {
+          std::copy_n(row, from.words, to);
+          return (to[from.words] = part < from.values() ? row[from.words + part] : 0) != 0;
+        });
+    return make_sum(run, sum.width(), data.layout, std::move(rows));
+  });
+}
+
+}  // namespace
+
+PauliSum PauliSum::real() const { return is_real() ? *this : part_of(*this, 0); }
+PauliSum PauliSum::imag() const { return part_of(*this, 1); }
+
+PauliSum PauliSum::map(const TermFunction& function) const {
+  return comm().together([&] {
+    Run run(comm());
+    const FunctionPass pass{function, "function", data_->layout, num_qubits()};
+    return make_sum(run, width(), data_->layout, pass(run, copy_rows(run, *data_->terms)));
+  });
+}
 
 PauliSum PauliSum::adjoint() const {
   if (is_real()) return *this;

@@ -21,6 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--state", default="0", metavar="S", help="over 01+-rl: for all qubits, or one for each"
     )
+    # Short for --state, though other flags start alike.
+    parser.add_argument("--s", dest="state", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
     parser.add_argument(
         "--num-qubits", type=int, metavar="N", help="pad the circuit to N qubits with idle ones"
     )

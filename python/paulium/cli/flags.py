@@ -10,10 +10,17 @@ from typing import Any
 
 import paulium as pm
 from paulium import _core
+from paulium._rules import WEIGHTS
 
 FLAGS: dict[str, dict[str, Any]] = {
     "threshold": {"type": float, "metavar": "T", "help": "drop terms with |c| below this"},
-    "max_weight": {"type": int, "metavar": "W", "help": "drop strings on more than W qubits"},
+    "max_weight": {"type": int, "metavar": "W", "help": "drop strings whose weight is above W"},
+    "weight": {"choices": list(WEIGHTS), "help": "what a weight counts (default: pauli)"},
+    "weight_decay": {"type": float, "metavar": "D", "help": "divide the threshold by D**weight"},
+    "max_error": {"type": float, "metavar": "E", "help": "drop what error_bound <= E allows"},
+    # An expectation value refuses sampling, and says why. A job that saves operators may sample.
+    "sample": {"action": argparse.BooleanOptionalAction, "help": argparse.SUPPRESS},
+    "seed": {"type": int, "help": argparse.SUPPRESS},
     "max_terms": {"type": float, "metavar": "N", "help": "keep the N largest terms"},
     "max_memory": {"metavar": "SIZE", "help": "for each process, such as 4GB"},
     # An expectation value has only this picture. A job that saves operators may set the other.
@@ -54,10 +61,10 @@ def save_on_signals(options: dict[str, Any]) -> None:
             signal.signal(number, lambda *_: _core.request_checkpoint())
 
 
-def as_json(value: complex, result: pm.Expectation | pm.Result) -> dict[str, Any]:
+def as_json(value: complex | None, result: pm.Expectation | pm.Result) -> dict[str, Any]:
     """A value that is not real becomes [real, imaginary]."""
     return {
-        "value": [value.real, value.imag] if value.imag else value.real,
+        "value": None if value is None else [value.real, value.imag] if value.imag else value.real,
         "error_bound": result.error_bound,
         "discarded_norm": result.discarded_norm,
         "stats": dataclasses.asdict(result.stats),

@@ -99,7 +99,10 @@ def _compute(job: Job, name: str, options: dict[str, Any]) -> dict[str, Any]:
     result = pm.propagate(op, job.circuit, **options)
     path = job.operators / f"{name}.paulium"
     result.operator.save(path)
-    found = as_json(result.operator.expectation(job.state), result)
+    # A sampled operator has no meaningful expectation value.
+    found = as_json(
+        None if options.get("sample") else result.operator.expectation(job.state), result
+    )
     return found | {"operator": str(path), "terms": len(result.operator)}
 
 

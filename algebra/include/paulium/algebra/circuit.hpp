@@ -113,6 +113,10 @@ class Circuit {
     return noise(GateKind::amplitude_damping, {gamma}, on.indices);
   }
   Circuit& reset(const Qubits& on) { return noise(GateKind::reset, {}, on.indices); }
+  /// Multiplies each string by exp(-gamma · max(0, its letters other than I - above)).
+  Circuit& damp_weight(double gamma, std::size_t above = 0) {
+    return noise(GateKind::damp_weight, {gamma, static_cast<double>(above)}, {});
+  }
 
   /// One channel for each run of one or two indices, as the kind requires.
   Circuit& noise(GateKind kind, std::vector<double> probabilities,

@@ -39,6 +39,7 @@ enum class GateKind : std::uint8_t {
   pauli_error,
   amplitude_damping,
   reset,
+  damp_weight,
 };
 
 std::string_view gate_name(GateKind kind);

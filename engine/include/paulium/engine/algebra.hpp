@@ -17,6 +17,13 @@ PauliSum multiply(const PauliSum& a, const PauliSum& b, const Options& options =
 PauliSum commutator(const PauliSum& a, const PauliSum& b, const Options& options = {});
 /// ab + ba.
 PauliSum anticommutator(const PauliSum& a, const PauliSum& b, const Options& options = {});
+/// The same, with what their truncation dropped.
+PauliSum multiply_reporting(const PauliSum& a, const PauliSum& b, const Options& options,
+                            Outcome& dropped);
+PauliSum commutator_reporting(const PauliSum& a, const PauliSum& b, const Options& options,
+                              Outcome& dropped);
+PauliSum anticommutator_reporting(const PauliSum& a, const PauliSum& b, const Options& options,
+                                  Outcome& dropped);
 PauliSum power(const PauliSum& op, std::size_t exponent, const Options& options = {});
 
 /// Sums that add up to `op`, in each of which all terms commute. With `qubit_wise`, they also

@@ -5,11 +5,13 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 
 #include "paulium/algebra/interrupt.hpp"
 #include "paulium/algebra/labels.hpp"
+#include "paulium/algebra/weight.hpp"
 #include "paulium/transport/comm.hpp"
 
 namespace paulium {
@@ -29,10 +31,22 @@ struct Progress {
   double seconds = 0;
 };
 
+/// Some terms, laid out as in `Arrays`.
+struct TermBlock {
+  std::size_t words = 0;
+  std::span<const Word> x;
+  std::span<const Word> z;
+  std::span<Complex> coefficients;
+};
+
+/// Changes coefficients in place. A zero drops its term. Blocks come in no order, on the calling
+/// thread, so each result should depend on its own term alone.
+using TermFunction = std::function<void(const TermBlock&)>;
+
 struct Options {
   /// On the input and after each gate, terms with |c| below this are dropped.
   double threshold = 0;
-  /// After each gate, strings with more letters other than I than this are dropped.
+  /// On the input and after each gate, strings whose `weight` is above this are dropped.
   std::optional<std::size_t> max_weight{};
   /// After each stage, keeps the largest terms: at most this many over all ranks. Ties break by
   /// canonical order.
@@ -59,6 +73,20 @@ struct Options {
   std::stop_token stop_token{};
   /// A request on any rank acts like `max_seconds`.
   std::stop_token checkpoint_token{};
+  /// What `max_weight` and `weight_decay` count. With `majorana`, gates keep their written order.
+  Weight weight = Weight::pauli;
+  /// In (0, 1]. A term's threshold is `threshold` over this to the power of its weight.
+  double weight_decay = 1;
+  /// Between stages, drops the smallest terms that it can while `error_bound` stays within this.
+  std::optional<double> max_error{};
+  /// A term under its threshold τ survives with probability (|c| / τ)², at size τ. That keeps the
+  /// mean of each |c|², but not of c: expectation values and overlaps come out wrong.
+  bool sample = false;
+  std::uint64_t seed = 0;
+  /// Called on this rank's terms after each stage. Every change counts in the error figures.
+  TermFunction rule{};
+  /// Tells the checkpoints of different rules apart.
+  std::string rule_name{};
 };
 
 /// The run has saved its state and stopped. The same call goes on from there.
@@ -92,6 +120,8 @@ struct Stats {
   /// Not 0 if rotations or rates that matter were too small for `threshold` to keep their branches,
   /// so that the operator missed their effect. Then it is a threshold to use instead.
   double suggested_threshold = 0;
+  /// Whether other cuts alone took `error_bound` past `max_error`.
+  bool over_budget = false;
 };
 
 /// What truncation cost, and what the run did.

@@ -109,8 +109,9 @@ class PauliSum {
   /// Tr(this† other) / 2^n.
   Complex overlap(const PauliSum& other) const;
   double norm() const;
-  /// The share of the squared norm at each weight from 0 to `num_qubits()`.
-  std::vector<double> weight_distribution() const;
+  /// The share of the squared norm at each weight from 0 to `num_qubits()`, or to twice that for
+  /// Majorana weights.
+  std::vector<double> weight_distribution(Weight weight = Weight::pauli) const;
   /// For each qubit, the shares of the squared norm that have I, X, Y and Z there.
   std::vector<std::array<double, 4>> site_weights() const;
 
@@ -119,13 +120,23 @@ class PauliSum {
   PauliSum tensor(const PauliSum& other) const;
   /// Qubit `keep[k]` becomes qubit k.
   PauliSum partial_trace(const std::vector<Qubit>& keep) const;
-  /// By `threshold`, `max_weight` and then `max_terms`.
+  /// The real parts of the coefficients: the Hermitian part.
+  PauliSum real() const;
+  /// Their imaginary parts: the rest, over i.
+  PauliSum imag() const;
+  /// Each rank calls the function on its own terms.
+  PauliSum map(const TermFunction& function) const;
+  /// By `threshold` and the weights, and then by `rule`, `max_terms` and `max_error`.
   PauliSum truncate(const Options& limits) const;
+  /// The same, with what it dropped.
+  PauliSum truncate_reporting(const Options& limits, Outcome& dropped) const;
 
   /// Each rank writes its own part. The file changes only once the new one is whole.
   void save(const std::filesystem::path& path) const;
 
   const Comm& comm() const;
+  /// This rank's part, as an ordinary sum. It sends no message.
+  PauliSum local() const;
   /// Collective. Gives every rank the whole sum.
   PauliSum gather() const;
   /// Collective. Every rank passes the same sum and keeps a part of it.

@@ -3,6 +3,7 @@
 // gates on both, and each rotation on the way reads off the derivative by its angle.
 #include <bit>
 #include <cmath>
+#include <stdexcept>
 
 #include "methods/calls.hpp"
 #include "methods/gradient/pull_back.hpp"
@@ -35,7 +36,7 @@ class GradientJob final : public Job {
         state_(state),
         run_(options, comm),
         truncation_(options),
-        propagator_(run_, truncation_) {}
+        propagator_(run_, truncation_, circuit.num_qubits()) {}
 
   Gradient complete() {
     const Word digest = Agreement(run_, "gradient")
@@ -84,8 +85,16 @@ class GradientJob final : public Job {
     return segments_done_ == 2 * segments_.size() - 1 && propagator_.finished();
   }
 
+  void expect_later_segments() {
+    std::size_t gates = 0;
+    for (std::size_t k = segments_done_ + 1; k < segments_.size() && run_.options().max_error; ++k)
+      gates += segments_[k].forward->gates_before(segments_[k].forward->size());
+    propagator_.expect_later_gates(gates);
+  }
+
   void start() override {
     propagator_.start(op_, /*with_tangents=*/true);
+    expect_later_segments();
     propagator_.enter(segments_[0].forward);
   }
 
@@ -112,6 +121,7 @@ class GradientJob final : public Job {
       kept_.pop_back();
     }
     propagator_.adopt(std::move(now));
+    expect_later_segments();
     propagator_.enter(is_backward() ? segments_[kept_.size()].backward()
                                     : segments_[segments_done_].forward);
   }
@@ -135,6 +145,11 @@ class GradientJob final : public Job {
     truncation_.raise_threshold(kRounding * sizes_.largest);
     if (size_switches.residue_terms.reached_by(run_.stats.peak_terms))
       truncation_.raise_threshold(2 * run_.options().threshold);
+    if (const auto budget = run_.options().max_error) {
+      // About the size of the terms that it was spent on.
+      const std::size_t terms = std::max<std::size_t>(run_.stats.peak_terms * run_.stats.stages, 1);
+      truncation_.raise_threshold(*budget / static_cast<double>(terms));
+    }
     propagator_.sum_derivatives(grid_, derivatives_);
   }
 
@@ -171,6 +186,7 @@ class GradientJob final : public Job {
     }
     std::move(saved.sums.begin() + 1, saved.sums.end(), std::back_inserter(kept_));
     if (is_backward()) propagator_.sum_derivatives(grid_, derivatives_);
+    expect_later_segments();
     propagator_.restore(std::move(saved.sums[0]), saved.record);
     run_.stats.resumed_from_gate = propagator_.gates_done();
   }
@@ -202,6 +218,11 @@ Gradient gradient(const PauliSum& op, const Circuit& circuit, const State& state
   const Comm comm = common_comm(op.comm(), options.comm);
   return comm.together([&] {
     require_heisenberg(options, "gradient");
+    refuse_sampling(options, "gradient");
+    if (options.rule) {
+      throw std::invalid_argument(
+          "rule: gradient cannot use one, because its derivative is not known");
+    }
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
     const Circuit bound = circuit.bind(parameters);
     const PauliSum real = as_hermitian(op, "gradient: op");

@@ -12,7 +12,7 @@ CircuitJob::CircuitJob(const PauliSum& op, CompiledCircuit& compiled, const Opti
       compiled_(compiled),
       run_(options, comm),
       truncation_(options),
-      propagator_(run_, truncation_) {}
+      propagator_(run_, truncation_, compiled.circuit().num_qubits()) {}
 
 RawSum CircuitJob::complete() {
   const State* target = compiled_.target();

@@ -6,7 +6,8 @@ namespace paulium::engine {
 
 CompileSettings compile_settings(const Options& options) {
   return {.heisenberg = options.picture == Picture::heisenberg,
-          .reorder = options.reorder,
+          // Which gates can be seen to commute depends on how the modes are numbered.
+          .reorder = options.reorder && options.weight != Weight::majorana,
           .sight = Truncation(options).shortcuts().sight};
 }
 
@@ -15,7 +16,7 @@ CompiledCircuit::CompiledCircuit(const Circuit& circuit, const Options& options,
     : circuit_(circuit),
       target_(target),
       settings_(compile_settings(options)),
-      may_skip_(target != nullptr && Truncation(options).shortcuts().terms_are_independent),
+      may_skip_(target != nullptr && !Truncation(options).shortcuts().cuts_between_stages),
       small_angles_(circuit) {}
 
 const std::shared_ptr<const Program>& CompiledCircuit::program() {

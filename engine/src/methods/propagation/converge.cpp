@@ -1,11 +1,10 @@
 // docs/truncation.md gives the reasons for the estimate, and cases where it misleads.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <stdexcept>
 
 #include "methods/calls.hpp"
 #include "methods/propagation/circuit_job.hpp"
+#include "methods/propagation/ladder.hpp"
 #include "sums/expectation.hpp"
 #include "sums/measures.hpp"
 #include "sums/sum_data.hpp"
@@ -27,19 +26,6 @@ constexpr double kStalledShare = 0.01;
 /// An uncertainty above this share of the operator's norm is not settled.
 constexpr double kSettledShare = 0.01;
 
-/// One rung for each distinct threshold, lowest first.
-std::vector<std::size_t> rising(const std::vector<double>& thresholds) {
-  std::vector<std::size_t> rungs(thresholds.size());
-  std::iota(rungs.begin(), rungs.end(), 0);
-  const auto threshold = [&](std::size_t rung) { return thresholds[rung]; };
-  std::stable_sort(rungs.begin(), rungs.end(),
-                   [&](auto a, auto b) { return threshold(a) < threshold(b); });
-  rungs.erase(std::unique(rungs.begin(), rungs.end(),
-                          [&](auto a, auto b) { return threshold(a) == threshold(b); }),
-              rungs.end());
-  return rungs;
-}
-
 /// How far the last value may be from the truth, if the error falls with the discarded norm.
 double drift(const Convergence& ladder, const std::vector<std::size_t>& rungs) {
   const std::size_t last = rungs[0];
@@ -59,7 +45,7 @@ double drift(const Convergence& ladder, const std::vector<std::size_t>& rungs) {
 
 /// The ladder does not vary these, so equal values say nothing of what they have dropped.
 bool has_other_cuts(const Convergence& ladder, const Options& options) {
-  return Truncation(options).shortcuts().sight != Sight::nothing || ladder.stats.memory_limited ||
+  return Truncation(options).has_fixed_cuts() || ladder.stats.memory_limited ||
          ladder.stats.peak_terms >= options.max_terms.value_or(SIZE_MAX);
 }
 
@@ -109,11 +95,8 @@ Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const
   const Comm comm = common_comm(op.comm(), options.comm);
   return comm.together([&] {
     require_heisenberg(options, "converge");
-    if (thresholds.empty()) throw std::invalid_argument("thresholds must not be empty");
-    if (std::any_of(thresholds.begin(), thresholds.end(),
-                    [](double t) { return !std::isfinite(t) || t < 0; })) {
-      throw std::invalid_argument("thresholds must be finite numbers, 0 or more, and not NaN");
-    }
+    refuse_sampling(options, "converge");
+    check_thresholds(thresholds);
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
     Convergence ladder;
     ladder.thresholds.assign(thresholds.begin(), thresholds.end());

@@ -15,6 +15,8 @@ namespace paulium::engine {
 namespace {
 
 constexpr std::size_t kBlocksPerTask = 16;
+/// A thinned survey takes one in this many of the terms under this many thresholds.
+constexpr std::size_t kThinning = 32;
 /// Smaller factors could end in underflow.
 constexpr double kLeastSureFactor = 1e-3;
 
@@ -40,7 +42,8 @@ std::vector<Word> hashes_if_repetitive(const Stage& stage) {
 
 }  // namespace
 
-Growth survey_growth(Run& run, const Stage& stage, const Bins& bins, const Rule& rule) {
+Growth survey_growth(Run& run, const Stage& stage, const Bins& bins, const Rule& rule,
+                     bool thinned) {
   const auto giant = static_cast<std::int64_t>(size_switches.giant_coset.size);
   const std::size_t steps = stage.steps.size();
   const bool independent = stage.partition.dimension == steps;
@@ -67,6 +70,8 @@ Growth survey_growth(Run& run, const Stage& stage, const Bins& bins, const Rule&
         std::min(rule.in_thresholds(size_with_tangent(row, bins.shape())), kLargestRatio);
     const double by_squares = rotations ? ratio * ratio : kLargestRatio;
     if (by_squares < 2) return;
+    const std::size_t copies = thinned && ratio < kThinning ? kThinning : 1;
+    if (copies > 1 && (Strings<0>(stage.words).hash(row) >> 32) % kThinning != 0) return;
     Index* const listed = spaces[worker].active.reserve(steps);
     spaces[worker].scratch.reserve(stage.words);
     const std::span active(listed,
@@ -81,7 +86,7 @@ Growth survey_growth(Run& run, const Stage& stage, const Bins& bins, const Rule&
       by_norm *= limits[k].gain;
       const double most = std::min(std::min(by_count, by_norm), by_squares);
       const std::int64_t bound = std::max(static_cast<std::int64_t>(most), terms);
-      added[k + 1] += bound - terms;
+      added[k + 1] += copies * (bound - terms);
       terms = bound;
       if (terms > giant) growth.safe_steps = std::min(growth.safe_steps, k);
       if (terms > giant || most == by_squares) break;

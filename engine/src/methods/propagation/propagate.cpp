@@ -27,6 +27,7 @@ Expectation expectation(const PauliSum& op, const Circuit& circuit, const State&
   const Comm comm = common_comm(op.comm(), options.comm);
   return comm.together([&] {
     require_heisenberg(options, "expectation");
+    refuse_sampling(options, "expectation");
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
     CompiledCircuit compiled(circuit, options, &state);
     return expectation_of(op, compiled, options, comm);
@@ -38,6 +39,7 @@ Expectations expectations(std::span<const PauliSum> ops, const Circuit& circuit,
   const Comm comm = common_comm(options, {ops});
   return comm.together([&] {
     require_heisenberg(options, "expectations");
+    refuse_sampling(options, "expectations");
     for (const PauliSum& op : ops) fitted_width(op, circuit);
     for (const State& state : states) check_state_fits(state, {circuit.num_qubits(), true});
     Expectations result;

@@ -7,6 +7,7 @@
 #include "files/program_record.hpp"
 #include "methods/propagation/growth.hpp"
 #include "passes/limits.hpp"
+#include "passes/term_function.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "sums/sum_data.hpp"
 
@@ -15,15 +16,20 @@ namespace {
 
 /// A stage ends early where it could make more than this many times `max_terms`.
 constexpr std::size_t kMaxTermsMultiple = 8;
+/// Under other cuts between stages, a sum smaller than this may grow as if it had this many.
+constexpr std::size_t kFreeTerms = 4096;
+/// And with a threshold, the bound on growth is about this much above the truth.
+constexpr std::size_t kBoundSlack = 4;
 constexpr std::size_t kSmallAngleExtra = 8;
 /// Bins are never made for more terms than this on the word of a bound.
 constexpr std::size_t kMostPredictedRows = std::size_t{1} << 21;
 
 }  // namespace
 
-Propagator::Propagator(Run& run, Truncation& truncation)
+Propagator::Propagator(Run& run, Truncation& truncation, std::size_t qubits)
     : run_(run),
       truncation_(truncation),
+      qubits_(qubits),
       guard_(run.options().max_memory ? std::make_unique<MemoryGuard>(run, truncation) : nullptr),
       router_(run, truncation, guard_.get()),
       runner_(cpu_stage_runner(router_)) {}
@@ -51,6 +57,8 @@ void Propagator::enter(std::shared_ptr<const Program> program, Frozen frozen) {
   frozen_ = std::move(frozen);
   planned_for_ = support_;
   plan_first_stage(sizes_.total);
+  // With no stage to run, this is the last chance to apply the limits.
+  if (finished()) accept_within_limits(router_.reroute(bins_.take_all(), {}));
 }
 
 void Propagator::describe(Snapshot& snapshot) const {
@@ -70,10 +78,19 @@ void Propagator::restore(RawSum sum, Record& record,
   program_ = std::make_shared<Program>(get_program(record));
   if (frozen) frozen_ = frozen(*program_);
   plan_first_stage(expected_rows);
+  if (!finished() || !guard_) return;
+  // Fewer ranks may hold the sum now. The other limits have had their say.
+  Written written = router_.reroute(bins_.take_all(), {});
+  apply_max_memory(router_, truncation_, *guard_, written);
+  accept(std::move(written));
 }
 
 Stage Propagator::make_stage(std::size_t begin, const Support& support, PlanLimits limits) const {
-  return {*program_, plan_stage(*program_, begin, support, limits), support, stage_.layout,
+  return {*program_,
+          plan_stage(*program_, begin, support, limits),
+          support,
+          stage_.layout,
+          truncation_.shortcuts().sight,
           truncation_.shortcuts().noise_merges};
 }
 
@@ -84,8 +101,6 @@ PlanLimits Propagator::usual_limits() const {
 void Propagator::plan_first_stage(std::size_t expected_rows) {
   stage_ = make_stage(0, planned_for_, usual_limits());
   rebin(expected_rows);
-  // With no stage to run, this is the last chance to apply the limits.
-  if (finished()) accept_within_limits(router_.reroute(bins_.take_all(), {}));
 }
 
 /// Phase one of the exchange begins here: the ranks learn the size of every bin.
@@ -98,9 +113,28 @@ void Propagator::accept(Written written) {
 }
 
 void Propagator::accept_within_limits(Written written) {
+  if (run_.options().rule) apply_user_rule(written);
   apply_max_terms(run_, truncation_, stage_.layout, written);
+  const std::size_t to_come = later_gates_ + program_->gates_before(program_->size()) -
+                              program_->gates_before(stage_.plan.begin);
+  truncation_.share_done =
+      to_come == 0 ? 1
+                   : static_cast<double>(gates_done_) / static_cast<double>(gates_done_ + to_come);
+  // The way back of a gradient adds nothing to the error of its value.
+  if (derivatives_ == nullptr) apply_max_error(run_, truncation_, stage_.layout, written);
   if (guard_) apply_max_memory(router_, truncation_, *guard_, written);
   accept(std::move(written));
+}
+
+void Propagator::apply_user_rule(Written& written) {
+  const FunctionPass pass{
+      .function = run_.options().rule,
+      .name = "rule",
+      .layout = stage_.layout,
+      .qubits = qubits_,
+      .changed = [&](const Word* /*row*/, double change) { truncation_.dropped.add(change); }};
+  const Route route{.partition = &stage_.partition, .bins = written.bins.count()};
+  written = router_.reroute(pass(run_, written.bins.take_all()), route);
 }
 
 /// Sorts this rank's terms into new bins for `stage_`, without sending any.
@@ -134,18 +168,20 @@ bool Propagator::has_giant_coset() const {
 }
 
 std::size_t Propagator::growth_limit() const {
-  const std::size_t most = std::max(truncation_.max_terms().value_or(SIZE_MAX), sizes_.total);
+  const Shortcuts& shortcuts = truncation_.shortcuts();
+  const std::size_t slack = shortcuts.size_limits_growth ? kBoundSlack : 1;
+  const std::size_t otherwise =
+      shortcuts.cuts_between_stages ? slack * std::max(kFreeTerms, sizes_.total) : SIZE_MAX;
+  const std::size_t most = std::max(truncation_.max_terms().value_or(otherwise), sizes_.total);
   return std::min(most, SIZE_MAX / kMaxTermsMultiple) * kMaxTermsMultiple;
 }
 
 std::size_t Propagator::fit_layer() {
   const Shortcuts& shortcuts = truncation_.shortcuts();
-  if (shortcuts.small_terms_vanish && !truncation_.max_terms() &&
-      size_switches.unsurveyed_terms.reached_by(sizes_.total)) {
-    return 0;
-  }
-  const Growth growth = survey_growth(
-      run_, stage_, bins_, shortcuts.never_enlarges ? truncation_.rule_by_size() : Rule());
+  const bool large = shortcuts.size_limits_growth && !truncation_.max_terms() &&
+                     size_switches.unsurveyed_terms.reached_by(sizes_.total);
+  if (large && !shortcuts.cuts_between_stages) return 0;
+  const Growth growth = survey_growth(run_, stage_, bins_, truncation_.rule_for_growth(), large);
   if (shortcuts.drops_nothing && !frozen_ && derivatives_ == nullptr) {
     require_room_for(growth, sizes_.total, bins_.shape(), run_.comm());
   }
@@ -156,8 +192,8 @@ std::size_t Propagator::fit_layer() {
   return std::min(growth.terms[steps] / 4, kMostPredictedRows);
 }
 
-/// Shortens the stage until threads and ranks can share it, and `max_terms` allows it. Returns
-/// about how many terms it makes.
+/// Shortens the stage until threads and ranks can share it, and the cuts between stages allow it.
+/// Returns about how many terms it makes.
 std::size_t Propagator::fit_stage() {
   const std::size_t bins = basic_bin_count(binned_for_);
   if (bins < basic_bin_count(sizes_.total) &&
@@ -194,6 +230,7 @@ void Propagator::run_stage() {
   Stage next = make_stage(stage_.plan.end, planned_for_, usual_limits());
   if (size_switches.shortcut_terms.reached_by(expected_rows)) allow_shortcuts();
   stage_.derivative_grid = derivative_grid_;
+  stage_.earlier_gates = gates_done_ - program_->gates_before(stage_.plan.begin);
   binned_for_ = stage_.plan.end == program_->size() ? 0 : expected_rows;
   Written written =
       runner_->run(bins_, {stage_, sizes_, next.partition, binned_for_, derivatives_});

@@ -16,7 +16,8 @@ class Propagator {
  public:
   using Frozen = std::shared_ptr<const FrozenQubits>;
 
-  Propagator(Run& run, Truncation& truncation);
+  /// `qubits` is the width at which the `rule` option sees strings.
+  Propagator(Run& run, Truncation& truncation, std::size_t qubits);
 
   /// Takes this rank's share of the operator, and applies the rule to it.
   void start(const PauliSum& op, bool with_tangents = false);
@@ -26,6 +27,8 @@ class Propagator {
   void sum_derivatives(double grid, std::vector<Word>& sums);
   /// Gets ready to run a program on the terms. With `frozen`, it may skip some.
   void enter(std::shared_ptr<const Program> program, Frozen frozen = nullptr);
+  /// The gates of the programs that will follow the one entered next. `max_error` saves for them.
+  void expect_later_gates(std::size_t gates) { later_gates_ = gates; }
   bool finished() const { return stage_.plan.begin == program_->size(); }
   void run_stage();
 
@@ -47,6 +50,7 @@ class Propagator {
   void plan_first_stage(std::size_t expected_rows);
   void accept(Written written);
   void accept_within_limits(Written written);
+  void apply_user_rule(Written& written);
   void rebin(std::size_t expected_rows);
   void shorten(PlanLimits limits, bool for_balance);
   bool has_giant_coset() const;
@@ -58,6 +62,7 @@ class Propagator {
 
   Run& run_;
   Truncation& truncation_;
+  std::size_t qubits_;
   /// Null without `max_memory`.
   std::unique_ptr<MemoryGuard> guard_;
   Router router_;
@@ -77,6 +82,7 @@ class Propagator {
   double derivative_grid_ = 0;
   std::vector<Word>* derivatives_ = nullptr;
   std::size_t gates_done_ = 0;
+  std::size_t later_gates_ = 0;
 };
 
 }  // namespace paulium::engine

@@ -1,3 +1,5 @@
+#include "methods/propagation/time_series.hpp"
+
 #include "methods/calls.hpp"
 #include "methods/job.hpp"
 #include "methods/propagation/compiled_circuit.hpp"
@@ -15,18 +17,19 @@ using namespace engine;
 class SeriesJob final : public Job {
  public:
   SeriesJob(const PauliSum& op, const Circuit& step, std::size_t steps, const Recording& recording,
-            const Options& options, const Comm& comm)
+            const Measurement& measurement, const Options& options, const Comm& comm)
       : op_(op),
         step_(step, options),
         steps_(steps),
         recording_(recording),
+        measurement_(measurement),
         width_(fitted_width(op, step)),
         run_(options, comm),
         truncation_(options),
-        propagator_(run_, truncation_) {}
+        propagator_(run_, truncation_, step.num_qubits()) {}
 
   Series complete() {
-    const Word digest = Agreement(run_, "time_series")
+    const Word digest = Agreement(run_, measurement_.call)
                             .add("operators", op_, recording_.overlaps)
                             .add("circuits", step_.circuit(), steps_)
                             .add("states", recording_.state)
@@ -48,14 +51,21 @@ class SeriesJob final : public Job {
   /// The number of the step under way, and the next to be recorded.
   std::size_t time() const { return series_.error_bound.size(); }
 
+  void expect_later_steps() {
+    const Program& program = *step_.program();
+    propagator_.expect_later_gates((steps_ - time()) * program.gates_before(program.size()));
+  }
+
   void start() override {
     propagator_.start(op_);
+    expect_later_steps();
     propagator_.enter(std::make_shared<Program>());
   }
 
   void restore(Archive& saved) override {
     if (saved.sums.size() != 1) Record::refuse();
     saved.record.get(series_.values, series_.overlaps, series_.error_bound, series_.discarded_norm);
+    expect_later_steps();
     propagator_.restore(std::move(saved.sums[0]), saved.record);
     run_.stats.resumed_from_gate = propagator_.gates_done();
   }
@@ -82,6 +92,7 @@ class SeriesJob final : public Job {
         return false;
       }
       propagator_.adopt({std::move(layout), reclaim(run_, std::move(now))});
+      expect_later_steps();
       propagator_.enter(step_.program());
     }
     return true;
@@ -102,6 +113,9 @@ class SeriesJob final : public Job {
     auto& overlaps = series_.overlaps.emplace_back();
     for (const PauliSum& other : recording_.overlaps)
       overlaps.push_back(overlap_of(run_, other, now));
+    if (measurement_.numbers) {
+      for (const double number : measurement_.numbers(run_, now)) overlaps.emplace_back(number);
+    }
     record_errors(dropped_on_all_ranks(run_, truncation_), series_);
     if (recording_.callback) recording_.callback(time, now);
   }
@@ -110,6 +124,7 @@ class SeriesJob final : public Job {
   CompiledCircuit step_;
   std::size_t steps_;
   const Recording& recording_;
+  const Measurement& measurement_;
   Width width_;
   Run run_;
   Truncation truncation_;
@@ -119,15 +134,22 @@ class SeriesJob final : public Job {
 
 }  // namespace
 
+Series engine::record_series(const PauliSum& op, const Circuit& step, std::size_t steps,
+                             const Recording& recording, const Measurement& measurement,
+                             const Options& options, const Comm& comm) {
+  return SeriesJob(op, step, steps, recording, measurement, options, comm).complete();
+}
+
 Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
                    const Recording& recording, const Options& options) {
   const Comm comm = common_comm(options, {{&op, 1}, recording.overlaps});
   return comm.together([&] {
     require_heisenberg(options, "time_series");
+    if (recording.state) refuse_sampling(options, "time_series with a state");
     const Width width = fitted_width(op, step);
     for (const PauliSum& other : recording.overlaps) fitted_width(other, step);
     if (recording.state) check_state_fits(*recording.state, {width.qubits, true});
-    return SeriesJob(op, step, steps, recording, options, comm).complete();
+    return record_series(op, step, steps, recording, {}, options, comm);
   });
 }
 

@@ -79,7 +79,7 @@ double largest_of(std::span<const double> figures) {
 }
 
 bool cuts_by_size(const Options& options) {
-  return options.threshold > 0 || options.max_terms || options.max_memory;
+  return options.threshold > 0 || options.max_terms || options.max_memory || options.max_error;
 }
 
 }  // namespace
@@ -131,6 +131,7 @@ Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> tim
         time = 0;
         integrator.step = INFINITY;
         solver.dropped_here() = {};
+        solver.allow_error_share(0);
         start();
       }
       const std::size_t end = time == stops.time(next) ? next + 1 : stops.end_of_course(next);

@@ -42,6 +42,7 @@ void Integrator::advance(PauliSum& op, double& time, const Course& course) {
     if (reached == time) throw std::invalid_argument("tolerance is too small to be met");
     const bool passes_output =
         length_ > 0 ? course.next_output < reached : course.next_output > reached;
+    end_ = course.end;
     const Dropped before = solver_.dropped_here();
     if (const int order = try_step(op, course.tolerance, passes_output); order > 0) {
       time = reached;
@@ -66,6 +67,8 @@ int Integrator::try_step(PauliSum& op, double tolerance, bool probed) {
   series_.clear();
   if (probed) series_.push_back(probe_(op));
   for (int order = 1; order <= kMaxOrder; ++order) {
+    const double part = std::min(1.0, static_cast<double>(order) / kWantedOrder);
+    solver_.allow_error_share((start_ + part * length_) / end_);
     term = solver_.combine({{generator_, term, length_ / order}}, width_);
     const double term_size = solver_.norm(term).value();
     // The first term tells early whether the step is hopeless.

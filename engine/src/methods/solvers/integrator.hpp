@@ -57,6 +57,8 @@ class Integrator {
   /// The last step, and the probe's numbers for each term of its series.
   double start_ = 0;
   double length_ = 0;
+  /// Of its course.
+  double end_ = 0;
   std::vector<std::vector<Complex>> series_;
 };
 

@@ -18,6 +18,10 @@ constexpr double kClosure = 1e-9;
 /// Or beside the largest coupling: rounding leaves about 1e-16 of that in a conserved operator.
 constexpr double kRounding = 1e-13;
 
+double share_after(std::size_t step, std::size_t steps) {
+  return static_cast<double>(step + 1) / static_cast<double>(steps);
+}
+
 /// What `lanczos` and `moments` start from.
 struct Krylov {
   Krylov(Solver& solver, const PauliSum& h, const PauliSum& op)
@@ -61,6 +65,7 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
     double size = krylov.norm.value();
     const auto step = [&] {
       solver.run().report(result.b.size(), steps, current.size());
+      solver.allow_error_share(share_after(result.b.size(), steps));
       const double last = result.b.empty() ? 0 : result.b.back();
       std::vector<Image> images{{krylov.liouvillian, current, 1 / size},
                                 {same, previous, last / previous_size}};
@@ -112,6 +117,7 @@ Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const 
     double scale = 1 / norm.unit;
     const auto step = [&] {
       solver.run().report(result.values.size(), count, current.size());
+      solver.allow_error_share(share_after(result.values.size(), count));
       const double unit = norm.squares > 0 ? norm.unit : 1;
       current =
           solver.combine_normalised({{krylov.liouvillian, current, 1 / unit}}, krylov.width, norm);
@@ -150,6 +156,7 @@ Expectation trace_power(const PauliSum& h, std::size_t k, const Symmetry& symmet
     std::size_t exponent = 0;
     const auto step = [&] {
       solver.run().report(exponent, k - k / 2, upper.size());
+      solver.allow_error_share(share_after(exponent, k - k / 2));
       lower = upper;
       upper = solver.combine({{times_h, lower}}, width);
       if (2 * ++exponent == k) lower = upper;

@@ -1,5 +1,7 @@
 #include "methods/solvers/solver.hpp"
 
+#include <stdexcept>
+
 #include "sums/by_orbit.hpp"
 
 namespace paulium::engine {
@@ -50,7 +52,15 @@ Solver::Solver(const Options& options, const Comm& comm, const Symmetry& symmetr
       router_(run_),
       symmetry_(symmetry),
       orbits_(symmetry),
-      cut_(run_, truncation_, orbits()) {}
+      cut_(run_, truncation_, orbits()) {
+  refuse_sampling(options, "a solver");
+  if (symmetry && options.weight == Weight::majorana) {
+    throw std::invalid_argument(
+        "weight: the Majorana weight of a string changes when it is translated, so it cannot go "
+        "with symmetry");
+  }
+  allow_error_share(0);
+}
 
 PauliSum Solver::take(const PauliSum& op, const char* name) {
   return orbits_ ? by_orbit(run_, *orbits_, op, name) : op.distribute(run_.comm());

@@ -49,6 +49,9 @@ class Solver {
   Outcome outcome() const { return outcome_of(run_, truncation_); }
   const Orbits* orbits() const { return orbits_ ? &*orbits_ : nullptr; }
 
+  /// The cuts that follow may spend this share of `max_error`, with those before. It starts at 0.
+  void allow_error_share(double share) { truncation_.share_done = share; }
+
   /// An operand as the solver stores it: spread, and by orbit if there is a symmetry.
   PauliSum take(const PauliSum& op, const char* name);
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "paulium/algebra/circuit.hpp"
+#include "paulium/engine/pauli_sum.hpp"
+#include "runtime/run.hpp"
+#include "schedule/program.hpp"
+
+namespace paulium::engine {
+
+/// A circuit K, compiled to give Tr(A† K†AK) exactly without making K†AK.
+class Kick {
+ public:
+  explicit Kick(const Circuit& circuit);
+
+  /// Collective. The trace over 2^n, for A = `op` over `unit`.
+  Complex overlap(Run& run, const PauliSum& op, double unit) const;
+
+ private:
+  /// Up to the last Clifford that could not be held back. It runs as any circuit does.
+  std::shared_ptr<const Program> head_;
+  /// It has no Clifford, so it keeps each term within its coset.
+  std::shared_ptr<const Program> body_;
+  /// Undoes the Cliffords that were held back to the end.
+  std::shared_ptr<const Program> undo_;
+};
+
+}  // namespace paulium::engine

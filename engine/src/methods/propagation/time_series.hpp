@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "paulium/engine/propagate.hpp"
+#include "runtime/run.hpp"
+
+namespace paulium::engine {
+
+/// More numbers to record after each step. They follow the overlaps, and checkpoints keep them.
+struct Measurement {
+  /// Names the checkpoint.
+  std::string call = "time_series";
+  /// Collective.
+  std::function<std::vector<double>(Run&, const PauliSum&)> numbers{};
+};
+
+/// Collective. `time_series`, for arguments that have been checked.
+Series record_series(const PauliSum& op, const Circuit& step, std::size_t steps,
+                     const Recording& recording, const Measurement& measurement,
+                     const Options& options, const Comm& comm);
+
+}  // namespace paulium::engine

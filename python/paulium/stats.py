@@ -1,0 +1,88 @@
+"""The accounts of a run, and the warnings that they call for."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from paulium import _core
+
+
+@dataclass(frozen=True)
+class Stats:
+    """What a run did.
+
+    Attributes:
+        peak_terms: The most terms between two stages, over all ranks.
+        seconds: Wall time on this rank.
+        stages: Passes over the terms.
+        exchanges: Times that terms changed rank.
+        bytes_sent: Their size, over all ranks.
+        simd: The kernels used: "scalar", "avx2", "avx512" or "neon".
+        threads: On this rank.
+        ranks: That shared the work.
+        resumed_from_gate: How many gates a checkpoint had already done.
+        memory_limited: Whether `max_memory` dropped a term.
+        stalled_seconds: Time spent waiting for exchanged terms, summed over threads and ranks.
+        bytes_awaited: The part of `bytes_sent` that had not arrived when a thread asked for it.
+        imbalance: The terms of the fullest rank over the mean, in the last stage.
+        suggested_threshold: Not 0 if rotations or rates that matter were too small for the
+            threshold to keep their branches. Then it is a threshold to use instead.
+        over_budget: Whether other cuts alone took `error_bound` past `max_error`.
+    """
+
+    peak_terms: int
+    seconds: float
+    stages: int
+    exchanges: int
+    bytes_sent: int
+    simd: str
+    threads: int
+    ranks: int
+    resumed_from_gate: int
+    memory_limited: bool
+    stalled_seconds: float
+    bytes_awaited: int
+    imbalance: float
+    suggested_threshold: float = 0.0
+    over_budget: bool = False
+
+
+def figures(
+    outcome: _core.Outcome | _core.Outcomes, columns: int | None = None, doubt: str = ""
+) -> dict[str, Any]:
+    """The fields that all results share. With `columns`, each entry fills a row.
+
+    It warns of what `stats` shows, in one message with the call's own `doubt`.
+    """
+    stats = Stats(**outcome.stats())
+    if stats.suggested_threshold:
+        advice = (
+            "some rotation angles or rates are too small for the threshold to keep their branches, "
+            "so the result misses their effect: set threshold to "
+            f"{stats.suggested_threshold:.0e} or less"
+        )
+        doubt = f"{doubt}; {advice}" if doubt else advice
+    if doubt:
+        warnings.warn(doubt, stacklevel=3)
+    if stats.memory_limited:
+        warnings.warn("the threshold was raised to stay within max_memory", stacklevel=3)
+    if stats.over_budget:
+        warnings.warn(
+            "error_bound is above max_error, because the other limits dropped more than that",
+            stacklevel=3,
+        )
+
+    def shaped(figure: float | list[float]) -> Any:
+        if isinstance(figure, float):
+            return figure
+        return np.array(figure) if columns is None else np.outer(figure, np.ones(columns))
+
+    return {
+        "error_bound": shaped(outcome.error_bound),
+        "discarded_norm": shaped(outcome.discarded_norm),
+        "stats": stats,
+    }
