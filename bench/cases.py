@@ -26,9 +26,9 @@ from workloads import QUICK_SCALES, WORKLOADS, Algebra
 # A call returns the sums and arrays whose bits must not change.
 Call = Callable[[], Sequence[Any]]
 
-SCALES = QUICK_SCALES | {"ising18": 10, "kicked_deep": 2, "echo": 1, "chemistry": 50}
-# These circuits leave few terms or none to compare, so only their last third or sixth runs.
-SHORTENED = {"floquet": 3, "echo": 6}
+SCALES = QUICK_SCALES | {"ising18": 10, "kicked_deep": 2, "hubbard": 30, "chemistry": 50}
+# This circuit leaves few terms to compare, so only its last third runs.
+SHORTENED = {"floquet": 3}
 # A shorter call is repeated for this long, and its best time counts.
 SECONDS_TO_SAMPLE = 0.25
 

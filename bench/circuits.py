@@ -9,7 +9,7 @@ import random
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -32,14 +32,25 @@ class Gate(NamedTuple):
 
 @dataclass(frozen=True)
 class Propagation:
-    """With `echo`, the value is the overlap with the observable, and not that in the state."""
-
     qubits: int
     observable: Sum
     gates: list[Gate]
     threshold: float
-    echo: bool = False
     calls: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hubbard(Propagation):
+    """Also in terms of modes, for engines with fermions. A layer has `hops`, and then `pairs`."""
+
+    STEP: ClassVar[float] = 0.07
+    REPULSION: ClassVar[float] = 1.5
+
+    hops: list[tuple[int, int]]
+    pairs: list[tuple[int, int]]
+    layers: int
+    occupied: list[int]
+    measured: int
 
 
 def data_file(name: str) -> Path:
@@ -126,12 +137,17 @@ def floquet() -> Propagation:
     return Propagation(51, [(("Z", (q,)), 1 / 51) for q in range(51)], gates, 2.5e-5)
 
 
-def echo() -> Propagation:
-    """On the 49 qubits that the file uses, so that no engine carries the other 107."""
+def echo() -> tuple[Propagation, Propagation]:
+    """The way back and the kick, on the 49 qubits that the file uses of its 156."""
     gates = tracker_gates("ole/49Q_OLE_circuit_L_3_b_0.25_delta0.15")
     place = {q: k for k, q in enumerate(sorted({q for gate in gates for q in gate.qubits}))}
     gates = [gate._replace(qubits=tuple(place[q] for q in gate.qubits)) for gate in gates]
-    return Propagation(49, z_on(place[52], place[59], place[72]), gates, 3e-4, echo=True)
+    kicks = [k for k, gate in enumerate(gates) if gate.name == "Z" and gate.value == 0.3]
+    op = z_on(place[52], place[59], place[72])
+    return (
+        Propagation(49, op, gates[kicks[-1] + 1 :], 0),
+        Propagation(49, op, [gates[k] for k in kicks], 0),
+    )
 
 
 def chemistry() -> Propagation:
@@ -140,8 +156,8 @@ def chemistry() -> Propagation:
     return Propagation(20, z_on(0), gates, 6e-7)
 
 
-def hubbard(rows: int, columns: int, layers: int, by_spin: bool = False) -> Propagation:
-    """A quench from a checkerboard of spins, at t = 1 and U = 1.5, in steps of 0.07.
+def hubbard(rows: int, columns: int, layers: int, by_spin: bool = False) -> Hubbard:
+    """A quench from a checkerboard of spins, with a hopping of 1.
 
     The observable is the number of spin up on the middle site. Site i with spin s is mode 2i + s,
     unless the modes are numbered `by_spin`: all of spin up first.
@@ -155,17 +171,28 @@ def hubbard(rows: int, columns: int, layers: int, by_spin: bool = False) -> Prop
     down = [(i, i + columns) for i in sites if i + columns in sites]
     bonds = sorted(across, key=lambda bond: bond[0] % columns % 2)
     bonds += sorted(down, key=lambda bond: bond[0] // columns % 2)
+    hops = [(mode(i, spin), mode(j, spin)) for spin in (0, 1) for i, j in bonds]
+    pairs = [(mode(i, 0), mode(i, 1)) for i in sites]
     layer = []
-    for spin in (0, 1):
-        for i, j in bonds:
-            modes = tuple(range(mode(i, spin), mode(j, spin) + 1))
-            layer += [Gate(end + "Z" * (len(modes) - 2) + end, modes, -0.07) for end in "XY"]
-    for i in sites:
-        pair, angle = (mode(i, 0), mode(i, 1)), 1.5 * 0.07 / 2
+    for a, b in hops:
+        modes = tuple(range(a, b + 1))
+        layer += [Gate(end + "Z" * (b - a - 1) + end, modes, -Hubbard.STEP) for end in "XY"]
+    angle = Hubbard.REPULSION * Hubbard.STEP / 2
+    for pair in pairs:
         layer += [Gate("ZZ", pair, angle), *(Gate("Z", (q,), -angle) for q in pair)]
-    fill = [Gate("X", (mode(i, sum(divmod(i, columns)) % 2),), math.pi) for i in sites]
-    number: Sum = [(("", ()), 0.5), (("Z", (mode((len(sites) - 1) // 2, 0),)), -0.5)]
-    return Propagation(2 * len(sites), number, fill + layer * layers, 1e-8)
+    occupied = [mode(i, sum(divmod(i, columns)) % 2) for i in sites]
+    measured = mode((len(sites) - 1) // 2, 0)
+    return Hubbard(
+        2 * len(sites),
+        [(("", ()), 0.5), (("Z", (measured,)), -0.5)],
+        [Gate("X", (q,), math.pi) for q in occupied] + layer * layers,
+        1e-8,
+        hops=hops,
+        pairs=pairs,
+        layers=layers,
+        occupied=occupied,
+        measured=measured,
+    )
 
 
 def small() -> Propagation:

@@ -39,7 +39,9 @@ def xxz(rng: random.Random, n: int, edges: Edges) -> pm.Circuit:
 def scrambler(rng: random.Random, n: int, edges: Edges) -> pm.Circuit:
     step = pm.Circuit(n)
     for a, b in rng.sample(edges, len(edges)):
-        step.pauli_rotation(rng.uniform(-1.3, 1.3), f"{rng.choice('XYZ')}{a} {rng.choice('XYZ')}{b}")
+        step.pauli_rotation(
+            rng.uniform(-1.3, 1.3), f"{rng.choice('XYZ')}{a} {rng.choice('XYZ')}{b}"
+        )
         step.ry(rng.uniform(-1, 1), a)
     return step
 
@@ -71,7 +73,9 @@ def cases(family: str, seeds: range, most_qubits: int = 11) -> Iterator[Case]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=1000, help="the estimate was chosen on 0 to 39")
+    parser.add_argument(
+        "--first", type=int, default=1000, help="the estimate was chosen on 0 to 39"
+    )
     parser.add_argument("--cases", type=int, default=40, help="for each family")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")

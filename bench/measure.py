@@ -32,7 +32,8 @@ def main() -> None:
         work = dataclasses.replace(work, threshold=work.threshold * arguments.scale)
         calls = work.calls
     module = importlib.import_module("engines.with_" + arguments.engine.replace("-", "_"))
-    prepare = getattr(module, type(work).__name__.lower(), None)
+    kinds = (kind.__name__.lower() for kind in type(work).__mro__)
+    prepare = next((getattr(module, kind) for kind in kinds if hasattr(module, kind)), None)
     run = prepare and prepare(work)
     if run is None:
         print("null")

@@ -25,33 +25,35 @@ def floquet(lowest: float) -> None:
 
 
 def echo(lowest: float) -> None:
-    """The way back undoes the way out, so half is enough: see docs/correlators.md."""
-    work = circuits.echo()
-    op, circuit = inputs(work)
-    kicks = [k for k, gate in enumerate(work.gates) if gate.name == "Z" and gate.value == 0.3]
-    kick = sum((circuit[k] for k in kicks), pm.Circuit(work.qubits))
-    rows = []
-    for threshold in (4 * lowest, 2 * lowest, lowest):
-        half = pm.propagate(op, circuit[kicks[-1] + 1 :], threshold=threshold)
-        kept = half.operator.norm() ** 2
-        raw = half.operator.overlap(
-            pm.propagate(half.operator, kick, threshold=threshold).operator
-        ).real
-        rows.append(
-            [
-                f"{threshold:g}",
-                f"{half.stats.peak_terms:,}",
-                f"{kept:.4f}",
-                f"{raw / (kept or 1):.4f}",
-            ]
+    """Beside it, a plain threshold that holds more terms, divided by the squared norm that is left."""
+    half, kick = circuits.echo()
+    op, circuit = inputs(half)
+    kicks = inputs(kick)[1]
+    result = pm.echo(op, circuit, kicks, [lowest * factor for factor in (8, 4, 2, 1)])
+    rows = [
+        [f"{threshold:g}", f"{value:.4f}", f"{spread:.4f}"]
+        for threshold, value, spread in zip(
+            result.thresholds, result.values, result.standard_error, strict=True
         )
-    print(table(["Threshold", "Peak terms", "Squared norm kept", "Echo over that"], rows))
+    ]
+    print(table(["Threshold", "Echo", "Standard error"], rows))
+    print(f"{result}; {result.stats.peak_terms:,} terms, {result.stats.seconds:.1f} s", flush=True)
+    plain = pm.propagate(op, circuit, threshold=lowest / 20)
+    kept = plain.operator.norm() ** 2
+    raw = plain.operator.overlap(pm.propagate(plain.operator, kicks).operator).real
+    print(
+        f"A plain threshold of {lowest / 20:g}: {raw / (kept or 1):.4f}, with {kept:.2g} of the "
+        f"squared norm; {plain.stats.peak_terms:,} terms, {plain.stats.seconds:.1f} s"
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=["floquet", "echo"])
     parser.add_argument("--floquet", type=float, default=5e-6, help="its lowest threshold")
-    parser.add_argument("--echo", type=float, default=5e-5, help="its lowest threshold")
+    parser.add_argument("--echo", type=float, default=3e-3, help="its lowest threshold")
     arguments = parser.parse_args()
-    floquet(arguments.floquet)
-    echo(arguments.echo)
+    if arguments.part != "echo":
+        floquet(arguments.floquet)
+    if arguments.part != "floquet":
+        echo(arguments.echo)

@@ -46,7 +46,9 @@ def costs(repeats: int) -> None:
             "weight_decay, xy": {"threshold": lower, "weight_decay": 0.6, "weight": "xy"},
             "max_weight, majorana": {"max_weight": 10, "weight": "majorana"} if fermions else None,
             "weight_decay, majorana": (
-                {"threshold": lower, "weight_decay": 0.75, "weight": "majorana"} if fermions else None
+                {"threshold": lower, "weight_decay": 0.75, "weight": "majorana"}
+                if fermions
+                else None
             ),
             "sample": {"sample": True},
             "max_error": {"max_error": 1e-3},

@@ -61,7 +61,7 @@ WORKLOADS: dict[str, Callable[[], Propagation | Algebra]] = {
     "su4": circuits.brickwork,
     "noisy": lambda: circuits.tilted_ising(12, noise=0.002),
     "floquet": circuits.floquet,
-    "echo": circuits.echo,
+    "hubbard": lambda: circuits.hubbard(1, 60, 15),
     "chemistry": circuits.chemistry,
     "small": circuits.small,
     "product": lambda: random_sums("product"),

@@ -23,8 +23,6 @@ def propagation(work: Propagation) -> Timed | None:
                 op.amplitude_damping(*qubits, value)
             else:
                 getattr(op, "r" + name.lower())(*qubits, theta=value)
-        if work.echo:
-            return len(op), op.overlap(PauliSum.new(work.qubits, terms))
         return len(op), op.overlap_with_zero()
 
     return run

@@ -23,9 +23,6 @@ def propagation(work: Propagation) -> Timed | None:
 
     def run() -> tuple[int, float]:
         evolved = ff.propagate(circuit, op, mincoeff=work.threshold)
-        if work.echo:
-            own = ff.PauliString(label(work.observable[0][0]))
-            return len(evolved), evolved.coefficient(own).real
         return len(evolved), evolved.overlapwithzero().real
 
     return run

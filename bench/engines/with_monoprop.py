@@ -1,6 +1,14 @@
-from monoprop import Circuit, ExpGate, Pauli, PauliOperator, PauliPropagator
+from monoprop import (
+    Circuit,
+    ExpGate,
+    FermiOperator,
+    MajoranaPropagator,
+    Pauli,
+    PauliOperator,
+    PauliPropagator,
+)
 
-from circuits import Propagation, Sum
+from circuits import Hubbard, Propagation, Sum
 from engines import Timed, in_terms_of
 
 
@@ -21,9 +29,35 @@ def propagation(work: Propagation) -> Timed | None:
     def run() -> tuple[int, float]:
         propagator = PauliPropagator(op, [], cutoff=work.qubits, lower_atol=work.threshold)
         propagator.propagate(circuit)
-        if work.echo:
-            own = propagator.evolved_operator_coefficients([Pauli(*work.observable[0][0])])
-            return propagator.size(), float(own[0].real)
+        return propagator.size(), propagator.expectation_value()
+
+    return run
+
+
+def hubbard(work: Hubbard) -> Timed:
+    """By the Majorana propagator, with the cut on support that monoprop's own benchmark has."""
+
+    def operator(*terms: list[tuple[int, str]]) -> FermiOperator:
+        return FermiOperator(list(terms), [1.0] * len(terms), work.qubits)
+
+    def number(mode: int) -> list[tuple[int, str]]:
+        return [(mode, "+"), (mode, "-")]
+
+    hops = [operator([(a, "+"), (b, "-")], [(b, "+"), (a, "-")]) for a, b in work.hops]
+    repulsions = [operator(number(a) + number(b)) for a, b in work.pairs]
+    angles = [work.STEP] * len(hops) + [-work.REPULSION * work.STEP] * len(repulsions)
+    circuit = Circuit(
+        gates=[ExpGate(generator) for generator in (hops + repulsions) * work.layers],
+        system_size=work.qubits,
+        parameters=angles * work.layers,
+    )
+    op = operator(number(work.measured))
+
+    def run() -> tuple[int, float]:
+        propagator = MajoranaPropagator(
+            op, work.occupied, cutoff=10, cutoff_type="support", lower_atol=work.threshold
+        )
+        propagator.propagate(circuit)
         return propagator.size(), propagator.expectation_value()
 
     return run

@@ -22,8 +22,6 @@ def propagation(work: Propagation) -> Timed | None:
     def run() -> tuple[int, float]:
         evolved, _ = propagate_through_rotation_gates(op, rotations, cap, work.threshold, "h")
         counts = ~evolved.paulis.x.any(axis=1)
-        if work.echo:
-            counts &= (evolved.paulis.z == op.paulis.z).all(axis=1)
         return len(evolved), evolved.coeffs[counts].sum().real
 
     return run

@@ -21,6 +21,6 @@ def propagation(work: Propagation) -> Timed:
 
     def run() -> tuple[int, float]:
         evolved = op.propagate(circuit, truncation.coeff(work.threshold), direction="heisenberg")
-        return len(evolved), (evolved.overlap(op) if work.echo else evolved.expectation("z+")).real
+        return len(evolved), evolved.expectation("z+").real
 
     return run

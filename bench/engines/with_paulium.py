@@ -1,7 +1,7 @@
 import os
 
 import paulium as pm
-from circuits import Propagation, Sum
+from circuits import Hubbard, Propagation, Sum
 from engines import Timed, label, timed_algebra
 from workloads import Algebra
 
@@ -39,7 +39,18 @@ def propagation(work: Propagation) -> Timed:
         result = pm.propagate(op, circuit, threshold=work.threshold, comm=world, progress=progress)
         LAST_RUN.update(peak_terms=result.stats.peak_terms, term_stages=term_stages(sizes))
         evolved = result.operator
-        return len(evolved), (evolved.overlap(op) if work.echo else evolved.expectation()).real
+        return len(evolved), evolved.expectation().real
+
+    return run
+
+
+def hubbard(work: Hubbard) -> Timed:
+    """By `expectation`, so the terms are the most that it held."""
+    op, circuit = inputs(work)
+
+    def run() -> tuple[int, float]:
+        result = pm.expectation(op, circuit, threshold=work.threshold)
+        return result.stats.peak_terms, result.value.real
 
     return run
 

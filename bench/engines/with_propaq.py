@@ -28,9 +28,6 @@ def propagation(work: Propagation) -> Timed | None:
     )
 
     def run() -> tuple[int, float]:
-        if work.echo:
-            evolved = propagator.propagate(op, circuit)
-            return len(evolved), evolved[pauli(work.observable[0][0])].real
         result = propagator.expectation_value(op, circuit, initial_state=0)
         return result.n_terms[-1], result.expectation_value.real
 

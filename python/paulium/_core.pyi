@@ -66,6 +66,7 @@ class Weight:
     pauli: ClassVar[Weight]
     xy: ClassVar[Weight]
     majorana: ClassVar[Weight]
+    name: str
 
 class PauliSum:
     def __init__(self, text: str, num_qubits: int | None, /) -> None: ...

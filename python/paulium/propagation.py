@@ -237,7 +237,7 @@ def converge(
     """Run `expectation` at each threshold, and estimate how far the last value is from the truth.
 
     Give three or more thresholds, each two to ten times below the one before. If the values have
-    not settled, it warns, `settled` is false, and `uncertainty` is wide.
+    not settled, or over half of the norm was discarded, it warns and `settled` is false.
 
     >>> result = converge("Z0", Circuit(1).rx(0.3, 0), [1e-2, 1e-3, 1e-4])
     >>> round(result.value, 6), result.uncertainty < 1e-11, result.settled

@@ -66,7 +66,7 @@ class Convergence:
     Attributes:
         value: At the lowest threshold.
         uncertainty: An estimate of how far `value` may be from the true one. It is not a bound.
-        settled: Whether the values have stopped moving. If not, `uncertainty` is wide.
+        settled: Whether the values have stopped moving, with at most half of the norm discarded.
     """
 
     thresholds: NDArray[np.float64]

@@ -121,7 +121,7 @@ TEST(Weights, EveryRuleGivesTheSameBitsOnAnyRanksAndAtEachLevel) {
   const std::vector<Options> rules{
       {.threshold = 1e-6, .max_weight = 22, .weight = Weight::majorana},
       {.threshold = 1e-7, .weight = Weight::xy, .weight_decay = 0.5},
-      {.threshold = 3e-4, .sample = true, .seed = 5},
+      {.threshold = 2e-5, .sample = true, .seed = 5},
       {.threshold = 1e-9, .max_error = 0.05},
       {.threshold = 1e-6, .rule = no_x}};
   for (Options options : rules) {
@@ -171,7 +171,8 @@ TEST(Sampling, KeepsTheMeanOfEachSquare) {
   }
   for (const auto& [label, value] : exact) {
     const auto [mean, squares] = sums[label];
-    EXPECT_NEAR(mean, std::norm(value), 4 * std::sqrt(std::abs(squares - mean * mean) / kSeeds) + 1e-12)
+    EXPECT_NEAR(mean, std::norm(value),
+                4 * std::sqrt(std::abs(squares - mean * mean) / kSeeds) + 1e-12)
         << label;
   }
 }

@@ -1,6 +1,5 @@
 """The verdicts of the benchmarks that compare builds and sizes. Nothing here depends on a time."""
 
-import importlib
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,12 +8,6 @@ import numpy as np
 import pytest
 
 import paulium as pm
-
-
-@pytest.fixture
-def bench(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "bench")
-    return importlib.import_module
 
 
 @pytest.fixture

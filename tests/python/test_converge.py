@@ -66,8 +66,34 @@ def test_a_value_that_is_still_moving_is_not_settled():
     with pytest.warns(UserWarning, match="not settled"):
         result = pm.converge("Z62", kicked_ising(np.pi / 4, 20), [2e-3, 8e-4, 2.5e-4])
     assert not result.settled
-    assert result.uncertainty > 0.5
+    assert 0.05 < abs(result.value - 0.27) < result.uncertainty  # Tensor networks give 0.27.
     assert "not settled" in result.plot().get_title()
+
+
+def test_equal_values_are_not_settled_once_the_operator_is_gone():
+    step = pm.Circuit(12).rzz(0.9, pm.lattices.chain(12)).rx(0.8, range(12)).rz(0.5, range(12))
+    result = pm.converge("Z5", step * 30 + (step * 30).adjoint(), [4e-2, 2e-2, 1e-2])
+    assert not result.values.any()  # The true value is 1.
+    assert not result.settled
+
+
+@pytest.mark.filterwarnings("ignore:.*too small for the threshold")
+def test_families_with_a_state_vector_for_the_truth(bench, monkeypatch):
+    families, study = bench("families"), bench("uncertainty")
+    monkeypatch.setattr(families, "CIRCUITS", 5)
+    names = ["Coupled cluster", "QAOA", "Kicked Ising", "Hubbard", "Hardware-efficient"]
+    outcomes = [study.outcome(case) for name in names for case in families.cases(name)]
+    assert np.mean([o.error <= o.bar for o in outcomes]) >= 0.9
+    assert max(o.error / o.bar for o in outcomes if o.settled) < 2
+    assert np.median([o.bar / o.error for o in outcomes if o.error > o.rounding]) < 7
+
+
+def test_the_uncertainty_follows_the_scale_of_the_operator_but_not_a_constant():
+    op, circuit = tilted_ising(4, 12)
+    ladder = np.array([1e-3, 3e-4, 1e-4])
+    plain = pm.converge(op, circuit, ladder).uncertainty
+    shifted = pm.converge((pm.PauliSum(op) + 1e-3) * 2**20, circuit, ladder * 2**20)
+    assert shifted.uncertainty == pytest.approx(plain * 2**20)
 
 
 def test_a_short_ladder_claims_only_the_bound():
@@ -80,7 +106,7 @@ def test_a_short_ladder_claims_only_the_bound():
 def test_other_limits_widen_the_uncertainty():
     op, circuit = tilted_ising(3, 16)
     exact = pm.expectation(op, circuit).value
-    for limit in ({"max_weight": 3}, {"max_terms": 200}):
+    for limit in ({"max_weight": 3}, {"max_terms": 200}, {"weight_decay": 0.2}):
         result = pm.converge(op, circuit, [1e-5, 1e-6, 1e-7], **limit)
         assert 1e-4 < abs(result.value - exact) < result.uncertainty
 

@@ -69,7 +69,7 @@ struct Convergence : Outcomes {
   Complex value{};
   /// An estimate of how far `value` may be from the true one. It is not a bound.
   double uncertainty = 0;
-  /// Whether the values have stopped moving. If not, `uncertainty` is wide.
+  /// Whether the values have stopped moving, with at most half of the norm discarded.
   bool settled = false;
 };
 

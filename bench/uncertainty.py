@@ -1,0 +1,67 @@
+"""How often the truth lies within the uncertainty of `converge`, and how wide that is."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import statistics
+import warnings
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import families
+import paulium as pm
+from circuits import Propagation
+from engines.with_paulium import inputs
+from runner import table
+
+# As a share of the observable's 1-norm.
+ROUNDING = 1e-10
+HEADER = ["Cases", "Covered", "Settled", "Settled, two bars off", "Exact", "Median bar / error"]
+
+
+class Outcome(NamedTuple):
+    error: float
+    bar: float
+    settled: bool
+    rounding: float
+
+
+def outcome(case: families.Case) -> Outcome:
+    op, circuit = inputs(Propagation(len(case.state), case.observable, case.gates, 0))
+    result = pm.converge(op, circuit, case.thresholds, case.state, threads=1)
+    rounding = ROUNDING * sum(abs(c) for _, c in case.observable)
+    return Outcome(abs(result.value - case.truth), result.uncertainty, result.settled, rounding)
+
+
+def row(name: str, outcomes: list[Outcome]) -> list[str]:
+    covered = sum(o.error <= o.bar for o in outcomes)
+    inexact = [o for o in outcomes if max(o.error, o.bar) > o.rounding]
+    return [
+        name,
+        str(len(outcomes)),
+        f"{covered} ({covered / len(outcomes):.1%})",
+        str(sum(o.settled for o in outcomes)),
+        str(sum(o.settled and o.error > 2 * o.bar for o in outcomes)),
+        str(len(outcomes) - len(inexact)),
+        f"{statistics.median(o.bar / o.error if o.error else math.inf for o in inexact):.1f}",
+    ]
+
+
+def report(title: str, names: Iterable[str]) -> None:
+    found = {name: [outcome(case) for case in families.cases(name)] for name in names}
+    found["All"] = [o for outcomes in found.values() for o in outcomes]
+    print(table([title, *HEADER], [row(*entry) for entry in found.items()]), flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="only the families with one of these in the name")
+    parser.add_argument("--tuning", action="store_true", help="leave the held-out families unseen")
+    arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", "the values have not settled|.*too small for the threshold")
+    halves = {"Tuning": families.TUNING, "Held out": {} if arguments.tuning else families.HELD_OUT}
+    for title, half in halves.items():
+        if names := [name for name in half if any(w in name for w in arguments.words or [""])]:
+            report(title, names)
+    print("A case is exact if its error and bar are both rounding. The median leaves those out.")
