@@ -35,7 +35,8 @@ def engine_faults(source: Path) -> Iterator[str]:
             ours = (source / header).exists() or ".." in header
             if ours and Path(header).parent.as_posix() not in allowed:
                 yield f"{name}: {folder} must not include {header}"
-        seen, waiting = set(), [path] if folder == "kernels" else []
+        seen: set[str] = set()
+        waiting = [path] if folder == "kernels" else []
         while waiting:
             for header in set(_includes(waiting.pop())) - seen:
                 seen.add(header)

@@ -46,7 +46,14 @@ def scrambler(rng: random.Random, n: int, edges: Edges) -> pm.Circuit:
     return step
 
 
-FAMILIES: dict[str, Step] = {step.__name__: step for step in (kicked, disordered, xxz, scrambler)}
+def trotter(rng: random.Random, _n: int, edges: Edges) -> pm.Circuit:
+    ising = pm.models.ising(edges, hx=rng.uniform(0.5, 1.5), hz=rng.uniform(0, 0.8))
+    h = rng.choice([ising, pm.models.heisenberg(edges, jz=rng.uniform(0, 1.5)) / 2])
+    return pm.trotter(h, rng.uniform(0.2, 0.5), rng.choice([1, 2, 4, 8]))
+
+
+STEPS = (kicked, disordered, xxz, scrambler, trotter)
+FAMILIES: dict[str, Step] = {step.__name__: step for step in STEPS}
 
 
 class Case(NamedTuple):
@@ -57,7 +64,7 @@ class Case(NamedTuple):
 
 
 def cases(family: str, seeds: range, most_qubits: int = 11) -> Iterator[Case]:
-    """Ladders of three rungs, a factor of two or three apart, that end from 0.002 to 0.02."""
+    """Ladders of three rungs, a factor of two or three apart, that end from 0.001 to 0.03."""
     for seed in seeds:
         rng = random.Random(f"{family} {seed}")
         n = rng.randint(most_qubits - 3, most_qubits)
@@ -66,15 +73,17 @@ def cases(family: str, seeds: range, most_qubits: int = 11) -> Iterator[Case]:
             edges = pm.lattices.square(2, n // 2)
         circuit = FAMILIES[family](rng, n, edges) * rng.randint(4, 10)
         kick = pm.Circuit(n).rz(rng.uniform(0.2, 0.7), rng.sample(range(n), rng.randint(1, n // 2)))
-        lowest, factor = 0.002 * 10 ** rng.random(), rng.choice((2, 3))
+        if rng.random() < 0.5:
+            kick = pm.Circuit(n).pauli_rotation(math.pi, f"{rng.choice('XZ')}{rng.randrange(n)}")
+        lowest, factor = 0.001 * 30 ** rng.random(), rng.choice((2, 3))
         ladder = [lowest * factor**k for k in (2, 1, 0)]
-        yield Case(f"Z{rng.randrange(n)}", circuit, kick, ladder)
+        yield Case(f"{rng.choice('XZ')}{rng.choice([0, rng.randrange(n)])}", circuit, kick, ladder)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--first", type=int, default=1000, help="the estimate was chosen on 0 to 39"
+        "--first", type=int, default=1000, help="the estimate was chosen on 0 to 149"
     )
     parser.add_argument("--cases", type=int, default=40, help="for each family")
     arguments = parser.parse_args()
@@ -93,7 +102,7 @@ def main() -> None:
             str(sum(error <= result.uncertainty for error, result in pairs)),
             str(sum(result.settled for _, result in pairs)),
             f"{max((error for error, result in pairs if result.settled), default=0):.3f}",
-            f"{statistics.median(r.uncertainty / error for error, r in pairs if error > 1e-12):.1f}",
+            f"{statistics.median(r.uncertainty / e for e, r in pairs if e > 1e-12):.1f}",
         ]
         for family, pairs in found.items()
     ]

@@ -25,7 +25,7 @@ def floquet(lowest: float) -> None:
 
 
 def echo(lowest: float) -> None:
-    """Beside it, a plain threshold that holds more terms, divided by the squared norm that is left."""
+    """Beside it, a plain threshold that holds more terms, over the squared norm that is left."""
     half, kick = circuits.echo()
     op, circuit = inputs(half)
     kicks = inputs(kick)[1]

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import hashlib
-import inspect
-import types
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
@@ -13,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paulium import _checks, _core
+from paulium._fingerprint import fingerprint
 
 TermFunction: TypeAlias = Callable[
     [NDArray[np.uint64], NDArray[np.uint64], NDArray[Any]], ArrayLike
@@ -47,8 +44,14 @@ def limits(given: Mapping[str, Any], fewest_terms: int = 1) -> _core.Options:
     if given.get("rule") is not None:
         options.set_rule(checked_function("rule", given["rule"]))
         if given.get("checkpoint") is not None:
-            options.rule_name = _describe(given["rule"], [])
+            options.rule_name = fingerprint(given["rule"])
     return options
+
+
+def fixed_limit(given: Mapping[str, Any]) -> str | None:
+    """The name of a limit that a lower threshold does not lift, if one is set."""
+    names = ("max_weight", "max_terms", "max_error", "rule")
+    return next((name for name in names if given.get(name) is not None), None)
 
 
 def checked_function(name: str, function: Any) -> TermFunction:
@@ -57,10 +60,12 @@ def checked_function(name: str, function: Any) -> TermFunction:
         raise _checks.wrong_type(name, "a function of x, z and c", function)
 
     def call(x: NDArray[np.uint64], z: NDArray[np.uint64], c: NDArray[Any]) -> NDArray[Any]:
-        returned = function(x, z, c if c.imag.any() else c.real.copy())
+        returned = function(x, z, c)
         if returned is None:
             raise TypeError(f"{name} returned None: it must return the new coefficients")
-        result = np.asarray(returned)
+        if isinstance(returned, tuple) and returned and np.ndim(returned[0]):
+            raise TypeError(f"{name} must return the new coefficients alone, not several arrays")
+        result: NDArray[Any] = np.ma.filled(returned, 0)
         if result.dtype.kind not in "iufc":
             raise TypeError(f"{name} must return numbers, as in c * keep, not {result.dtype}")
         if result.shape != c.shape:
@@ -71,27 +76,3 @@ def checked_function(name: str, function: Any) -> TermFunction:
         return result
 
     return call
-
-
-def _describe(value: Any, seen: list[Any]) -> str:
-    """Text that is the same in any process: a function's code, and the plain values it refers to.
-
-    Lists, dicts and objects may change during a run, so only their types count.
-    """
-    if value is None or isinstance(value, str | bytes | int | float | complex | np.generic):
-        return repr(value)
-    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        return hashlib.sha256(value.tobytes()).hexdigest()
-    parts: list[Any] = []
-    if isinstance(value, tuple):
-        parts = list(value)
-    elif isinstance(value, functools.partial):
-        parts = [value.func, value.args, *value.keywords.items()]
-    elif isinstance(value, types.CodeType):
-        parts = [value.co_code, value.co_consts, value.co_names]
-    elif isinstance(value, types.FunctionType) and value not in seen:
-        seen.append(value)
-        bound = inspect.getclosurevars(value)
-        named = {**bound.globals, **bound.nonlocals, **(value.__kwdefaults__ or {})}
-        parts = [value.__code__, value.__defaults__, *sorted(named.items())]
-    return f"{type(value).__qualname__}({','.join(_describe(part, seen) for part in parts)})"

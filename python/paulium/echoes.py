@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from paulium import _checks, _core
+from paulium._rules import fixed_limit
 from paulium.circuit import Circuit
 from paulium.options import Options, long_call
 from paulium.pauli_sum import SumLike, as_sum
@@ -52,6 +53,8 @@ def echo(
         "the echo has not settled: it needs three or more thresholds that are low enough, two or "
         "more seeds, and no other limit"
     )
+    if np.isnan(found.value):
+        doubt = "the echo has not settled, because no term survived: add lower thresholds"
     return Echo(
         np.array(ladder),
         simplest_array(found.values),
@@ -90,7 +93,11 @@ def otoc(
         runs = _seeds("otoc", seeds, options)
         found = _core.otoc(as_sum(op)._raw, raw_circuit(step), count, letter, runs, raw)
     values = np.array(found.values)
-    doubt = "no term survived the sampling: lower the threshold" if np.isnan(values).any() else ""
+    doubt = ""
+    if np.isnan(values).any():
+        doubt = "no term survived the sampling: lower the threshold"
+    elif (limit := fixed_limit(options)) and found.error_bound[-1] > 0:
+        doubt = f"standard_error does not show what {limit} dropped: see discarded_norm"
     return Otoc(letter, values, np.array(found.standard_error), **figures(found, doubt=doubt))
 
 

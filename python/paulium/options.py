@@ -15,7 +15,7 @@ from paulium.pauli_sum import PauliSum
 from paulium.ranks import as_comm, together, warn_if_launched
 
 
-class Options(TypedDict, total=False):
+class UnsampledOptions(TypedDict, total=False):
     threshold: float
     max_weight: int | None
     max_terms: int | None
@@ -31,9 +31,12 @@ class Options(TypedDict, total=False):
     weight: str
     weight_decay: float
     max_error: float | None
+    rule: _rules.TermFunction | None
+
+
+class Options(UnsampledOptions, total=False):
     sample: bool
     seed: int
-    rule: _rules.TermFunction | None
 
 
 @contextmanager

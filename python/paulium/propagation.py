@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from paulium import _checks, _core
-from paulium._rules import TermFunction
+from paulium._rules import TermFunction, fixed_limit
 from paulium.circuit import Circuit
 from paulium.options import Options, long_call
 from paulium.parameters import values_by_name
@@ -246,7 +246,8 @@ def converge(
     with long_call(options, op) as raw:
         ladder = ladder_of("converge", thresholds, options)
         found = _core.converge(as_sum(op)._raw, raw_circuit(circuit), ladder, as_state(state), raw)
-    doubt = "the values have not settled: add lower thresholds before trusting the last"
+    relax = f", or relax {limit}," if (limit := fixed_limit(options)) else ""
+    doubt = f"the values have not settled: add lower thresholds{relax} before trusting the last"
     return Convergence(
         np.array(ladder),
         simplest_array(found.values),

@@ -10,7 +10,7 @@ import numpy as np
 
 from paulium import _checks
 from paulium.circuit import Circuit
-from paulium.options import Options
+from paulium.options import Options, UnsampledOptions
 from paulium.pauli_sum import PauliSum
 from paulium.propagation import expectations
 
@@ -60,7 +60,7 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
         *,
         default_precision: float = 0.0,
         seed: np.random.Generator | int | None = None,
-        **options: Unpack[Options],
+        **options: Unpack[UnsampledOptions],
     ) -> None:
         allowed = Options.__annotations__.keys() - {"picture"}
         for name in options.keys() - allowed:

@@ -31,7 +31,7 @@ class Stats:
         imbalance: The terms of the fullest rank over the mean, in the last stage.
         suggested_threshold: Not 0 if rotations or rates that matter were too small for the
             threshold to keep their branches. Then it is a threshold to use instead.
-        over_budget: Whether other cuts alone took `error_bound` past `max_error`.
+        over_budget: Whether other cuts took `error_bound` past `max_error`.
     """
 
     peak_terms: int
@@ -72,7 +72,7 @@ def figures(
         warnings.warn("the threshold was raised to stay within max_memory", stacklevel=3)
     if stats.over_budget:
         warnings.warn(
-            "error_bound is above max_error, because the other limits dropped more than that",
+            "error_bound is above max_error, because other limits dropped more than was left of it",
             stacklevel=3,
         )
 

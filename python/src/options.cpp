@@ -41,9 +41,10 @@ TermFunction term_function(py::handle function) {
     call_python([&] {
       const std::size_t terms = block.coefficients.size();
       const std::vector<std::size_t> shape{terms, block.words};
+      const py::array_t<Complex> c(std::vector{terms}, block.coefficients.data());
       const Input<Complex> result(function(
           py::array_t<Word>(shape, block.x.data()), py::array_t<Word>(shape, block.z.data()),
-          py::array_t<Complex>(std::vector{terms}, block.coefficients.data())));
+          block.real ? c.attr("real").attr("copy")() : py::object(c)));
       std::copy_n(result.data(), terms, block.coefficients.begin());
     });
   };

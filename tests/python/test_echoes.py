@@ -47,6 +47,21 @@ def test_a_bias_far_above_the_spread_is_in_the_uncertainty():
     assert "not settled" in pickle.loads(pickle.dumps(result)).plot().get_title()
 
 
+@pytest.mark.parametrize(
+    ("step", "steps", "qubit", "lowest"), [(0.3, 13, 7, 0.02), (0.05, 40, 6, 0.01)]
+)
+def test_a_front_that_sampling_delays_is_in_the_uncertainty(step, steps, qubit, lowest):
+    h = pm.models.ising(pm.lattices.chain(8), hx=1.05, hz=0.5)
+    case = "X0", pm.trotter(h, step, 1) * steps, pm.Circuit(8).z(qubit)
+    result = pm.echo(*case, [4 * lowest, 2 * lowest, lowest])
+    assert abs(result.value - pm.echo(*case, [0]).value) < 1.5 * result.uncertainty
+
+
+def test_a_light_cone_warns_of_other_limits():
+    with pytest.warns(UserWarning, match="max_weight dropped"):
+        pm.otoc("Z0", RING, 4, max_weight=2)
+
+
 @pytest.mark.filterwarnings("ignore:.*too small for the threshold")
 def test_the_uncertainty_covers_nine_in_ten(bench):
     echoes = bench("echoes")

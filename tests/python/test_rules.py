@@ -107,12 +107,14 @@ def test_lanczos_cuts_each_vector_by_weight():
     assert abs(found[-1] - pm.lanczos(RING, "Z2", 7).b[-1]) > 1e-3
 
 
-def test_a_budget_is_spent_and_a_broken_one_warns():
-    op, circuit = tilted_ising(4, 10)
+def test_a_budget_is_spent_and_a_broken_one_warns(tmp_path):
+    op, circuit = tilted_ising(4, 8)
     for budget in (1e-1, 1e-2):
         assert 0.9 * budget < pm.propagate(op, circuit, max_error=budget).error_bound <= budget
-    with pytest.warns(UserWarning, match="above max_error"):
-        assert pm.propagate(op, circuit, max_error=1e-6, threshold=1e-3).stats.over_budget
+    for _ in ("run", "resume"):
+        with pytest.warns(UserWarning, match="above max_error"):
+            result = pm.propagate(op, circuit, max_error=1e-6, threshold=1e-3, checkpoint=tmp_path)
+        assert result.stats.over_budget
 
 
 def test_damp_weight_against_dense_matrices():
@@ -180,6 +182,86 @@ def test_no_rule_resumes_the_checkpoint_of_another(tmp_path):
     assert len(list(tmp_path.iterdir())) == len(rules)
 
 
+RULE_SOURCES = [
+    "def rule(x, z, c): return np.array([v * (abs(v) > EPS) for v in c])",
+    "cuts = {'least': [EPS]}; rule = lambda x, z, c: c * (abs(c) > cuts['least'][0])",
+    "test = np.less if EPS > 0.01 else np.greater; rule = lambda x, z, c: c * test(abs(c), 0.1)",
+    "keep = np.vectorize(lambda v: abs(v) > EPS); rule = lambda x, z, c: c * keep(c)",
+    "kept = pm.PauliSum({'Z3': EPS}); rule = lambda x, z, c: c * (abs(c) > kept['Z3'])",
+    "rule = functools.partial(lambda x, z, c, least: c * (abs(c) > least), least=EPS)",
+    """
+class Cut:
+    def __init__(self): self.least = EPS
+    def keep(self, c): return abs(c) > self.least and self.keep
+    def __call__(self, x, z, c): return c * [bool(self.keep(v)) for v in c]
+rule = Cut()
+""",
+    """
+class Cut:
+    def rough(self, x, z, c): return c * (abs(c) > 0.1)
+    def fine(self, x, z, c): return c * (abs(c) > 0.001)
+rule = Cut().rough if EPS > 0.01 else Cut().fine
+""",
+    """
+import logging, types
+settings = types.SimpleNamespace(least=EPS)
+def rule(x, z, c):
+    logging.debug("%d terms", len(c))
+    return c * (abs(c) > settings.least)
+""",
+]
+
+
+def test_a_rule_is_known_by_its_values_and_in_another_process(tmp_path):
+    code = """
+from test_rules import RULE_SOURCES
+for source in RULE_SOURCES:
+    for eps in (0.1, 0.001):
+        names = {"np": np, "pm": pm, "functools": functools, "EPS": eps}
+        exec(source, names)
+        result = pm.propagate(*tilted_ising(3, 3), rule=names["rule"], checkpoint=sys.argv[1])
+        print(result.stats.resumed_from_gate > 0)
+"""
+    for resumed in ("False", "True"):
+        assert script(code, tmp_path)[0].split() == [resumed] * 2 * len(RULE_SOURCES)
+
+
+def test_a_rule_sees_one_dtype_and_may_mask():
+    op = pm.PauliSum({f"X{q // 300} Z{300 + q % 300}": 1 for q in range(30_000)}) + 1j
+    seen = []
+    op.map(lambda x, z, c: seen.append(c.dtype) or c)
+    assert len(seen) > 1
+    assert set(seen) == {np.dtype(complex)}
+    assert op.map(lambda x, z, c: np.ma.masked_where(c == 1, c)) == op.imag * 1j
+
+
+def test_thermal_takes_long_steps_under_a_rule():
+    by_rule = pm.thermal(RING, [0.5], [RING], rule=lambda x, z, c: c * (abs(c) >= 1e-2))
+    assert by_rule.values == pytest.approx(pm.thermal(RING, [0.5], [RING], threshold=1e-2).values)
+
+
+def test_evolve_leaves_room_in_a_budget_and_checks_every_time():
+    op = pm.PauliSum({f"X{q}": 1 for q in range(6)})
+    assert pm.evolve(op, RING, [1, 0.4], max_error=0.3, threshold=1e-6).error_bound.max() <= 0.3
+    with pytest.warns(UserWarning, match="above max_error"):
+        result = pm.evolve(op, RING, [1, 0.01], max_error=0.01, threshold=1e-4)
+    assert result.error_bound[1] < 0.01 < result.error_bound[0]
+
+
+def test_solvers_say_when_a_rule_would_mislead():
+    op = pm.PauliSum({f"X{q}": 1 for q in range(6)})
+    for options in (RULES["function"], RULES["majorana"]):
+        with pytest.raises(ValueError, match="cannot go with symmetry"):
+            pm.lanczos(RING, op, 3, pm.Translation(6), **options)
+    with pytest.warns(UserWarning, match="left no term"):
+        assert pm.lanczos(RING, "X0", 4, threshold=0.9).closed
+
+
+def test_decay_counts_in_the_warning_of_small_steps():
+    with pytest.warns(UserWarning, match="too small"):
+        pm.expectation("Z2", pm.trotter(RING, 1, 1000), threshold=5e-4, weight_decay=0.1)
+
+
 @pytest.mark.parametrize("ranks", [2, 3])
 def test_rules_under_mpiexec(ranks):
     script(
@@ -203,6 +285,8 @@ def fail(x, z, c):
 for call in (lambda: pm.propagate(op, circuit, comm=world, rule=fail), lambda: spread.map(fail)):
     with pytest.raises(RuntimeError, match="rank 1: KeyError"):
         call()
+with pytest.raises(ValueError, match="weights"):
+    spread.weight_distribution("xy" if world.rank else "pauli")
 assert len(spread) == len(alone)
 """,
         ranks=ranks,
@@ -221,6 +305,7 @@ assert len(spread) == len(alone)
         ({"sample": True, "max_terms": 5}, "sample"),
         ({"rule": 3}, "rule"),
         ({"rule": lambda x, z, c: None}, "returned None"),
+        ({"rule": lambda x, z, c: (x, z, c)}, "coefficients alone"),
         ({"rule": lambda x, z, c: c > 0}, "c \\* keep"),
         ({"rule": lambda x, z, c: c[1:]}, "each term"),
         ({"rule": lambda x, z, c: c * np.nan}, "rule.*finite"),

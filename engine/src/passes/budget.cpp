@@ -83,10 +83,14 @@ struct CostSearch {
 
 }  // namespace
 
+void check_budget(Run& run, double error_bound) {
+  run.stats.over_budget = error_bound > run.options().max_error.value_or(INFINITY);
+}
+
 double error_allowance(Run& run, const Truncation& truncation) {
   const double budget = run.options().max_error.value_or(0);
   const double sum = dropped_on_all_ranks(run, truncation).sum();
-  run.stats.over_budget = sum > budget;
+  check_budget(run, sum);
   if (budget == 0) return 0;
   // The last bits of the sum depend on the threads. Rounding it up, to a grid that no ordinary
   // number lies on, hides them.

@@ -10,8 +10,10 @@
 
 namespace paulium::engine {
 
-/// Collective. What the run may drop now: its share of `max_error`, less what it has spent. It
-/// notes in the stats if that is more than all of it.
+/// Sets `stats.over_budget`.
+void check_budget(Run& run, double error_bound);
+
+/// Collective. What the run may drop now: its share of `max_error`, less what it has spent.
 double error_allowance(Run& run, const Truncation& truncation);
 
 /// Tells the smallest rows of all ranks, as many as add up to no more than an allowance, from the

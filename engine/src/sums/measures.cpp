@@ -206,6 +206,7 @@ Complex PauliSum::overlap(const PauliSum& other) const {
 std::vector<double> PauliSum::weight_distribution(Weight weight) const {
   return comm().together([&] {
     Run run(comm());
+    Agreement(run, "weight_distribution").add("weights", static_cast<std::size_t>(weight)).check();
     const Weigher weigher(weight, data_->layout);
     // Only the weights that occur get a cell, because Majorana weights can be far above the slots.
     const std::size_t weights = (weight == Weight::majorana ? 2 : 1) * num_qubits() + 1;

@@ -116,6 +116,8 @@ class _Reader:
         for key, kind in (("progress", bool), ("max_seconds", float)):
             options.get(key, kind, None)
         operators = output.get("operators", str, None)
+        if given.get("sample") and operators is None:
+            raise ValueError("options.sample needs output.operators: a sampled value is biased")
         observables = self._observables(top.table("observables"))
         width = fixed_width(reading.operator for reading in observables.values())
         return Job(

@@ -37,6 +37,8 @@ struct TermBlock {
   std::span<const Word> x;
   std::span<const Word> z;
   std::span<Complex> coefficients;
+  /// Whether the whole sum is stored with real coefficients.
+  bool real = false;
 };
 
 /// Changes coefficients in place. A zero drops its term. Blocks come in no order, on the calling
@@ -120,7 +122,7 @@ struct Stats {
   /// Not 0 if rotations or rates that matter were too small for `threshold` to keep their branches,
   /// so that the operator missed their effect. Then it is a threshold to use instead.
   double suggested_threshold = 0;
-  /// Whether other cuts alone took `error_bound` past `max_error`.
+  /// Whether other cuts took `error_bound` past `max_error`.
   bool over_budget = false;
 };
 

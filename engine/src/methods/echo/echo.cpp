@@ -23,11 +23,12 @@ constexpr double kWholeRange = 2;
 constexpr double kSettledBelow = 0.03;
 /// Sampling loses interference. Even where none shows, it may be this share of the echo's decay.
 constexpr double kHiddenBias = 0.08;
-/// Terms this far above the threshold have been built up by paths that add in phase. Then the bias
-/// is larger, by this many times their share of the squared norm, up to a limit.
+/// Terms this far above the threshold have been built up by paths that add in phase. Sampling such
+/// paths holds the operator's front back, so that even an echo of 1 may be wrong. That is in full
+/// force once those terms have a tenth of the squared norm, and never quite absent.
 constexpr double kCoherentSize = 4;
-constexpr double kBiasForCoherence = 4;
-constexpr double kMostCoherentBias = 0.4;
+constexpr double kFullCoherence = 0.1;
+constexpr double kLeastCoherence = 0.01;
 
 /// Collective. The sum of (|c| / unit)² over the terms above a size.
 double squares_above(Run& run, const Terms& terms, double least, double unit) {
@@ -47,12 +48,14 @@ double guess_error(const Echo& ladder, const std::vector<std::size_t>& rungs,
   };
   // Few seeds know their own spread badly.
   const double spread = (2 + 1.5 / static_cast<double>(seeds - 1)) * ladder.standard_error[last];
-  const double sampled = std::min(1.0, std::pow(ladder.discarded_norm[last] / norm, 2));
-  const double bias = kHiddenBias + std::min(kMostCoherentBias, kBiasForCoherence * coherent[last]);
+  const double sampled = std::min(1.0, ladder.discarded_norm[last] / norm);
+  const double coherence = kLeastCoherence + std::min(1.0, coherent[last] / kFullCoherence);
+  const double bias = kHiddenBias * sampled * sampled * std::abs(1.0 - ladder.value) +
+                      coherence * sampled * std::sqrt(ladder.thresholds[last] / norm);
   const double drift = std::isnan(distance(1) + distance(2))
                            ? kWholeRange
                            : std::max(distance(1), 0.75 * distance(2));
-  return spread + drift + bias * sampled * std::abs(1.0 - ladder.value);
+  return spread + drift + bias;
 }
 
 void estimate_uncertainty(Echo& ladder, const std::vector<double>& coherent, std::size_t seeds,
@@ -67,7 +70,7 @@ void estimate_uncertainty(Echo& ladder, const std::vector<double>& coherent, std
   if (has_value && only_sampled && rungs.size() >= 3 && seeds > 1)
     estimate = std::min(estimate, guess_error(ladder, rungs, coherent, seeds, norm));
   ladder.uncertainty = std::min(kWholeRange, estimate + kCliffordTolerance);
-  ladder.settled = ladder.uncertainty <= kSettledBelow;
+  ladder.settled = ladder.uncertainty <= kSettledBelow && ladder.stats.suggested_threshold == 0;
 }
 
 }  // namespace
@@ -100,11 +103,13 @@ Echo echo(const PauliSum& op, const Circuit& circuit, const Circuit& kick,
     const Sequence sequence(options);
     Outcomes runs;
     std::vector<double> coherent;
+    std::vector<double> suggestions;
     for (const double threshold : thresholds) {
       std::vector<Quotient> quotients;
       std::vector<Quotient> large;
       double& bound = ladder.error_bound.emplace_back();
       double& discarded = ladder.discarded_norm.emplace_back();
+      double& suggested = suggestions.emplace_back();
       // A run that has changed no term is the same for every seed.
       while (quotients.size() < seeds && (quotients.empty() || bound > 0)) {
         Options rung = with_seed(sequence.options(), quotients.size());
@@ -117,6 +122,7 @@ Echo echo(const PauliSum& op, const Circuit& circuit, const Circuit& kick,
         quotients.push_back({compiled_kick.overlap(exact, evolved, unit), squares});
         large.push_back({squares_above(exact, terms, kCoherentSize * threshold, unit), squares});
         sequence.record(job.outcome(), runs);
+        suggested = std::max(suggested, job.run().stats.suggested_threshold);
         bound = std::max(bound, runs.error_bound.back());
         discarded = std::max(discarded, runs.discarded_norm.back());
       }
@@ -126,6 +132,8 @@ Echo echo(const PauliSum& op, const Circuit& circuit, const Circuit& kick,
       coherent.push_back(pooled(large, true).value.real());
     }
     ladder.stats = runs.stats;
+    // The higher rungs are meant to be rough.
+    ladder.stats.suggested_threshold = suggestions[rising(thresholds)[0]];
     estimate_uncertainty(ladder, coherent, seeds, norm, options);
     return ladder;
   });

@@ -10,6 +10,7 @@
 #include "methods/job.hpp"
 #include "methods/propagation/compiled_circuit.hpp"
 #include "methods/propagation/propagator.hpp"
+#include "passes/budget.hpp"
 #include "passes/filter.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "runtime/exact_sum.hpp"
@@ -54,7 +55,8 @@ class GradientJob final : public Job {
       result_.gradient.push_back(signs_[k] * std::ldexp(units, last_place) + 0.0);
     }
     run_.stats.suggested_threshold = SmallAngles(circuit_).suggest_threshold(
-        sizes_.largest, run_.options().threshold, result_.error_bound);
+        sizes_.largest, run_.options(), result_.error_bound);
+    check_budget(run_, result_.error_bound);
     result_.stats = run_.final_stats();
     return std::move(result_);
   }

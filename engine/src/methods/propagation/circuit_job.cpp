@@ -1,5 +1,6 @@
 #include "methods/propagation/circuit_job.hpp"
 
+#include "passes/budget.hpp"
 #include "passes/filter.hpp"
 #include "sums/expectation.hpp"
 #include "sums/measures.hpp"
@@ -27,8 +28,10 @@ RawSum CircuitJob::complete() {
   const double largest = sizes_of(run_, op_).largest;
   truncation_.expect_sizes_up_to(largest);
   run_job(*this, run_, truncation_, digest);
-  run_.stats.suggested_threshold = compiled_.small_angles().suggest_threshold(
-      largest, run_.options().threshold, dropped_on_all_ranks(run_, truncation_).sum());
+  const double error_bound = dropped_on_all_ranks(run_, truncation_).sum();
+  run_.stats.suggested_threshold =
+      compiled_.small_angles().suggest_threshold(largest, run_.options(), error_bound);
+  check_budget(run_, error_bound);
   return propagator_.take();
 }
 

@@ -46,7 +46,7 @@ Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const
     lowest.threshold = thresholds[last];
     estimate_uncertainty(ladder, evidence, lowest);
     ladder.stats.suggested_threshold = compiled.small_angles().suggest_threshold(
-        evidence.sizes.largest, lowest.threshold, ladder.error_bound[last]);
+        evidence.sizes.largest, lowest, ladder.error_bound[last]);
     return ladder;
   });
 }

@@ -95,8 +95,10 @@ double SmallAngles::lost_by_one(double largest, double least, double repeats) co
   return weakest < least ? weakest : 0;
 }
 
-double SmallAngles::suggest_threshold(double largest, double threshold, double error_bound,
+double SmallAngles::suggest_threshold(double largest, const Options& options, double error_bound,
                                       std::size_t repeats) {
+  // A branch has a weight of 1 or more, as a rule.
+  const double threshold = options.threshold / options.weight_decay;
   const Rule rule(threshold);
   // An error within the threshold is one that the caller has accepted.
   if (threshold == 0 || rule.drops(error_bound) || rule.drops(largest)) return 0;
@@ -108,7 +110,7 @@ double SmallAngles::suggest_threshold(double largest, double threshold, double e
   if (branch == 0 && error_bound > largest / 2)
     branch =
         lost_by_most(largest, std::min(kMarginalBranch * threshold, kSmallShare * largest), times);
-  return branch > 0 ? threshold_for_branch(branch) : 0;
+  return branch > 0 ? threshold_for_branch(branch * options.weight_decay) : 0;
 }
 
 double build_up(const Program& program) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "paulium/algebra/circuit.hpp"
+#include "paulium/engine/options.hpp"
 #include "schedule/program.hpp"
 
 namespace paulium::engine {
@@ -24,7 +25,7 @@ class SmallAngles {
   explicit SmallAngles(const Circuit& circuit) : circuit_(circuit) {}
 
   /// For `Stats::suggested_threshold`. `largest` is the operator's largest coefficient.
-  double suggest_threshold(double largest, double threshold, double error_bound,
+  double suggest_threshold(double largest, const Options& options, double error_bound,
                            std::size_t repeats = 1);
 
  private:

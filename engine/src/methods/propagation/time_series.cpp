@@ -4,6 +4,7 @@
 #include "methods/job.hpp"
 #include "methods/propagation/compiled_circuit.hpp"
 #include "methods/propagation/propagator.hpp"
+#include "passes/budget.hpp"
 #include "passes/filter.hpp"
 #include "sums/expectation.hpp"
 #include "sums/measures.hpp"
@@ -41,7 +42,8 @@ class SeriesJob final : public Job {
     step_.program();
     run_job(*this, run_, truncation_, digest);
     run_.stats.suggested_threshold = step_.small_angles().suggest_threshold(
-        largest, run_.options().threshold, series_.error_bound.back(), steps_);
+        largest, run_.options(), series_.error_bound.back(), steps_);
+    check_budget(run_, series_.error_bound.back());
     series_.stats = run_.final_stats();
     return std::move(series_);
   }

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "methods/solvers/integrator.hpp"
+#include "passes/budget.hpp"
 #include "sums/expectation.hpp"
 #include "sums/hermitian.hpp"
 
@@ -79,7 +80,8 @@ double largest_of(std::span<const double> figures) {
 }
 
 bool cuts_by_size(const Options& options) {
-  return options.threshold > 0 || options.max_terms || options.max_memory || options.max_error;
+  return options.threshold > 0 || options.max_terms || options.max_memory || options.max_error ||
+         options.rule;
 }
 
 }  // namespace
@@ -158,6 +160,7 @@ Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> tim
                                .start = start,
                                .step = step,
                                .finished = finished});
+    check_budget(solver.run(), largest_of(result.error_bound));
     solver.run().stats.suggested_threshold = integrator.suggest_threshold(
         sizes_of(solver.run(), op).largest, largest_of(times), largest_of(result.error_bound));
     result.stats = solver.run().final_stats();

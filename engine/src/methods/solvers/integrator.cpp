@@ -67,7 +67,9 @@ int Integrator::try_step(PauliSum& op, double tolerance, bool probed) {
   series_.clear();
   if (probed) series_.push_back(probe_(op));
   for (int order = 1; order <= kMaxOrder; ++order) {
-    const double part = std::min(1.0, static_cast<double>(order) / kWantedOrder);
+    // Some of `max_error` is kept for what other limits drop at the late orders.
+    const double part =
+        0.8 * std::min(order, kWantedOrder) / kWantedOrder + 0.2 * order / kMaxOrder;
     solver_.allow_error_share((start_ + part * length_) / end_);
     term = solver_.combine({{generator_, term, length_ / order}}, width_);
     const double term_size = solver_.norm(term).value();

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "passes/budget.hpp"
 #include "sums/by_orbit.hpp"
 
 namespace paulium::engine {
@@ -59,6 +60,10 @@ Solver::Solver(const Options& options, const Comm& comm, const Symmetry& symmetr
         "weight: the Majorana weight of a string changes when it is translated, so it cannot go "
         "with symmetry");
   }
+  if (symmetry && options.rule) {
+    throw std::invalid_argument(
+        "rule: it would see only one string of each orbit, so it cannot go with symmetry");
+  }
   allow_error_share(0);
 }
 
@@ -82,6 +87,7 @@ void Solver::iterate(Agreement& agreement, const Loop& loop) {
   Iteration iteration(run_, loop);
   run_job(iteration, run_, truncation_,
           agreement.add("symmetries", symmetry_).add_options().check());
+  if (run_.options().max_error) check_budget(run_, dropped().sum());
 }
 
 }  // namespace paulium::engine
