@@ -77,9 +77,8 @@ def lanczos(
         count = _checks.count("steps", steps)
         found = _core.lanczos(as_sum(h)._raw, as_sum(op)._raw, count, _symmetry(symmetry), raw)
     terms = np.array(found.terms, int)
-    emptied = found.closed and 0 in terms
-    doubt = "truncation left no term, so closed does not mean that the space has closed"
-    fields = figures(found, doubt=doubt if emptied else "")
+    doubt = "truncation left no term of a vector, so what follows it means nothing, nor does closed"
+    fields = figures(found, doubt=doubt if 0 in terms else "")
     return Lanczos(np.array(found.b), np.array(found.a), terms, found.closed, **fields)
 
 
