@@ -38,11 +38,11 @@ def echo(lowest: float) -> None:
     ]
     print(table(["Threshold", "Echo", "Standard error"], rows))
     print(f"{result}; {result.stats.peak_terms:,} terms, {result.stats.seconds:.1f} s", flush=True)
-    plain = pm.propagate(op, circuit, threshold=lowest / 20)
+    plain = pm.propagate(op, circuit, threshold=lowest / 60)
     kept = plain.operator.norm() ** 2
     raw = plain.operator.overlap(pm.propagate(plain.operator, kicks).operator).real
     print(
-        f"A plain threshold of {lowest / 20:g}: {raw / (kept or 1):.4f}, with {kept:.2g} of the "
+        f"A plain threshold of {lowest / 60:g}: {raw / (kept or 1):.4f}, with {kept:.2g} of the "
         f"squared norm; {plain.stats.peak_terms:,} terms, {plain.stats.seconds:.1f} s"
     )
 

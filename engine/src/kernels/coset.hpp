@@ -332,10 +332,11 @@ class Coset {
     }
     Index* const parents = space_.indices.data();
     Temporary<K> base(scratch(2));
+    const Word shift_hash = born > 0 ? floors_.hash(shift) : 0;
     Index kept = 0;
     for (Index k = 0; k < born; ++k) {
       strings_.combine(table_[parents[kept] = parents[k]], shift, base);
-      floors_.note(end + kept, base);
+      floors_.note(end + kept, base, floors_.hash(parents[k]) ^ shift_hash);
       kept += static_cast<Index>(
           floors_.judge(cut, tile(end + k), tile(end + kept), end + kept, samples, key));
     }

@@ -33,13 +33,20 @@ class TileFloors {
     floors_ = space_.floors.reserve(room * kLanes, std::size_t{known_} * kLanes);
     hashes_ = space_.hashes.reserve(room, known_);
     if (known_ == 0) prepare_lanes(offsets);
-    for (; known_ < table.end(); ++known_) note(known_, table[known_]);
+    for (; known_ < table.end(); ++known_) note(known_, table[known_], hash(table[known_]));
   }
 
-  PAULIUM_INLINE void note(Index number, const Word* base) {
+  /// Of a string, or of a tile's base, if the rule samples. That of a product is an XOR.
+  PAULIUM_INLINE Word hash(const Word* string) const {
+    const StringTests& tests = sink_.rule.tests();
+    return tests.samples ? tests.sampler.hash(string, strings_.words()) : 0;
+  }
+  PAULIUM_INLINE Word hash(Index number) const { return hashes_[number]; }
+
+  PAULIUM_INLINE void note(Index number, const Word* base, Word base_hash) {
     const StringTests& tests = sink_.rule.tests();
     const std::size_t words = strings_.words();
-    if (tests.samples) hashes_[number] = tests.sampler.hash(base, words);
+    hashes_[number] = base_hash;
     double* const floors = floors_ + std::size_t{number} * kLanes;
     Temporary<K> image(images_ + kLanes * words);
     if (!tests.weighs) {
@@ -98,7 +105,7 @@ class TileFloors {
     for (unsigned bit = 1; bit < kLanes; bit *= 2) {
       Word* const image = images_ + bit * words;
       if (has_images) tests.weigher.image(offsets + bit * words, words, image);
-      if (tests.samples) lane_hashes_[bit] = tests.sampler.hash(offsets + bit * words, words);
+      lane_hashes_[bit] = hash(offsets + bit * words);
       for (unsigned lane = 1; lane < bit; ++lane) {
         if (has_images) strings_.combine(image, images_ + lane * words, image + lane * words);
         lane_hashes_[bit + lane] = lane_hashes_[bit] ^ lane_hashes_[lane];

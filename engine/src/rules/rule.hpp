@@ -122,7 +122,8 @@ class Cut {
     const Batch zero(0.0);
     const Batch size = size_of<N, Simd>(value);
     const Mask safe = size >= Batch(kSafeShare) * floor;
-    if (Simd::bits(safe) == Simd::bits(size > zero)) return Simd::bits(safe);
+    // On several lanes, this branch would be mispredicted too often to pay.
+    if (Simd::kWidth == 1 && Simd::bits(safe) == Simd::bits(size > zero)) return Simd::bits(safe);
     const Batch share = size / floor;
     const Mask lucky = Sampler::draw<Simd>(hashes(), key) < share * share;
     count(Simd::select(safe, zero, Simd::select(lucky, floor - size, size)));
