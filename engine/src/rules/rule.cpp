@@ -36,7 +36,7 @@ bool Rule::rejects(const Word* string, std::size_t words, double size) const {
   return size < tests_->floor_of(string, words) || (has_judge_ && factor_for(string, size) == 0);
 }
 
-bool Rule::apply(Word* row, RowShape shape, Dropped& dropped, Word gates) const {
+bool Rule::apply_to_any(Word* row, RowShape shape, Dropped& dropped, Word gates) const {
   return with_numbers(shape.numbers, [&]<Numbers N>() {
     std::array<double, doubles_in(N)> value{};
     read_numbers<N>(row + shape.words, value.data());

@@ -1,6 +1,7 @@
 // What is dropped, and how that is counted. No other file compares a term with the threshold.
 #pragma once
 
+#include <cmath>
 #include <limits>
 
 #include "rules/dropped.hpp"
@@ -48,12 +49,20 @@ class Rule {
 
   /// Applies all of the rule to a row, after this many gates, and returns whether it lives.
   /// NaN lives, so that an overflow is reported.
-  bool apply(Word* row, RowShape shape, Dropped& dropped, Word gates = 0) const;
+  PAULIUM_INLINE bool apply(Word* row, RowShape shape, Dropped& dropped, Word gates = 0) const {
+    if (tests_ != nullptr || shape.numbers != Numbers::real)
+      return apply_to_any(row, shape, dropped, gates);
+    const double size = __builtin_fabs(as_double(row[shape.words]));
+    if (!drops(size) || size == INFINITY) return true;
+    dropped.add(size);
+    return false;
+  }
 
  private:
   template <Numbers N, class Simd>
   friend class Cut;
 
+  bool apply_to_any(Word* row, RowShape shape, Dropped& dropped, Word gates) const;
   double factor_for(const Word* string, double size) const;
 
   double threshold_ = kLeastThreshold;
