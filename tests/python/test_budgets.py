@@ -41,7 +41,7 @@ op, circuit = {job}
 
 before = memory("VmRSS")
 with warnings.catch_warnings(record=True) as caught:
-    limits = dict(threshold={threshold}, max_memory="{megabytes}MB")
+    limits = dict(threshold={threshold}, max_memory="{megabytes}MB", threads={threads})
     result = pm.propagate(op, circuit, comm=world, **limits)
 grown = memory("VmHWM") - before
 assert grown <= {megabytes}e6, grown
@@ -54,7 +54,7 @@ if world.rank == 0:
 
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_the_ising_benchmark_stays_within_300_megabytes(ranks):
-    code = MEASURE.format(job="tilted_ising(12, 21)", threshold=1e-8, megabytes=300)
+    code = MEASURE.format(job="tilted_ising(12, 21)", threshold=1e-8, megabytes=300, threads=None)
     terms, value, _ = json.loads(script(code, ranks=ranks)[0])
     assert terms > 0.5 * (ranks or 1) * 300e6 / 56
     assert value == pytest.approx(0.98268, abs=1e-3)
@@ -69,13 +69,24 @@ def test_the_ising_benchmark_stays_within_300_megabytes(ranks):
     ],
 )
 def test_the_budget_holds_with_threshold_0_and_counts_what_it_drops(job):
-    code = MEASURE.format(job=job, threshold=0, megabytes=80)
+    code = MEASURE.format(job=job, threshold=0, megabytes=80, threads=None)
     # Rotations keep the norm, so what is missing from it is what was dropped.
     code += "kept = np.sum(result.operator.to_arrays()[2] ** 2)\n"
     code += "assert abs(kept + result.discarded_norm**2 - 1) < 1e-9"
     terms, _, discarded_norm = json.loads(script(code)[0])
     assert terms > 10_000
     assert discarded_norm > 0
+
+
+@pytest.mark.parametrize(("megabytes", "threads"), [(80, 8), (300, 32)])
+def test_many_threads_share_a_budget_without_losing_the_large_terms(megabytes, threads):
+    code = MEASURE.format(
+        job="tilted_ising(6, 6)", threshold=0, megabytes=megabytes, threads=threads
+    )
+    terms, _, discarded_norm = json.loads(script(code)[0])
+    # The count depends on the threads' timing. It is usually over a million.
+    assert terms > 20_000
+    assert discarded_norm < 1e-4
 
 
 def test_a_budget_that_is_not_reached_changes_nothing():

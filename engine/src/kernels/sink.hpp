@@ -27,7 +27,7 @@ class Sink {
   virtual void poll() = 0;
   /// Whether terms that take this many bytes may grow for one more step. If not, the kernel shows
   /// the size of each, has the rule tightened, and applies it.
-  virtual bool has_room(std::size_t bytes) const = 0;
+  virtual bool has_room(std::size_t bytes) = 0;
   virtual void show_size(double size) = 0;
   virtual void tighten_rule() = 0;
 

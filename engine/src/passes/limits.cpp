@@ -28,12 +28,11 @@ void apply_max_error(Run& run, Truncation& truncation, const Layout& layout, Wri
   }));
 }
 
-void apply_max_memory(Router& router, Truncation& truncation, const MemoryGuard& guard,
+void apply_max_memory(Router& router, Truncation& truncation, MemoryGuard& guard,
                       Written& written) {
   Run& run = router.run();
   const RowShape shape = written.bins.shape();
-  if (guard.share_that_fits() < 1) router.free_workspaces();
-  const double share = guard.share_that_fits();
+  const double share = guard.share_that_fits([&] { router.free_workspaces(); });
   const double needed = threshold_to_keep(run, share, written.bins.spans(), shape);
   // A rank may have raised its own within the stage.
   const double threshold = transport::reduced(run.comm(), std::max(needed, truncation.threshold()),

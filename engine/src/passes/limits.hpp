@@ -9,7 +9,6 @@ void apply_max_terms(Run& run, Truncation& truncation, const Layout& layout, Wri
 
 void apply_max_error(Run& run, Truncation& truncation, const Layout& layout, Written& written);
 
-void apply_max_memory(Router& router, Truncation& truncation, const MemoryGuard& guard,
-                      Written& written);
+void apply_max_memory(Router& router, Truncation& truncation, MemoryGuard& guard, Written& written);
 
 }  // namespace paulium::engine

@@ -1,6 +1,7 @@
 #include "passes/memory_guard.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "rules/size_histogram.hpp"
 #include "storage/block_pool.hpp"
@@ -14,6 +15,15 @@ namespace {
 constexpr double kBetweenStages = 0.72;
 constexpr double kWithinStage = 0.84;
 constexpr double kCeiling = 0.92;
+/// Room for cosets never takes the first two below these.
+constexpr double kLeastBetweenStages = 0.48;
+constexpr double kLeastWithinStage = 0.6;
+/// What the terms may grow by before the first cut within a stage.
+constexpr double kLeastGrowth = 0.06;
+/// Taken off the limit first, because the margin of a small one would not hold them: a huge page
+/// that is partly used, and each thread's stack and heap.
+constexpr std::size_t kUncounted = std::size_t{2} << 20;
+constexpr std::size_t kUncountedPerThread = std::size_t{512} << 10;
 
 /// What a cut within a stage keeps.
 constexpr double kKeptShare = 0.85;
@@ -25,7 +35,7 @@ constexpr std::size_t kGrowthInStep = 4;
 MemoryGuard::MemoryGuard(Run& run, Truncation& truncation)
     : run_(run),
       truncation_(truncation),
-      limit_(run.options().max_memory.value()),
+      limit_(run.options().max_memory.value() - kUncounted - kUncountedPerThread * run.threads()),
       baseline_(memory_in_use()) {}
 
 void MemoryGuard::watch(BinWriter& writer) {
@@ -35,6 +45,7 @@ void MemoryGuard::watch(BinWriter& writer) {
 
 void MemoryGuard::end_pass() {
   writers_.clear();
+  claimed_ = 0;
   if (raised_) run_.stats.memory_limited = true;
 }
 
@@ -72,16 +83,45 @@ double MemoryGuard::used_share(std::size_t more) const {
          static_cast<double>(limit_);
 }
 
-double MemoryGuard::share_that_fits() const { return kBetweenStages / used_share(1); }
+double MemoryGuard::share_within_stage() const {
+  const double claimed = static_cast<double>(peak_claimed_) / static_cast<double>(limit_);
+  return std::clamp(kCeiling - claimed, kLeastWithinStage, kWithinStage);
+}
 
-bool MemoryGuard::is_tight() const { return used_share() > kWithinStage; }
+double MemoryGuard::share_that_fits(const std::function<void()>& free_workspaces) {
+  const double room = share_within_stage() - kLeastGrowth;
+  // Forgotten slowly, because the stages with large cosets come round again.
+  peak_claimed_ -= peak_claimed_ / 16;
+  const double before = used_share(1);
+  if (before <= std::min(room, kBetweenStages)) return 1;
+  free_workspaces();
+  // The next stage will make them again.
+  const double workspaces = before - used_share(1);
+  return std::clamp(room - workspaces, kLeastBetweenStages, kBetweenStages) / used_share(1);
+}
 
-bool MemoryGuard::allows_growth(std::size_t bytes) const {
-  const std::size_t needed = kGrowthInStep * bytes * run_.threads();
+bool MemoryGuard::is_tight() const { return used_share() > share_within_stage(); }
+
+void MemoryGuard::release(std::size_t& claim) {
+  if (claim > 0) claimed_ -= std::exchange(claim, 0);
+}
+
+bool MemoryGuard::allows_growth(std::size_t bytes, std::size_t& claim) {
+  release(claim);
+  claim = kGrowthInStep * bytes;
+  // A small coset is not cut for the sake of another thread's large one.
+  const std::size_t needed = std::min(claimed_ += claim, claim * run_.threads());
+  release_idle(needed);
   // So little fits in the margin, and cutting it would gain nothing.
   if (needed < limit_ / 16) return true;
+  for (std::size_t peak = peak_claimed_; peak < needed;) {
+    if (peak_claimed_.compare_exchange_weak(peak, needed)) break;
+  }
+  if (used_share(needed) > kCeiling) cut_written();
   release_idle(needed);
-  return used_share(needed) <= kCeiling;
+  // Cutting a coset that is far under its thread's share would cost the most and free the least.
+  const bool small = claim < limit_ / std::max<std::size_t>(16, 4 * run_.threads());
+  return small || used_share(needed) <= kCeiling;
 }
 
 void MemoryGuard::release_idle(std::size_t needed) const {

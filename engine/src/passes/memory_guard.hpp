@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <mutex>
 #include <shared_mutex>
 #include <vector>
@@ -17,7 +18,9 @@ namespace paulium::engine {
 ///
 /// Between stages the terms are cut to well under the limit, because a stage cannot cut those
 /// that it has yet to read. When a stage nears the limit, one thread stops the others' writing and
-/// cuts what all have written.
+/// cuts what all have written. Both cuts leave the room that the threads' cosets have lately
+/// needed. Cutting a coset is the last resort: it may hold the largest terms, and its cut sets the
+/// threshold for all.
 class MemoryGuard {
  public:
   MemoryGuard(Run& run, Truncation& truncation);
@@ -34,19 +37,25 @@ class MemoryGuard {
       store();
     }
     if (is_tight()) cut_written();
+    release_idle(claimed_);
   }
 
-  /// Whether each thread could let a workspace of this size grow for one more step.
-  bool allows_growth(std::size_t bytes) const;
+  /// Whether a coset of this size may grow for one more step. `claim` belongs to the thread, and is
+  /// 0 when a pass starts.
+  bool allows_growth(std::size_t bytes, std::size_t& claim);
+  /// The thread's coset grows no more.
+  void release(std::size_t& claim);
   void raise_threshold(double threshold);
 
-  /// The share of the terms that may stay between stages: 1 or more if all may.
-  double share_that_fits() const;
+  /// The share of the terms that may stay between stages: 1 or more if all may. It frees the
+  /// workspaces first if they are in the way.
+  double share_that_fits(const std::function<void()>& free_workspaces);
   /// Gives idle blocks back to the system if they could take the process past the limit.
   void release_idle(std::size_t needed = 0) const;
 
  private:
   double used_share(std::size_t more = 0) const;
+  double share_within_stage() const;
   bool is_tight() const;
   void cut_written();
 
@@ -55,6 +64,9 @@ class MemoryGuard {
   std::size_t limit_;
   std::size_t baseline_;
   std::atomic<bool> raised_ = false;
+  /// What the cosets in work may need for their next steps, and the most that this has lately been.
+  std::atomic<std::size_t> claimed_ = 0;
+  std::atomic<std::size_t> peak_claimed_ = 0;
   /// Held shared while writing rows, and alone while cutting them.
   std::shared_mutex writing_;
   std::vector<BinWriter*> writers_;

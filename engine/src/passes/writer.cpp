@@ -14,6 +14,7 @@ void Writer::start(const Route& route, const StringTests& tests) {
   rule = truncation_.rule(tests);
   tally = truncation_.new_tally();
   dropped_ = {};
+  claim_ = 0;
   reshape(route.from);
   const RowShape to = route.to();
   if (to != route.from) reshaped_.reserve(staging_rows() * to.stride());
@@ -98,12 +99,13 @@ void Writer::flush(std::size_t rows) {
     out.data = reshaped_.data();
   }
   if (guard_ == nullptr) return sort_into(*bins_, route.partition, out);
+  guard_->release(claim_);
   guard_->write([&] { sort_into(*bins_, route.partition, out); });
   rule = truncation_.rule(*tests_);
 }
 
-bool Writer::has_room(std::size_t bytes) const {
-  return guard_ == nullptr || guard_->allows_growth(bytes);
+bool Writer::has_room(std::size_t bytes) {
+  return guard_ == nullptr || guard_->allows_growth(bytes, claim_);
 }
 
 void Writer::show_size(double size) { (sizes_ ? *sizes_ : sizes_.emplace()).add(size); }

@@ -53,7 +53,7 @@ class Writer final : public Sink {
 
   void flush(std::size_t rows) override;
   void poll() override { run_.poll(); }
-  bool has_room(std::size_t bytes) const override;
+  bool has_room(std::size_t bytes) override;
   void show_size(double size) override;
   void tighten_rule() override;
 
@@ -70,6 +70,8 @@ class Writer final : public Sink {
   Run& run_;
   const Truncation& truncation_;
   MemoryGuard* guard_;
+  /// What the guard holds back for this thread's coset.
+  std::size_t claim_ = 0;
   const Route* route_ = nullptr;
   const StringTests* tests_ = nullptr;
   std::optional<BinWriter> bins_;
