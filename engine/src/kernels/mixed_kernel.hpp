@@ -24,7 +24,8 @@ class MixedKernel {
         sink_(sink),
         space_(space),
         strings_(stage.words),
-        table_(strings_, space_.strings, 4),
+        table_(strings_, space_.strings, 4,
+               stage.plan.kind == Plan::Kind::mixed ? size_switches.bucket_rows.size : 0),
         presence_(strings_, space_),
         floors_(strings_, space_, sink),
         cursor_(sink) {}

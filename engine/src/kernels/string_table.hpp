@@ -14,9 +14,13 @@ namespace paulium::engine {
 template <class Simd, unsigned K>
 class StringTable {
  public:
-  /// `sparsity` is the least number of slots for each string.
-  StringTable(Strings<K> strings, TableSpace& space, Index sparsity)
-      : strings_(strings), space_(&space), sparsity_(sparsity) {}
+  /// `sparsity` is the least number of slots for each string. A table that is seldom emptied gains
+  /// by starting with `least_slots`: while it is small, it neither collides nor rehashes.
+  StringTable(Strings<K> strings, TableSpace& space, Index sparsity, std::size_t least_slots = 0)
+      : strings_(strings),
+        space_(&space),
+        sparsity_(sparsity),
+        least_mask_(least_slots > 16 ? static_cast<Index>(least_slots - 1) : 15) {}
 
   /// One past the last number in use.
   Index end() const { return end_; }
@@ -108,7 +112,8 @@ class StringTable {
   }
 
   void clear_slots(std::size_t count) {
-    const std::size_t slots = std::size_t{2} << (63 - __builtin_clzll(count * sparsity_ | 15));
+    const std::size_t slots = std::size_t{2}
+                              << (63 - __builtin_clzll(count * sparsity_ | least_mask_));
     slots_ = space_->slots.reserve(slots);
     mask_ = static_cast<Index>(slots - 1);
     std::memset(slots_, 0, slots * sizeof(Index));
@@ -124,6 +129,7 @@ class StringTable {
   Strings<K> strings_;
   TableSpace* space_;
   Index sparsity_;
+  Index least_mask_;
   Word* keys_ = nullptr;
   Index* slots_ = nullptr;
   Index mask_ = 0;

@@ -56,7 +56,6 @@ double threshold_for_branch(double branch) {
 
 void SmallAngles::survey() {
   BranchShares share_of;
-  std::map<Axis, Process> processes;
   for (const Gate& gate : circuit_.gates()) {
     if (!gate.channel && gate.generator.is_identity()) continue;
     const double angle = gate.angle.constant;
@@ -64,14 +63,21 @@ void SmallAngles::survey() {
                                       : share_of(std::cos(angle), std::sin(angle));
     if (share <= kCliffordTolerance) continue;
     if (!gate.channel || gate.channel->matrices().size() == 1) shares_.push_back(share);
-    Process& process =
-        processes[{gate.generator.hash(), gate.channel ? gate.qubits : std::vector<Qubit>()}];
-    process = {std::max(process.largest_share, share), process.turn + share};
+    branching_.emplace_back(&gate, share);
   }
-  for (const auto& [axis, process] : processes) processes_.push_back(process);
   std::sort(shares_.begin(), shares_.end());
   sums_.resize(shares_.size() + 1);
   std::partial_sum(shares_.begin(), shares_.end(), sums_.begin() + 1);
+}
+
+void SmallAngles::find_processes() {
+  std::map<Axis, Process> processes;
+  for (const auto& [gate, share] : branching_) {
+    Process& process =
+        processes[{gate->generator.hash(), gate->channel ? gate->qubits : std::vector<Qubit>()}];
+    process = {std::max(process.largest_share, share), process.turn + share};
+  }
+  for (const auto& [axis, process] : processes) processes_.push_back(process);
 }
 
 double SmallAngles::lost_by_most(double largest, double least, double repeats) const {
@@ -84,7 +90,11 @@ double SmallAngles::lost_by_most(double largest, double least, double repeats) c
   return branches / static_cast<double>(small);
 }
 
-double SmallAngles::lost_by_one(double largest, double least, double repeats) const {
+double SmallAngles::lost_by_one(double largest, double least, double repeats) {
+  double weak_turn = 0;
+  for (const auto& [gate, share] : branching_) weak_turn += share * largest < least ? share : 0;
+  if (weak_turn * repeats < kMaterialTurn) return 0;
+  if (processes_.empty()) find_processes();
   double weakest = least;
   for (const Process& process : processes_) {
     if (process.turn * repeats >= kMaterialTurn &&

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "paulium/algebra/circuit.hpp"
@@ -36,16 +37,19 @@ class SmallAngles {
   };
 
   void survey();
+  void find_processes();
   /// A typical branch, if most rotations make none over `least` and together they matter; else 0.
   double lost_by_most(double largest, double least, double repeats) const;
   /// The weakest branch of the processes that matter and make none over `least`, or 0.
-  double lost_by_one(double largest, double least, double repeats) const;
+  double lost_by_one(double largest, double least, double repeats);
 
   const Circuit& circuit_;
   /// The branch that each rotation makes of a term of size 1, in rising order, and the sums of the
   /// first so many. They are found when first needed.
   std::vector<double> shares_;
   std::vector<double> sums_;
+  /// The gates that branch, channels too, in the circuit's order, each with its branch.
+  std::vector<std::pair<const Gate*, double>> branching_;
   std::vector<Process> processes_;
 };
 
