@@ -13,7 +13,13 @@ from pathlib import Path
 LAYERS = [
     *("simd", "storage", "rules", "schedule", "kernels", "runtime", "passes", "sums"),
     *("matrices", "files", "products", "methods", "methods/propagation", "methods/gradient"),
-    *("methods/echo", "methods/solvers", "methods/physics"),
+    *(
+        "methods/surrogate",
+        "methods/echo",
+        "methods/solvers",
+        "methods/physics",
+        "methods/chemistry",
+    ),
 ]
 # Kernels know no thread, rank or budget, also through the headers that they include.
 NOT_FOR_KERNELS = re.compile(r"oneapi/|paulium/transport/|paulium/engine/(?!info)|thread$")

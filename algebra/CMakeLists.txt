@@ -2,6 +2,8 @@ paulium_library(algebra
   src/angle.cpp
   src/channel.cpp
   src/circuit.cpp
+  src/evolution.cpp
+  src/fermions.cpp
   src/gate.cpp
   src/gf2.cpp
   src/interrupt.cpp

@@ -29,6 +29,18 @@ void check_angle(std::string_view gate, const Angle& angle) {
   }
 }
 
+/// "a[2]" as ("a", 2). Any other name has the index -1.
+std::pair<std::string_view, std::int64_t> as_element(std::string_view name) {
+  constexpr std::size_t kMaxDigits = 18;
+  const std::size_t open = name.rfind('[');
+  if (open == std::string_view::npos || !name.ends_with(']')) return {name, -1};
+  const std::string digits(name.substr(open + 1, name.size() - open - 2));
+  if (digits.empty() || digits.size() > kMaxDigits ||
+      digits.find_first_not_of("0123456789") != std::string::npos)
+    return {name, -1};
+  return {name.substr(0, open), std::stoll(digits)};
+}
+
 }  // namespace
 
 Circuit::Circuit(std::size_t num_qubits) : num_qubits_(Width::exactly(num_qubits).qubits) {}
@@ -151,6 +163,15 @@ std::set<std::string> Circuit::parameters() const {
     for (const auto& [name, factor] : gate.angle.multiples) names.insert(name);
   }
   return names;
+}
+
+std::vector<std::string> Circuit::ordered_parameters() const {
+  const std::set<std::string> names = parameters();
+  std::vector<std::string> ordered(names.begin(), names.end());
+  std::stable_sort(ordered.begin(), ordered.end(), [](const std::string& a, const std::string& b) {
+    return as_element(a) < as_element(b);
+  });
+  return ordered;
 }
 
 Circuit Circuit::bind(const Values& values) const {

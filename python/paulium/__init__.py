@@ -15,7 +15,7 @@ except ImportError as error:
         "libboost-mpi-dev). In a source tree, install the package first."
     ) from error
 
-from paulium import lattices, models, plots
+from paulium import chemistry, lattices, models, plots
 from paulium.algebra import anticommutator, commutator, group_commuting, lie_closure, multiply
 from paulium.circuit import Circuit
 from paulium.echoes import echo, otoc
@@ -49,6 +49,7 @@ from paulium.results import (
 )
 from paulium.solvers import Translation, evolve, lanczos, moments, thermal, trace_power
 from paulium.states import StabilizerState, StateVector
+from paulium.tapering import Tapered, taper
 
 __version__ = _core.version()
 
@@ -72,9 +73,11 @@ __all__ = [
     "StabilizerState",
     "StateVector",
     "Stats",
+    "Tapered",
     "Thermal",
     "Translation",
     "anticommutator",
+    "chemistry",
     "commutator",
     "converge",
     "echo",
@@ -94,6 +97,7 @@ __all__ = [
     "otoc",
     "plots",
     "propagate",
+    "taper",
     "thermal",
     "time_series",
     "trace_power",

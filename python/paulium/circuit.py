@@ -7,15 +7,16 @@ import numbers
 import os
 import threading
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from paulium import _checks, _core
 from paulium._gates import from_gates, gate_matrix
-from paulium.parameters import AngleLike, in_order, parts, values_by_name
+from paulium.parameters import AngleLike, ParameterValues, parts, values_by_name
 from paulium.pauli_string import PauliString
+from paulium.pauli_sum import SumLike, as_sum
 
 Qubits: TypeAlias = int | Iterable[int]
 Pairs: TypeAlias = Sequence[int] | Iterable[Sequence[int]]
@@ -147,11 +148,11 @@ class Circuit:
     @property
     def parameters(self) -> tuple[str, ...]:
         """The names that angles depend on, in Qiskit's order: by name, and `name[k]` by k."""
-        return in_order(self._raw.parameters())
+        return tuple(self._raw.parameters())
 
-    def bind(self, values: Mapping[Any, float]) -> Circuit:
-        """A new circuit in which some or all parameters have these values."""
-        return self._wrap(self._raw.bind(values_by_name("values", values)))
+    def bind(self, values: ParameterValues) -> Circuit:
+        """A new circuit with parameters fixed: some by a dict, or all by an array in their order."""
+        return self._wrap(self._raw.bind(values_by_name("values", values, self._raw.parameters)))
 
     def copy(self) -> Circuit:
         """A circuit that can be appended to without changing this one."""
@@ -331,6 +332,23 @@ class Circuit:
     def pauli_rotation(self, angle: AngleLike, label: str | PauliString) -> Circuit:
         """exp(-i angle P / 2) for a string P of any weight."""
         self._own().pauli_rotation(*parts(angle), PauliString(label)._raw)
+        return self
+
+    def evolution(self, angle: AngleLike, generator: SumLike) -> Circuit:
+        """exp(-i angle G / 2) for a Hermitian sum G of commuting strings, one rotation for each.
+
+        >>> Circuit(3).evolution(0.1, "Z0 Z1 + 2 Z1 Z2").gate_counts()
+        {'rzz': 2}
+        """
+        self._own().evolution(*parts(angle), as_sum(generator)._raw)
+        return self
+
+    def excitation(self, angle: AngleLike, occupied: Qubits, empty: Qubits) -> Circuit:
+        """exp(angle (T - T†)), where T = a†_a a†_b a_j a_i takes the modes (i, j) to (a, b).
+
+        The fermions are mapped by Jordan-Wigner. A single excitation is 2 rotations, a double 8.
+        """
+        self._own().excitation(*parts(angle), self._qubits(occupied), self._qubits(empty))
         return self
 
     def unitary(self, matrix: ArrayLike, qubits: Qubits | Iterable[Qubits]) -> Circuit:

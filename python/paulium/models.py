@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from paulium import _checks, _core
 from paulium.circuit import Circuit
+from paulium.interop.operator_objects import fermion_products
 from paulium.pauli_sum import PauliSum, SumLike, as_sum
 
 __all__ = ["heisenberg", "hubbard", "ising", "kicked_ising"]
@@ -81,21 +84,29 @@ def trotter(
 
 
 def jordan_wigner(
-    terms: Mapping[str, complex] | Iterable[tuple[str, complex]], num_modes: int
+    terms: Mapping[str, complex] | Iterable[tuple[str, complex]] | Any, num_modes: int | None = None
 ) -> PauliSum:
     """Map fermions to qubits, with 1 for occupied.
 
     Args:
         terms: Coefficients of products such as `"3^ 1"`, where `^` creates. `""` is the identity.
+            Or one of OpenFermion's operators on fermions.
+        num_modes: The width. By default, the least that holds the terms.
 
     >>> jordan_wigner({"1^ 1": 2}, 2)
     PauliSum('II - IZ')
     """
     if isinstance(terms, str):
         raise _checks.wrong_type("terms", 'a dict such as {"3^ 1": 0.5}', terms)
+    if type(terms).__module__.startswith("openfermion"):
+        num_modes = getattr(terms, "n_qubits", None) if num_modes is None else num_modes
+        terms = fermion_products(terms)
     pairs = []
     for product, value in terms.items() if isinstance(terms, Mapping) else terms:
         if not isinstance(product, str):
             raise _checks.wrong_type("a product", 'text such as "3^ 1"', product)
         pairs.append((product, _checks.number("a coefficient", value)))
+    if num_modes is None:
+        modes = (int(mode) for product, _ in pairs for mode in re.findall("[0-9]+", product))
+        num_modes = max(modes, default=-1) + 1
     return PauliSum._wrap(_core.jordan_wigner(pairs, _checks.count("num_modes", num_modes)))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from paulium import _checks
 
@@ -101,19 +103,16 @@ def parts(angle: AngleLike) -> tuple[float, dict[str, float]]:
     return _checks.real("angle", angle), {}
 
 
-def in_order(names: Iterable[str]) -> tuple[str, ...]:
-    """By name, with the elements of a vector by their index, so that `a[2]` precedes `a[10]`."""
-
-    def place(name: str) -> tuple[str, int, str]:
-        element = re.fullmatch(r"(.*)\[([0-9]{1,18})\]", name, re.DOTALL)
-        return (element[1], int(element[2]), name) if element else (name, -1, name)
-
-    return tuple(sorted(names, key=place))
+ParameterValues: TypeAlias = Mapping[Any, float] | ArrayLike
 
 
-def values_by_name(argument: str, values: Mapping[Any, float]) -> dict[str, float]:
+def values_by_name(
+    argument: str, values: ParameterValues, names: Callable[[], Sequence[str]]
+) -> dict[str, float]:
+    """From a dict, or from an array in the order of `names()`."""
     if not isinstance(values, Mapping):
-        raise _checks.wrong_type(argument, "a dict from names to numbers", values)
+        ordered = names()
+        return dict(zip(ordered, real_array(argument, values, len(ordered)).tolist(), strict=True))
     named = {}
     for key, value in values.items():
         name = key if isinstance(key, str) else getattr(key, "name", None)
@@ -121,3 +120,16 @@ def values_by_name(argument: str, values: Mapping[Any, float]) -> dict[str, floa
             raise _checks.wrong_type(f"a key of {argument}", "a name or a Parameter", key)
         named[name] = _checks.real(f"the value of {name!r}", value)
     return named
+
+
+def real_array(argument: str, values: Any, count: int, batch: bool = False) -> NDArray[np.float64]:
+    """A value for each of `count` parameters. A `batch` may have several rows of them."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "iuf" or array.ndim == 0:
+        raise _checks.wrong_type(argument, "a dict from names to numbers, or a real array", values)
+    if array.ndim > 1 + batch or array.shape[-1] != count:
+        raise ValueError(
+            f"{argument} must have a value for each of the circuit's {count} parameter(s), "
+            f"not the shape {array.shape}"
+        )
+    return array.astype(float, copy=False)

@@ -14,7 +14,7 @@ from paulium import _checks, _core
 from paulium._rules import TermFunction, fixed_limit
 from paulium.circuit import Circuit
 from paulium.options import Options, long_call
-from paulium.parameters import values_by_name
+from paulium.parameters import ParameterValues, values_by_name
 from paulium.pauli_string import PauliString
 from paulium.pauli_sum import PauliSum, SumLike, as_sum
 from paulium.results import (
@@ -102,7 +102,11 @@ def propagate(
 
 
 def expectation(
-    op: SumLike, circuit: Circuit, state: StateLike = "0", **options: Unpack[Options]
+    op: SumLike,
+    circuit: Circuit,
+    state: StateLike = "0",
+    parameters: ParameterValues | None = None,
+    **options: Unpack[Options],
 ) -> Expectation:
     """The value of `op` after `circuit` has acted on `state`.
 
@@ -113,6 +117,7 @@ def expectation(
         state: A string over `01+-rl`, where r is +Y. It has one character for all qubits, or one
             for each, qubit 0 first. Or Bloch vectors, as an array of shape (n, 3) or (3,); or a
             `StabilizerState`; or a `StateVector`.
+        parameters: A number for each `Parameter`: a dict, or an array in the circuit's order.
         options: Those of `propagate`.
 
     >>> expectation("Z0 Z1", Circuit(2).x(1), state="0").value
@@ -120,7 +125,7 @@ def expectation(
     """
     with long_call(options, op) as raw:
         outcome, value = _core.expectation(
-            as_sum(op)._raw, raw_circuit(circuit), as_state(state), raw
+            as_sum(op)._raw, raw_circuit(circuit, parameters), as_state(state), raw
         )
     return Expectation(_checks.simplest(value), **figures(outcome))
 
@@ -129,6 +134,7 @@ def expectations(
     ops: Iterable[SumLike],
     circuit: Circuit,
     states: Iterable[StateLike] = ("0",),
+    parameters: ParameterValues | None = None,
     **options: Unpack[Options],
 ) -> Expectations:
     """`values[op, state]` for several operators and states. Each operator is propagated once.
@@ -140,7 +146,10 @@ def expectations(
     with long_call(options, *sums) as raw:
         listed = _listed("states", states, str | StabilizerState | StateVector)
         outcome, values = _core.expectations(
-            [as_sum(op)._raw for op in sums], raw_circuit(circuit), list(map(as_state, listed)), raw
+            [as_sum(op)._raw for op in sums],
+            raw_circuit(circuit, parameters),
+            list(map(as_state, listed)),
+            raw,
         )
     table = simplest_array(values).reshape(len(sums), len(listed))
     return Expectations(table, **figures(outcome, len(listed)))
@@ -202,7 +211,7 @@ def gradient(
     op: SumLike,
     circuit: Circuit,
     state: StateLike = "0",
-    parameters: Mapping[Any, float] | None = None,
+    parameters: ParameterValues | None = None,
     **options: Unpack[Options],
 ) -> Gradient:
     """The value of a Hermitian `op`, and its derivative by the angle of every rotation.
@@ -220,8 +229,11 @@ def gradient(
     ([1.0], {'a': 2.0})
     """
     with long_call(options, op) as raw:
-        values = values_by_name("parameters", {} if parameters is None else parameters)
-        found = _core.gradient(as_sum(op)._raw, raw_circuit(circuit), as_state(state), values, raw)
+        gates = raw_circuit(circuit)
+        values = values_by_name(
+            "parameters", {} if parameters is None else parameters, gates.parameters
+        )
+        found = _core.gradient(as_sum(op)._raw, gates, as_state(state), values, raw)
     slopes = found.by_parameter
     by_parameter = {name: slopes[name] for name in values}
     return Gradient(found.value, np.array(found.gradient), by_parameter, **figures(found))
@@ -232,6 +244,7 @@ def converge(
     circuit: Circuit,
     thresholds: ArrayLike,
     state: StateLike = "0",
+    parameters: ParameterValues | None = None,
     **options: Unpack[Options],
 ) -> Convergence:
     """Run `expectation` at each threshold, and estimate how far the last value is from the truth.
@@ -245,7 +258,9 @@ def converge(
     """
     with long_call(options, op) as raw:
         ladder = ladder_of("converge", thresholds, options)
-        found = _core.converge(as_sum(op)._raw, raw_circuit(circuit), ladder, as_state(state), raw)
+        found = _core.converge(
+            as_sum(op)._raw, raw_circuit(circuit, parameters), ladder, as_state(state), raw
+        )
     relax = f", or relax {limit}," if (limit := fixed_limit(options)) else ""
     doubt = f"the values have not settled: add lower thresholds{relax} before trusting the last"
     return Convergence(
@@ -273,7 +288,10 @@ def _listed(name: str, items: Any, single: Any) -> list[Any]:
     return list(items)
 
 
-def raw_circuit(circuit: Circuit) -> _core.Circuit:
+def raw_circuit(circuit: Circuit, parameters: ParameterValues | None = None) -> _core.Circuit:
     if not isinstance(circuit, Circuit):
         raise _checks.wrong_type("circuit", "a paulium.Circuit (see its from_ methods)", circuit)
-    return circuit._raw
+    gates = circuit._raw
+    if parameters is None:
+        return gates
+    return gates.bind(values_by_name("parameters", parameters, gates.parameters))

@@ -57,6 +57,13 @@ void bind_circuits(py::module_& module) {
               const PauliString& generator) {
              circuit.pauli_rotation(angle_of(angle, multiples), generator);
            })
+      .def("evolution",
+           [](Circuit& circuit, double angle, const Values& multiples, const PauliSum& generator) {
+             circuit.evolution(angle_of(angle, multiples), generator);
+           })
+      .def("excitation",
+           [](Circuit& circuit, double angle, const Values& multiples, Indices occupied,
+              Indices empty) { circuit.excitation(angle_of(angle, multiples), occupied, empty); })
       .def("unitary", [](Circuit& circuit, GateMatrix matrix,
                          Indices on) { circuit.unitary(std::move(matrix), on); })
       .def("kraus", [](Circuit& circuit, std::vector<GateMatrix> matrices,
@@ -66,7 +73,7 @@ void bind_circuits(py::module_& module) {
               Indices on) { circuit.noise(gate_kind(name), std::move(probabilities), on); })
       .def("pauli_error", [](Circuit& circuit, double p,
                              const PauliString& error) { circuit.pauli_error(p, error); })
-      .def("parameters", &Circuit::parameters)
+      .def("parameters", &Circuit::ordered_parameters)
       .def("bind", &Circuit::bind)
       .def("extend", [](Circuit& circuit, const Circuit& more) { circuit += more; })
       .def("plus", joined)

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "paulium/algebra/circuit.hpp"
+#include "paulium/algebra/fermions.hpp"
 #include "paulium/algebra/labels.hpp"
 #include "paulium/algebra/lattices.hpp"
 #include "paulium/algebra/pauli_string.hpp"
 #include "paulium/algebra/weight.hpp"
 #include "paulium/engine/algebra.hpp"
+#include "paulium/engine/chemistry.hpp"
 #include "paulium/engine/echo.hpp"
 #include "paulium/engine/info.hpp"
 #include "paulium/engine/models.hpp"
@@ -15,5 +17,6 @@
 #include "paulium/engine/propagate.hpp"
 #include "paulium/engine/solvers.hpp"
 #include "paulium/engine/state.hpp"
+#include "paulium/engine/taper.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "paulium/transport/comm.hpp"

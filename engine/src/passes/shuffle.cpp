@@ -43,6 +43,11 @@ Terms merge_rows(Router& router, Terms terms) {
   return shuffled(router, std::move(terms), router.run().kernels().merge);
 }
 
+Terms merge_in_no_order(Run& run, Terms terms) {
+  Router router(run);
+  return shuffled(router, std::move(terms), run.kernels().merge_unordered);
+}
+
 Terms balance(Router& router, Terms terms) {
   const Comm& comm = router.run().comm();
   if (comm.size() == 1) return terms;

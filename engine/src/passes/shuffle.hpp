@@ -27,6 +27,10 @@ std::function<void(Word*, std::size_t)> place_coefficients(std::size_t words, co
 /// Collective. Adds up the rows that have the same string, wherever they are.
 Terms merge_rows(Router& router, Terms terms);
 
+/// Collective. The same by sums that do not depend on their order, so that opposites cancel
+/// exactly.
+Terms merge_in_no_order(Run& run, Terms terms);
+
 /// Collective. Moves rows between ranks if one holds much more than the mean.
 Terms balance(Router& router, Terms terms);
 

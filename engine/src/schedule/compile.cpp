@@ -219,7 +219,7 @@ Operations compile(const Circuit& circuit, const CompileSettings& settings) {
   if (const auto names = circuit.parameters(); !names.empty()) {
     throw std::invalid_argument("the circuit has " + std::to_string(names.size()) +
                                 " unbound parameter(s), such as '" + *names.begin() +
-                                "': give their values to bind, or to gradient as parameters");
+                                "': give their values to bind, or to the call as parameters");
   }
   Operations operations = Compiler(circuit, settings).compile();
   if (settings.reorder) reorder(operations);

@@ -15,6 +15,7 @@ from paulium.ranks import as_comm, together
 
 QUBIT_ORDERS = ("left", "right")
 _LISTED_KEYS = 30
+_FCIDUMP = re.compile(r"\A(?:.*\n){0,20}?[ \t]*[&$]FCI\b", re.IGNORECASE)
 
 
 def read_sum(
@@ -44,6 +45,10 @@ def read_sum(
         if empty := re.fullmatch(r"\s*+(\{\s*\}|\[\s*\])?\s*", text):
             rest = f" but for {empty[1][0]}{empty[1][-1]}" if empty[1] else ""
             raise ValueError(f"the file is empty{rest}, so it holds no operator")
+        if _FCIDUMP.search(text):
+            if key is not None:
+                raise ValueError("the file holds one operator, so it takes no key")
+            return _core.parse_fcidump(text).hamiltonian, None, []
         is_json = path.lower().endswith(".json") or re.match(r'\s*(\{|\[\s*[\[{"])', text)
         operators = (operators_in_json if is_json else operators_in_text)(text, notes)
         terms = _choose(operators, key)

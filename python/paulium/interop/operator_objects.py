@@ -43,6 +43,24 @@ def from_openfermion(op: Any) -> _core.PauliSum:
     return _from_factors(op.terms.items(), int)
 
 
+def fermion_products(op: Any) -> list[tuple[str, complex]]:
+    """One of OpenFermion's operators on fermions, as products such as `"3^ 1"`."""
+    openfermion = _checks.extra("openfermion", "openfermion")
+    if isinstance(op, openfermion.PolynomialTensor):
+        # OpenFermion's own conversion would drop coefficients under 1e-8.
+        terms = {factors: op[factors] for factors in op}
+    elif isinstance(op, openfermion.MajoranaOperator | openfermion.DiagonalCoulombHamiltonian):
+        terms = openfermion.get_fermion_operator(op).terms
+    elif isinstance(op, openfermion.FermionOperator):
+        terms = op.terms
+    else:
+        raise _checks.wrong_type("terms", "an operator on fermions", op)
+    return [
+        (" ".join(f"{mode}{'^' * creates}" for mode, creates in factors), _number(value))
+        for factors, value in terms.items()
+    ]
+
+
 def to_openfermion(op: _core.PauliSum) -> Any:
     result = _checks.extra("openfermion", "openfermion").QubitOperator()
     # Its += would drop coefficients under 1e-8.

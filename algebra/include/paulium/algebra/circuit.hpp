@@ -84,6 +84,17 @@ class Circuit {
   Circuit& rzz(const Angle& angle, const Pairs& on) { return rotations(angle, "ZZ", on.indices); }
   Circuit& pauli_rotation(const Angle& angle, const PauliString& generator);
   Circuit& pauli_rotation(const Angle& angle, std::string_view label);
+  /// exp(-i angle G / 2), as one rotation for each string of G but the identity. The strings must
+  /// commute, and their coefficients be real.
+  Circuit& evolution(const Angle& angle, std::span<const Term> generator);
+  /// The same for a PauliSum.
+  template <class Sum>
+  requires requires(const Sum& sum) { sum.terms(); }
+  Circuit& evolution(const Angle& angle, const Sum& generator) {
+    return evolution(angle, std::span<const Term>(generator.terms()));
+  }
+  /// exp(angle (T - T†)), where T = a†_a a†_b a_j a_i takes the modes (i, j) to (a, b).
+  Circuit& excitation(const Angle& angle, const Qubits& occupied, const Qubits& empty);
 
   /// On one, two or three qubits, of which the first is the most significant. With more qubits
   /// than that, each run of them is a gate.
@@ -129,6 +140,8 @@ class Circuit {
 
   /// The names that angles depend on.
   std::set<std::string> parameters() const;
+  /// The same in the order of arrays of their values: by name, and `name[k]` by k.
+  std::vector<std::string> ordered_parameters() const;
   /// Fixes some or all parameters. Throws std::invalid_argument for a name that no angle has.
   Circuit bind(const Values& values) const;
 

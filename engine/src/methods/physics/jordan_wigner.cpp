@@ -2,8 +2,8 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "paulium/algebra/fermions.hpp"
 #include "paulium/engine/models.hpp"
-#include "sums/basis.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium {
@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::size_t kMaxFactors = 24;
 
-/// a = Z...Z (X + iY) / 2, and its adjoint.
-std::vector<Term> ladder(const std::string& word, std::size_t num_modes) {
+std::vector<Term> times_word(std::span<const Term> sum, const std::string& word,
+                             std::size_t num_modes) {
   Qubit mode = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), mode);
   const std::string_view rest(end, word.data() + word.size());
@@ -24,12 +24,7 @@ std::vector<Term> ladder(const std::string& word, std::size_t num_modes) {
     throw std::invalid_argument("mode " + std::to_string(mode) +
                                 " is out of range for num_modes = " + std::to_string(num_modes));
   }
-  PauliString x;
-  for (Qubit below = 0; below < mode; ++below) x.set(below, Letter::Z);
-  PauliString y = x;
-  x.set(mode, Letter::X);
-  y.set(mode, Letter::Y);
-  return {{x, 0.5}, {y, {0, rest.empty() ? 0.5 : -0.5}}};
+  return times_ladder(sum, mode, !rest.empty());
 }
 
 }  // namespace
@@ -49,15 +44,7 @@ PauliSum jordan_wigner(const std::vector<std::pair<std::string, Complex>>& terms
       if (expanded.size() == std::size_t{1} << kMaxFactors) {
         throw std::invalid_argument("a product is past the limit of 24 fermion operators");
       }
-      std::vector<Term> longer;
-      for (const Term& factor : ladder(word, num_modes)) {
-        for (const Term& term : expanded) {
-          auto [string, phase] = term.string * factor.string;
-          longer.push_back(
-              {std::move(string), term.coefficient * factor.coefficient * engine::i_to_the(phase)});
-        }
-      }
-      expanded = std::move(longer);
+      expanded = times_word(expanded, word, num_modes);
     }
     for (const Term& term : expanded) {
       Word* row = rows.add_row();
@@ -67,11 +54,7 @@ PauliSum jordan_wigner(const std::vector<std::pair<std::string, Complex>>& terms
   }
   // In no order, so that a term and its adjoint leave no imaginary rounding.
   engine::Run run;
-  engine::Router router(run);
-  const engine::Shuffle shuffle{
-      .shape = shape, .rows = rows.size(), .kernel = run.kernels().merge_unordered};
-  return make_sum(run, {num_modes, true}, layout,
-                  shuffle(router, [&] { router.drain(rows.blocks); }));
+  return make_sum(run, {num_modes, true}, layout, engine::merge_in_no_order(run, std::move(rows)));
 }
 
 }  // namespace paulium
