@@ -12,14 +12,9 @@ from pathlib import Path
 # The folders of engine/src. Each may include only itself and those before it.
 LAYERS = [
     *("simd", "storage", "rules", "schedule", "kernels", "runtime", "passes", "sums"),
-    *("matrices", "files", "products", "methods", "methods/propagation", "methods/gradient"),
-    *(
-        "methods/surrogate",
-        "methods/echo",
-        "methods/solvers",
-        "methods/physics",
-        "methods/chemistry",
-    ),
+    *("matrices", "files", "products", "methods", "methods/propagation", "methods/surrogate"),
+    *("methods/gradient", "methods/echo", "methods/solvers", "methods/physics"),
+    "methods/chemistry",
 ]
 # Kernels know no thread, rank or budget, also through the headers that they include.
 NOT_FOR_KERNELS = re.compile(r"oneapi/|paulium/transport/|paulium/engine/(?!info)|thread$")

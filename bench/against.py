@@ -27,15 +27,20 @@ class CaseError(Exception):
     """A case did not run to its end on one of the builds."""
 
 
+def python_on(build: Path | None) -> tuple[list[str], dict[str, str]]:
+    """The command and environment for the package in `build`, or with None the installed one."""
+    if not build:
+        return [sys.executable], dict(os.environ)
+    # -S skips .pth files, through which an editable install comes before any path.
+    path = os.pathsep.join([str(build), *sys.path])
+    return [sys.executable, "-S"], os.environ | {"PYTHONPATH": path}
+
+
 def sample(case: str, build: Path | None, threads: int, digest: bool) -> Sample:
-    """One process, on the package in the folder `build`, or with None on the installed one."""
-    environment = os.environ | {"PAULIUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1"}
-    python, folders = [sys.executable], imported_from()
-    if build:
-        # -S skips .pth files, through which an editable install comes before any path.
-        python.append("-S")
-        environment["PYTHONPATH"] = os.pathsep.join([str(build), *sys.path])
-        folders = [str((build / "paulium").resolve())] * 2
+    """One process of a case."""
+    python, environment = python_on(build)
+    environment |= {"PAULIUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1"}
+    folders = [str((build / "paulium").resolve())] * 2 if build else imported_from()
     command = [*python, str(HERE / "cases.py"), case, "--folders", *folders] + ["--digest"] * digest
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode != 0:

@@ -22,7 +22,7 @@ from paulium.echoes import echo, otoc
 from paulium.models import jordan_wigner, trotter
 from paulium.parameters import Parameter
 from paulium.pauli_string import PauliString
-from paulium.pauli_sum import PauliSum, load
+from paulium.pauli_sum import PauliSum
 from paulium.propagation import (
     converge,
     expectation,
@@ -49,7 +49,9 @@ from paulium.results import (
 )
 from paulium.solvers import Translation, evolve, lanczos, moments, thermal, trace_power
 from paulium.states import StabilizerState, StateVector
+from paulium.surrogates import Surrogate, load, surrogate
 from paulium.tapering import Tapered, taper
+from paulium.variational import Minimum, PoolGradients, minimize, pool_gradients
 
 __version__ = _core.version()
 
@@ -63,16 +65,19 @@ __all__ = [
     "Expectations",
     "Gradient",
     "Lanczos",
+    "Minimum",
     "Moments",
     "Otoc",
     "Parameter",
     "PauliString",
     "PauliSum",
+    "PoolGradients",
     "Result",
     "Series",
     "StabilizerState",
     "StateVector",
     "Stats",
+    "Surrogate",
     "Tapered",
     "Thermal",
     "Translation",
@@ -91,12 +96,15 @@ __all__ = [
     "lattices",
     "lie_closure",
     "load",
+    "minimize",
     "models",
     "moments",
     "multiply",
     "otoc",
     "plots",
+    "pool_gradients",
     "propagate",
+    "surrogate",
     "taper",
     "thermal",
     "time_series",

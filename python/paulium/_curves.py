@@ -78,6 +78,15 @@ def draw_convergence(
     return ax
 
 
+def draw_history(ax: Any, values: NDArray[np.float64]) -> Any:
+    ax = axes(ax)
+    ax.plot(values, **marks(len(values)))
+    ax.locator_params(axis="x", integer=True)
+    ax.ticklabel_format(axis="y", useOffset=False)
+    ax.set(xlabel="move", ylabel="value")
+    return ax
+
+
 def draw_cone(ax: Any, values: NDArray[np.float64], label: str) -> Any:
     ax = axes(ax)
     image = ax.imshow(values, origin="lower", aspect="auto", interpolation="nearest", vmin=0)

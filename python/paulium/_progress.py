@@ -19,6 +19,7 @@ class ProgressBar:
     def __init__(self, asked_for: bool) -> None:
         self._shows_from = time.monotonic() + (0 if asked_for else _QUIET_SECONDS)
         self._bar: Any = None
+        self.label = ""
 
     def __call__(self, done: int, total: int, terms: int) -> None:
         if self._bar is None:
@@ -28,6 +29,7 @@ class ProgressBar:
 
             layout = "{l_bar}{bar}| {n_fmt}/{total_fmt} [{elapsed}{postfix}]"
             self._bar = tqdm(total=total, leave=False, miniters=0, bar_format=layout)
+        self._bar.set_description_str(self.label, refresh=self.label != self._bar.desc)
         self._bar.set_postfix_str(f"{terms:,} terms", refresh=False)
         self._bar.update(done - self._bar.n)
 

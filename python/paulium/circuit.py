@@ -151,7 +151,7 @@ class Circuit:
         return tuple(self._raw.parameters())
 
     def bind(self, values: ParameterValues) -> Circuit:
-        """A new circuit with parameters fixed: some by a dict, or all by an array in their order."""
+        """A new circuit with parameters fixed: some by a dict, or all by an array in order."""
         return self._wrap(self._raw.bind(values_by_name("values", values, self._raw.parameters)))
 
     def copy(self) -> Circuit:

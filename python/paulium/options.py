@@ -44,6 +44,7 @@ def long_call(
     given: Mapping[str, Any],
     *operands: object,
     allowed: Collection[str] = Options.__annotations__.keys(),
+    bar: ProgressBar | None = None,
 ) -> Iterator[_core.Options]:
     """Check the options, show progress, and pass errors on to the other ranks."""
     comm = as_comm(given.get("comm"))
@@ -60,7 +61,7 @@ def long_call(
         if callable(progress):
             options.set_progress(progress)
         elif comm.rank == 0 and (on_terminal() if progress is None else progress):
-            options.set_progress(stack.enter_context(closing(ProgressBar(bool(progress)))))
+            options.set_progress(stack.enter_context(closing(bar or ProgressBar(bool(progress)))))
         yield options
 
 

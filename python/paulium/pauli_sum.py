@@ -93,7 +93,7 @@ class PauliSum:
     def from_file(
         cls, path: str | os.PathLike[str], qubit_order: str | None = None, key: str | None = None
     ) -> PauliSum:
-        """Read lines of coefficients and labels, OpenFermion text, CSV, JSON, FCIDUMP or a saved sum.
+        """Read coefficients and labels, OpenFermion text, CSV, JSON, FCIDUMP or a saved sum.
 
         Args:
             qubit_order: Where dense labels have qubit 0: `"left"`, or `"right"` as in Qiskit.

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
-import ctypes
 import dataclasses
 import math
 import numbers
-import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -42,24 +39,6 @@ if TYPE_CHECKING:
 __all__ = ["PropagationDevice"]
 
 _OWN_METHODS = ("best", "device", "adjoint")
-
-_LIBC = ctypes.CDLL(None)
-_FLOAT_MODE = ctypes.create_string_buffer(256)
-_LIBC.fegetenv(_FLOAT_MODE)
-
-
-@contextlib.contextmanager
-def _with_subnormals() -> Iterator[None]:
-    """JAX calls back with subnormal numbers flushed to zero, and the engine's cuts need them."""
-    before = ctypes.create_string_buffer(len(_FLOAT_MODE))
-    _LIBC.fegetenv(before)
-    _LIBC.fesetenv(_FLOAT_MODE)
-    try:
-        if not sys.float_info.min / 2:
-            raise DeviceError("a process that flushes subnormal numbers to zero is not supported")
-        yield
-    finally:
-        _LIBC.fesetenv(before)
 
 
 @simulator_tracking
@@ -323,7 +302,6 @@ class _Run:
                     f"a trainable {info['op'].name} must go through the device's preprocess first"
                 )
 
-    @_with_subnormals()
     def _expectations(self, sums: list[PauliSum]) -> Reals:
         """Three rows: the means, their error bounds and their discarded norms."""
         if not sums:
@@ -332,7 +310,6 @@ class _Run:
         found = expectations(sums, circuit, [self._state], **self._options)
         return np.hstack([found.values.real, found.error_bound, found.discarded_norm]).T
 
-    @_with_subnormals()
     def _gradient(self, op: PauliSum) -> tuple[list[float], Reals]:
         """A column of `_expectations`, and the derivatives by the angles."""
         found = gradient(op, self._circuit, self._state, self._angles, **self._options)

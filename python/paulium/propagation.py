@@ -142,7 +142,7 @@ def expectations(
     >>> expectations(["Z0", "Z0 Z1"], Circuit(2).x(0), ["00", "01"]).values.tolist()
     [[-1.0, -1.0], [-1.0, 1.0]]
     """
-    sums = _listed("ops", ops, str | PauliSum | PauliString | Mapping)
+    sums = listed_sums("ops", ops)
     with long_call(options, *sums) as raw:
         listed = _listed("states", states, str | StabilizerState | StateVector)
         outcome, values = _core.expectations(
@@ -278,6 +278,10 @@ def ladder_of(call: str, thresholds: ArrayLike, options: Mapping[str, Any]) -> l
         raise TypeError(f"{call} takes thresholds, a list, and no threshold option")
     listed = list(thresholds) if isinstance(thresholds, Iterable) else thresholds
     return [_checks.real("a threshold", t) for t in _checks.array("thresholds", listed, 1)]
+
+
+def listed_sums(name: str, sums: Iterable[SumLike]) -> list[Any]:
+    return _listed(name, sums, str | PauliSum | PauliString | Mapping)
 
 
 def _listed(name: str, items: Any, single: Any) -> list[Any]:

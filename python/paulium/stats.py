@@ -52,7 +52,10 @@ class Stats:
 
 
 def figures(
-    outcome: _core.Outcome | _core.Outcomes, columns: int | None = None, doubt: str = ""
+    outcome: _core.Outcome | _core.Outcomes,
+    columns: int | None = None,
+    doubt: str = "",
+    stacklevel: int = 3,
 ) -> dict[str, Any]:
     """The fields that all results share. With `columns`, each entry fills a row.
 
@@ -67,13 +70,13 @@ def figures(
         )
         doubt = f"{doubt}; {advice}" if doubt else advice
     if doubt:
-        warnings.warn(doubt, stacklevel=3)
+        warnings.warn(doubt, stacklevel=stacklevel)
     if stats.memory_limited:
-        warnings.warn("the threshold was raised to stay within max_memory", stacklevel=3)
+        warnings.warn("the threshold was raised to stay within max_memory", stacklevel=stacklevel)
     if stats.over_budget:
         warnings.warn(
             "error_bound is above max_error, because other limits dropped more than was left of it",
-            stacklevel=3,
+            stacklevel=stacklevel,
         )
 
     def shaped(figure: float | list[float]) -> Any:

@@ -65,6 +65,7 @@ void bind_solvers(py::module_& module);
 void bind_circuits(py::module_& module);
 void bind_options(py::module_& module);
 void bind_chemistry(py::module_& module);
+void bind_surrogates(py::module_& module);
 void bind_propagation(py::module_& module);
 
 }  // namespace paulium::python

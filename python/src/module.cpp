@@ -12,6 +12,7 @@ PYBIND11_MODULE(_core, module) {
   bind_propagation(module);
   bind_algebra(module);
   bind_solvers(module);
+  bind_surrogates(module);
   bind_chemistry(module);
 
   module.def("version", paulium::version);

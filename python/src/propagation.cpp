@@ -45,6 +45,15 @@ void bind_propagation(py::module_& module) {
     return long_call([&] { return gradient(op, circuit, state, parameters, options); });
   });
 
+  py::class_<PoolGradients, Outcome>(module, "PoolGradients")
+      .def_readonly("value", &PoolGradients::value)
+      .def_readonly("values", &PoolGradients::values);
+  module.def("pool_gradients",
+             [](const PauliSum& op, Circuit circuit, const std::vector<PauliSum>& pool,
+                const State& state, const Options& options) {
+               return long_call([&] { return pool_gradients(op, circuit, pool, state, options); });
+             });
+
   py::class_<Convergence, Outcomes>(module, "Convergence")
       .def_readonly("values", &Convergence::values)
       .def_readonly("value", &Convergence::value)

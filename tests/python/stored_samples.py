@@ -53,6 +53,10 @@ CALLS = {
 }
 
 
+def recorded():
+    return pm.surrogate("Z1 + 0.5 X2", TUNED * 2, "0+r1", around=[0.2], radius=0.5)
+
+
 def objects():
     """One of each class that can be pickled."""
     history = pm.plots.TermHistory()
@@ -82,6 +86,7 @@ def write(folder):
     for lock in folder.glob("checkpoints/*/*/lock"):
         lock.unlink()
     (folder / "objects.pickle").write_bytes(pickle.dumps(objects(), protocol=4))
+    recorded().save(folder / "surrogate.paulium")
 
 
 if __name__ == "__main__":

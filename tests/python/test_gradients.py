@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import paulium as pm
+from chemistry_support import random_molecule, uccsd_energy, uccsd_gradient
 from noise_support import CHANNELS, heisenberg, random_channel
 from support import (
     dense,
@@ -16,8 +17,10 @@ from support import (
     random_sum,
     rotation,
     script,
+    shared_data,
     tilted_ising,
 )
+from variational_support import uccsd
 
 SPECIAL = [0, 0, np.pi / 2, -np.pi / 2, np.pi]
 
@@ -217,3 +220,31 @@ def test_bad_parameters_are_refused():
         pm.gradient("1j Z0", circuit, parameters={"a": 1})
     with pytest.raises(TypeError, match="linear"):
         a * a
+
+
+@pytest.mark.parametrize("size", [0, 0.02, 0.1, 0.5])
+@pytest.mark.parametrize("seed", range(2))
+def test_uccsd_is_within_300_thresholds(seed, size):
+    m, x = random_molecule(seed), size * np.random.default_rng(seed).normal(size=26)
+    exact = uccsd_gradient(m, x)
+    for threshold in (1e-6, 1e-7, 1e-8, 1e-9, 1e-10):
+        found = pm.gradient(*uccsd(m), x, threshold=threshold)
+        assert abs(list(found.by_parameter.values()) - exact).max() < 300 * threshold
+        assert abs(found.value - uccsd_energy(m, x)) <= found.error_bound + 1e-13
+
+
+def test_water_is_within_300_thresholds(bench):
+    shared_data("fcidump")
+    case = bench("molecules").Uccsd("water")
+    x = case.optimum / 2
+    for threshold in (1e-4, 1e-6):
+        found = pm.gradient(*case.problem, x, threshold=threshold).by_parameter
+        assert abs(list(found.values()) - case.exact(x)[1]).max() < 300 * threshold
+
+
+def test_a_recording_that_does_not_fit_gives_way_to_the_sweeps():
+    problem = *uccsd(random_molecule(0)), np.full(26, 0.1)
+    recorded = pm.gradient(*problem, threshold=1e-6).gradient
+    swept = pm.gradient(*problem, threshold=1e-6, max_terms=10**6).gradient
+    tight = pm.gradient(*problem, threshold=1e-6, max_memory="20MB").gradient
+    assert tight.tolist() == swept.tolist() != recorded.tolist()

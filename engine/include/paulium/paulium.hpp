@@ -17,6 +17,7 @@
 #include "paulium/engine/propagate.hpp"
 #include "paulium/engine/solvers.hpp"
 #include "paulium/engine/state.hpp"
+#include "paulium/engine/surrogate.hpp"
 #include "paulium/engine/taper.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "paulium/transport/comm.hpp"

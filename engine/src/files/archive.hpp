@@ -1,4 +1,4 @@
-// The file that holds a saved sum or a checkpoint. docs/formats.md gives its layout.
+// The file that holds a sum, a checkpoint or a surrogate. docs/formats.md gives its layout.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@
 
 namespace paulium::engine {
 
-enum class ArchiveKind : std::uint8_t { sum = 0, checkpoint = 1 };
+enum class ArchiveKind : std::uint8_t { sum = 0, checkpoint = 1, surrogate = 2 };
 
 /// This rank's rows of one sum, to be written.
 struct SumView {
@@ -44,6 +44,9 @@ inline constexpr const char* kPartialMark = ".partial-";
 /// back whole.
 void write_archive(Run& run, const std::filesystem::path& path, ArchiveKind kind,
                    std::span<const SumView> sums, const Record& record);
+
+/// What the start of a file says that it holds, unchecked.
+ArchiveKind claimed_kind(const std::filesystem::path& path);
 
 /// Collective. Throws std::invalid_argument for a file that is cut, damaged or of another kind.
 Archive read_archive(Run& run, const std::filesystem::path& path, ArchiveKind kind);

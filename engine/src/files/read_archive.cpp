@@ -118,9 +118,12 @@ Archive read_file(Run& run, const File& file, ArchiveKind kind) {
   ArchiveKind found{};
   header.get(found);
   if (found != kind) {
-    throw std::invalid_argument(kind == ArchiveKind::sum
+    throw std::invalid_argument(kind == ArchiveKind::checkpoint ? "it is not a checkpoint"
+                                : found == ArchiveKind::checkpoint
                                     ? "it is a checkpoint: resume it with checkpoint="
-                                    : "it is not a checkpoint");
+                                : found == ArchiveKind::surrogate ? "it is a surrogate, not a sum"
+                                : found == ArchiveKind::sum       ? "it is a sum, not a surrogate"
+                                                                  : "it needs a newer Paulium");
   }
   Archive archive;
   archive.sums.resize(header.get_count());
@@ -151,6 +154,13 @@ Archive read_file(Run& run, const File& file, ArchiveKind kind) {
 }
 
 }  // namespace
+
+ArchiveKind claimed_kind(const fs::path& path) {
+  const File file(path, O_RDONLY);
+  Word kind = 0;
+  if (file.bytes() >= (kFields + 1) * sizeof(Word)) file.read(kFields, {&kind, 1});
+  return static_cast<ArchiveKind>(kind);
+}
 
 Archive read_archive(Run& run, const fs::path& path, ArchiveKind kind) {
   const File file(path, O_RDONLY);

@@ -5,6 +5,8 @@
 #include "kernels/kernels.hpp"
 #include "kernels/mixed_kernel.hpp"
 #include "kernels/product_kernels.hpp"
+#include "kernels/record_kernel.hpp"
+#include "kernels/replay_kernel.hpp"
 #include "kernels/row_kernels.hpp"
 
 namespace paulium::engine {
@@ -50,7 +52,14 @@ template <class Simd>
 constexpr Kernels instantiate(const char* name) {
   return {
       .name = name,
+      .lanes = Simd::kWidth,
       .run_stage = run_stage<Simd>,
+      .record_stage =
+          [](const Stage& stage, Bucket bucket, Workspace& space, Sink& sink, EdgeLog& log) {
+            with_words<Simd, 1>(stage.words, [&]<unsigned K>() {
+              RecordKernel<Simd, K>(stage, space, sink, log).run(bucket);
+            });
+          },
       .merge =
           [](Bucket bucket, Workspace& space, Sink& sink) {
             with_words<Simd>(sink.shape().words,
@@ -95,6 +104,8 @@ constexpr Kernels instantiate(const char* name) {
               hash_labels<Simd, K>(partition, rows, shape, hashes, scratch);
             });
           },
+      .replay = [](const Tape& tape,
+                   const Replay& replay) { ReplayKernel<Simd>(tape, replay).run(); },
   };
 }
 

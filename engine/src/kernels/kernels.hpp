@@ -18,8 +18,11 @@ struct CliffordMap;
 struct FactorPair;
 struct NoiseRun;
 struct Partition;
+struct Replay;
 struct Stage;
+struct Tape;
 struct Workspace;
+class EdgeLog;
 class Rule;
 class Sink;
 
@@ -28,8 +31,11 @@ using Bucket = std::span<const RowSpan>;
 
 struct Kernels {
   const char* name;
+  std::size_t lanes;
   /// Each of these writes its results to the sink.
   void (*run_stage)(const Stage& stage, Bucket bucket, Workspace& space, Sink& sink);
+  void (*record_stage)(const Stage& stage, Bucket bucket, Workspace& space, Sink& sink,
+                       EdgeLog& log);
   /// Adds the coefficients of equal strings, in the order given.
   void (*merge)(Bucket bucket, Workspace& space, Sink& sink);
   /// The same in a way that does not depend on the order.
@@ -46,6 +52,7 @@ struct Kernels {
                          Word* scratch);
   void (*hash_labels)(const Partition& partition, RowSpan rows, RowShape shape, Word* hashes,
                       Word* scratch);
+  void (*replay)(const Tape& tape, const Replay& replay);
 };
 
 /// The fastest that this CPU and PAULIUM_SIMD allow. Throws for an unknown name there.

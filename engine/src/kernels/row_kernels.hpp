@@ -42,7 +42,7 @@ void apply_clifford(const CliffordMap& map, Word* rows, std::size_t count, RowSh
     });
     phase += 2 * parity(crossings) - strings.y_count(image);
     strings.copy(image, row);
-    for (std::size_t v = strings.words(); v < shape.stride(); ++v) {
+    for (std::size_t v = strings.words(); v < strings.words() + shape.values(); ++v) {
       row[v] = as_word(signed_value(as_double(row[v]), phase >> 1 & 1));
     }
   }
@@ -54,7 +54,8 @@ template <class Simd, unsigned K, Numbers N>
 std::size_t apply_noise(const NoiseRun& run, std::size_t count, Sink& sink) {
   using Term = TermArithmetic<N>;
   const Strings<K> strings(sink.shape().words);
-  const std::size_t stride = strings.words() + doubles_in(N);
+  const std::size_t own = strings.words() + doubles_in(N);
+  const std::size_t stride = own + sink.shape().carried();
   Cut<N> cut(sink.rule);
   Word* const rows = sink.staging();
   Word* to = rows;
@@ -97,6 +98,7 @@ std::size_t apply_noise(const NoiseRun& run, std::size_t count, Sink& sink) {
     }
     strings.copy(row, to);
     write_numbers<N>(value, to + strings.words());
+    for (std::size_t w = own; w < stride; ++w) to[w] = row[w];
     to += lives ? stride : 0;
   }
   cut.add_to(sink.tally);

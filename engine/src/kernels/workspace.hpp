@@ -7,6 +7,8 @@
 
 namespace paulium::engine {
 
+struct Move;
+struct NodeTerm;
 struct Pair;
 
 /// The coefficients in a tile.
@@ -40,6 +42,12 @@ struct Workspace {
   Buffer<Word> hashes;
   Buffer<Word> images;
   Buffer<Word> scratch;
+  // For a recording.
+  Buffer<NodeTerm> nodes;
+  Buffer<std::uint32_t> flips;
+  Buffer<std::uint32_t> shortlist;
+  Buffer<Move> moves;
+  Buffer<double> carried;
   /// In a backward sweep: for each step and lane, a sum in units of the stage's `derivative_grid`.
   Word* derivatives = nullptr;
   /// A guess at the size of the next table, where its input does not tell.

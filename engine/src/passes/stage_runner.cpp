@@ -11,10 +11,7 @@ class CpuStageRunner final : public StageRunner {
 
   Written run(Bins& bins, const StageTask& task) override {
     const Stage& stage = task.stage;
-    const Route route{.from = bins.shape(),
-                      .stage = &stage,
-                      .partition = &task.next,
-                      .bins = router_.bins_for(task.expected_rows, bins.shape())};
+    const Route route = route_of(task, bins.shape(), router_);
     if (stage.steps.empty()) return router_.reroute(bins.take_all(), route);
 
     const std::size_t sums = task.derivatives != nullptr ? stage.steps.size() * kLanes : 0;
@@ -42,6 +39,13 @@ class CpuStageRunner final : public StageRunner {
 };
 
 }  // namespace
+
+Route route_of(const StageTask& task, RowShape shape, Router& router) {
+  return {.from = shape,
+          .stage = &task.stage,
+          .partition = &task.next,
+          .bins = router.bins_for(task.expected_rows, shape)};
+}
 
 std::unique_ptr<StageRunner> cpu_stage_runner(Router& router) {
   return std::make_unique<CpuStageRunner>(router);

@@ -21,6 +21,9 @@ struct StageTask {
   std::vector<Word>* derivatives = nullptr;
 };
 
+/// Where the rows go that a stage makes of rows of this shape.
+Route route_of(const StageTask& task, RowShape shape, Router& router);
+
 class StageRunner {
  public:
   virtual ~StageRunner() = default;

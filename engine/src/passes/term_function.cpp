@@ -16,6 +16,9 @@ namespace {
 void make_complex(Run& run, Terms& terms) {
   const RowShape from = terms.shape;
   if (is_complex(from.numbers)) return;
+  if (from.numbers == Numbers::recorded)
+    throw std::invalid_argument(
+        "rule gave a coefficient that is not real, but a surrogate is real");
   const RowShape to{from.words, Numbers::complex};
   terms = map_rows(run, terms.blocks, from, to, [&](const Word* row, Word* wider) {
     reshape_row(row, from, wider, to);
@@ -57,7 +60,7 @@ Terms FunctionPass::operator()(Run& run, Terms terms) const {
       if (value == 0.0) continue;
       if (value.imag() != 0) make_complex(run, result);
       Word* const row = result.add_row();
-      std::copy_n(rows[k], shape.words, row);
+      std::copy_n(rows[k], shape.stride(), row);
       set_coefficient(row, result.shape, value);
     }
     rows.clear();

@@ -52,7 +52,7 @@ std::size_t Writer::damp(const DampingMap& map, std::size_t rows, std::size_t ga
   return retain(rows, [&](Word* row) {
     const double factor = map.factor(row, shape().words);
     if (factor == 1) return true;
-    for (std::size_t v = shape().words; v < shape().stride(); ++v)
+    for (std::size_t v = shape().words; v < shape().words + shape().values(); ++v)
       row[v] = as_word(factor * as_double(row[v]));
     return rule.apply(row, shape(), dropped_, gates);
   });

@@ -167,6 +167,12 @@ class Cut {
     return Simd::max(threshold_, rule_.tests_->floor_of(string, words));
   }
 
+  /// The same by weight alone too, so it may be infinite. The rule must not sample.
+  PAULIUM_INLINE double floor_of(const Word* string, std::size_t words) const {
+    if (rule_.tests_ == nullptr) return threshold_;
+    return Simd::max(threshold_, rule_.tests_->floor_of(string, words));
+  }
+
   /// For terms that a kernel knows to be dropped without making them.
   PAULIUM_INLINE void count(Batch size) {
     sum_ += size;

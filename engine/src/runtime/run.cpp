@@ -87,6 +87,7 @@ void Run::parallel(std::size_t count, const std::function<void(std::size_t, std:
   std::exception_ptr first_error;
   // A task is never taken and then skipped: in an exchange, others may wait for it to finish.
   const auto work = [&](std::size_t worker) {
+    const StandardArithmetic arithmetic;
     try {
       for (std::size_t k = 0; poll(), (k = next++) < count;) task(worker, k);
     } catch (...) {

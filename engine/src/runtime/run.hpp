@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "paulium/engine/options.hpp"
+#include "runtime/standard_arithmetic.hpp"
 #include "runtime/threads.hpp"
 #include "storage/memory.hpp"
 #include "storage/rows.hpp"
@@ -67,6 +68,7 @@ class Run {
   }
   static void prefetch(const Block& block) { prefetch(block.span()); }
 
+  StandardArithmetic arithmetic_;
   Options options_;
   const Kernels& kernels_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

@@ -59,6 +59,7 @@ class Compiler {
         heisenberg_(settings.heisenberg),
         sight_(settings.sight),
         differentiates_(settings.for_gradient),
+        numbers_rotations_(settings.for_gradient || settings.for_surrogate),
         rotations_left_(
             std::count_if(gates_.begin(), gates_.end(),
                           [](const Gate& gate) { return gate.kind == GateKind::rotation; })),
@@ -89,7 +90,8 @@ class Compiler {
   const Gate& gate(std::size_t k) const { return gates_[heisenberg_ ? gates_.size() - 1 - k : k]; }
 
   std::optional<std::vector<QuarterTurns>> clifford(std::size_t k) const {
-    if (differentiates_ && gate(k).kind == GateKind::rotation) return std::nullopt;
+    if (gate(k).kind == GateKind::rotation && (differentiates_ || !gate(k).angle.multiples.empty()))
+      return std::nullopt;
     auto turns = as_clifford(gate(k));
     if (!turns) return turns;
     if (heisenberg_) {
@@ -172,8 +174,8 @@ class Compiler {
     add({.generator = std::move(generator.string),
          .cos = exact(std::cos(rotation.angle.constant)),
          .sin = sign * exact(std::sin(rotation.angle.constant)),
-         .derivative = differentiates_ ? Operation::Derivative{rotations_left_, sign}
-                                       : Operation::Derivative{}});
+         .derivative = numbers_rotations_ ? Operation::Derivative{rotations_left_, sign}
+                                          : Operation::Derivative{}});
   }
 
   /// Weighs the next generators with and without the frame.
@@ -205,6 +207,7 @@ class Compiler {
   bool heisenberg_;
   Sight sight_;
   bool differentiates_;
+  bool numbers_rotations_;
   /// In the Heisenberg picture, this numbers the current rotation in the order written.
   std::size_t rotations_left_;
   Operations operations_;
@@ -215,12 +218,16 @@ class Compiler {
 
 }  // namespace
 
-Operations compile(const Circuit& circuit, const CompileSettings& settings) {
+void require_bound(const Circuit& circuit) {
   if (const auto names = circuit.parameters(); !names.empty()) {
     throw std::invalid_argument("the circuit has " + std::to_string(names.size()) +
                                 " unbound parameter(s), such as '" + *names.begin() +
                                 "': give their values to bind, or to the call as parameters");
   }
+}
+
+Operations compile(const Circuit& circuit, const CompileSettings& settings) {
+  if (!settings.for_surrogate) require_bound(circuit);
   Operations operations = Compiler(circuit, settings).compile();
   if (settings.reorder) reorder(operations);
   return operations;

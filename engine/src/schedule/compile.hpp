@@ -14,11 +14,16 @@ struct CompileSettings {
   Sight sight = Sight::nothing;
   /// Every rotation stays an operation, even at a Clifford's angle, and the program can be undone.
   bool for_gradient = false;
+  /// Rotations with parameters stay operations, and have the sine and cosine of their constants.
+  bool for_surrogate = false;
   /// Cliffords are held back to the end, even where that makes generators heavier.
   bool holds_frame = false;
 };
 
 /// Throws std::invalid_argument if the circuit has parameters.
+void require_bound(const Circuit& circuit);
+
+/// Only for a surrogate may the circuit have parameters.
 Operations compile(const Circuit& circuit, const CompileSettings& settings);
 
 /// Moves operations that commute past each other to form layers, unless that saves few stages.

@@ -71,7 +71,7 @@ struct Operation {
   std::shared_ptr<const Damping> damping{};
   /// How many gates of the circuit it stands for, absorbed Cliffords included.
   std::size_t gates = 1;
-  /// Only in a program that was compiled for a gradient.
+  /// Only in a program that was compiled for a gradient or a surrogate.
   Derivative derivative{};
   std::shared_ptr<const Tableau> inverse_tableau{};
 

@@ -21,21 +21,42 @@ enum class Numbers : std::uint8_t {
   forward = 8 + 2,
   /// Those, and the derivative of the final value by the coefficient. The program runs backwards.
   backward = 8 + 3,
+  /// A real coefficient, which is all that rules see and maps change. Then the row carries a node
+  /// of the recording, and the node's values at its points (see kernels/edge_log.hpp). The
+  /// coefficient is a factor times their `leading_value`.
+  recorded = 16 + 1,
 };
+
+inline constexpr unsigned kRecordedPoints = 8;
+
+/// The words of a row after its doubles.
+PAULIUM_INLINE constexpr unsigned carried_in(Numbers numbers) {
+  return numbers == Numbers::recorded ? 1 + kRecordedPoints : 0;
+}
+
+/// The first of the largest.
+PAULIUM_INLINE double leading_value(const double* values) {
+  double lead = values[0];
+  for (unsigned p = 1; p < kRecordedPoints; ++p)
+    lead = ScalarLanes::select(__builtin_fabs(values[p]) > __builtin_fabs(lead), values[p], lead);
+  return lead;
+}
 
 PAULIUM_INLINE constexpr unsigned doubles_in(Numbers numbers) {
   return static_cast<unsigned>(numbers) % 8;
 }
-PAULIUM_INLINE constexpr bool has_tangent(Numbers numbers) { return numbers >= Numbers::forward; }
+PAULIUM_INLINE constexpr bool has_tangent(Numbers numbers) {
+  return (static_cast<unsigned>(numbers) & 8) != 0;
+}
 PAULIUM_INLINE constexpr bool is_complex(Numbers numbers) {
   return numbers == Numbers::complex || numbers == Numbers::two_complex;
 }
 constexpr Numbers real_or_complex(bool real) { return real ? Numbers::real : Numbers::complex; }
 
-/// Calls `body` with the numbers as a constant.
+/// Calls `body` with the numbers as a constant. Recorded ones count as real.
 template <class Body>
 PAULIUM_INLINE decltype(auto) with_numbers(Numbers numbers, Body body) {
-  if (numbers == Numbers::real) return body.template operator()<Numbers::real>();
+  if (doubles_in(numbers) == 1) return body.template operator()<Numbers::real>();
   if (numbers == Numbers::forward) return body.template operator()<Numbers::forward>();
   if (numbers == Numbers::backward) return body.template operator()<Numbers::backward>();
   return body.template operator()<Numbers::complex>();

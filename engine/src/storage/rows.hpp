@@ -18,7 +18,8 @@ struct RowShape {
   Numbers numbers = Numbers::real;
 
   PAULIUM_INLINE std::size_t values() const { return doubles_in(numbers); }
-  PAULIUM_INLINE std::size_t stride() const { return words + values(); }
+  PAULIUM_INLINE std::size_t carried() const { return carried_in(numbers); }
+  PAULIUM_INLINE std::size_t stride() const { return words + values() + carried(); }
   std::size_t bytes() const { return stride() * sizeof(Word); }
   bool operator==(const RowShape&) const = default;
 };
@@ -148,8 +149,8 @@ void retain_rows(Blocks& blocks, RowShape shape, Keep keep) {
 /// Copies a row to another shape. What is added is zero, and what is cut must be.
 inline void reshape_row(const Word* from, RowShape old_shape, Word* to, RowShape shape) {
   for (std::size_t w = 0; w < shape.words; ++w) to[w] = w < old_shape.words ? from[w] : 0;
-  for (std::size_t v = 0; v < shape.values(); ++v) {
-    to[shape.words + v] = v < old_shape.values() ? from[old_shape.words + v] : 0;
+  for (std::size_t v = 0; v < shape.stride() - shape.words; ++v) {
+    to[shape.words + v] = v < old_shape.stride() - old_shape.words ? from[old_shape.words + v] : 0;
   }
 }
 

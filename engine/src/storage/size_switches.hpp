@@ -116,6 +116,11 @@ struct SizeSwitches {
   SizeSwitch residue_terms{4096};
   /// The cosets of a segment's head are not split, so its maps of many moves span less than this.
   SizeSwitch head_dimension{13};
+  /// With fewer possible strings times operations, excitations are recorded at any angles.
+  SizeSwitch recorded_terms{1 << 25};
+  /// A replay's gradient keeps a number for each edge and lane, so past this a batch takes one
+  /// lane.
+  SizeSwitch single_replay_edges{1 << 23};
 };
 
 extern SizeSwitches size_switches;

@@ -100,6 +100,7 @@ void write_share(Router& router, const PauliSum& sum, const Layout& layout, doub
     for_each_row(block.span(), from, [&](const Word* row) {
       if (parts > 1 && (portable_hash(data.layout, row) >> 32) % parts != rank) return;
       relayout(row, cursor.next());
+      std::fill_n(cursor.next() + layout.words() + 1, sink.shape().carried(), 0);
       set_coefficient(cursor.next(), sink.shape(), factor * coefficient(row, from));
       cursor.advance(1);
     });

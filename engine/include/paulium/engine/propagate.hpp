@@ -56,10 +56,21 @@ struct Gradient : Outcome {
   Values by_parameter{};
 };
 
-/// The value of a Hermitian operator and all its derivatives, by one sweep forward and one back.
-/// The error figures are those of the value.
+/// The value of a Hermitian operator and all its derivatives, by one sweep forward and one back,
+/// or for excitations by one recording. The error figures are those of the value.
 Gradient gradient(const PauliSum& op, const Circuit& circuit, const State& state = "0",
                   const Values& parameters = {}, const Options& options = {});
+
+struct PoolGradients : Outcome {
+  /// With nothing appended. The error figures are its own.
+  double value = 0;
+  std::vector<double> values{};
+};
+
+/// For each generator, the derivative at 0 of appending `Circuit::evolution` by it, from one run.
+PoolGradients pool_gradients(const PauliSum& op, const Circuit& circuit,
+                             std::span<const PauliSum> pool, const State& state = "0",
+                             const Options& options = {});
 
 /// A ladder of thresholds. The error figures have one entry for each.
 struct Convergence : Outcomes {

@@ -7,6 +7,7 @@
 
 #include "methods/calls.hpp"
 #include "methods/gradient/pull_back.hpp"
+#include "methods/gradient/recorded_gradient.hpp"
 #include "methods/job.hpp"
 #include "methods/propagation/compiled_circuit.hpp"
 #include "methods/propagation/propagator.hpp"
@@ -46,7 +47,12 @@ class GradientJob final : public Job {
                             .add("states", state_)
                             .add_options()
                             .check();
-    plan();
+    CompileSettings settings = compile_settings(run_.options());
+    settings.for_gradient = true;
+    Operations program = compile(circuit_, settings);
+    if (auto recorded = recorded_gradient(op_, circuit_, program, state_, run_.options()))
+      return std::move(*recorded);
+    plan(std::move(program));
     run_job(*this, run_, truncation_, digest);
     const std::vector<Word> sums = derivatives_on_all_ranks();
     const int last_place = std::ilogb(grid_) - 52;
@@ -62,12 +68,9 @@ class GradientJob final : public Job {
   }
 
  private:
-  void plan() {
+  void plan(Operations program) {
     sizes_ = sizes_of(run_, op_);
     truncation_.expect_sizes_up_to(sizes_.largest);
-    CompileSettings settings = compile_settings(run_.options());
-    settings.for_gradient = true;
-    Operations program = compile(circuit_, settings);
     drop_idle_end(program, state_);
     set_directions(program, run_.options(), sizes_.typical);
     signs_.resize(std::count_if(circuit_.gates().begin(), circuit_.gates().end(),
@@ -95,7 +98,7 @@ class GradientJob final : public Job {
   }
 
   void start() override {
-    propagator_.start(op_, /*with_tangents=*/true);
+    propagator_.start(op_, Numbers::forward);
     expect_later_segments();
     propagator_.enter(segments_[0].forward);
   }

@@ -26,18 +26,20 @@ constexpr std::size_t kMostPredictedRows = std::size_t{1} << 21;
 
 }  // namespace
 
-Propagator::Propagator(Run& run, Truncation& truncation, std::size_t qubits)
+Propagator::Propagator(Run& run, Truncation& truncation, std::size_t qubits, bool guards_memory)
     : run_(run),
       truncation_(truncation),
       qubits_(qubits),
-      guard_(run.options().max_memory ? std::make_unique<MemoryGuard>(run, truncation) : nullptr),
+      guard_(guards_memory && run.options().max_memory
+                 ? std::make_unique<MemoryGuard>(run, truncation)
+                 : nullptr),
       router_(run, truncation, guard_.get()),
-      runner_(cpu_stage_runner(router_)) {}
+      kernels_(cpu_stage_runner(router_)) {}
 
-void Propagator::start(const PauliSum& op, bool with_tangents) {
+void Propagator::start(const PauliSum& op, std::optional<Numbers> numbers) {
   stage_ = Stage(Layout::canonical(qubits_in_use(run_, op)));
-  const Numbers numbers = with_tangents ? Numbers::forward : op.data().terms->shape.numbers;
-  const Route route{.from = {stage_.words, numbers}, .uncut = &stage_.layout};
+  const Route route{.from = {stage_.words, numbers.value_or(op.data().terms->shape.numbers)},
+                    .uncut = &stage_.layout};
   accept(router_.pass(route, [&] { write_share(router_, op, stage_.layout); }));
 }
 
@@ -95,7 +97,9 @@ Stage Propagator::make_stage(std::size_t begin, const Support& support, PlanLimi
 }
 
 PlanLimits Propagator::usual_limits() const {
-  return {.small_angle_extra = truncation_.shortcuts().small_terms_vanish ? kSmallAngleExtra : 0};
+  // Wider stages only pay on the SIMD kernels.
+  const bool widens = truncation_.shortcuts().small_terms_vanish && runner_ == kernels_.get();
+  return {.small_angle_extra = widens ? kSmallAngleExtra : 0};
 }
 
 void Propagator::plan_first_stage(std::size_t expected_rows) {

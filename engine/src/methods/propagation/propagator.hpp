@@ -16,11 +16,15 @@ class Propagator {
  public:
   using Frozen = std::shared_ptr<const FrozenQubits>;
 
-  /// `qubits` is the width at which the `rule` option sees strings.
-  Propagator(Run& run, Truncation& truncation, std::size_t qubits);
+  /// `qubits` is the width at which the `rule` option sees strings. Unless it `guards_memory`,
+  /// `max_memory` is left to the caller.
+  Propagator(Run& run, Truncation& truncation, std::size_t qubits, bool guards_memory = true);
 
-  /// Takes this rank's share of the operator, and applies the rule to it.
-  void start(const PauliSum& op, bool with_tangents = false);
+  /// In place of the SIMD kernels. It refers to the runner.
+  void run_stages_by(StageRunner& runner) { runner_ = &runner; }
+  /// Takes this rank's share of the operator, and applies the rule to it. Rows have the operator's
+  /// own numbers, unless others are given.
+  void start(const PauliSum& op, std::optional<Numbers> numbers = {});
   /// Takes rows that are already cut and spread.
   void adopt(RawSum sum);
   /// For rows of a backward sweep. See `Stage::derivative_grid` and `StageTask::derivatives`.
@@ -66,7 +70,8 @@ class Propagator {
   /// Null without `max_memory`.
   std::unique_ptr<MemoryGuard> guard_;
   Router router_;
-  std::unique_ptr<StageRunner> runner_;
+  std::unique_ptr<StageRunner> kernels_;
+  StageRunner* runner_ = kernels_.get();
   std::shared_ptr<const Program> program_;
   Frozen frozen_;
 

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+#include "kernels/kernels.hpp"
+#include "methods/surrogate/surrogate_data.hpp"
+#include "paulium/transport/collectives.hpp"
+#include "storage/size_switches.hpp"
+#include "sums/agreement.hpp"
+
+namespace paulium {
+namespace {
+
+using namespace engine;
+
+void check_points(const SurrogateData& data, std::span<const double> points, std::size_t count) {
+  if (points.size() == count * data.parameters.size()) return;
+  throw std::invalid_argument("each point needs a value for each of the " +
+                              std::to_string(data.parameters.size()) + " parameter(s)");
+}
+
+/// Up to a point for each of the kernels' lanes. `gradients` may be null, and else holds zeros.
+void replay(const SurrogateData& data, const Kernels& kernels, Buffer<double>& memory,
+            const double* points, std::size_t count, double* values, double* gradients) {
+  const Tape& tape = data.tape;
+  const std::size_t lanes = kernels.lanes;
+  const std::size_t parameters = data.parameters.size();
+  const std::size_t by_angle = data.angles.size() * lanes;
+  std::size_t carried = 0;
+  for (const TapeLayer& layer : tape.layers)
+    carried =
+        std::max(carried, std::reduce(layer.edges.begin(), layer.edges.end(), std::size_t{0}));
+  if (gradients != nullptr) carried += tape.edges.size() - tape.weights.size();
+  double* const sines = memory.reserve(3 * by_angle + (1 + tape.nodes + carried) * lanes);
+  double* const shrinks = sines + by_angle;
+  double* const slopes = shrinks + by_angle;
+  double* const result = slopes + by_angle;
+  std::fill(sines, result, 0);
+  for (std::size_t k = 0; k < data.angles.size(); ++k) {
+    for (std::size_t lane = 0; lane < count; ++lane) {
+      std::tie(sines[k * lanes + lane], shrinks[k * lanes + lane]) =
+          sine_and_shrink(data.angles[k].at(points + lane * parameters));
+    }
+  }
+  kernels.replay(tape, {sines, shrinks, result + lanes, result + (1 + tape.nodes) * lanes, result,
+                        gradients != nullptr ? slopes : nullptr});
+  for (std::size_t lane = 0; lane < count; ++lane) {
+    values[lane] = result[lane] + 0.0;
+    if (!std::isfinite(values[lane]))
+      throw std::overflow_error("the value is past the range of a double");
+    for (std::size_t k = 0; k < data.angles.size() && gradients != nullptr; ++k) {
+      for (const auto& [parameter, factor] : data.angles[k].multiples)
+        gradients[lane * parameters + parameter] += factor * slopes[k * lanes + lane];
+    }
+  }
+}
+
+double replay_one(const SurrogateData& data, std::span<const double> point, double* gradient) {
+  check_points(data, point, 1);
+  const StandardArithmetic arithmetic;
+  const std::unique_lock lock(data.spare_lock, std::try_to_lock);
+  Buffer<double> own;
+  double value = 0;
+  replay(data, kScalarKernels, lock ? data.spare : own, point.data(), 1, &value, gradient);
+  return value;
+}
+
+}  // namespace
+
+double Surrogate::operator()(std::span<const double> point) const {
+  return replay_one(*data_, point, nullptr);
+}
+
+double Surrogate::value_and_gradient(std::span<const double> point,
+                                     std::span<double> gradient) const {
+  check_points(*data_, gradient, 1);
+  std::fill(gradient.begin(), gradient.end(), 0);
+  return replay_one(*data_, point, gradient.data());
+}
+
+Replayed Surrogate::batch(std::span<const double> points, std::size_t count, bool with_gradients,
+                          const Options& options) const {
+  const Comm& comm = options.comm;
+  return comm.together([&] {
+    check_points(*data_, points, count);
+    Run run(options, comm);
+    Agreement(run, "Surrogate.batch")
+        .add("surrogates", size(), data_->tape.nodes, std::span<const double>(data_->tape.outputs))
+        .add("points", points, count, with_gradients)
+        .check();
+    const std::size_t width = parameters().size();
+    const std::size_t first = count * comm.rank() / comm.size();
+    const std::size_t mine = count * (comm.rank() + 1) / comm.size() - first;
+    const bool singly = mine <= run.threads() ||
+                        (with_gradients && size_switches.single_replay_edges.reached_by(size()));
+    const Kernels& kernels = singly ? kScalarKernels : run.kernels();
+    Replayed found{std::vector<double>(mine),
+                   std::vector<double>(with_gradients ? mine * width : 0)};
+    std::vector<Buffer<double>> memory(run.threads());
+    run.parallel((mine + kernels.lanes - 1) / kernels.lanes,
+                 [&](std::size_t worker, std::size_t k) {
+                   const std::size_t at = k * kernels.lanes;
+                   replay(*data_, kernels, memory[worker], points.data() + (first + at) * width,
+                          std::min(kernels.lanes, mine - at), &found.values[at],
+                          with_gradients ? found.gradients.data() + at * width : nullptr);
+                 });
+    if (comm.size() == 1) return found;
+    return Replayed{transport::gathered(comm, found.values),
+                    transport::gathered(comm, found.gradients)};
+  });
+}
+
+bool Surrogate::covers(std::span<const double> point) const {
+  constexpr double kRounding = 1e-12;
+  check_points(*data_, point, 1);
+  const Region& all = region();
+  return std::equal(
+      point.begin(), point.end(), all.around.begin(), [&](double value, double centre) {
+        return std::abs(value - centre) <= all.radius + kRounding * (all.radius + std::abs(centre));
+      });
+}
+
+const Region& Surrogate::region() const { return data_->region; }
+const std::vector<std::string>& Surrogate::parameters() const { return data_->parameters; }
+std::size_t Surrogate::size() const { return data_->tape.edges.size(); }
+const Outcome& Surrogate::outcome() const { return data_->outcome; }
+
+}  // namespace paulium

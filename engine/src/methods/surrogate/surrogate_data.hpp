@@ -1,0 +1,25 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "kernels/tape.hpp"
+#include "methods/surrogate/angles.hpp"
+
+namespace paulium::engine {
+
+struct SurrogateData {
+  std::vector<std::string> parameters;
+  Region region;
+  std::vector<LinearAngle> angles;
+  Tape tape;
+  Outcome outcome;
+
+  /// The memory of a replay of one point, kept because fresh pages would cost as much as the
+  /// replay.
+  mutable Buffer<double> spare;
+  mutable std::mutex spare_lock;
+};
+
+}  // namespace paulium::engine

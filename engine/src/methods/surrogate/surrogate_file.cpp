@@ -1,0 +1,132 @@
+// docs/formats.md gives the layout.
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+#include "files/archive.hpp"
+#include "methods/surrogate/surrogate_data.hpp"
+#include "sums/agreement.hpp"
+
+namespace paulium {
+namespace {
+
+using namespace engine;
+
+constexpr Word kSurrogateVersion = 1;
+
+void require(bool sound) {
+  if (!sound) throw std::invalid_argument("the surrogate in it is not valid");
+}
+
+template <class Numbers>
+void require_finite(const Numbers& numbers) {
+  for (const double number : numbers) require(std::isfinite(number));
+}
+
+/// The checksum shows that the words are as written, but another program may have written them.
+void check_indices(const SurrogateData& data) {
+  const Tape& tape = data.tape;
+  require(data.region.around.size() == data.parameters.size() && data.region.radius > 0);
+  for (const LinearAngle& angle : data.angles) {
+    for (const auto& [parameter, factor] : angle.multiples)
+      require(parameter < data.parameters.size());
+  }
+  std::size_t edges = 0;
+  std::size_t weights = 0;
+  for (const TapeLayer& layer : tape.layers) {
+    require(layer.angle < data.angles.size());
+    edges = std::accumulate(layer.edges.begin(), layer.edges.end(), edges);
+    weights += layer.edges[kWeighted];
+  }
+  require(edges == tape.edges.size() && weights == tape.weights.size());
+  require(!tape.outputs.empty() && tape.outputs.size() <= tape.nodes &&
+          tape.nodes <= tape.outputs.size() + 2 * edges);
+  for (const auto& [from, to] : tape.edges) require(from < tape.nodes && to < tape.nodes);
+  require_finite(data.region.around);
+  require_finite(tape.weights);
+  require_finite(tape.outputs);
+}
+
+}  // namespace
+
+std::vector<Word> Surrogate::to_words() const {
+  const auto& [error_bound, discarded_norm, stats] = data_->outcome;
+  const Tape& tape = data_->tape;
+  Record record;
+  record.put(kSurrogateVersion, data_->parameters, data_->region.around, data_->region.radius);
+  record.put(error_bound, discarded_norm, stats.peak_terms, stats.stages, stats.seconds,
+             stats.suggested_threshold, stats.over_budget);
+  record.put(data_->angles.size());
+  for (const LinearAngle& angle : data_->angles) {
+    record.put(angle.constant, angle.multiples.size());
+    for (const auto& [parameter, factor] : angle.multiples) record.put(parameter, factor);
+  }
+  record.put(tape.nodes, tape.outputs, tape.weights, tape.layers.size());
+  for (const auto& [angle, edges] : tape.layers)
+    record.put(angle, edges[0], edges[1], edges[2], edges[3]);
+  record.put(tape.edges.size());
+  for (const TapeEdge edge : tape.edges) record.put(std::bit_cast<Word>(edge));
+  return record.words();
+}
+
+Surrogate Surrogate::from_words(std::vector<Word> words) {
+  Record record(std::move(words));
+  Word version = 0;
+  record.get(version);
+  if (version != kSurrogateVersion) {
+    throw std::invalid_argument("the surrogate in it has format version " +
+                                std::to_string(version) + ", so it needs a newer Paulium");
+  }
+  const auto data = std::make_shared<SurrogateData>();
+  auto& [error_bound, discarded_norm, stats] = data->outcome;
+  Tape& tape = data->tape;
+  record.get(data->parameters, data->region.around, data->region.radius);
+  record.get(error_bound, discarded_norm, stats.peak_terms, stats.stages, stats.seconds,
+             stats.suggested_threshold, stats.over_budget);
+  data->angles.resize(record.get_count());
+  for (LinearAngle& angle : data->angles) {
+    record.get(angle.constant);
+    angle.multiples.resize(record.get_count());
+    for (auto& [parameter, factor] : angle.multiples) record.get(parameter, factor);
+  }
+  record.get(tape.nodes, tape.outputs, tape.weights);
+  tape.layers.resize(record.get_count());
+  for (auto& [angle, edges] : tape.layers)
+    record.get(angle, edges[0], edges[1], edges[2], edges[3]);
+  tape.edges.resize(record.get_count());
+  for (TapeEdge& edge : tape.edges) {
+    Word both = 0;
+    record.get(both);
+    edge = std::bit_cast<TapeEdge>(both);
+  }
+  check_indices(*data);
+  return Surrogate(data);
+}
+
+void Surrogate::save(const std::filesystem::path& path, const Comm& comm) const {
+  comm.together([&] {
+    Run run(comm);
+    Agreement(run, "Surrogate.save").add("paths", std::string_view(path.native())).check();
+    write_archive(run, path, ArchiveKind::surrogate, {}, Record(to_words()));
+  });
+}
+
+bool holds_surrogate(const std::filesystem::path& path) {
+  return claimed_kind(path) == ArchiveKind::surrogate;
+}
+
+Surrogate load_surrogate(const std::filesystem::path& path, const Comm& comm) {
+  return comm.together([&] {
+    Run run(comm);
+    Agreement(run, "load").add("paths", std::string_view(path.native())).check();
+    const Archive archive = read_archive(run, path, ArchiveKind::surrogate);
+    try {
+      return Surrogate::from_words(archive.record.words());
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument("cannot load " + path.string() + ": " + error.what());
+    }
+  });
+}
+
+}  // namespace paulium

@@ -1,0 +1,106 @@
+#include "methods/surrogate/tape_builder.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "paulium/algebra/interrupt.hpp"
+
+namespace paulium::engine {
+namespace {
+
+/// Pruning leaves some nodes with no edge into them. This removes the edges from those, which carry
+/// nothing, and the layers that are then empty.
+void remove_idle_edges(Tape& tape) {
+  std::vector<bool> fed(tape.nodes);
+  fed[kUnitNode] = true;
+  auto edge = tape.edges.begin();
+  auto weight = tape.weights.begin();
+  auto kept_edge = edge;
+  auto kept_weight = weight;
+  for (TapeLayer& layer : tape.layers) {
+    const auto first = kept_edge;
+    for (unsigned kind = 0; kind < layer.edges.size(); ++kind) {
+      for (std::uint32_t left = std::exchange(layer.edges[kind], 0); left > 0; --left, ++edge) {
+        const double factor = kind == kWeighted ? *weight++ : 0;
+        if (!fed[edge->from]) continue;
+        ++layer.edges[kind];
+        *kept_edge++ = *edge;
+        if (kind == kWeighted) *kept_weight++ = factor;
+      }
+    }
+    std::for_each(first, kept_edge, [&](TapeEdge kept) { fed[kept.to] = true; });
+  }
+  tape.edges.erase(kept_edge, tape.edges.end());
+  tape.weights.erase(kept_weight, tape.weights.end());
+  std::erase_if(tape.layers,
+                [](const TapeLayer& layer) { return layer.edges == TapeLayer().edges; });
+}
+
+}  // namespace
+
+TapeBuilder::TapeBuilder(std::size_t logged_nodes, double constant) : numbers_(logged_nodes) {
+  tape_.outputs.push_back(constant);
+}
+
+Node TapeBuilder::number_of(Node logged) {
+  if (logged != kUnitNode && numbers_[logged] == 0)
+    numbers_[logged] = static_cast<Node>(tape_.nodes++);
+  return numbers_[logged];
+}
+
+void TapeBuilder::add_output(Node node, double weight) {
+  number_of(node);
+  tape_.outputs.push_back(weight);
+}
+
+void TapeBuilder::add_layer(std::span<const KeptEdge> edges, std::span<Word> order,
+                            std::uint32_t angle) {
+  const auto key = [&](Word k) {
+    return Word{edges[k].edge.kind} << 32 | numbers_[edges[k].edge.to];
+  };
+  std::vector<std::pair<Word, Word>> keyed;
+  keyed.reserve(order.size());
+  for (const Word k : order) keyed.emplace_back(key(k), k);
+  std::sort(keyed.begin(), keyed.end(),
+            [](const auto& a, const auto& b) { return a.first < b.first; });
+  for (const auto& [place, k] : keyed) number_of(edges[k].edge.from);
+  TapeLayer& layer = tape_.layers.emplace_back(TapeLayer{angle});
+  std::for_each(keyed.rbegin(), keyed.rend(), [&](const auto& entry) {
+    const auto& [edge, weight] = edges[entry.second];
+    ++layer.edges[std::min<unsigned>(edge.kind, kWeighted)];
+    tape_.edges.push_back({numbers_[edge.from], numbers_[edge.to]});
+    if (edge.kind >= kWeighted) tape_.weights.push_back(weight);
+  });
+}
+
+void TapeBuilder::add_stage(CountedVector<KeptEdge> edges, std::span<const std::uint32_t> angles) {
+  std::vector<std::size_t> ends(2 * angles.size() + 1);
+  for (const KeptEdge& kept : edges) ++ends[kept.edge.layer + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  CountedVector<Word> order(edges.size());
+  for (std::size_t k = 0; k < edges.size(); ++k) order[ends[edges[k].edge.layer]++] = k;
+  for (std::size_t layer = 2 * angles.size(); layer-- > 0;) {
+    InterruptHook::poll();
+    const std::size_t first = layer > 0 ? ends[layer - 1] : 0;
+    if (first < ends[layer])
+      add_layer(edges, std::span(order).subspan(first, ends[layer] - first), angles[layer / 2]);
+  }
+}
+
+std::size_t TapeBuilder::bytes_to_add(std::size_t edges) const {
+  // The tape may be copied to grow.
+  return edges * sizeof(Word) + (tape_.edges.size() + 2 * edges) * sizeof(TapeEdge);
+}
+
+Tape TapeBuilder::finish() {
+  std::reverse(tape_.layers.begin(), tape_.layers.end());
+  std::reverse(tape_.edges.begin(), tape_.edges.end());
+  std::reverse(tape_.weights.begin(), tape_.weights.end());
+  remove_idle_edges(tape_);
+  tape_.edges.shrink_to_fit();
+  tape_.weights.shrink_to_fit();
+  return std::move(tape_);
+}
+
+}  // namespace paulium::engine
