@@ -22,27 +22,27 @@ def main() -> None:
     gates = [ExpGate(operator(generator)) for generator in job["generators"]]
     circuit = Circuit(gates=gates, system_size=modes, parameters=job["seed"])
     occupied = [mode for mode, bit in enumerate(job["state"]) if bit == "1"]
-    runs = []
-    for cutoff in job["cutoffs"]:
-        for threshold in job["thresholds"]:
+
+    def run(cutoff: int, threshold: float, pared: float | None) -> dict[str, Any]:
+        times: list[float] = []
+        while len(times) < 3 and sum(times) < 1:
             start = time.perf_counter()
             graph = MajoranaPropagator(hamiltonian, occupied, cutoff=cutoff, lower_atol=threshold)
             graph.build_graph(circuit)
-            built = time.perf_counter() - start
-            for pared in job["pared"]:
-                start = time.perf_counter()
-                replay = graph.expectation_value_and_gradient_functional(pared)
-                recording = built + time.perf_counter() - start
-                each = timeit.repeat(lambda: replay(points[0]), number=1, repeat=3)  # noqa: B023
-                runs.append(
-                    {
-                        "settings": f"length {cutoff}, atol {threshold:g}, pared at {pared}",
-                        "recording": recording,
-                        "replay": min(each),
-                        "values": [replay(point)[0] for point in points],
-                    }
-                )
-            if built > job["seconds"]:
+            replay = graph.expectation_value_and_gradient_functional(pared)
+            times.append(time.perf_counter() - start)
+        return {
+            "settings": f"length {cutoff}, atol {threshold:g}" + ", pared" * (pared is not None),
+            "recording": min(times),
+            "replay": min(timeit.repeat(lambda: replay(points[0]), number=1, repeat=3)),
+            "values": [replay(point)[0] for point in points],
+        }
+
+    runs = []
+    for cutoff in job["cutoffs"]:
+        for threshold in job["thresholds"]:
+            runs += [run(cutoff, threshold, pared) for pared in job["pared"]]
+            if runs[-1]["recording"] > job["seconds"]:
                 break
     print(json.dumps(runs))
 

@@ -25,6 +25,8 @@ from runner import HERE, THREAD_VARIABLES, table
 
 OPTIONS: dict[str, Any] = {"threshold": 1e-7, "weight": "xy", "weight_decay": 0.5}
 RADIUS = 0.01
+LADDER = [digit / 10**power for power in range(4, 9) for digit in (5, 2, 1)]
+RULES: list[dict[str, Any]] = [{}, {"weight_decay": 0.5}, {"max_weight": 4}]
 CHEMICAL_ACCURACY = 1.6e-3
 RELEASE = "e1d6ae8"
 RELEASE_THRESHOLDS = {"water": 1e-6, "N2": 1e-4}
@@ -55,16 +57,20 @@ def points_near(case: Uccsd) -> Vector:
     return case.optimum + np.random.default_rng(0).uniform(-RADIUS, RADIUS, (8, len(case.pool)))
 
 
+@functools.cache
+def exact_values(case: Uccsd) -> Vector:
+    return np.array([case.exact(x)[0] for x in points_near(case)])
+
+
 def error_of(case: Uccsd, run: Run) -> float:
-    exact = np.array([case.exact(x)[0] for x in points_near(case)])
-    return float(np.sqrt(np.mean((run.values - exact) ** 2)))
+    return float(np.sqrt(np.mean((run.values - exact_values(case)) ** 2)))
 
 
 def recorded(case: Uccsd, **options: Any) -> Run:
     record = functools.partial(pm.surrogate, *case.problem, case.optimum, RADIUS, **options)
     made, points = record(), points_near(case)
     replay = fastest(lambda: made.value_and_gradient(points[0]))
-    return Run(str(options), fastest(record, 1), replay, made(points))
+    return Run(str(options), fastest(record), replay, made(points))
 
 
 def replays(cases: dict[str, Uccsd]) -> None:
@@ -108,9 +114,9 @@ def monoprop_runs(case: Uccsd) -> list[Run]:
         "seed": (case.optimum + np.copysign(RADIUS, case.optimum)).tolist(),
         "points": points_near(case).tolist(),
         "cutoffs": [4, 6, 8, 10, 2 * len(case.molecule.hartree_fock)],
-        "thresholds": [1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 3e-7, 1e-7],
+        "thresholds": LADDER,
         "pared": [None, 1e-10],
-        "seconds": 3,
+        "seconds": 2,
     }
     command = [peers.install(["monoprop"])[0], HERE / "monoprop_graph.py"]
     found = subprocess.check_output(command, input=json.dumps(job), text=True)
@@ -123,9 +129,9 @@ def beside_monoprop(cases: dict[str, Uccsd]) -> None:
     for name, case in cases.items():
         ours = [
             (error_of(case, run), run)
-            for threshold in (1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 3e-7, 1e-7, 3e-8, 1e-8, 3e-9)
-            for decay in (1, 0.5)
-            for run in [recorded(case, threshold=threshold, weight="xy", weight_decay=decay)]
+            for threshold in LADDER
+            for rule in RULES
+            for run in [recorded(case, threshold=threshold, weight="xy", **rule)]
         ]
         theirs = [(error_of(case, run), run) for run in monoprop_runs(case)]
         target = CHEMICAL_ACCURACY

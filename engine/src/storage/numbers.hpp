@@ -34,12 +34,15 @@ PAULIUM_INLINE constexpr unsigned carried_in(Numbers numbers) {
   return numbers == Numbers::recorded ? 1 + kRecordedPoints : 0;
 }
 
-/// The first of the largest.
+/// The one of the largest size.
 PAULIUM_INLINE double leading_value(const double* values) {
-  double lead = values[0];
-  for (unsigned p = 1; p < kRecordedPoints; ++p)
-    lead = ScalarLanes::select(__builtin_fabs(values[p]) > __builtin_fabs(lead), values[p], lead);
-  return lead;
+  double highest = values[0];
+  double lowest = values[0];
+  for (unsigned p = 1; p < kRecordedPoints; ++p) {
+    highest = highest > values[p] ? highest : values[p];
+    lowest = lowest < values[p] ? lowest : values[p];
+  }
+  return __builtin_copysign(ScalarLanes::max(highest, -lowest), highest + lowest);
 }
 
 PAULIUM_INLINE constexpr unsigned doubles_in(Numbers numbers) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "paulium/transport/collectives.hpp"
+#include "storage/block_pool.hpp"
 
 namespace paulium::engine {
 
@@ -16,7 +17,7 @@ Pruner::Pruner(Run& run, const RecordedProgram& program, const MemoryLimit& limi
       limit_(limit),
       angles_(program.angles),
       unit_(program.unit),
-      tolerance_(program.tolerance / 2),
+      tolerance_(program.tolerance / 2 / program.unit),
       derivatives_(nodes),
       workers_(run) {}
 
@@ -32,12 +33,14 @@ void Pruner::add_output(Node node, double weight) {
   derivative.size = std::abs(weight);
 }
 
-bool Pruner::matters(const LoggedEdge& edge, Derivative& end, Worker& worker) const {
-  const double added = unit_ * edge.amount * end.size;
+inline bool Pruner::matters(const LoggedEdge& edge, Derivative& end, Worker& worker) const {
+  const double added = edge.amount * end.size;
   // A node's own edges all shrink it, so what they add does not average out.
-  if (edge.from == edge.to) end.neglected += added;
-  if ((edge.from == edge.to ? end.neglected : added) >= tolerance_) return true;
-  worker.dropped.add(added);
+  const double earlier = end.neglected * static_cast<double>(edge.from == edge.to);
+  end.neglected += added * static_cast<double>(edge.from == edge.to);
+  if (earlier + added >= tolerance_) return true;
+  worker.dropped += added;
+  worker.dropped_squares += added * added;
   return false;
 }
 
@@ -64,6 +67,8 @@ void Pruner::prune_part(Blocks& part, std::span<const std::uint32_t> angles, Wor
       run_.poll();
       limit_.check();
       rows = part.back().rows();
+      for (std::size_t k = 0; k < kBlockWords && part.size() > 1; k += 8)
+        __builtin_prefetch(part.end()[-2].data() + k);
     }
     return part.back().data() + --rows * sizeof(LoggedEdge) / sizeof(Word);
   };
@@ -77,7 +82,9 @@ void Pruner::prune_part(Blocks& part, std::span<const std::uint32_t> angles, Wor
     if (end == nullptr) continue;
     if (run_.comm().size() > 1 && edge.from == edge.to) worker.changed.push_back(edge.to);
     if (!matters(edge, *end, worker)) continue;
-    worker.kept.push_back({edge, weight});
+    KeptEdge& kept = worker.kept.emplace_back();
+    std::memcpy(&kept.edge, row, sizeof edge);
+    kept.weight = weight;
     if (edge.from == kUnitNode) continue;
     Points& amounts = worker.pushes.emplace_back(Push{edge.from, end->at}).amounts;
     if (edge.kind >= kWeighted) {
@@ -128,7 +135,9 @@ CountedVector<KeptEdge> Pruner::prune(LoggedStage& stage) {
 
 Dropped Pruner::dropped() {
   Dropped all;
-  workers_.for_each([&](const Worker& worker) { all.add(worker.dropped); });
+  workers_.for_each([&](const Worker& worker) {
+    all.add(Dropped(unit_ * worker.dropped, unit_ * std::sqrt(worker.dropped_squares)));
+  });
   return all;
 }
 

@@ -49,7 +49,8 @@ class Pruner {
     CountedVector<KeptEdge> kept;
     /// The nodes whose derivatives other ranks must be told, some of them several times.
     CountedVector<Node> changed;
-    Dropped dropped;
+    double dropped = 0;
+    double dropped_squares = 0;
   };
 
   Derivative& derivative_of(Node node, Worker& worker);
@@ -61,6 +62,7 @@ class Pruner {
   Run& run_;
   const MemoryLimit& limit_;
   std::span<const AnglePoints> angles_;
+  /// Of the tolerance, and of all that edges add.
   double unit_;
   double tolerance_;
   /// Null for a node that nothing later depends on.

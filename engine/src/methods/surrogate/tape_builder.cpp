@@ -1,6 +1,8 @@
 #include "methods/surrogate/tape_builder.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -54,24 +56,37 @@ void TapeBuilder::add_output(Node node, double weight) {
   tape_.outputs.push_back(weight);
 }
 
-void TapeBuilder::add_layer(std::span<const KeptEdge> edges, std::span<Word> order,
+void TapeBuilder::add_layer(std::span<const KeptEdge> edges, std::span<const Word> order,
                             std::uint32_t angle) {
-  const auto key = [&](Word k) {
-    return Word{edges[k].edge.kind} << 32 | numbers_[edges[k].edge.to];
-  };
-  std::vector<std::pair<Word, Word>> keyed;
-  keyed.reserve(order.size());
-  for (const Word k : order) keyed.emplace_back(key(k), k);
-  std::sort(keyed.begin(), keyed.end(),
-            [](const auto& a, const auto& b) { return a.first < b.first; });
-  for (const auto& [place, k] : keyed) number_of(edges[k].edge.from);
-  TapeLayer& layer = tape_.layers.emplace_back(TapeLayer{angle});
-  std::for_each(keyed.rbegin(), keyed.rend(), [&](const auto& entry) {
-    const auto& [edge, weight] = edges[entry.second];
-    ++layer.edges[std::min<unsigned>(edge.kind, kWeighted)];
-    tape_.edges.push_back({numbers_[edge.from], numbers_[edge.to]});
-    if (edge.kind >= kWeighted) tape_.weights.push_back(weight);
+  const unsigned node_bits = std::bit_width(tape_.nodes);
+  Word all_keys = 0;
+  sorted_.resize(order.size());
+  spare_.resize(order.size());
+  std::transform(order.begin(), order.end(), sorted_.begin(), [&](Word k) {
+    const LoggedEdge& edge = edges[k].edge;
+    const Word key = Word{edge.kind} << node_bits | numbers_[edge.to];
+    all_keys |= key;
+    return Keyed{key, k};
   });
+  // By radix: with comparisons, this was a sixth of a recording.
+  for (unsigned shift = 0; all_keys >> shift != 0; shift += 8) {
+    std::array<std::uint32_t, 256> places{};
+    for (const Keyed& entry : sorted_) ++places[entry.key >> shift & 255];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+    for (const Keyed& entry : sorted_) spare_[places[entry.key >> shift & 255]++] = entry;
+    sorted_.swap(spare_);
+  }
+  TapeLayer& layer = tape_.layers.emplace_back(TapeLayer{angle});
+  const std::size_t first_weight = tape_.weights.size();
+  tape_.edges.resize(tape_.edges.size() + order.size());
+  auto place = tape_.edges.end();
+  for (const auto [key, k] : sorted_) {
+    const auto& [edge, weight] = edges[k];
+    ++layer.edges[std::min<unsigned>(edge.kind, kWeighted)];
+    *--place = {number_of(edge.from), static_cast<Node>(key & ((Word{1} << node_bits) - 1))};
+    if (edge.kind >= kWeighted) tape_.weights.push_back(weight);
+  }
+  std::reverse(tape_.weights.begin() + first_weight, tape_.weights.end());
 }
 
 void TapeBuilder::add_stage(CountedVector<KeptEdge> edges, std::span<const std::uint32_t> angles) {

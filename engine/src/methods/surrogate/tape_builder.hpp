@@ -23,13 +23,21 @@ class TapeBuilder {
   Tape finish();
 
  private:
+  struct Keyed {
+    Word key;
+    Word edge;
+  };
+
   Node number_of(Node logged);
-  void add_layer(std::span<const KeptEdge> edges, std::span<Word> order, std::uint32_t angle);
+  void add_layer(std::span<const KeptEdge> edges, std::span<const Word> order, std::uint32_t angle);
 
   /// By logged node. 0 until it is met.
   CountedVector<Node> numbers_;
   /// Its layers, edges and weights are in reverse order.
   Tape tape_;
+  /// Room to sort a layer.
+  CountedVector<Keyed> sorted_;
+  CountedVector<Keyed> spare_;
 };
 
 }  // namespace paulium::engine
