@@ -25,7 +25,7 @@ from runner import HERE, THREAD_VARIABLES, table
 
 OPTIONS: dict[str, Any] = {"threshold": 1e-7, "weight": "xy", "weight_decay": 0.5}
 RADIUS = 0.01
-LADDER = [digit / 10**power for power in range(4, 9) for digit in (5, 2, 1)]
+LADDER = [digit / 10**power for power in range(4, 10) for digit in (5, 2, 1)]
 RULES: list[dict[str, Any]] = [{}, {"weight_decay": 0.5}, {"max_weight": 4}]
 CHEMICAL_ACCURACY = 1.6e-3
 RELEASE = "e1d6ae8"
@@ -138,9 +138,8 @@ def beside_monoprop(cases: dict[str, Uccsd]) -> None:
         while enough := [(error, run) for error, run in theirs if error < target]:
             error, first = min(enough, key=lambda pair: pair[1].recording)
             replay = min(run.replay for _, run in enough)
-            own_error, own = min(
-                ((e, run) for e, run in ours if e <= error), key=lambda pair: pair[1].recording
-            )
+            as_good = [(e, run) for e, run in ours if e <= error] or [min(ours, key=lambda p: p[0])]
+            own_error, own = min(as_good, key=lambda pair: pair[1].recording)
             cells = [name, first.settings, f"{error:.1e} and {own_error:.1e}"]
             for other, mine in ((first.recording, own.recording), (replay, own.replay)):
                 cells += [f"{1e3 * other:.3g} and {1e3 * mine:.3g}", f"{other / mine:.1f}"]

@@ -49,8 +49,14 @@ def public(owner):
 
 OWNERS = [
     ("", "pm.", pm),
-    *(("", f"pm.{name}.", getattr(pm, name)) for name in ("lattices", "models", "plots")),
-    *((name, "", getattr(pm, name)) for name in ("PauliString", "PauliSum", "Circuit")),
+    *(
+        ("", f"pm.{name}.", getattr(pm, name))
+        for name in ("lattices", "models", "plots", "chemistry")
+    ),
+    *(
+        (name, "", getattr(pm, name))
+        for name in ("PauliString", "PauliSum", "Circuit", "Surrogate")
+    ),
 ]
 
 
@@ -73,7 +79,7 @@ def test_the_reference_has_every_field_of_a_result():
     kinds = [kind for kind in vars(pm).values() if dataclasses.is_dataclass(kind)]
     fields = {field.name for kind in kinds for field in dataclasses.fields(kind)}
     assert "peak_terms" in fields
-    assert fields - set(reference("Results")) == set()
+    assert {name for name in fields if name[0] != "_"} - set(reference("Results")) == set()
 
 
 def test_the_stub_names_what_the_module_has():

@@ -86,10 +86,10 @@ class RecordedRotation {
     const auto table = terms_.table;
     const double* const sizes = terms_.sizes;
     Index count = 0;
-    for (Index k = 0; k < shortlisted_; ++k) {
-      chosen[count] = listed[k];
-      count += strings_.overlap_parity(table[listed[k]], swapped) &
-               static_cast<Index>(sizes[listed[k]] != 0);
+    for (Index k = 0, end = shortlisted_; k < end; ++k) {
+      const Index number = chosen[count] = listed[k];
+      count += strings_.overlap_parity(table[number], swapped) &
+               static_cast<Index>(__builtin_bit_cast(Word, sizes[number]) != 0);
     }
     return count;
   }
