@@ -65,7 +65,7 @@ class Minimum:
 
 @dataclass(frozen=True)
 class PoolGradients:
-    """The error figures are those of `value`.
+    """The error figures bound `value`, and estimate the error of each derivative.
 
     Attributes:
         values: The derivative for each generator of the pool.
@@ -183,11 +183,11 @@ def pool_gradients(
 ) -> PoolGradients:
     """For each generator G of `pool`, the derivative at 0 of appending `evolution(angle, G)`.
 
-    One run gives them all. ADAPT appends the generator whose derivative is largest in size.
+    One recording gives them all. ADAPT appends the generator whose derivative is largest in size.
 
     Args:
         parameters: A number for each `Parameter` of the circuit.
-        options: Those of `gradient`.
+        options: Those of `surrogate`.
 
     >>> pool_gradients("X0", Circuit(1), ["Y0", "Z0"]).values.tolist()
     [1.0, 0.0]

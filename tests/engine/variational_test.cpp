@@ -126,6 +126,31 @@ TEST(Surrogate, HasTheSameBitsOnAnyLanesThreadsAndRanks) {
   EXPECT_EQ(replayed({.threads = 1}), alone);
 }
 
+TEST(PoolGradients, AreThoseOfAppendedGatesOnAnyRanks) {
+  const std::vector<PauliSum> pool{"Y0",    "X1 Y2 - 0.5 Y1 X2", "-1 Y0",
+                                   "X0 Y1", "X0 + Y1 + X2 + Y3", "I"};
+  for (const std::size_t qubits : {4, 40, 170}) {
+    SCOPED_TRACE(qubits);
+    const Tunable tunable(qubits, qubits, Random::kAndDamping);
+    const std::array x{0.3, -0.8, 0.5};
+    const Circuit bound = tunable.circuit.bind({{"a", x[0]}, {"b", x[1]}, {"c", x[2]}});
+    const PoolGradients found = pool_gradients(tunable.op, bound, pool);
+    EXPECT_NEAR(found.value, tunable.reference(x), 1e-12);
+    EXPECT_GT(std::abs(found.values[3]) + std::abs(found.values[4]), 1e-3);
+    for (std::size_t k = 0; k < pool.size(); ++k) {
+      const auto turned = [&](double angle) {
+        Tunable longer = tunable;
+        longer.circuit.evolution(angle, pool[k]);
+        return longer.reference(x);
+      };
+      EXPECT_NEAR(found.values[k], (turned(1e-5) - turned(-1e-5)) / 2e-5, 1e-8);
+    }
+    transport::run_loopback(3, [&](const Comm& comm) {
+      EXPECT_EQ(pool_gradients(tunable.op.distribute(comm), bound, pool).values, found.values);
+    });
+  }
+}
+
 TEST(Gradient, OfExcitationsIsRightByRecordingAndBySweeps) {
   for (const double size : {0.0, 0.01, 1.0}) {
     SCOPED_TRACE(size);

@@ -20,7 +20,8 @@ class RecordedTransfer {
  private:
   Index list_by_code() {
     constexpr unsigned kCodes = 1U << 2 * Transfer::kMaxArity;
-    Index starts[kCodes + 1]{};  // NOLINT(modernize-avoid-c-arrays)
+    Index counts[kCodes + 1]{};  // NOLINT(modernize-avoid-c-arrays)
+    Index* const starts = counts;
     const auto for_each_moving = [&](auto visit) {
       for (Index number = 1; number < terms_.table.end(); ++number) {
         const unsigned code = map_.code_of(terms_.table[number]);

@@ -61,13 +61,15 @@ struct Gradient : Outcome {
 Gradient gradient(const PauliSum& op, const Circuit& circuit, const State& state = "0",
                   const Values& parameters = {}, const Options& options = {});
 
+/// The error figures bound `value`, and estimate the error of each derivative.
 struct PoolGradients : Outcome {
-  /// With nothing appended. The error figures are its own.
+  /// With nothing appended.
   double value = 0;
   std::vector<double> values{};
 };
 
-/// For each generator, the derivative at 0 of appending `Circuit::evolution` by it, from one run.
+/// For each generator, the derivative at 0 of appending `Circuit::evolution` by it, from one
+/// recording. It takes the options of `surrogate`.
 PoolGradients pool_gradients(const PauliSum& op, const Circuit& circuit,
                              std::span<const PauliSum> pool, const State& state = "0",
                              const Options& options = {});

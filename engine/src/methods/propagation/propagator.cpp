@@ -37,10 +37,14 @@ Propagator::Propagator(Run& run, Truncation& truncation, std::size_t qubits, boo
       kernels_(cpu_stage_runner(router_)) {}
 
 void Propagator::start(const PauliSum& op, std::optional<Numbers> numbers) {
-  stage_ = Stage(Layout::canonical(qubits_in_use(run_, op)));
-  const Route route{.from = {stage_.words, numbers.value_or(op.data().terms->shape.numbers)},
-                    .uncut = &stage_.layout};
-  accept(router_.pass(route, [&] { write_share(router_, op, stage_.layout); }));
+  start(Layout::canonical(qubits_in_use(run_, op)),
+        numbers.value_or(op.data().terms->shape.numbers),
+        [&] { write_share(router_, op, stage_.layout); });
+}
+
+void Propagator::start(Layout layout, Numbers numbers, const std::function<void()>& write) {
+  stage_ = Stage(std::move(layout));
+  accept(router_.pass({.from = {stage_.words, numbers}, .uncut = &stage_.layout}, write));
 }
 
 void Propagator::adopt(RawSum sum) {

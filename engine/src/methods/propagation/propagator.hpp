@@ -25,6 +25,8 @@ class Propagator {
   /// Takes this rank's share of the operator, and applies the rule to it. Rows have the operator's
   /// own numbers, unless others are given.
   void start(const PauliSum& op, std::optional<Numbers> numbers = {});
+  /// The same for the distinct rows that `write` gives to the router's sinks.
+  void start(Layout layout, Numbers numbers, const std::function<void()>& write);
   /// Takes rows that are already cut and spread.
   void adopt(RawSum sum);
   /// For rows of a backward sweep. See `Stage::derivative_grid` and `StageTask::derivatives`.

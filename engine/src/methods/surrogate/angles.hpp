@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -15,7 +16,9 @@ namespace paulium::engine {
 /// An angle whose parameters go by their places in a point.
 struct LinearAngle {
   double at(const double* point) const;
-  auto operator<=>(const LinearAngle&) const = default;
+  bool operator<(const LinearAngle& other) const {
+    return std::tie(constant, multiples) < std::tie(other.constant, other.multiples);
+  }
 
   double constant = 0;
   std::vector<std::pair<std::uint32_t, double>> multiples{};

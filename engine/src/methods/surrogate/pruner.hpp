@@ -27,6 +27,10 @@ class Pruner {
   /// Collective. Frees the log of the last stage not yet pruned. Returns the edges of all ranks
   /// that stay, in no order.
   CountedVector<KeptEdge> prune(LoggedStage& stage);
+  /// The derivative at the first point, by the node's value before the stages that are pruned.
+  double at_centre(Node node) const {
+    return derivatives_[node] == nullptr ? 0 : derivatives_[node]->at[0];
+  }
   /// What this rank has left out.
   Dropped dropped();
 

@@ -32,6 +32,11 @@ class Reach {
   std::vector<std::uint32_t> hashes_for(const Layout& layout) const;
   /// From this operation on.
   StepReach at(std::size_t operation, const PauliString& generator) const;
+  /// The bound for one string, before the whole program.
+  double at_start(const PauliString& string) const {
+    const StepReach first = at(0, string);
+    return first(first.generator);
+  }
 
  private:
   /// Rotations in a row that flip the same qubits.

@@ -63,8 +63,11 @@ class Recorder::Writer final : public EdgeLog {
   Blocks open_;
 };
 
-Recorder::Recorder(Router& router, const RecordedProgram& program, MemoryLimit& limit)
+Recorder::Recorder(Router& router, const RecordedProgram& program, MemoryLimit& limit,
+                   std::size_t input_nodes)
     : router_(router), program_(program), limit_(limit) {
+  const std::size_t batch = kNodesPerBatch * router.run().comm().size();
+  node_batches_ = (input_nodes + batch - 1) / batch;
   for (std::size_t k = 0; k < router.run().threads(); ++k) {
     Writer& writer = *writers_.emplace_back(std::make_unique<Writer>(*this));
     writer.angles = program.angles.data();

@@ -41,8 +41,9 @@ struct Log {
 /// it only counts.
 class Recorder final : public StageRunner {
  public:
-  /// It refers to all three.
-  Recorder(Router& router, const RecordedProgram& program, MemoryLimit& limit);
+  /// It refers to the first three. The nodes from 1 to `input_nodes` are the caller's.
+  Recorder(Router& router, const RecordedProgram& program, MemoryLimit& limit,
+           std::size_t input_nodes);
   ~Recorder() override;
 
   Written run(Bins& bins, const StageTask& task) override;
