@@ -68,7 +68,7 @@ class Search:
                 trusted = max(step / 4, self.radius)
             elif at_edge and value - found > 0.6 * promised:
                 trusted = min(2 * trusted, max(math.pi, trusted))
-        return False, f"it was still moving after max_rounds={max_rounds}: go on from x"
+        return False, f"it still moved at max_rounds={max_rounds}: go on from x, or raise radius"
 
     def _move(self, point: Point, value: float) -> None:
         self.points.append(point)

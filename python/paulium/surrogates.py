@@ -74,8 +74,8 @@ class Surrogate:
         if outside := self._raw.count_outside(points):
             which = "the point is" if points.ndim == 1 else f"{outside:,} of the points are"
             warnings.warn(
-                f"{which} outside the surrogate's radius of {self.radius:g}, where it lacks terms "
-                "that matter: record another around there, or with a larger radius",
+                f"{which} outside the surrogate's radius of {self.radius:g}, where it may lack "
+                "terms that matter: record another around there, or with a larger radius",
                 stacklevel=3,
             )
         return found

@@ -65,7 +65,9 @@ class Minimum:
 
 @dataclass(frozen=True)
 class PoolGradients:
-    """The error figures bound `value`, and estimate the error of each derivative.
+    """The error figures bound `value`.
+
+    They estimate the error of each derivative, over the largest coefficient of its generator.
 
     Attributes:
         values: The derivative for each generator of the pool.
@@ -187,7 +189,7 @@ def pool_gradients(
 
     Args:
         parameters: A number for each `Parameter` of the circuit.
-        options: Those of `surrogate`.
+        options: Those of `surrogate`. `max_terms` counts the strings of all the commutators.
 
     >>> pool_gradients("X0", Circuit(1), ["Y0", "Z0"]).values.tolist()
     [1.0, 0.0]

@@ -121,6 +121,17 @@ def test_pool_gradients_through_noise(seed):
         assert value == pytest.approx(exact, abs=1e-11)
 
 
+@pytest.mark.parametrize("unit", [1e-5, 1, 1e200])
+def test_the_units_of_a_generator_do_not_matter(unit):
+    fields = pm.PauliSum({f"X{q}": 0.01 for q in range(200)})
+    pool = [pm.PauliSum({f"Y{q}": unit / 200 for q in range(200)}), "Y3 + 1e-3 Y4", "Z7", "Y0 Y1"]
+    found = pm.pool_gradients(fields, pm.Circuit(200).ry(0.3, range(200)), pool, threshold=1e-4)
+    slope = 0.01 * np.cos(0.3)
+    assert found.values == pytest.approx([unit * slope, slope, 0, 0], rel=1e-12)
+    assert found.value == pytest.approx(2 * np.sin(0.3))
+    assert found.error_bound >= 1e-3 * slope
+
+
 def test_a_bad_pool_is_refused_by_its_place():
     assert pm.pool_gradients("Z0", pm.Circuit(1), []).values.shape == (0,)
     for wrong, message in [("X0 + Z0", "commute"), ("1j X0", "Hermitian"), ("X5", "qubit")]:

@@ -204,3 +204,17 @@ def test_bad_input_is_refused(arguments, message):
     circuit = pm.Circuit(1).rx(pm.Parameter("a"), 0)
     with pytest.raises(ValueError, match=message):
         pm.surrogate(**{"op": "Z0", "circuit": circuit} | arguments)
+
+
+@pytest.mark.parametrize("threshold", [1e-4, 1e-6])
+def test_the_corners_of_a_wide_region_are_as_exact_as_the_rest(threshold):
+    op, circuit = pm.PauliSum({f"Z{q} Z{q + 1}": 1 for q in range(9)}), pm.Circuit(10)
+    for k in range(30):
+        circuit.ry(pm.Parameter(f"t[{k}]"), k % 10)
+        if k % 10 == 9:
+            circuit.cz(pm.lattices.chain(10))
+    op += pm.PauliSum({f"X{q}": 0.7 for q in range(10)})
+    corners = np.random.default_rng(0).choice([-0.5, 0.5], (20, 30))
+    exact = [pm.expectation(op, circuit, parameters=x).value for x in corners]
+    made = pm.surrogate(op, circuit, radius=0.5, threshold=threshold)
+    assert abs(made(corners) - exact).max() < 20 * threshold

@@ -61,7 +61,8 @@ struct Gradient : Outcome {
 Gradient gradient(const PauliSum& op, const Circuit& circuit, const State& state = "0",
                   const Values& parameters = {}, const Options& options = {});
 
-/// The error figures bound `value`, and estimate the error of each derivative.
+/// The error figures bound `value`, and estimate the error of each derivative over the largest
+/// coefficient of its generator.
 struct PoolGradients : Outcome {
   /// With nothing appended.
   double value = 0;

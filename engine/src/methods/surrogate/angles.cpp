@@ -23,7 +23,7 @@ std::pair<double, double> sine_and_shrink(double angle) {
 }
 
 std::vector<double> recorded_points(const Region& region) {
-  constexpr std::size_t kParts = kRecordedPoints - 1;
+  constexpr std::size_t kParts = kRecordedPoints - 2;
   constexpr double kWidestRadius = 1e6;
   const double radius = std::min(region.radius, kWidestRadius);
   const std::size_t count = region.around.size();
@@ -41,6 +41,9 @@ std::vector<double> recorded_points(const Region& region) {
       points[p * count + k] =
           region.around[k] + radius * (2 * (parts[p - 1] + draw()) / kParts - 1);
     }
+    const double outward = region.around[k] != 0 ? region.around[k] : draw() - 0.5;
+    points[(kParts + 1) * count + k] =
+        region.around[k] + std::copysign(radius * (1 - draw() / 16), outward);
   }
   return points;
 }

@@ -27,8 +27,10 @@ struct LinearAngle {
 /// The sine, and the cosine less 1.
 std::pair<double, double> sine_and_shrink(double angle);
 
-/// The `kRecordedPoints` points, one after another. The first is the centre. Among the others, each
-/// parameter takes one value in each of as many parts of its range, and in no relation to the rest.
+/// The `kRecordedPoints` points, one after another. The first is the centre. The last is near the
+/// corner that is farthest from zero, where products of many sines are largest. Among the others,
+/// each parameter takes one value in each of as many parts of its range, and in no relation to the
+/// rest.
 std::vector<double> recorded_points(const Region& region);
 
 /// Lists the different angles of a program that was compiled for a surrogate, and makes each

@@ -25,10 +25,10 @@ void MemoryLimit::refuse(const char* size, std::size_t use) const {
   const auto megabytes = [](std::size_t bytes) {
     return std::to_string((bytes + 999'999) / 1'000'000) + " MB";
   };
-  throw OutOfMemory("surrogate: the recording would take " + std::string(size) + " " +
+  throw OutOfMemory("the recording would take " + std::string(size) + " " +
                     megabytes(limit_for(use)) + ", but max_memory is " +
                     megabytes(bytes_.value_or(0)) +
-                    ": raise threshold, or lower radius or max_weight");
+                    ": raise threshold, or lower max_weight or a surrogate's radius");
 }
 
 void MemoryLimit::check(std::size_t more) const {

@@ -2,105 +2,24 @@
 // first point, and sums of those commutators with random signs at the others. Its sweep from the
 // end then gives the value of each string that went in.
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstring>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
 
 #include "methods/calls.hpp"
+#include "methods/surrogate/inputs.hpp"
 #include "methods/surrogate/recorded_run.hpp"
 #include "paulium/engine/algebra.hpp"
-#include "runtime/exact_sum.hpp"
 #include "schedule/compile.hpp"
 #include "sums/agreement.hpp"
 #include "sums/hermitian.hpp"
-#include "sums/sum_data.hpp"
 
 namespace paulium {
 namespace {
 
 using namespace engine;
-
-/// The strings of several operators, the same on all ranks. Each has a node, from 1 up.
-class Inputs {
- public:
-  using Points = std::array<double, kRecordedPoints>;
-
-  /// Adds these multiples of an operator at the points, but not terms that cannot matter.
-  void add(const PauliSum& op, const Points& multiples, const RecordedProgram& program,
-           double tolerance) {
-    auto& terms = operators_.emplace_back();
-    op.for_each_term([&](const Term& term) {
-      const double coefficient = term.coefficient.real();
-      if (std::abs(coefficient) * program.reach.at_start(term.string) < tolerance) return;
-      const auto next = static_cast<Node>(nodes_.size() + 1);
-      const auto [entry, is_new] = nodes_.try_emplace(term.string, next);
-      if (is_new) strings_.push_back({&entry->first});
-      Points& values = strings_[entry->second - 1].values;
-      for (unsigned p = 0; p < kRecordedPoints; ++p) values[p] += multiples[p] * coefficient;
-      terms.emplace_back(entry->second, coefficient);
-    });
-  }
-
-  std::size_t size() const { return strings_.size(); }
-
-  double largest() const {
-    double largest = 0;
-    for (const Input& input : strings_)
-      largest = std::max(largest, std::abs(leading_value(input.values.data())));
-    return largest;
-  }
-
-  void start(Propagator& propagator) const {
-    Layout used;
-    for (const Input& input : strings_) used.include(*input.string);
-    std::vector<Qubit> qubits(used.qubits().begin(), used.qubits().end());
-    std::erase(qubits, Layout::kFree);
-    const Layout layout = Layout::canonical_for(std::move(qubits));
-    const Comm& comm = propagator.router().run().comm();
-    propagator.start(layout, Numbers::recorded, [&] {
-      RowCursor cursor(propagator.router().sink(0));
-      for (std::size_t k = comm.rank(); k < size(); k += comm.size()) {
-        const Points& values = strings_[k].values;
-        layout.pack(*strings_[k].string, cursor.next());
-        Word* const numbers = cursor.next() + layout.words();
-        numbers[0] = as_word(leading_value(values.data()));
-        numbers[1] = k + 1;
-        std::memcpy(numbers + 2, values.data(), sizeof values);
-        cursor.advance(static_cast<std::size_t>(as_double(numbers[0]) != 0));
-      }
-      cursor.flush();
-    });
-  }
-
-  /// Of each operator, once the pruner has reached the start.
-  std::vector<double> values(const Pruner& pruner) const {
-    std::vector<double> values;
-    for (const auto& terms : operators_) {
-      ExactSum sum;
-      for (const auto& [node, coefficient] : terms) sum.add(coefficient * pruner.at_centre(node));
-      values.push_back(sum.value());
-    }
-    return values;
-  }
-
- private:
-  struct Hash {
-    std::size_t operator()(const PauliString& string) const { return string.hash(); }
-  };
-  struct Input {
-    const PauliString* string;
-    Points values{};
-  };
-
-  std::unordered_map<PauliString, Node, Hash, std::equal_to<>,
-                     CountedAllocator<std::pair<const PauliString, Node>>>
-      nodes_;
-  CountedVector<Input> strings_;
-  std::vector<CountedVector<std::pair<Node, double>>> operators_;
-};
 
 /// Their sizes differ too, so that no two commutators cancel at all the points.
 Inputs::Points random_multiples(std::size_t generator) {
@@ -112,6 +31,43 @@ Inputs::Points random_multiples(std::size_t generator) {
     multiples[p] = (random >> 11 & 1) != 0 ? size : -size;
   }
   return multiples;
+}
+
+/// Finds the terms of an operator that act on given qubits.
+class TermsByQubit {
+ public:
+  explicit TermsByQubit(const PauliSum& op) : op_(op), terms_(op.terms()) {
+    for (std::size_t k = 0; k < terms_.size(); ++k)
+      terms_[k].string.for_each_letter([&](Qubit qubit, Letter) { places_[qubit].push_back(k); });
+  }
+
+  /// The terms that overlap the generator, or all if those are many.
+  PauliSum near(const PauliSum& generator) {
+    std::vector<std::size_t> found;
+    for (const Term& term : generator.terms()) {
+      term.string.for_each_letter([&](Qubit qubit, Letter) {
+        found.insert(found.end(), places_[qubit].begin(), places_[qubit].end());
+      });
+      if (4 * found.size() > terms_.size()) return op_;
+    }
+    std::vector<Term> terms;
+    for (const std::size_t k : std::set(found.begin(), found.end())) terms.push_back(terms_[k]);
+    return PauliSum(terms, op_.num_qubits());
+  }
+
+ private:
+  PauliSum op_;
+  std::vector<Term> terms_;
+  std::unordered_map<Qubit, std::vector<std::size_t>> places_;
+};
+
+/// The threshold holds for the generator over this, so its units do not matter.
+double scale_of(const PauliSum& generator) {
+  double largest = 0;
+  generator.for_each_term([&](const Term& term) {
+    if (!term.string.is_identity()) largest = std::max(largest, std::abs(term.coefficient));
+  });
+  return largest > 0 ? largest : 1;
 }
 
 PauliSum checked_generator(std::span<const PauliSum> pool, std::size_t k, std::size_t qubits) {
@@ -150,18 +106,28 @@ PoolGradients pool_gradients(const PauliSum& op, const Circuit& circuit,
         .check();
     recording.compile({}, {});
     Inputs inputs;
-    inputs.add(whole, {1}, recording.program(), 0);
+    inputs.add(whole, {1}, recording.program().reach, 0);
+    TermsByQubit terms(whole);
+    std::vector<double> scales;
+    Dropped most;
     for (std::size_t k = 0; k < pool.size(); ++k) {
       recording.run().poll();
-      const PauliSum change = commutator(generators[k], whole, {.threads = options.threads});
-      inputs.add(change * Complex(0, 0.5), random_multiples(k), recording.program(),
-                 recording.program().tolerance);
+      const double scale = scales.emplace_back(scale_of(generators[k]));
+      const PauliSum change = commutator(generators[k] / scale, terms.near(generators[k]),
+                                         {.threads = options.threads});
+      const Dropped left_out = inputs.add(change * Complex(0, 0.5), random_multiples(k),
+                                          recording.program().reach, recording.program().tolerance);
+      if (left_out.sum() > most.sum()) most = left_out;
       recording.limit().check();
     }
+    recording.count(most);
     const auto outputs = recording.propagate(inputs.largest(), inputs.size(),
                                              [&](Propagator& loop) { inputs.start(loop); });
     const std::vector<double> values = inputs.values(recording.prune(outputs, [](auto&&...) {}));
-    return PoolGradients{recording.finish(circuit), values[0], {values.begin() + 1, values.end()}};
+    PoolGradients result{recording.finish(circuit), values[0]};
+    for (std::size_t k = 0; k < pool.size(); ++k)
+      result.values.push_back(scales[k] * values[k + 1]);
+    return result;
   });
 }
 

@@ -42,6 +42,11 @@ class RecordedRun {
   /// `bound` is the circuit at a typical point.
   Outcome finish(const Circuit& bound);
 
+  /// For what the caller leaves out, and knows of on every rank.
+  void count(const Dropped& dropped) {
+    if (run_.comm().rank() == 0) truncation_.dropped.add(dropped);
+  }
+
   Run& run() { return run_; }
   const MemoryLimit& limit() const { return limit_; }
   const RecordedProgram& program() const { return recorded_; }

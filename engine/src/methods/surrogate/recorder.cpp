@@ -43,8 +43,8 @@ class Recorder::Writer final : public EdgeLog {
         1 + (owner_.node_batches_++ * comm.size() + comm.rank()) * kNodesPerBatch;
     if (first + kNodesPerBatch > std::numeric_limits<Node>::max()) {
       throw OutOfMemory(
-          "surrogate: the recording is past the limit of 2^32 terms made: raise threshold, or "
-          "lower radius or max_weight");
+          "the recording is past the limit of 2^32 terms made: raise threshold, or "
+          "lower max_weight or a surrogate's radius");
     }
     next_node_ = static_cast<Node>(first);
     end_node_ = static_cast<Node>(first + kNodesPerBatch);
