@@ -59,7 +59,7 @@ void Pruner::push(Worker& worker) {
 
 void Pruner::prune_part(Blocks& part, std::span<const std::uint32_t> angles, Worker& worker) {
   std::size_t rows = part.back().rows();
-  // Null at the start of the part.
+  // Null at the start of the part. It may free the row that it gave before.
   const auto previous_row = [&]() -> const Word* {
     if (rows == 0) {
       part.pop_back();
@@ -82,9 +82,7 @@ void Pruner::prune_part(Blocks& part, std::span<const std::uint32_t> angles, Wor
     if (end == nullptr) continue;
     if (run_.comm().size() > 1 && edge.from == edge.to) worker.changed.push_back(edge.to);
     if (!matters(edge, *end, worker)) continue;
-    KeptEdge& kept = worker.kept.emplace_back();
-    std::memcpy(&kept.edge, row, sizeof edge);
-    kept.weight = weight;
+    worker.kept.push_back({edge, weight});
     if (edge.from == kUnitNode) continue;
     Points& amounts = worker.pushes.emplace_back(Push{edge.from, end->at}).amounts;
     if (edge.kind >= kWeighted) {
