@@ -2,6 +2,7 @@ paulium_library(algebra
   src/angle.cpp
   src/channel.cpp
   src/circuit.cpp
+  src/circuit_width.cpp
   src/evolution.cpp
   src/fermions.cpp
   src/gate.cpp

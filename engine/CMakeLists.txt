@@ -27,6 +27,10 @@ function(paulium_kernels name)
     COMPILE_OPTIONS "${kernel_optimisation};$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>;-fno-tree-vectorize;-fno-math-errno;${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
+# At -O2 its loops are not vectorised.
+set_source_files_properties(src/sums/bond_matrix.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_UNITY_BUILD_INCLUSION ON)
+
 paulium_kernels(scalar)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   paulium_kernels(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)

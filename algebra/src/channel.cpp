@@ -10,6 +10,9 @@
 namespace paulium {
 namespace {
 
+/// Its factor is still far within the range of a double.
+constexpr double kLeastRate = -100;
+
 template <class... Parts>
 [[noreturn]] void refuse_channel(GateKind kind, const Parts&... parts) {
   std::ostringstream message;
@@ -61,6 +64,12 @@ Transfer named_noise(GateKind kind, const std::vector<double>& p) {
   if (kind == GateKind::damp_weight) {
     check_weight_damping(kind, p);
     return scaling(1, 1, 1);
+  }
+  if (kind == GateKind::pauli_lindblad) {
+    if (p.size() != 1 || !std::isfinite(p[0])) refuse_channel(kind, "a rate is NaN or infinite");
+    if (p[0] < kLeastRate)
+      refuse_channel(kind, "a rate must be ", kLeastRate, " or more, not ", p[0]);
+    return scaling(1, std::exp(-2 * p[0]), std::exp(-2 * p[0]));
   }
   check_probabilities(kind, p);
   switch (kind) {

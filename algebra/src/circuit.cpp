@@ -93,14 +93,17 @@ Circuit& Circuit::clifford(GateKind kind, std::span<const std::int64_t> indices)
   return *this;
 }
 
-Circuit& Circuit::rotations(const Angle& angle, std::string_view letters,
+Circuit& Circuit::rotations(const Angles& angle, std::string_view letters,
                             std::span<const std::int64_t> indices) {
   std::string name = "r";
   for (const char c : letters) name += static_cast<char>(std::tolower(c));
-  check_angle(name, angle);
+  for (const Angle& each : angle.values()) check_angle(name, each);
   const PauliString pattern(letters);
-  for (const auto& qubits : targets(name, pattern.num_qubits(), indices)) {
-    Gate gate{.angle = angle};
+  const auto all = targets(name, pattern.num_qubits(), indices);
+  angle.check_count(name + ": the angle", all.size(), "target");
+  for (std::size_t target = 0; target < all.size(); ++target) {
+    const std::vector<Qubit>& qubits = all[target];
+    Gate gate{.angle = angle[target]};
     pattern.for_each_letter([&](Qubit k, Letter letter) { gate.generator.set(qubits[k], letter); });
     gates_.push_back(std::move(gate));
   }
@@ -140,13 +143,39 @@ Circuit& Circuit::kraus(std::vector<GateMatrix> matrices, const Qubits& on) {
 
 Circuit& Circuit::noise(GateKind kind, std::vector<double> probabilities,
                         std::span<const std::int64_t> indices) {
-  if (kind == GateKind::pauli_error) refuse_gate("pauli_error", "it takes a label, not qubits");
+  if (kind == GateKind::pauli_error || kind == GateKind::pauli_lindblad)
+    refuse_gate(gate_name(kind), "it takes a label, not qubits");
   Channel channel(kind, std::move(probabilities));
   if (kind != GateKind::damp_weight) return apply(kind, std::move(channel), indices);
   if (!indices.empty()) refuse_gate("damp_weight", "it acts on all qubits, and takes none");
   check_room(1);
   gates_.push_back({.kind = kind, .channel = std::make_shared<const Channel>(std::move(channel))});
   return *this;
+}
+
+Circuit& Circuit::noise_each(GateKind kind, const Probabilities& p,
+                             std::span<const std::int64_t> indices) {
+  if (p.is_shared()) return noise(kind, p.values(), indices);
+  const std::size_t arity = kind == GateKind::depolarize2 ? 2 : 1;
+  p.check_count(std::string(gate_name(kind)) + ": the probability", indices.size() / arity,
+                "target");
+  Circuit all(num_qubits_);
+  for (std::size_t k = 0; k < p.values().size(); ++k)
+    all.noise(kind, {p[k]}, indices.subspan(k * arity, arity));
+  return *this += all;
+}
+
+Circuit& Circuit::pauli_lindblad(std::span<const PauliString> generators,
+                                 const PerTarget<double>& rates) {
+  constexpr GateKind kKind = GateKind::pauli_lindblad;
+  rates.check_count("pauli_lindblad: rates", generators.size(), "generator");
+  Circuit all(num_qubits_);
+  for (std::size_t k = 0; k < generators.size(); ++k) {
+    all.gates_.push_back({.kind = kKind,
+                          .generator = fitted("pauli_lindblad", generators[k]),
+                          .channel = std::make_shared<Channel>(kKind, std::vector{rates[k]})});
+  }
+  return *this += all;
 }
 
 Circuit& Circuit::pauli_error(double p, const PauliString& error) {
@@ -196,6 +225,7 @@ Circuit& Circuit::operator+=(const Circuit& other) {
   }
   const std::size_t count = other.size();
   check_room(count);
+  hidden_ = std::max(hidden_, other.hidden_);
   // Not by insert, because `other` may be this circuit.
   gates_.resize(size() + count);
   std::copy_n(other.gates_.begin(), count, gates_.end() - static_cast<std::ptrdiff_t>(count));
@@ -215,7 +245,7 @@ Circuit Circuit::operator*(std::size_t repeats) const {
 }
 
 Circuit Circuit::adjoint() const {
-  Circuit inverse(num_qubits_);
+  Circuit inverse = blank();
   std::transform(gates_.rbegin(), gates_.rend(), std::back_inserter(inverse.gates_),
                  [](const Gate& gate) {
                    InterruptHook::poll();
@@ -225,7 +255,7 @@ Circuit Circuit::adjoint() const {
 }
 
 Circuit Circuit::slice(std::size_t start, std::size_t count, std::ptrdiff_t step) const {
-  Circuit part(num_qubits_);
+  Circuit part = blank();
   for (std::size_t k = 0; k < count; ++k) {
     part.gates_.push_back(gates_.at(start + k * static_cast<std::size_t>(step)));
   }

@@ -49,6 +49,7 @@ constexpr std::array kDefinitions = {
     Definition{"amplitude_damping", GateKind::amplitude_damping},
     Definition{"reset", GateKind::reset},
     Definition{"damp_weight", GateKind::damp_weight},
+    Definition{"pauli_lindblad", GateKind::pauli_lindblad},
 };
 
 const Definition& definition(GateKind kind) {
@@ -108,7 +109,7 @@ std::optional<std::vector<QuarterTurns>> as_clifford(const Gate& gate) {
     if (!count || !gate.angle.multiples.empty()) return std::nullopt;
     return std::vector<QuarterTurns>{{gate.generator, *count}};
   }
-  if (gate.kind == GateKind::pauli_error || gate.kind == GateKind::damp_weight) return std::nullopt;
+  if (gate.channel && gate.qubits.empty()) return std::nullopt;
   if (gate.channel) return gate.channel->heisenberg().as_clifford(gate.qubits);
   std::vector<QuarterTurns> turns;
   for (const auto& [letters, count] : definition(gate.kind).turns) {

@@ -98,6 +98,7 @@ Transfer Transfer::of_kraus(std::span<const GateMatrix> matrices, std::size_t ar
     for (const GateMatrix& matrix : matrices) {
       for (unsigned at = 0; at < transfer.size(); ++at) {
         for (unsigned j = 0; j < side; ++j) {
+          if (matrix[j * side + at % side] == 0.0) continue;
           image[at] += std::conj(matrix[(j ^ string.x) * side + at / side]) * string.entry(j) *
                        matrix[j * side + at % side];
         }

@@ -17,7 +17,7 @@ except ImportError as error:
 
 from paulium import chemistry, lattices, models, plots
 from paulium.algebra import anticommutator, commutator, group_commuting, lie_closure, multiply
-from paulium.circuit import Circuit
+from paulium.circuit import Circuit, Gate
 from paulium.echoes import echo, otoc
 from paulium.models import jordan_wigner, trotter
 from paulium.parameters import Parameter
@@ -29,6 +29,7 @@ from paulium.propagation import (
     expectations,
     gradient,
     propagate,
+    time_profile,
     time_series,
 )
 from paulium.ranks import Comm, world
@@ -43,12 +44,13 @@ from paulium.results import (
     Moments,
     Otoc,
     Result,
-    Series,
     Stats,
     Thermal,
 )
+from paulium.series import Profile, Series
+from paulium.signals import save_on_signals
 from paulium.solvers import Translation, evolve, lanczos, moments, thermal, trace_power
-from paulium.states import StabilizerState, StateVector
+from paulium.states import MatrixProductState, StabilizerState, StateVector
 from paulium.surrogates import Surrogate, load, surrogate
 from paulium.tapering import Tapered, taper
 from paulium.variational import Minimum, PoolGradients, minimize, pool_gradients
@@ -63,8 +65,10 @@ __all__ = [
     "Echo",
     "Expectation",
     "Expectations",
+    "Gate",
     "Gradient",
     "Lanczos",
+    "MatrixProductState",
     "Minimum",
     "Moments",
     "Otoc",
@@ -72,6 +76,7 @@ __all__ = [
     "PauliString",
     "PauliSum",
     "PoolGradients",
+    "Profile",
     "Result",
     "Series",
     "StabilizerState",
@@ -104,9 +109,11 @@ __all__ = [
     "plots",
     "pool_gradients",
     "propagate",
+    "save_on_signals",
     "surrogate",
     "taper",
     "thermal",
+    "time_profile",
     "time_series",
     "trace_power",
     "trotter",

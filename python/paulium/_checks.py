@@ -7,7 +7,7 @@ import importlib
 import numbers
 import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -68,6 +68,18 @@ def real(name: str, value: Any) -> float:
     return complex(value).real
 
 
+def reals(name: str, values: Any) -> list[float]:
+    """A number, or a list of them."""
+    return [real(name, value) for value in array(name, np.atleast_1d(values), 1)]
+
+
+def is_iterable(value: object) -> bool:
+    """Not for text, nor for an array without dimensions."""
+    return (
+        isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
+    )
+
+
 def whole(name: str, value: Any, least: int = 0) -> int | None:
     """A count that may be None, or be written as 1e6."""
     if isinstance(value, float):
@@ -98,6 +110,12 @@ def path(name: str, value: Any) -> str:
 def simplest(value: complex) -> complex:
     """A float if there is no imaginary part."""
     return value if value.imag else value.real
+
+
+def simplest_array(values: Sequence[Any]) -> NDArray[Any]:
+    """Real if no entry has an imaginary part."""
+    array = np.array(values, complex)
+    return array if array.imag.any() else array.real.copy()
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

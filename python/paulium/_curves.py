@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,38 +12,71 @@ from numpy.typing import NDArray
 from paulium import _checks
 
 _MOST_MARKERS = 60
+# As many as there are colours in matplotlib's cycle.
+_MOST_IN_LEGEND = 10
 
 
 def draw_series(
     ax: Any,
-    labels: Sequence[str] | None,
+    names: Sequence[str],
     *,
     times: NDArray[Any],
     values: NDArray[Any] | None,
     overlaps: NDArray[Any],
     lost: NDArray[np.float64],
 ) -> Any:
-    curves = {} if values is None else {"value": values}
-    curves |= {f"overlap {k}": column for k, column in enumerate(overlaps.T)}
-    if not curves:
-        raise ValueError("the series has nothing to draw: run it with a state or with overlaps")
-    names = curve_names(labels, len(curves)) or list(curves)
+    """`names` has that of the values, if there are any, and then those of the overlaps."""
     ax = axes(ax)
     order = np.argsort(times)
     times, lost = times[order], lost[order]
-    for name, (kind, curve) in zip(names, curves.items(), strict=True):
-        real = curve[order].real
-        colour = ax.plot(times, real, label=name, **marks(len(times)))[0].get_color()
+    others = names[len(names) - overlaps.shape[1] :]
+    crowded = len(names) > _MOST_IN_LEGEND
+
+    def draw(curve: NDArray[Any], name: str, **style: Any) -> Any:
+        dots = {} if crowded else marks(len(times))
+        colour = ax.plot(times, curve.real, label=name, **dots, **style)[0].get_color()
         if curve.imag.any():
-            ax.plot(times, curve[order].imag, "--", color=colour, label=f"{name}, imaginary part")
-        if kind == "value" and lost.any():
-            style = {"color": colour, "alpha": 0.15, "linewidth": 0}
+            style = style | {"color": colour, "label": f"{name}, imaginary part"}
+            ax.plot(times, curve.imag, "--", **style)
+        return colour
+
+    if values is not None:
+        colour = draw(values[order], names[0], **({"color": "k", "zorder": 3} if crowded else {}))
+        if lost.any():
+            real, style = values[order].real, {"color": colour, "alpha": 0.15, "linewidth": 0}
             ax.fill_between(times, real - lost, real + lost, label="± discarded norm", **style)
-    in_steps = times.dtype.kind == "i"
-    ax.locator_params(axis="x", integer=in_steps)
-    ax.set(xlabel="step" if in_steps else "time", ylabel="value")
-    ax.legend()
+    scale = _colour_key(ax, others) if crowded else None
+    # The key names the many curves, so the legend has only what was drawn before them.
+    entries = ax.get_legend_handles_labels()
+    for k, name in enumerate(others):
+        draw(overlaps[order, k], name, **({"color": scale(k), "linewidth": 1} if scale else {}))
+    label_time_axis(ax.xaxis, times)
+    ax.set_ylabel("value")
+    if not crowded or entries[0]:
+        ax.legend(*(entries if crowded else ()))
     return ax
+
+
+def _colour_key(ax: Any, names: Sequence[str]) -> Any:
+    """Adds a colour bar whose ticks name curves. Returns the colour of each curve's number."""
+    from matplotlib import cm, colors
+
+    key = cm.ScalarMappable(colors.Normalize(-0.5, len(names) - 0.5), "turbo")
+    ticks = spaced(len(names), _MOST_IN_LEGEND)
+    ax.figure.colorbar(key, ax=ax).set_ticks(ticks, labels=[names[k] for k in ticks])
+    return key.to_rgba
+
+
+def spaced(count: int, most: int) -> range:
+    """At most `most` of the numbers under `count`, a round distance apart."""
+    strides = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
+    return range(0, count, next(stride for stride in strides if count <= most * stride))
+
+
+def label_time_axis(axis: Any, times: NDArray[Any]) -> None:
+    in_steps = times.dtype.kind == "i"
+    axis.get_major_locator().set_params(integer=in_steps)
+    axis.set_label_text("step" if in_steps else "time")
 
 
 def draw_convergence(
@@ -84,15 +118,6 @@ def draw_history(ax: Any, values: NDArray[np.float64]) -> Any:
     ax.locator_params(axis="x", integer=True)
     ax.ticklabel_format(axis="y", useOffset=False)
     ax.set(xlabel="move", ylabel="value")
-    return ax
-
-
-def draw_cone(ax: Any, values: NDArray[np.float64], label: str) -> Any:
-    ax = axes(ax)
-    image = ax.imshow(values, origin="lower", aspect="auto", interpolation="nearest", vmin=0)
-    ax.locator_params(integer=True)
-    ax.set(xlabel="qubit", ylabel="step")
-    ax.figure.colorbar(image, ax=ax, label=label)
     return ax
 
 

@@ -10,6 +10,8 @@ from paulium import _checks, _core
 _WIDEST_DENSE = 24
 _ROWS = 12
 _LONGEST_LABEL = 100
+_SHORT_LABEL = 28
+_MOST_LISTED = 200
 
 
 def format_terms(terms: Iterable[tuple[str, complex]]) -> str:
@@ -53,6 +55,20 @@ def largest_terms(op: _core.PauliSum) -> list[tuple[str, complex]]:
     ]
 
 
+def short_label(op: _core.PauliSum) -> str:
+    """For a legend. It sends no message, and does not list a large sum."""
+    if op.comm.size > 1 or op.size > _MOST_LISTED:
+        return f"sum of {_counted(op.size, 'term')}"
+    terms = [(label, complex(_rounded(value, 3))) for label, value in op.labelled(True, op.size)]
+    terms.reverse()
+    text = format_terms(terms)
+    if len(text) <= _SHORT_LABEL:
+        return text
+    first = format_terms(terms[:1])
+    first = first if len(first) <= _SHORT_LABEL else first[:_SHORT_LABEL].rpartition(" ")[0]
+    return f"{first} …" if op.size == 1 else f"{first} + … ({op.size} terms)"
+
+
 def prints_dense(op: _core.PauliSum) -> bool:
     return op.fixed and op.num_qubits <= _WIDEST_DENSE
 
@@ -69,8 +85,8 @@ def _row(left: str, right: str, tag: str = "td") -> str:
     return f"<tr>{''.join(cells)}</tr>"
 
 
-def _rounded(value: complex) -> str:
-    return f"{value:.6g}" if value.real else f"{value.imag:.6g}j"
+def _rounded(value: complex, digits: int = 6) -> str:
+    return f"{value:.{digits}g}" if value.real else f"{value.imag:.{digits}g}j"
 
 
 def _counted(count: int, noun: str) -> str:

@@ -1,20 +1,27 @@
-"""Common models, in Pauli matrices. Their qubits run up to the highest site of an edge."""
+"""Common models, in Pauli matrices. Their qubits run up to the highest site of an edge.
+
+A coupling is one number, or an array with one for each edge or for each site, as its term has it.
+"""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from numpy.typing import ArrayLike
 
 from paulium import _checks, _core
 from paulium.circuit import Circuit
 from paulium.interop.operator_objects import fermion_products
+from paulium.parameters import Angle, AngleLike, Angles, parts
 from paulium.pauli_sum import PauliSum, SumLike, as_sum
 
 __all__ = ["heisenberg", "hubbard", "ising", "kicked_ising"]
 
 Edges = Iterable[Sequence[int]]
+Layers: TypeAlias = "SumLike | Sequence[SumLike]"
 
 
 def _edges(edges: Edges) -> list[tuple[int, int]]:
@@ -24,11 +31,18 @@ def _edges(edges: Edges) -> list[tuple[int, int]]:
     return list(zip(sites[::2], sites[1::2], strict=True))
 
 
-def _reals(**numbers: float) -> list[float]:
-    return [_checks.real(name, value) for name, value in numbers.items()]
+def _reals(**couplings: ArrayLike) -> list[float | list[float]]:
+    return [
+        _checks.reals(name, value) if _checks.is_iterable(value) else _checks.real(name, value)
+        for name, value in couplings.items()
+    ]
 
 
-def ising(edges: Edges, j: float = 1.0, hx: float = 1.0, hz: float = 0.0) -> PauliSum:
+def _angles(angles: Angles) -> Any:
+    return list(map(parts, angles)) if _checks.is_iterable(angles) else parts(angles)  # type: ignore[arg-type]
+
+
+def ising(edges: Edges, j: ArrayLike = 1.0, hx: ArrayLike = 1.0, hz: ArrayLike = 0.0) -> PauliSum:
     """H = j sum_edges Z Z + hx sum_sites X + hz sum_sites Z.
 
     >>> ising([(0, 1)], hx=0.5)
@@ -38,13 +52,13 @@ def ising(edges: Edges, j: float = 1.0, hx: float = 1.0, hz: float = 0.0) -> Pau
 
 
 def heisenberg(
-    edges: Edges, jx: float = 1.0, jy: float = 1.0, jz: float = 1.0, hz: float = 0.0
+    edges: Edges, jx: ArrayLike = 1.0, jy: ArrayLike = 1.0, jz: ArrayLike = 1.0, hz: ArrayLike = 0.0
 ) -> PauliSum:
     """H = sum_edges (jx X X + jy Y Y + jz Z Z) + hz sum_sites Z."""
     return PauliSum._wrap(_core.heisenberg(_edges(edges), *_reals(jx=jx, jy=jy, jz=jz, hz=hz)))
 
 
-def hubbard(edges: Edges, t: float = 1.0, u: float = 1.0, mu: float = 0.0) -> PauliSum:
+def hubbard(edges: Edges, t: ArrayLike = 1.0, u: ArrayLike = 1.0, mu: ArrayLike = 0.0) -> PauliSum:
     """H = -t sum_edges,spins (c† c + h.c.) + u sum_sites n_up n_down - mu sum_sites,spins n.
 
     Site i and spin s are on qubit 2i + s, by `jordan_wigner`.
@@ -53,34 +67,51 @@ def hubbard(edges: Edges, t: float = 1.0, u: float = 1.0, mu: float = 0.0) -> Pa
 
 
 def kicked_ising(
-    edges: Edges, theta: float = math.pi / 4, coupling: float = -math.pi / 2
+    edges: Edges, theta: Angles = math.pi / 4, coupling: Angles = -math.pi / 2
 ) -> Circuit:
     """One step: U = prod_edges exp(-i coupling Z Z / 2) prod_sites exp(-i theta X / 2)."""
-    return Circuit._wrap(_core.kicked_ising(_edges(edges), *_reals(theta=theta, coupling=coupling)))
+    return Circuit._wrap(_core.kicked_ising(_edges(edges), _angles(theta), _angles(coupling)))
 
 
 def trotter(
-    hamiltonian: SumLike | Sequence[SumLike], time: float, steps: int, order: int = 1
+    hamiltonian: Layers | Callable[[float], Layers], time: AngleLike, steps: int, order: int = 1
 ) -> Circuit:
     """A product formula of order 1, 2 or 4 for exp(-i H time), in `steps` steps.
 
-    Terms on the same qubits stay next to each other, so an XXZ chain keeps its total Z. A list of
-    sums sets the layers by hand, the first acting first. The identity term is left out.
+    Terms on the same qubits stay next to each other, so an XXZ chain keeps its total Z. The
+    identity term is left out.
+
+    Args:
+        hamiltonian: A sum, or a list of sums that sets the layers by hand, the first acting first.
+            Or a function that gives either at a time from 0 to `time`. It is called for the middle
+            of each step, or at order 4 of each of its five parts.
+        time: A number, or a `Parameter` if the Hamiltonian is constant.
 
     >>> len(trotter("Z0 Z1 + X0 + X1 + 5", 1.0, 10))
     30
+    >>> trotter(lambda t: t * PauliSum("X0"), 2.0, 1) == Circuit(1).rx(4.0, 0)
+    True
     """
+    if order not in (1, 2, 4):
+        raise ValueError(f"order must be 1, 2 or 4, not {order!r}")
+    count = _checks.count("steps", steps, 1)
+    if not callable(hamiltonian):
+        span = parts(time if isinstance(time, Angle) else _checks.real("time", time))
+        return Circuit._wrap(_core.trotter(_layers(hamiltonian), span, count, int(order)))
+    if isinstance(time, Angle):
+        raise TypeError("time must be a number, not a Parameter, if the Hamiltonian depends on it")
+    raw = _core.driven_trotter(
+        lambda t: _layers(hamiltonian(t)), _checks.real("time", time), count, int(order)
+    )
+    return Circuit._wrap(raw)
+
+
+def _layers(hamiltonian: Any) -> list[_core.PauliSum]:
     listed = isinstance(hamiltonian, list | tuple) and not any(
         isinstance(part, list | tuple) and part and _checks.is_number(part[-1])
         for part in hamiltonian
     )
-    layers = [as_sum(part)._raw for part in (hamiltonian if listed else [hamiltonian])]  # type: ignore[arg-type,union-attr]
-    if order not in (1, 2, 4):
-        raise ValueError(f"order must be 1, 2 or 4, not {order!r}")
-    raw = _core.trotter(
-        layers, _checks.real("time", time), _checks.count("steps", steps, 1), int(order)
-    )
-    return Circuit._wrap(raw)
+    return [as_sum(part)._raw for part in (hamiltonian if listed else [hamiltonian])]
 
 
 def jordan_wigner(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -94,6 +94,7 @@ class Parameter(Angle):
 
 
 AngleLike: TypeAlias = float | Angle
+Angles: TypeAlias = AngleLike | Iterable[AngleLike]
 
 
 def parts(angle: AngleLike) -> tuple[float, dict[str, float]]:

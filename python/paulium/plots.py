@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from paulium import _checks, lattices
-from paulium._curves import axes, curve_names, marks
+from paulium import _checks, _layouts
+from paulium._curves import axes, curve_names, marks, spaced
+from paulium._heat_maps import log_norm
 from paulium.models import Edges, _edges
 from paulium.pauli_sum import PauliSum, SumLike, as_sum
-from paulium.results import Convergence, Series
+from paulium.results import Convergence, Otoc
+from paulium.series import Profile, Series
 
-__all__ = ["TermHistory", "convergence", "series", "spread", "terms", "weights"]
+__all__ = ["TermHistory", "convergence", "heat_map", "series", "spread", "terms", "weights"]
 
 _MOST_NUMBERED_SITES = 200
-_MOST_PLACED_SITES = 1000
-# A logarithmic colour scale goes down to this share of its top.
-_LOG_RANGE = 1e-8
 
 
 class TermHistory:
@@ -47,11 +47,31 @@ def series(result: Series, ax: Any = None, labels: Sequence[str] | None = None) 
     """The values and the overlaps of `time_series` or `evolve` against time.
 
     The band about the values is ± `discarded_norm`: an estimate, and not a bound. `labels` names
-    the curves, the values first.
+    the curves, the values first, in place of the operators' own labels. Past ten curves, a colour
+    bar takes the place of the legend.
     """
     if not isinstance(result, Series):
         raise _checks.wrong_type("result", "what time_series or evolve returns", result)
     return result.plot(ax, labels)
+
+
+def heat_map(
+    result: Profile | Series | Otoc, ax: Any = None, cell: int = 1, log: bool = False
+) -> Any:
+    """The values of `time_profile` or `otoc`, or the overlaps of a series, in space and time.
+
+    If the values start far above all later ones, the colours follow the later ones.
+
+    Args:
+        cell: Columns for each site, such as 2 for the spins of a Hubbard model. The first of every
+            site are drawn together, and then the second.
+        log: Sizes on a logarithmic colour scale, which shows the faint front.
+    """
+    if isinstance(result, Series):
+        return result.heat_map(ax, cell, log)
+    if not isinstance(result, Profile | Otoc):
+        raise _checks.wrong_type("result", "a Profile, a Series or an Otoc", result)
+    return result.plot(ax, cell, log)
 
 
 def terms(
@@ -100,29 +120,40 @@ def spread(
     positions: ArrayLike | Mapping[int, Sequence[float]] | None = None,
     ax: Any = None,
     log: bool = False,
+    cell: int | None = None,
 ) -> Any:
     """Colour each qubit by the share of the squared norm that has X, Y or Z on it.
 
     Qubits that the operator has not reached are white. Collective for a spread sum.
 
     Args:
-        edges: Pairs of qubits. Those of `pm.lattices` are drawn in their usual shape, and others
-            so that distances follow the graph's. Without any, the qubits form a row.
-        positions: (x, y) for each qubit, as an array or a dict, to place them by hand.
+        edges: Pairs of sites. Those of `pm.lattices` are drawn in their usual shape, and others
+            so that distances follow the graph's. Without any, the sites form a chain. A long chain
+            winds to and fro.
+        positions: (x, y) for each site, as an array or a dict, to place them by hand.
         log: A logarithmic colour scale, which shows the faint front.
+        cell: Qubits on each site, which share its disc from left to right. By default it is 2 if
+            the operator has twice as many qubits as the edges have sites, and otherwise 1.
     """
     reached = _nonzero(op).site_weights()[:, 1:].sum(axis=1)
     pairs = _edges(edges)
-    sites = max(len(reached), 1 + max(map(max, pairs), default=0))
-    points, wrapped = _layout(pairs, sites) if positions is None else (_given(positions, sites), [])
-    shares = np.pad(reached, (0, len(points) - len(reached)))
-    gap = _gap(points)
+    joined = 1 + max(map(max, pairs), default=0)
+    if cell is None:
+        cell = 2 if pairs and positions is None and len(reached) == 2 * joined else 1
+    cell = _checks.count("cell", cell, 1)
+    sites = max(-(-len(reached) // cell), joined)
+    if positions is None:
+        points, wrapped = _layouts.layout(pairs, sites)
+    else:
+        points, wrapped = _layouts.given_points(positions, sites), []
+    shares = np.pad(reached, (0, cell * len(points) - len(reached)))
+    gap = _layouts.usual_gap(points)
     low, high = points.min(axis=0) - 0.7 * gap, points.max(axis=0) + 0.7 * gap
     width, height = high - low
     flat = height < 0.4 * width
     size = (7.5, 7.5 * height / width + 1.1) if flat else (min(7.5, 6 * width / height + 1.5), 6)
     ax = axes(ax, figsize=size)
-    from matplotlib import collections, colormaps, colors, patches
+    from matplotlib import collections, colormaps, colors, patches, patheffects
 
     lines = [points[[a, b]] for a, b in set(pairs).difference(wrapped)]
     for a, b in [*wrapped, *(pair[::-1] for pair in wrapped)]:
@@ -130,11 +161,10 @@ def spread(
         lines.append(np.array([points[a], points[a] + 0.65 * away / np.linalg.norm(away)]))
     ax.add_collection(collections.LineCollection(lines, colors="0.7", zorder=1))
 
-    top = shares.max() or 1.0
-    least = np.clip(shares.min(where=shares > 0, initial=top), top * _LOG_RANGE, top / 10)
-    scale: Any = colors.LogNorm(least, top) if log else colors.Normalize(0, top)
+    scale = log_norm(shares) if log else colors.Normalize(0, shares.max() or 1.0)
+    turns = list(itertools.pairwise(np.linspace(90, 450, cell + 1)))
     discs = collections.PatchCollection(
-        [patches.Circle(point, 0.42 * gap) for point in points],
+        [patches.Wedge(point, 0.42 * gap, *turn) for point in points for turn in turns],
         array=np.ma.masked_equal(shares, 0),
         cmap=colormaps["viridis_r"].with_extremes(bad="white"),
         norm=scale,
@@ -150,10 +180,30 @@ def spread(
 
     box = ax.get_window_extent()
     font = min(10, 0.36 * gap * min(box.width / width, box.height / height) * 72 / ax.figure.dpi)
-    if len(points) <= _MOST_NUMBERED_SITES and font >= 4:
-        for qubit, point in enumerate(points):
-            ink = "white" if shares[qubit] and scale(shares[qubit]) > 0.45 else "black"
-            ax.text(*point, str(qubit), color=ink, size=font, ha="center", va="center_baseline")
+    if len(points) > _MOST_NUMBERED_SITES or font < 4:
+        return _number_some(ax, points, gap)
+    for site, point in enumerate(points):
+        share = shares[cell * site]
+        style = {"color": "white" if cell == 1 and share and scale(share) > 0.45 else "black"}
+        halo = [patheffects.withStroke(linewidth=2, foreground="white")] * (cell > 1)
+        ax.text(
+            *point,
+            str(site),
+            size=font,
+            ha="center",
+            va="center_baseline",
+            path_effects=halo,
+            **style,
+        )
+    return ax
+
+
+def _number_some(ax: Any, points: Any, gap: float) -> Any:
+    """Where the discs are too small for numbers, some at the left rim get theirs beside them."""
+    rim = np.flatnonzero(points[:, 0] == points[:, 0].min())
+    for site in rim[spaced(len(rim), 20)]:
+        x, y = points[site]
+        ax.text(x - 0.8 * gap, y, str(site), size=7, ha="right", va="center_baseline")
     return ax
 
 
@@ -169,83 +219,3 @@ def _nonzero(op: SumLike) -> PauliSum:
     if not len(op):
         raise ValueError("op is zero, so there is nothing to draw")
     return op
-
-
-def _given(positions: Any, sites: int) -> NDArray[np.float64]:
-    if isinstance(positions, Mapping):
-        qubits = range(max(sites, len(positions)))
-        missing = next((qubit for qubit in qubits if qubit not in positions), None)
-        if missing is not None:
-            raise ValueError(f"positions has no entry for qubit {missing}")
-        positions = [positions[qubit] for qubit in qubits]
-    points = _checks.array("positions", positions, 2)
-    if len(points) < sites or points.shape[1] != 2:
-        raise ValueError(
-            f"positions must have (x, y) for each of {sites} qubits, not shape {points.shape}"
-        )
-    if np.iscomplexobj(points) or not np.isfinite(points).all():
-        raise ValueError("positions must be real and finite")
-    return points.astype(float)
-
-
-def _gap(points: NDArray[np.float64]) -> float:
-    """The distance to the nearest other point, for all but the most crowded tenth."""
-    plane = points @ [1, 1j]
-    apart = np.abs(plane[:: len(plane) // 100 + 1, None] - plane)
-    gap = np.sort(apart.min(axis=1, where=apart > 0, initial=np.inf))[len(apart) // 10]
-    return float(gap) if np.isfinite(gap) else 1.0
-
-
-def _layout(
-    pairs: list[tuple[int, int]], sites: int
-) -> tuple[NDArray[np.float64], list[tuple[int, int]]]:
-    """A point for each qubit, and the edges that wrap round a periodic grid."""
-    graph = set(map(frozenset, pairs))
-
-    def matches(edges: list[tuple[int, int]]) -> bool:
-        return graph == set(map(frozenset, edges))
-
-    if sites == 127 and matches(lattices.heavy_hex()):
-        return _heavy_hex_points(), []
-    if sites > 2 and matches(lattices.chain(sites, periodic=True)):
-        turns = 2 * np.pi * np.arange(sites) / sites
-        return np.column_stack([np.sin(turns), np.cos(turns)]), []
-    # In a grid of several rows, the qubit under 0 gives the number of columns.
-    for columns in [sites, *(max(pair) for pair in graph if 0 in pair and max(pair) > 1)]:
-        grids = (lattices.square(sites // columns, columns, periodic) for periodic in (False, True))
-        if not graph or (sites % columns == 0 and any(map(matches, grids))):
-            row, column = np.divmod(np.arange(sites), columns)
-            points = np.column_stack([column, -row]).astype(float)
-            return points, [(a, b) for a, b in pairs if np.abs(points[a] - points[b]).max() > 1]
-    if sites > _MOST_PLACED_SITES:
-        raise ValueError(f"give positions: a graph of {sites:,} qubits is too large to lay out")
-    return _graph_points(pairs, sites), []
-
-
-def _heavy_hex_points() -> NDArray[np.float64]:
-    rows = [range(14), *[range(0, 15, 4), range(15), range(2, 15, 4), range(15)] * 3]
-    rows[-1] = range(1, 15)
-    return np.array([(x, -y) for y, row in enumerate(rows) for x in row], float)
-
-
-def _graph_points(pairs: list[tuple[int, int]], sites: int) -> NDArray[np.float64]:
-    """Points whose distances follow those in the graph, by stress majorisation."""
-    hops = np.full((sites, sites), np.inf)
-    first, second = np.transpose(pairs)
-    hops[first, second] = hops[second, first] = 1
-    np.fill_diagonal(hops, 0)
-    for via in range(sites):
-        np.minimum(hops, hops[:, via, None] + hops[via], out=hops)
-    hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
-
-    centre = np.eye(sites) - 1 / sites
-    sizes, directions = np.linalg.eigh(-0.5 * centre @ hops**2 @ centre)
-    plane = (directions[:, -2:] * np.sqrt(np.abs(sizes[-2:]))) @ [1j, 1]
-    # Separates qubits that have the same neighbours.
-    plane += 0.05 * np.exp(1j * np.arange(sites))
-    pull = np.divide(1, hops**2, out=np.zeros_like(hops), where=hops > 0)
-    solve = np.linalg.inv(np.diag(pull.sum(axis=1)) - pull + 1 / sites)
-    for _ in range(50):
-        apart = plane[:, None] - plane
-        plane = solve @ (pull * hops * apart / np.maximum(np.abs(apart), 1e-12)).sum(axis=1)
-    return np.column_stack([plane.real, plane.imag])

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from paulium import _checks, _core
+from paulium._printing import short_label
 from paulium._rules import TermFunction, fixed_limit
 from paulium.circuit import Circuit
 from paulium.options import Options, long_call
@@ -23,10 +24,10 @@ from paulium.results import (
     Expectations,
     Gradient,
     Result,
-    Series,
     simplest_array,
 )
-from paulium.states import StabilizerState, StateLike, StateVector, as_state
+from paulium.series import Profile, Series
+from paulium.states import StateLike, StateObject, as_state
 from paulium.stats import figures
 
 if TYPE_CHECKING:
@@ -116,7 +117,7 @@ def expectation(
     Args:
         state: A string over `01+-rl`, where r is +Y. It has one character for all qubits, or one
             for each, qubit 0 first. Or Bloch vectors, as an array of shape (n, 3) or (3,); or a
-            `StabilizerState`; or a `StateVector`.
+            `StabilizerState`, a `StateVector` or a `MatrixProductState`.
         parameters: A number for each `Parameter`: a dict, or an array in the circuit's order.
         options: Those of `propagate`.
 
@@ -144,7 +145,7 @@ def expectations(
     """
     sums = listed_sums("ops", ops)
     with long_call(options, *sums) as raw:
-        listed = _listed("states", states, str | StabilizerState | StateVector)
+        listed = _listed("states", states, str | StateObject)
         outcome, values = _core.expectations(
             [as_sum(op)._raw for op in sums],
             raw_circuit(circuit, parameters),
@@ -168,7 +169,7 @@ def time_series(
 
     Args:
         state: As for `expectation`, or None if only the overlaps matter.
-        overlaps: Operators A, for the correlators Tr(A† O(t)) / 2**n.
+        overlaps: Operators A, for the correlators Tr(A† O(t)) / 2**n. Small ones cost a lookup.
         callback: Gets t and the operator O(t), on every rank. It cannot change the run. Keeping
             the operator costs a copy of it. After a resume it is not called again for the steps
             already recorded.
@@ -182,19 +183,47 @@ def time_series(
         if callback is not None and not callable(callback):
             raise _checks.wrong_type("callback", "a function of t and the operator", callback)
         count = _checks.count("steps", steps)
+        first, fixed = as_sum(op)._raw, [as_sum(other)._raw for other in others]
         found = _core.time_series(
-            as_sum(op)._raw,
+            first,
             raw_circuit(step),
             count,
             None if state is None else as_state(state),
-            [as_sum(other)._raw for other in others],
+            fixed,
             None if callback is None else functools.partial(_watch, callback),
             raw,
         )
     biased = raw.sample and others and found.error_bound[-1] > 0
     doubt = "overlaps are linear in the coefficients, so sampling biases them" if biased else ""
     fields = figures(found, doubt=doubt)
-    return Series._of(found, range(count + 1), len(others), state is not None, fields)
+    return Series._of(found, range(count + 1), first, fixed, state is not None, fields)
+
+
+def time_profile(
+    ops: Iterable[SumLike],
+    step: Circuit,
+    steps: int,
+    state: StateLike = "0",
+    **options: Unpack[Options],
+) -> Profile:
+    """`values[t, op]` after t = 0, 1, ..., `steps` repeats of `step`. Each operator takes one run.
+
+    >>> time_profile(["Z0", "Z1"], Circuit(2).x(0), 2).values.tolist()
+    [[1.0, 1.0], [-1.0, 1.0], [1.0, 1.0]]
+    """
+    listed = listed_sums("ops", ops)
+    with long_call(options, *listed) as raw:
+        count, sums = _checks.count("steps", steps), [as_sum(op)._raw for op in listed]
+        found = _core.time_profile(sums, raw_circuit(step), count, as_state(state), raw)
+    shape, fields = (count + 1, len(sums)), figures(found)
+    return Profile(
+        np.arange(count + 1),
+        simplest_array(found.values).reshape(shape),
+        tuple(map(short_label, sums)),
+        fields["error_bound"].reshape(shape),
+        fields["discarded_norm"].reshape(shape),
+        fields["stats"],
+    )
 
 
 def _watch(callback: Callable[[int, PauliSum], object], t: int, raw: _core.PauliSum) -> None:

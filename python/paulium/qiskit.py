@@ -27,6 +27,8 @@ try:
     from qiskit.primitives.containers.observables_array import ObservablesArray
     from qiskit.providers import JobStatus
     from qiskit.quantum_info import Pauli, PauliList, SparseObservable, SparsePauliOp
+
+    from paulium.interop.aer_models import DeviceNoise
 except ImportError as error:
     raise ImportError("this needs qiskit: run `pip install 'paulium[qiskit]'`") from error
 
@@ -45,6 +47,7 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
         default_precision: As in `StatevectorEstimator`, the standard deviation of Gaussian noise
             that is added to each value. It has no effect on truncation, and `stds` is always 0.
         seed: For that noise.
+        noise_model: Aer's `NoiseModel`, as for `Circuit.from_qiskit`.
         options: Those of `pm.propagate`, such as `threshold`.
 
     >>> from qiskit import QuantumCircuit
@@ -60,6 +63,7 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
         *,
         default_precision: float = 0.0,
         seed: np.random.Generator | int | None = None,
+        noise_model: Any = None,
         **options: Unpack[UnsampledOptions],
     ) -> None:
         allowed = Options.__annotations__.keys() - {"picture"}
@@ -68,6 +72,7 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
         self.default_precision = default_precision
         self.seed = seed
         self._options = options
+        self._noise = None if noise_model is None else DeviceNoise(noise_model)
 
     def run(self, pubs: Iterable[Any], *, precision: float | None = None) -> Any:
         """Estimate each pub. The job that comes back is done.
@@ -92,7 +97,8 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
         for entry, point in enumerate(point_at):
             groups.setdefault(keys[point], []).append(entry)
         figures = np.zeros((3, pub.size))
-        for at, circuit in zip(groups.values(), _bound_circuits(pub.circuit, groups), strict=True):
+        circuits = _bound_circuits(pub.circuit, self._noise, groups)
+        for at, circuit in zip(groups.values(), circuits, strict=True):
             found = expectations([sums[k] for k in sum_at[at]], circuit, **self._options)
             table = np.hstack([found.values.real, found.error_bound, found.discarded_norm])
             figures[:, at] = table.T
@@ -158,14 +164,16 @@ def _as_sum(observable: Any, width: int) -> PauliSum:
     return PauliSum.from_arrays(x, z, values.real, width)
 
 
-def _bound_circuits(source: Any, rows: Iterable[tuple[float, ...]]) -> Iterator[Circuit]:
+def _bound_circuits(
+    source: Any, noise: Any, rows: Iterable[tuple[float, ...]]
+) -> Iterator[Circuit]:
     try:
-        template = Circuit.from_qiskit(source)
+        template = Circuit.from_qiskit(source, noise)
     except ValueError:
         # Qiskit can bind angles that are not linear. Any other refusal will come again.
         template = None
     if template is None:
-        yield from (Circuit.from_qiskit(source.assign_parameters(row)) for row in rows)
+        yield from (Circuit.from_qiskit(source.assign_parameters(row), noise) for row in rows)
         return
     names, used = [parameter.name for parameter in source.parameters], set(template.parameters)
     for row in rows:

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from paulium import _checks, _core, _curves
-from paulium.pauli_sum import PauliSum
+from paulium import _checks, _core, _curves, _heat_maps
+from paulium._checks import simplest_array as simplest_array
 from paulium.pauli_sum import Result as Result  # Pickles look for it here.
+from paulium.series import Series as Series  # And for this.
 from paulium.stats import Stats as Stats
+
+# The last Lanczos coefficient may move an autocorrelation by this much, and a spectral function by
+# this share of its peak, without a warning.
+_AUTOCORRELATION_DRIFT = 1e-3
+_SPECTRAL_DRIFT = 0.02
 
 
 class Checkpointed(Exception):  # noqa: N818
@@ -152,56 +158,10 @@ class Otoc:
     discarded_norm: NDArray[np.float64]
     stats: Stats
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the light cone: the values by qubit and step. Returns the axes."""
-        return _curves.draw_cone(ax, self.values, f"‖[{self.letter}, O(t)]‖² / ‖O‖²")
-
-
-@dataclass(frozen=True)
-class Series:
-    """An operator at several times. The error figures have one entry for each.
-
-    Attributes:
-        values: The expectation value at each time, or None if there is no state.
-        overlaps: `overlaps[t, k]` is the k-th given operator's overlap with this one.
-        operator: At the last time.
-    """
-
-    times: NDArray[Any]
-    values: Any
-    overlaps: NDArray[Any]
-    operator: PauliSum
-    error_bound: NDArray[np.float64]
-    discarded_norm: NDArray[np.float64]
-    stats: Stats
-
-    @classmethod
-    def _of(
-        cls,
-        raw: _core.Series,
-        times: Sequence[float],
-        overlaps: int,
-        has_state: bool,
-        rest: dict[str, Any],
-    ) -> Series:
-        return cls(
-            np.array(times),
-            simplest_array(raw.values) if has_state else None,
-            simplest_array(raw.overlaps).reshape(len(times), overlaps),
-            PauliSum._wrap(raw.op),
-            **rest,
-        )
-
-    def plot(self, ax: Any = None, labels: Sequence[str] | None = None) -> Any:
-        """Draw the values and overlaps against time. `labels` names them. Returns the axes."""
-        return _curves.draw_series(
-            ax,
-            labels,
-            times=self.times,
-            values=self.values,
-            overlaps=self.overlaps,
-            lost=self.discarded_norm,
-        )
+    def plot(self, ax: Any = None, cell: int = 1, log: bool = False) -> Any:
+        """Draw the light cone, as `pm.plots.heat_map` does. Returns the axes."""
+        steps, title = np.arange(len(self.values)), f"‖[{self.letter}, O(t)]‖² / ‖O‖²"
+        return _heat_maps.draw(ax, steps, self.values, None, title, cell, log)
 
 
 @dataclass(frozen=True)
@@ -222,6 +182,43 @@ class Lanczos:
     error_bound: NDArray[np.float64]
     discarded_norm: NDArray[np.float64]
     stats: Stats
+
+    def autocorrelation(self, times: ArrayLike) -> NDArray[Any]:
+        """Tr(O† O(t)) / Tr(O†O) at each time, for O(t) = exp(iht) O exp(-iht).
+
+        Unless the space closed, the coefficients serve only up to some time. Past it, this warns.
+
+        >>> lanczos("Z0", "X0", 5).autocorrelation([0, 1]).round(6)
+        array([ 1.      , -0.416147])
+        """
+        points = _checks.reals("times", times)
+        values, drift = _core.autocorrelation(list(self.b), list(self.a), self.closed, points)
+        if late := np.abs(points)[np.array(drift) > _AUTOCORRELATION_DRIFT].tolist():
+            warnings.warn(
+                f"{len(self.b)} coefficients are too few for times of {min(late):.3g} or more, "
+                "where the last of them still moves the value: run lanczos with more steps",
+                stacklevel=2,
+            )
+        return simplest_array(values).reshape(np.shape(times))
+
+    def spectral_function(self, omegas: ArrayLike, broadening: float) -> NDArray[np.float64]:
+        """The density of the frequencies in `autocorrelation`. Its integral is 1.
+
+        Args:
+            broadening: The half width of the Lorentzian to which each frequency is spread. If it is
+                so small that the peaks are those of the few coefficients, this warns.
+        """
+        points, width = _checks.reals("omegas", omegas), _checks.real("broadening", broadening)
+        values, drift = _core.spectral_function(
+            list(self.b), list(self.a), self.closed, points, width
+        )
+        if max(drift, default=0) > _SPECTRAL_DRIFT * max(values, default=0):
+            warnings.warn(
+                f"{len(self.b)} coefficients are too few for a broadening of {width:.3g}: the last "
+                f"of them still moves the curve by {max(drift) / max(values):.0%} of its peak",
+                stacklevel=2,
+            )
+        return np.reshape(values, np.shape(omegas))
 
 
 @dataclass(frozen=True)
@@ -282,9 +279,3 @@ def _with_uncertainty(value: complex, uncertainty: float, settled: bool) -> str:
         places = 1 - math.floor(math.log10(uncertainty))
         value = _checks.simplest(complex(round(value.real, places), round(value.imag, places)))
     return f"{value:.8g} ± {uncertainty:.2g}{'' if settled else ' (not settled)'}"
-
-
-def simplest_array(values: Sequence[Any]) -> NDArray[Any]:
-    """Real if no entry has an imaginary part."""
-    array = np.array(values, complex)
-    return array if array.imag.any() else array.real.copy()

@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 from paulium import _checks, _core
 from paulium.options import Options, long_call
 from paulium.pauli_sum import SumLike, as_sum, raw_sums
-from paulium.results import Lanczos, Moments, Series, Thermal, simplest_array, with_figures
+from paulium.results import Lanczos, Moments, Thermal, simplest_array, with_figures
+from paulium.series import Series, SymmetricSeries
 from paulium.states import StateLike, as_state
 from paulium.stats import figures
 
@@ -51,10 +52,6 @@ def _symmetry(symmetry: Translation | None) -> _core.Translation | None:
     if not isinstance(symmetry, Translation):
         raise _checks.wrong_type("symmetry", "a Translation", symmetry)
     return _core.Translation(symmetry.shape, symmetry.cell)
-
-
-def _reals(name: str, values: ArrayLike) -> list[float]:
-    return [_checks.real(name, value) for value in _checks.array(name, np.atleast_1d(values), 1)]
 
 
 def lanczos(
@@ -124,6 +121,7 @@ def evolve(
     state: StateLike | None = None,
     overlaps: Iterable[SumLike] = (),
     tolerance: float = 1e-8,
+    symmetry: Translation | None = None,
     **options: Unpack[Options],
 ) -> Series:
     """Solve dO/dt = i[h, O] + sum(L† O L - {L† L, O} / 2) from `op` at t = 0.
@@ -138,23 +136,32 @@ def evolve(
         overlaps: Give `overlaps[t, k]`, which is `overlaps[k].overlap(O(t))`.
         tolerance: Bounds each step's integration error, as a share of the 2-norm of `op` without
             its identity term. The error figures leave that out.
+        symmetry: `op`, `h` and the list of jumps must be invariant. The state and the overlaps need
+            not be. The result's `operator` is expanded to all its strings when it is first read.
 
     >>> evolve("Z0", "0.5 X0", [0, 1], state="0").values.round(6)
     array([1.      , 0.540302])
     """
     with long_call(options, op, h) as raw:
         others = raw_sums("overlaps", overlaps)
+        first, stops = as_sum(op)._raw, _checks.reals("times", times)
         found = _core.evolve(
-            as_sum(op)._raw,
+            first,
             as_sum(h)._raw,
-            _reals("times", times),
+            stops,
             raw_sums("jumps", jumps),
             None if state is None else as_state(state),
             others,
             _checks.real("tolerance", tolerance),
+            _symmetry(symmetry),
             raw,
         )
-    return Series._of(found, _reals("times", times), len(others), state is not None, figures(found))
+    series = Series._of(found, stops, first, others, state is not None, figures(found))
+    return (
+        series
+        if symmetry is None
+        else SymmetricSeries._around(series, symmetry.shape, symmetry.cell)
+    )
 
 
 def thermal(
@@ -180,7 +187,7 @@ def thermal(
     with long_call(options, h) as raw:
         ops = raw_sums("observables", observables)
         found = _core.thermal(
-            as_sum(h)._raw, _reals("betas", betas), ops, _checks.real("step", step), raw
+            as_sum(h)._raw, _checks.reals("betas", betas), ops, _checks.real("step", step), raw
         )
     values = simplest_array(found.values).reshape(len(found.log_z), len(ops))
     return Thermal(values, np.array(found.log_z), **figures(found, columns=len(ops)))

@@ -57,7 +57,37 @@ class StateVector:
         return f"<StateVector on {self._raw.num_qubits} qubits>"
 
 
-StateLike: TypeAlias = str | StabilizerState | StateVector | ArrayLike
+class MatrixProductState:
+    """A matrix product state, such as a ground state from DMRG. It is normalised here.
+
+    Args:
+        tensors: One array of shape (left, 2, right) for each qubit, qubit 0 first, in any gauge.
+            The bonds at both ends are 1. They are copied.
+
+    >>> bell = MatrixProductState([np.eye(2).reshape(1, 2, 2), np.eye(2).reshape(2, 2, 1)])
+    >>> round(PauliSum("XX + ZI").expectation(bell), 12)
+    1.0
+    """
+
+    def __init__(self, tensors: Iterable[ArrayLike]) -> None:
+        if isinstance(tensors, str) or not isinstance(tensors, Iterable):
+            raise _checks.wrong_type("tensors", "a list of arrays", tensors)
+        arrays = [np.asarray(tensor) for tensor in tensors]
+        for qubit, array in enumerate(arrays):
+            if array.dtype.kind not in "iufc" or array.ndim != 3 or array.shape[1] != 2:
+                raise ValueError(
+                    f"tensors: that of qubit {qubit} must be numbers of shape (left, 2, right), "
+                    f"not {array.dtype} of shape {array.shape}"
+                )
+        self._raw = _core.State.matrix_product(arrays)
+        self._bond = max(len(array) for array in arrays)
+
+    def __repr__(self) -> str:
+        return f"<MatrixProductState on {self._raw.num_qubits} qubits, bonds up to {self._bond}>"
+
+
+StateObject: TypeAlias = StabilizerState | StateVector | MatrixProductState
+StateLike: TypeAlias = str | StateObject | ArrayLike
 
 
 def is_big(bit_order: str) -> bool:
@@ -69,10 +99,13 @@ def is_big(bit_order: str) -> bool:
 def as_state(state: StateLike) -> _core.State:
     if isinstance(state, str):
         return _core.State(state)
-    if isinstance(state, StabilizerState | StateVector):
+    if isinstance(state, StateObject):
         return state._raw
     vectors = np.asarray(state)
-    kinds = "a string over 01+-rl, Bloch vectors, a StabilizerState or a StateVector"
+    kinds = (
+        "a string over 01+-rl, Bloch vectors, a StabilizerState, a StateVector or a "
+        "MatrixProductState"
+    )
     if vectors.dtype.kind not in "iufc" or vectors.ndim == 0:
         raise _checks.wrong_type("state", kinds, state)
     if vectors.dtype.kind == "c" or vectors.ndim > 2 or vectors.shape[-1] != 3:

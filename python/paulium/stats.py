@@ -52,7 +52,7 @@ class Stats:
 
 
 def figures(
-    outcome: _core.Outcome | _core.Outcomes,
+    outcome: _core.Outcome | _core.Outcomes | _core.Profile,
     columns: int | None = None,
     doubt: str = "",
     stacklevel: int = 3,
@@ -79,7 +79,7 @@ def figures(
             stacklevel=stacklevel,
         )
 
-    def shaped(figure: float | list[float]) -> Any:
+    def shaped(figure: float | list[Any]) -> Any:
         if isinstance(figure, float):
             return figure
         return np.array(figure) if columns is None else np.outer(figure, np.ones(columns))

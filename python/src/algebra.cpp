@@ -60,27 +60,6 @@ void bind_algebra(py::module_& module) {
         return lie_closure(generators, most);
       },
       Long());
-
-  using Edges = const std::vector<Edge>&;
-  module.def(
-      "trotter",
-      [](Sums layers, double time, std::size_t steps, int order) {
-        return trotter(layers, time, steps, order);
-      },
-      Long());
-  module.def("jordan_wigner", jordan_wigner, Long());
-  module.def("ising", [](Edges edges, double j, double hx, double hz) {
-    return models::ising(edges, j, hx, hz);
-  });
-  module.def("heisenberg", [](Edges edges, double jx, double jy, double jz, double hz) {
-    return models::heisenberg(edges, jx, jy, jz, hz);
-  });
-  module.def("hubbard", [](Edges edges, double t, double u, double mu) {
-    return models::hubbard(edges, t, u, mu);
-  });
-  module.def("kicked_ising", [](Edges edges, double theta, double coupling) {
-    return models::kicked_ising(edges, theta, coupling);
-  });
 }
 
 }  // namespace paulium::python

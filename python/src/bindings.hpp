@@ -54,6 +54,14 @@ py::array_t<T> to_numpy(std::vector<T>&& values, const std::vector<std::size_t>&
 /// Calls `function(x, z, c)`, which returns the new c. It holds no reference to the function.
 TermFunction term_function(py::handle function);
 
+/// A constant, and the multiple of each parameter.
+using AngleParts = std::pair<double, Values>;
+inline Angle angle_of(double constant, const Values& multiples) {
+  Angle angle(constant);
+  angle.multiples.assign(multiples.begin(), multiples.end());
+  return angle;
+}
+
 inline BitOrder bit_order(bool big) { return big ? BitOrder::big : BitOrder::little; }
 
 void bind_errors(py::module_& module);
@@ -61,6 +69,7 @@ void bind_ranks(py::module_& module);
 void bind_operators(py::module_& module);
 void bind_states(py::module_& module);
 void bind_algebra(py::module_& module);
+void bind_models(py::module_& module);
 void bind_solvers(py::module_& module);
 void bind_circuits(py::module_& module);
 void bind_options(py::module_& module);

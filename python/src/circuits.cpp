@@ -5,12 +5,6 @@ namespace {
 
 using Indices = const std::vector<std::int64_t>&;
 
-Angle angle_of(double constant, const Values& multiples) {
-  Angle angle(constant);
-  angle.multiples.assign(multiples.begin(), multiples.end());
-  return angle;
-}
-
 /// In pieces, between which Ctrl-C is heard.
 Circuit joined(const Circuit& first, const Circuit& second) {
   constexpr std::size_t kPiece = 1 << 16;
@@ -73,6 +67,12 @@ void bind_circuits(py::module_& module) {
               Indices on) { circuit.noise(gate_kind(name), std::move(probabilities), on); })
       .def("pauli_error", [](Circuit& circuit, double p,
                              const PauliString& error) { circuit.pauli_error(p, error); })
+      .def("pauli_lindblad",
+           [](Circuit& circuit, const std::vector<PauliString>& generators,
+              const std::vector<double>& rates) { circuit.pauli_lindblad(generators, rates); })
+      .def_property_readonly("hidden_qubits", &Circuit::hidden_qubits)
+      .def("hide", [](Circuit& circuit, std::size_t count) { circuit.hide(count); })
+      .def("with_width", &Circuit::with_width)
       .def("parameters", &Circuit::ordered_parameters)
       .def("bind", &Circuit::bind)
       .def("extend", [](Circuit& circuit, const Circuit& more) { circuit += more; })

@@ -4,7 +4,7 @@ namespace paulium::python {
 namespace {
 
 /// For signal handlers: makes every run of this process save and stop.
-std::stop_source wrap_up;
+auto wrap_up = std::make_unique<std::stop_source>();
 
 void set_progress(Options& options, const py::function& callback) {
   // Options are copied without the GIL, so they hold no reference: keep_alive does.
@@ -27,8 +27,8 @@ py::dict stats_of(const Figures& outcome) {
 }
 
 template <class Figures>
-void bind_figures(py::module_& module, const char* name) {
-  py::class_<Figures>(module, name)
+py::class_<Figures> bind_figures(py::module_& module, const char* name) {
+  return py::class_<Figures>(module, name)
       .def_readonly("error_bound", &Figures::error_bound)
       .def_readonly("discarded_norm", &Figures::discarded_norm)
       .def("stats", stats_of<Figures>);
@@ -56,7 +56,7 @@ void bind_options(py::module_& module) {
       .value("xy", Weight::xy)
       .value("majorana", Weight::majorana);
   py::class_<Options>(module, "Options")
-      .def(py::init([] { return Options{.checkpoint_token = wrap_up.get_token()}; }))
+      .def(py::init([] { return Options{.checkpoint_token = wrap_up->get_token()}; }))
       .def_readwrite("threshold", &Options::threshold)
       .def_readwrite("max_weight", &Options::max_weight)
       .def_readwrite("max_terms", &Options::max_terms)
@@ -84,11 +84,14 @@ void bind_options(py::module_& module) {
           [](Options& options, const py::function& rule) { options.rule = term_function(rule); },
           py::keep_alive<1, 2>())
       .def("set_progress", set_progress, py::keep_alive<1, 2>());
-  module.def("request_checkpoint", [] { wrap_up.request_stop(); });
+  module.def("request_checkpoint", [] { wrap_up->request_stop(); });
+  module.def("checkpoint_requested", [] { return wrap_up->stop_requested(); });
+  module.def("forget_checkpoint_request", [] { wrap_up = std::make_unique<std::stop_source>(); });
   module.def("thread_count", thread_count);
 
   bind_figures<Outcome>(module, "Outcome");
   bind_figures<Outcomes>(module, "Outcomes");
+  bind_figures<Profile>(module, "Profile").def_readonly("values", &Profile::values);
 }
 
 }  // namespace paulium::python

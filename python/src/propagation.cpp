@@ -36,6 +36,11 @@ void bind_propagation(py::module_& module) {
     return long_call([&] { return time_series(op, step, steps, recording, options); });
   });
 
+  module.def("time_profile", [](Sums ops, Circuit step, std::size_t steps, const State& state,
+                                const Options& options) {
+    return long_call([&] { return time_profile(ops, step, steps, state, options); });
+  });
+
   py::class_<Gradient, Outcome>(module, "Gradient")
       .def_readonly("value", &Gradient::value)
       .def_readonly("gradient", &Gradient::gradient)

@@ -13,6 +13,12 @@ void fail(const Comm& comm, const std::string& kind, const std::string& message,
   comm.fail(std::make_exception_ptr(std::runtime_error(message)));
 }
 
+/// The texts of all ranks, one after another.
+std::string joined_text(const Comm& comm, const std::string& mine) {
+  const std::vector<char> all = transport::gathered(comm, mine);
+  return {all.begin(), all.end()};
+}
+
 Comm from_fortran([[maybe_unused]] int handle) {
 #ifdef PAULIUM_HAS_MPI
   return Comm::from_mpi(MPI_Comm_f2c(handle));
@@ -30,6 +36,7 @@ void bind_ranks(py::module_& module) {
       .def_property_readonly("size", &Comm::size, "The number of ranks.")
       .def("barrier", &Comm::check_others, Long(), "Wait for all ranks.")
       .def("_fail", fail, Long())
+      .def("_joined", joined_text, Long())
       .def("__repr__", [](const Comm& comm) {
         return py::str("<Comm: rank {} of {}>").format(comm.rank(), comm.size());
       });

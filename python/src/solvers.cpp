@@ -25,6 +25,24 @@ void bind_solvers(py::module_& module) {
       .def_readonly("log_z", &Thermal::log_z);
 
   module.def("lanczos", lanczos, Long());
+  const auto chain = [](Numbers b, Numbers a, bool closed) {
+    return Lanczos{{}, b, a, {}, closed};
+  };
+  module.def(
+      "autocorrelation",
+      [=](Numbers b, Numbers a, bool closed, Numbers times) {
+        const auto curve = chain(b, a, closed).autocorrelation(times);
+        return std::pair(curve.values, curve.drift);
+      },
+      Long());
+  module.def(
+      "spectral_function",
+      [=](Numbers b, Numbers a, bool closed, Numbers omegas, double broadening) {
+        const auto curve = chain(b, a, closed).spectral_function(omegas, broadening);
+        return std::pair(curve.values, curve.drift);
+      },
+      Long());
+  module.def("expand_orbits", expand_orbits, Long());
   module.def("moments", moments, Long());
   module.def(
       "trace_power",
@@ -37,8 +55,8 @@ void bind_solvers(py::module_& module) {
       "evolve",
       [](const PauliSum& op, const PauliSum& h, Numbers times, Sums jumps,
          const std::optional<State>& state, Sums overlaps, double tolerance,
-         const Options& options) {
-        return evolve(op, h, times, {jumps, state, overlaps, tolerance}, options);
+         const Symmetry& symmetry, const Options& options) {
+        return evolve(op, h, times, {jumps, state, overlaps, tolerance, symmetry, false}, options);
       },
       Long());
   module.def(

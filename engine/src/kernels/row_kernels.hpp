@@ -85,9 +85,9 @@ std::size_t apply_noise(const NoiseRun& run, std::size_t count, Sink& sink) {
     double* const value = storage;
     read_numbers<N>(row + strings.words(), value);
     for_each_factor([&](double factor) { Term::apply_noise(value, factor); });
-    // No factor is above 1 in size, so what is above the threshold now has been all along.
+    // If no factor is above 1 in size, what is above the threshold now has been all along.
     const double least = cut.least_for(row, strings.words());
-    bool lives = N == Numbers::real && __builtin_fabs(value[0]) >= least;
+    bool lives = N == Numbers::real && !run.enlarges && __builtin_fabs(value[0]) >= least;
     if (!lives) {
       read_numbers<N>(row + strings.words(), value);
       lives = true;

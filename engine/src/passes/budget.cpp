@@ -88,7 +88,7 @@ void check_budget(Run& run, double error_bound) {
 }
 
 double error_allowance(Run& run, const Truncation& truncation) {
-  const double budget = run.options().max_error.value_or(0);
+  const double budget = run.options().max_error.value_or(0) / truncation.gain_to_come;
   const double sum = dropped_on_all_ranks(run, truncation).sum();
   check_budget(run, sum);
   if (budget == 0) return 0;

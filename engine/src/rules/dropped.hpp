@@ -13,6 +13,8 @@ class Dropped {
 
   void add(double size, double copies = 1);
   void add(const Dropped& other);
+  /// For what later gates can make of the dropped terms. The norm stays as it is.
+  void magnify_sum(double gain) { parts_[0] = parts_[0] > 0 ? gain * parts_[0] : 0; }
   /// Those of several counts add up, one by one.
   std::array<double, 4>& parts() { return parts_; }
 

@@ -61,6 +61,8 @@ class Truncation {
   Dropped dropped;
   /// How much of the call's work is done, and so how much of `max_error` may be spent by now.
   double share_done = 1;
+  /// The most that the gates to come can multiply the error bound by.
+  double gain_to_come = 1;
 
  private:
   std::vector<StringRule> judged_rules_;

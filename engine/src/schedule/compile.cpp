@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "paulium/algebra/interrupt.hpp"
+#include "schedule/lindblad.hpp"
 #include "storage/size_switches.hpp"
 
 namespace paulium::engine {
@@ -75,6 +76,8 @@ class Compiler {
         if (size_switches.frame_words.reached_by(frame_.inverse().size()) ||
             is_seen(sight_, *turns))
           apply_frame();
+      } else if (gate(k).kind == GateKind::pauli_lindblad) {
+        k = add_lindblad(k);
       } else if (gate(k).channel) {
         add_channel(gate(k));
       } else if (!gate(k).generator.is_identity()) {
@@ -143,6 +146,20 @@ class Compiler {
          .local = std::make_shared<LocalMap>(gate.qubits,
                                              std::shared_ptr<const Transfer>(gate.channel, &matrix),
                                              gate.channel->matrices().size() == 1)});
+  }
+
+  /// Takes all such gates that follow each other from `first` on, and returns the last.
+  std::size_t add_lindblad(std::size_t first) {
+    std::size_t end = first + 1;
+    while (end < gates_.size() && gate(end).kind == GateKind::pauli_lindblad) ++end;
+    const std::vector<Noise> channels =
+        merge_lindblad(gates_.subspan(heisenberg_ ? gates_.size() - end : first, end - first));
+    for (const Noise& channel : channels) {
+      if (&channel != channels.data()) ++unreported_;
+      add_noise(channel);
+    }
+    unreported_ += end - first - std::max<std::size_t>(channels.size(), 1);
+    return end - 1;
   }
 
   void add_noise(const Noise& noise) {
@@ -228,6 +245,7 @@ void require_bound(const Circuit& circuit) {
 
 Operations compile(const Circuit& circuit, const CompileSettings& settings) {
   if (!settings.for_surrogate) require_bound(circuit);
+  circuit.check_hidden();
   Operations operations = Compiler(circuit, settings).compile();
   if (settings.reorder) reorder(operations);
   return operations;

@@ -68,6 +68,7 @@ NoiseMap::NoiseMap(const Noise& noise, const Layout& layout)
   // No term has a letter on a qubit without a slot, so a probe's letter there does not matter.
   for (std::size_t j = 0; j < count; ++j) layout.pack(noise.probes[j], &probes[j * layout.words()]);
   for (Word& word : probes) word = swap_halves(word);
+  for (const double factor : noise.factors) gain = std::max(gain, factor);
 }
 
 NoiseRun::NoiseRun(std::vector<NoiseMap> maps, std::size_t words)
@@ -78,6 +79,7 @@ NoiseRun::NoiseRun(std::vector<NoiseMap> maps, std::size_t words)
     const std::vector<Word>& probes = channels[k].probes;
     for (std::size_t at = 0; at < probes.size(); ++at) mine[at % words] |= probes[at];
     if (!affected.empty() && !add_uniform(*this, channels[k], mine)) affected.clear();
+    enlarges |= channels[k].gain > 1;
   }
   readers = incidence_table(reads, words);
 }

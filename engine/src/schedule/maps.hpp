@@ -28,6 +28,8 @@ struct NoiseMap {
   std::vector<Word> probes;
   std::size_t count;
   const double* factors;
+  /// The largest factor, which is 1 unless the noise is inverse.
+  double gain = 1;
 };
 
 /// Noise channels that follow each other.
@@ -41,6 +43,8 @@ struct NoiseRun {
   /// the rest. Then these are, for each word, the qubits where X, Z and Y have it.
   std::vector<std::array<Word, 3>> affected;
   double factor = 1;
+  /// Whether a factor is above 1.
+  bool enlarges = false;
 };
 
 struct DampingMap {

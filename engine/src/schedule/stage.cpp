@@ -39,7 +39,7 @@ Step& add_step(Stage& stage, const Operation& operation, Sight sight, EchelonBas
                                              .y_count = count_ys(flips)});
   if (operation.noise) {
     step.map = static_cast<std::uint32_t>(stage.noises.size());
-    stage.noises.emplace_back(*operation.noise, stage.layout);
+    step.gain = stage.noises.emplace_back(*operation.noise, stage.layout).gain;
   } else if (operation.damping) {
     step.map = static_cast<std::uint32_t>(stage.dampings.size());
     stage.dampings.emplace_back(*operation.damping, stage.words);

@@ -132,6 +132,15 @@ std::size_t Orbits::stabilizer(const Word* string) const {
   return search(copy.data());
 }
 
+void Orbits::translate(const Word* string, std::size_t site, Word* image) const {
+  const Point& origin = points_[site * (qubits_ / sites_)];
+  std::fill_n(image, words_, 0);
+  layout_.for_each_letter(string, [&](Qubit qubit, Letter letter) {
+    const Qubit to = moved(qubit, origin);
+    image[to / kQubitsPerWord] |= letter_bits(letter, to);
+  });
+}
+
 std::vector<PauliString> Orbits::neighbours(const PauliString& string) const {
   std::vector<PauliString> all(axes_.size());
   for (std::size_t d = 0; d < axes_.size(); ++d) {

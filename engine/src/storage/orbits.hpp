@@ -30,6 +30,9 @@ class Orbits {
     return static_cast<double>(sites_) / static_cast<double>(stabilizer(string));
   }
 
+  std::size_t sites() const { return sites_; }
+  /// The string, moved so that this site comes to site 0.
+  void translate(const Word* string, std::size_t site, Word* image) const;
   /// The string, moved by one site along each axis.
   std::vector<PauliString> neighbours(const PauliString& string) const;
 

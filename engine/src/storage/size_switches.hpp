@@ -97,8 +97,11 @@ struct SizeSwitches {
   /// Terms this wide are listed by their letters, and not by keys of their whole width.
   SizeSwitch sparse_listing_words{16};
   SizeSwitch gathered_words{1 << 22};
-  /// An overlap with a spread sum this large exchanges its terms, and does not gather them.
+  /// An overlap with a sum this large takes a pass of its own. If the sum is spread, its terms are
+  /// exchanged, and not gathered.
   SizeSwitch exchanged_overlap{4097};
+  /// The strings that one task contracts with a matrix product state.
+  SizeSwitch contracted_strings{256};
   /// A class with this many pairs fits in cache, even if none of them merge.
   SizeSwitch class_pairs{8192};
   /// A factor with more than this many terms for each one of the other is not gathered.

@@ -66,6 +66,8 @@ void Digest::add(const State& state) {
   } else if (const auto* vector = std::get_if<StateVector>(&state.kind())) {
     add(vector->amplitudes());
     add(vector->bit_order());
+  } else if (const auto* chain = std::get_if<MatrixProductState>(&state.kind())) {
+    for (const SiteTensor& tensor : chain->tensors()) add(tensor.entries);
   } else {
     for (const auto& [string, phase] : std::get<StabilizerState>(state.kind()).generators()) {
       add(string);

@@ -7,6 +7,7 @@
 #include "runtime/exact_sum.hpp"
 #include "sums/agreement.hpp"
 #include "sums/basis.hpp"
+#include "sums/matrix_product.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium {
@@ -90,12 +91,20 @@ void check_state_fits(const State& state, Width width) {
   }
 }
 
-StringValues string_values(const Layout& layout, const State& state) {
-  return std::visit([&](const auto& kind) { return values_in(layout, kind); }, state.kind());
+StringValues string_values(Run& run, const Layout& layout, const Terms& terms, const State& state) {
+  return std::visit(
+      [&]<class Kind>(const Kind& kind) {
+        if constexpr (std::is_same_v<Kind, MatrixProductState>) {
+          return contract_rows(run, layout, terms, kind);
+        } else {
+          return values_in(layout, kind);
+        }
+      },
+      state.kind());
 }
 
 Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state) {
-  const StringValues value_of = string_values(layout, state);
+  const StringValues value_of = string_values(run, layout, terms, state);
   auto parts = fold_rows(run, terms, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
     if (const double value = value_of(row); value != 0)
       sum.add(value * coefficient(row, terms.shape));

@@ -14,8 +14,10 @@ void check_state_fits(const State& state, Width width);
 /// The bits of a row that decide whether its letter on a slot anticommutes with `axis`.
 inline Word axis_bits(Letter axis, Slot slot) { return swap_halves(letter_bits(axis, slot)); }
 
-/// The expectation value of a row's string. It refers to both arguments.
-std::function<double(const Word*)> string_values(const Layout& layout, const State& state);
+/// The expectation value of the string of one of these rows, where it lies now. It refers to the
+/// layout and the state.
+std::function<double(const Word*)> string_values(Run& run, const Layout& layout, const Terms& terms,
+                                                 const State& state);
 
 /// Collective. The expectation value of the rows of all ranks, summed exactly.
 Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state);

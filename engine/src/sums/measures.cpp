@@ -108,10 +108,11 @@ Complex overlap_by_exchange(Run& run, const PauliSum& a, const PauliSum& b, cons
 
 }  // namespace
 
-Norm norm_of(Run& run, const Terms& terms, const Orbits* orbits) {
+Norm norm_of(Run& run, const Terms& terms, const Orbits* orbits, bool with_identity) {
   const double unit = unit_of(run, terms);
   auto parts = fold_rows(run, terms, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
-    sum.re.add(strings_in(orbits, row) * square(row, terms.shape, unit));
+    if (with_identity || weight_of(row, terms.shape.words) > 0)
+      sum.re.add(strings_in(orbits, row) * square(row, terms.shape, unit));
   });
   return {total(run, parts).real(), unit};
 }

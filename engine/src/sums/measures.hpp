@@ -18,7 +18,8 @@ struct Norm {
 };
 
 /// Collective, for this rank's part of the rows.
-Norm norm_of(Run& run, const Terms& terms, const Orbits* orbits = nullptr);
+Norm norm_of(Run& run, const Terms& terms, const Orbits* orbits = nullptr,
+             bool with_identity = true);
 
 /// Of the sizes of a sum's coefficients. The identity is left out, because no gate changes it.
 struct Sizes {

@@ -6,7 +6,8 @@ import argparse
 import json
 
 import paulium as pm
-from paulium.cli.flags import add_flags, as_json, fixed_width, given_flags, save_on_signals
+from paulium.cli.calls import fields_of
+from paulium.cli.flags import add_flags, fixed_width, given_flags, save_on_signals
 from paulium.cli.operators import add_operator_flags, describe_order, read_observable
 from paulium.interop.circuit_files import read_circuit
 
@@ -38,7 +39,7 @@ def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
     circuit = read_circuit(arguments.circuit, arguments.num_qubits, fixed_width([reading.operator]))
     result = pm.expectation(reading.operator, circuit, arguments.state, comm=comm, **options)
     if arguments.json:
-        print(json.dumps(as_json(result.value, result) | {"qubit_order": reading.qubit_order}))
+        print(json.dumps(fields_of(result) | {"qubit_order": reading.qubit_order}))
         return
     stats = result.stats
     print(f"value           {result.value!r}")

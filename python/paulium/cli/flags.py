@@ -1,15 +1,12 @@
-"""The options of `propagate` as flags, and results as output."""
+"""The options of `propagate` as flags."""
 
 from __future__ import annotations
 
 import argparse
-import dataclasses
-import signal
 from collections.abc import Iterable
 from typing import Any
 
 import paulium as pm
-from paulium import _core
 from paulium._rules import WEIGHTS
 
 FLAGS: dict[str, dict[str, Any]] = {
@@ -54,18 +51,7 @@ def fixed_width(operators: Iterable[pm.PauliSum]) -> int:
     return max((op.num_qubits for op in operators if op._raw.fixed), default=0)
 
 
-def save_on_signals(options: dict[str, Any]) -> None:
+def save_on_signals(options: object) -> None:
     """With a checkpoint folder, make SIGTERM and SIGUSR1 save and stop the run."""
-    if options.get("checkpoint") is not None:
-        for number in (signal.SIGTERM, signal.SIGUSR1):
-            signal.signal(number, lambda *_: _core.request_checkpoint())
-
-
-def as_json(value: complex | None, result: pm.Expectation | pm.Result) -> dict[str, Any]:
-    """A value that is not real becomes [real, imaginary]."""
-    return {
-        "value": None if value is None else [value.real, value.imag] if value.imag else value.real,
-        "error_bound": result.error_bound,
-        "discarded_norm": result.discarded_norm,
-        "stats": dataclasses.asdict(result.stats),
-    }
+    if isinstance(options, dict) and options.get("checkpoint") is not None:
+        pm.save_on_signals()

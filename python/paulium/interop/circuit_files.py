@@ -11,10 +11,14 @@ from paulium.interop.circuit_formats import read_gates
 _SUFFIXES = (".qasm", ".qasm2", ".qasm3", ".stim")
 
 
+def has_circuit_suffix(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() in _SUFFIXES
+
+
 def is_circuit_file(path: str | os.PathLike[str]) -> bool:
     with open(path, "rb") as file:
         start = file.read(4096)
-    return Path(path).suffix.lower() in _SUFFIXES or b"OPENQASM" in start
+    return has_circuit_suffix(path) or b"OPENQASM" in start
 
 
 def read_circuit(

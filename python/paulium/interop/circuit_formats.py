@@ -7,7 +7,6 @@ from pathlib import Path
 
 from paulium import _checks
 from paulium._core import Circuit
-from paulium._gates import from_gates
 from paulium.interop import stim_circuits
 from paulium.interop.qasm import read_qasm
 from paulium.interop.text_files import read_text
@@ -35,6 +34,4 @@ def read_gates(
             )
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    if num_qubits == circuit.num_qubits:
-        return circuit
-    return from_gates(num_qubits, circuit.gates())
+    return circuit if num_qubits == circuit.num_qubits else circuit.with_width(num_qubits)

@@ -43,9 +43,14 @@ def _name(operation: Any) -> str:
 
 def _core_of(operation: Any) -> Any:
     """It, without tags and controls."""
-    while hasattr(operation := operation.untagged, "control_values"):
-        operation = operation.sub_operation
-    return operation
+    while True:
+        operation = operation.untagged
+        if hasattr(operation, "control_values"):
+            operation = operation.sub_operation
+        elif operation.classical_controls:
+            operation = operation.without_classical_controls()
+        else:
+            return operation
 
 
 def _numbering(cirq: Any, qubits: frozenset[Any], order: Any) -> dict[Any, int]:

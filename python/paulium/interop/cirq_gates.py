@@ -14,10 +14,12 @@ import cirq
 import numpy as np
 import sympy
 
+from paulium.interop.cirq_conditions import Records
+from paulium.interop.conditions import every
 from paulium.interop.limits import check_expansion
 from paulium.interop.steps import (
+    END,
     MAX_MATRIX_QUBITS,
-    NO_CONTROL,
     Controls,
     Step,
     agree,
@@ -42,6 +44,7 @@ _NEEDS_VALUES = "it cannot keep its symbols: call cirq.resolve_parameters first"
 class Reader:
     def __init__(self, numbering: Mapping[Any, int]) -> None:
         self._numbering = numbering
+        self._records = Records()
 
     def steps(self, operation: Any, phased: bool = False, depth: int = 0) -> Iterable[Step]:
         steps = self._untagged(operation.untagged, phased, depth)
@@ -53,8 +56,10 @@ class Reader:
     def _untagged(self, operation: Any, phased: bool, depth: int) -> Iterable[Step]:
         if isinstance(operation, cirq.CircuitOperation):
             return self._parts(operation, phased, depth)
+        if operation.classical_controls:
+            return self._conditional(operation, phased, depth)
         if cirq.control_keys(operation):
-            raise ValueError(NO_CONTROL)
+            raise ValueError("it reads a measurement key, but not as a classical control")
         try:
             gate, qubits = operation.gate, [self._numbering[qubit] for qubit in operation.qubits]
         except KeyError:
@@ -68,12 +73,20 @@ class Reader:
             return ()
         if isinstance(gate, cirq.GlobalPhaseGate):
             return [phase(_argument(gate.coefficient))]
-        if isinstance(gate, cirq.MeasurementGate | cirq.ResetChannel):
-            return [Step("reset" if isinstance(gate, cirq.ResetChannel) else "measure", qubits)]
+        if isinstance(gate, cirq.MeasurementGate):
+            return self._records.measure(gate, qubits)
+        if isinstance(gate, cirq.ResetChannel):
+            return [Step("reset", qubits)]
         operation = _with_integer_controls(operation)
         if isinstance(operation, cirq.ControlledOperation):
             return self._controlled(operation, qubits, phased, depth)
         return self._other(operation, steps, qubits, phased, depth)
+
+    def _conditional(self, operation: Any, phased: bool, depth: int) -> Iterator[Step]:
+        tests = sorted(operation.classical_controls, key=str)
+        yield Step("if", (), every([self._records.formula(test) for test in tests]))
+        yield from self.steps(operation.without_classical_controls(), phased, depth + 1)
+        yield END
 
     def _other(
         self, operation: Any, power: list[Step] | None, qubits: list[int], phased: bool, depth: int

@@ -10,6 +10,8 @@ from paulium import _checks
 from paulium._core import Circuit
 from paulium.interop.circuit_builder import CircuitBuilder
 from paulium.interop.limits import check_expansion
+from paulium.interop.lindblad import is_lindblad, sparse_terms
+from paulium.interop.steps import Step
 
 
 class InstructionError(ValueError):
@@ -18,13 +20,25 @@ class InstructionError(ValueError):
     index: int
 
 
-def convert_circuit(source: Any) -> Circuit:
+def convert_circuit(source: Any, noise_model: Any = None) -> Circuit:
+    """`noise_model` is Aer's, or a `DeviceNoise` that was made of one."""
     qiskit = _checks.extra("qiskit", "qiskit")
+    if is_lindblad(source) and noise_model is None:
+        builder, terms = CircuitBuilder(source.num_qubits), sparse_terms(source)
+        builder.add([Step("strings", range(source.num_qubits), ("pauli_lindblad", terms))])
+        return builder.finish()
     if not isinstance(source, qiskit.QuantumCircuit):
         raise _checks.wrong_type("circuit", "a qiskit.QuantumCircuit", source)
+    from paulium.interop.aer_models import DeviceNoise
+    from paulium.interop.qiskit_flow import unset_inputs
     from paulium.interop.qiskit_gates import steps_of
 
+    noise = noise_model
+    if noise is not None and not isinstance(noise, DeviceNoise):
+        noise = DeviceNoise(noise_model)
+    read = noise.steps if noise else steps_of
     builder = CircuitBuilder(source.num_qubits)
+    builder.add(unset_inputs(source))
 
     @functools.cache
     def number_of(qubit: Any) -> int:
@@ -34,7 +48,7 @@ def convert_circuit(source: Any) -> Circuit:
         return list(map(number_of, instruction.qubits))
 
     def add(instruction: Any) -> None:
-        builder.add(steps_of(instruction, qubits_of(instruction)))
+        builder.add(read(instruction, qubits_of(instruction)))
 
     for visit in (_Counter(qiskit).count, add):
         for index, instruction in enumerate(source.data):
@@ -45,6 +59,8 @@ def convert_circuit(source: Any) -> Circuit:
                 error = InstructionError(f"instruction {where}: {cause}")
                 error.index = index
                 raise error from None
+    if noise:
+        noise.warn(stacklevel=3)
     return builder.finish()
 
 
@@ -78,12 +94,15 @@ class _Counter:
 
     def _parts(self, operation: Any) -> tuple[Any, int]:
         """The instructions in it, and how often they run."""
-        from paulium.interop import qiskit_gates
+        from paulium.interop import qiskit_flow, qiskit_gates
 
         kinds, library, repeats = self._kinds, self._kinds.library, 1
         if isinstance(operation, kinds.ControlFlowOp):
+            inside = [instruction for block in operation.blocks for instruction in block.data]
             # A range may be too long for len.
-            return operation.blocks[0].data, len(qiskit_gates.rounds(operation)[: 1 << 62])
+            return inside, len(qiskit_flow.rounds(operation)[: 1 << 62])
+        if (error := qiskit_gates.sparse_error(operation)) is not None:
+            return (), error.size
         if isinstance(operation, kinds.AnnotatedOperation):
             for modifier in operation.modifiers:
                 if not isinstance(modifier, kinds.ControlModifier):

@@ -18,13 +18,17 @@ from qiskit.circuit import library
 from qiskit.quantum_info import Clifford
 
 from paulium.interop import qiskit_meanings as meanings
+from paulium.interop.aer_errors import error_step
 from paulium.interop.evolutions import evolution
+from paulium.interop.lindblad import is_lindblad
+from paulium.interop.qiskit_flow import flow_steps, store_step, with_outer_bits
 from paulium.interop.qiskit_meanings import angle_of, controls_of, is_parameterized, meaning_of
 from paulium.interop.steps import (
     CLIFFORDS,
     MAX_MATRIX_QUBITS,
-    NO_CONTROL,
+    NO_LOOPS,
     TOLERANCE,
+    Readout,
     Step,
     agree,
     applied,
@@ -53,10 +57,16 @@ def steps_of(instruction: Any, qubits: list[int], phased: bool = False) -> Itera
     operation = instruction.operation
     if isinstance(operation, kinds.Barrier | kinds.Delay):
         return ()
-    if isinstance(operation, kinds.Measure | kinds.Reset):
-        return [Step("measure" if isinstance(operation, kinds.Measure) else "reset", qubits)]
+    if isinstance(operation, kinds.Measure):
+        return [Step("measure", qubits, Readout(instruction.clbits))]
+    if isinstance(operation, kinds.Reset):
+        return [Step("reset", qubits)]
+    if isinstance(operation, kinds.Store):
+        return [store_step(operation)]
     if instruction.is_control_flow():
-        return _block(operation, qubits, phased)
+        return flow_steps(instruction, lambda body: _body(body, qubits, phased))
+    if (error := sparse_error(operation)) is not None:
+        return [error_step(error.to_dict(), qubits)]
     if operation.name == "kraus" and not isinstance(operation, kinds.Gate):
         if len(qubits) > 3:
             raise ValueError("a channel may act on three qubits at most")
@@ -78,28 +88,15 @@ def steps_of(instruction: Any, qubits: list[int], phased: bool = False) -> Itera
         return _numeric(operation, meaning, qubits, phased)
     if type(operation) in (kinds.ControlledGate, library.MCMTGate):
         return _controlled(operation, qubits, phased)
-    return _body(_definition(operation), qubits, phased)
+    definition = _definition(operation)
+    return with_outer_bits(_body(definition, qubits, phased), definition, instruction)
 
 
-def rounds(block: Any) -> Any:
-    """What a loop runs over. A box runs once."""
-    if isinstance(block, kinds.BoxOp):
-        if getattr(block, "annotations", None):
-            raise ValueError("a box with annotations may not mean what its gates do")
-        return (0,)
-    if isinstance(block, kinds.ForLoopOp) and isinstance(block.params[0], range | tuple):
-        return block.params[0]
-    raise ValueError(NO_CONTROL)
-
-
-def _block(block: Any, qubits: list[int], phased: bool) -> Iterator[Step]:
-    body = block.blocks[0]
-    counter = block.params[1] if isinstance(block, kinds.ForLoopOp) else None
-    varies = isinstance(counter, kinds.Parameter) and counter in body.parameters
-    for value in rounds(block):
-        yield from _body(
-            body.assign_parameters({counter: value}) if varies else body, qubits, phased
-        )
+def sparse_error(operation: Any) -> Any:
+    """The error of Aer's that an instruction holds, if its definition, a matrix, will not do."""
+    # No public attribute has it.
+    error = getattr(operation, "_quantum_error", None)
+    return error if error is not None and (is_lindblad(error) or error.num_qubits > 3) else None
 
 
 def _body(body: Any, qubits: list[int], phased: bool) -> Iterator[Step]:
@@ -137,7 +134,7 @@ def _definition(operation: Any) -> Any:
     if not isinstance(operation, kinds.Instruction):
         return _synthesised(operation)
     if operation.name in ("break_loop", "continue_loop"):
-        raise ValueError(f"{operation.name} is classical control, which has no meaning here")
+        raise ValueError(f"{operation.name}: {NO_LOOPS}")
     raise ValueError(f"{operation.name} is not a gate that Paulium has, and has no definition")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,7 +17,7 @@ from paulium.parameters import Angle, AngleLike, parts
 MAX_MATRIX_QUBITS = 10
 # What the engine takes for rounding.
 TOLERANCE = 1e-12
-NO_CONTROL = "classical control, such as a condition on a measurement, has no meaning here"
+NO_LOOPS = "a loop must run a fixed number of times, which no measurement may decide"
 
 Matrix: TypeAlias = NDArray[np.complex128]
 Controls: TypeAlias = tuple[tuple[int, int], ...]
@@ -38,14 +38,19 @@ class Step(NamedTuple):
     | `rotation` | The angle of exp(-i angle P / 2), where P has `letters`. With none, a phase |
     | `unitary`, `kraus` | A matrix, or a list of them. The first qubit is the most significant |
     | `channel` | The name of a noise method of `Circuit`, and its probabilities |
+    | `strings` | "pauli_lindblad" or "pauli_error", and terms: letters, their places, a number |
     | `begin` | None. It says that the next steps make one gate on these qubits |
+    | `measure` | A `Readout`, or None if nothing can read the results |
+    | `if`, `else`, `end` | They enclose a branch. `if` has a formula of `conditions` |
+    | `store` | Cells, and the formulas that they get |
 
     A step that is `noise` leaves an earlier measurement final, if the two commute.
     """
 
     kind: Literal[
-        "clifford", "rotation", "unitary", "kraus", "channel", "begin", "measure", "reset"
-    ]
+        "clifford", "rotation", "unitary", "kraus", "channel", "strings", "begin",
+        "measure", "reset", "if", "else", "end", "store",
+    ]  # fmt: skip
     qubits: Sequence[int]
     data: Any = None
     letters: str = ""
@@ -55,6 +60,16 @@ class Step(NamedTuple):
     @property
     def support(self) -> list[int]:
         return [*(qubit for qubit, _ in self.controls), *self.qubits]
+
+
+ELSE, END = Step("else", ()), Step("end", ())
+
+
+class Readout(NamedTuple):
+    """For each measured qubit: the cell that gets its result, and the chances of misreading it."""
+
+    cells: Sequence[Hashable]
+    flips: Sequence[tuple[float, float]] = ()
 
 
 def _block_diagonal(lower: Any) -> Any:
@@ -93,7 +108,7 @@ def unitary(matrix: Any, qubits: Sequence[int]) -> Step:
 
 def _unitary_steps(steps: Iterable[Step]) -> Iterator[Step]:
     for step in steps:
-        if step.kind in ("kraus", "channel", "measure", "reset"):
+        if step.kind not in ("clifford", "rotation", "unitary", "begin"):
             raise ValueError("it holds noise, a measurement or a reset where a unitary is needed")
         if step.kind != "begin":
             yield step

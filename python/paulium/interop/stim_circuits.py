@@ -15,12 +15,13 @@ from paulium import _checks, _core
 from paulium._core import Circuit
 from paulium._labels import raw_string
 from paulium.interop.limits import check_expansion
+from paulium.interop.stim_records import Record
 
 _CLIFFORDS = {"S_DAG": "sdg", "SQRT_X": "sx", "SQRT_X_DAG": "sxdg"} | {
     name: name.lower() for name in ("H", "S", "X", "Y", "Z", "CX", "CY", "CZ", "SWAP", "ISWAP")
 }
-# These leave the state alone. Some write to the measurement record, which nothing here reads.
-_INERT = {"TICK", "DETECTOR", "OBSERVABLE_INCLUDE", "QUBIT_COORDS", "SHIFT_COORDS", "MPAD"}
+# These leave the state alone.
+_INERT = {"TICK", "DETECTOR", "OBSERVABLE_INCLUDE", "QUBIT_COORDS", "SHIFT_COORDS"}
 _INERT |= {"I", "II", "I_ERROR", "II_ERROR"}
 _MEASUREMENTS = {"M": "Z", "MX": "X", "MY": "Y", "MXX": "XX", "MYY": "YY", "MZZ": "ZZ"}
 # A reset discards the qubit, so a measurement just before it changes nothing.
@@ -39,7 +40,8 @@ def convert_circuit(source: Any) -> Circuit:
         raise _checks.wrong_type("circuit", "a stim.Circuit or its text", source)
     converter = _Converter(stim, source.num_qubits)
     converter.size(source)
-    return converter.convert(source)
+    circuit = converter.convert(source)
+    return converter.record.deferral.finish() if converter.record else circuit
 
 
 def _parse(stim: Any, text: str) -> Any:
@@ -65,10 +67,13 @@ def _parse(stim: Any, text: str) -> Any:
 
 
 class _Converter:
+    """`record` is None unless a gate reads it. Then all gates go to its circuit."""
+
     def __init__(self, stim: Any, num_qubits: int) -> None:
         self._stim = stim
         self._num_qubits = num_qubits
         self._line = ""
+        self.record: Record | None = None
 
     def _items(self, block: Any) -> Iterator[tuple[str, Any]]:
         """What acts on the state, each with its place."""
@@ -88,27 +93,64 @@ class _Converter:
                     total += item.repeat_count * self.size(item.body_copy(), depth + 1)
                 else:
                     total += max(len(item.target_groups()), 1)
+                    if not self.record and any(map(_is_classical, item.targets_copy())):
+                        self.record = Record(self._num_qubits)
                 check_expansion(total)
         return total
 
     def convert(self, block: Any) -> Circuit:
-        circuit = Circuit(self._num_qubits)
+        own = Circuit(self._num_qubits)
+
+        def circuit() -> Circuit:
+            return self.record.deferral.circuit if self.record else own
+
         chain: list[tuple[float, dict[int, str]]] = []
         for place, item in self._items(block):
             with _placed(place):
                 if item.name == "ELSE_CORRELATED_ERROR":
                     self._lengthen(chain, item)
                     continue
-                _add_chain(circuit, chain)
+                if item.name == "MPAD":
+                    for target in item.targets_copy():
+                        self._note({}, bool(target.value), item)
+                    continue
+                _add_chain(circuit(), chain)
                 chain = []
                 if item.name == "E":
                     chain.append(self._error(item))
+                elif item.name == "REPEAT" and self.record:
+                    body = item.body_copy()
+                    for _ in range(item.repeat_count if self.size(body) else 0):
+                        self.convert(body)
                 elif item.name == "REPEAT":
-                    circuit.extend(self.convert(item.body_copy()).repeated(item.repeat_count))
+                    own.extend(self.convert(item.body_copy()).repeated(item.repeat_count))
+                elif not self.record:
+                    self._add(own, item, item.target_groups())
                 else:
-                    self._add(circuit, item)
-        _add_chain(circuit, chain)
-        return circuit
+                    for group in item.target_groups():
+                        self._add_recorded(self.record, item, group)
+        _add_chain(circuit(), chain)
+        return own
+
+    def _note(self, letters: dict[int, str], inverted: bool, item: Any) -> None:
+        if self.record:
+            self.record.measure(letters, inverted, item.gate_args_copy())
+
+    def _add_recorded(self, record: Record, item: Any, group: list[Any]) -> None:
+        """One gate of an instruction. Each result is noted just before its measurement acts."""
+        name = item.name
+        if any(map(_is_classical, group)):
+            record.feed_forward(name, group)
+            return
+        if name == "MPP":
+            phase, letters = self._product(group)
+            self._note(letters, phase.real < 0, item)
+        elif basis := _MEASUREMENTS.get(name.replace("MR", "M")):
+            letters = dict(zip((target.value for target in group), basis, strict=True))
+            self._note(letters, sum(t.is_inverted_result_target for t in group) % 2 == 1, item)
+        elif name.startswith("HERALDED"):
+            record.herald(1)
+        self._add(record.deferral.circuit, item, [group])
 
     def _error(self, item: Any) -> tuple[float, dict[int, str]]:
         return item.gate_args_copy()[0], self._product(item.targets_copy())[1]
@@ -133,8 +175,8 @@ class _Converter:
             letters[target.value] = "IXYZ"[factor[0]]
         return phase, {qubit: letter for qubit, letter in letters.items() if letter != "I"}
 
-    def _add_products(self, circuit: Circuit, item: Any) -> None:
-        for group in item.target_groups():
+    def _add_products(self, circuit: Circuit, item: Any, groups: list[list[Any]]) -> None:
+        for group in groups:
             phase, letters = self._product(group)
             if phase.imag:
                 raise ValueError("a product of Paulis is not Hermitian")
@@ -144,16 +186,12 @@ class _Converter:
                 turn = phase.real if item.name == "SPP" else -phase.real
                 circuit.pauli_rotation(turn * math.pi / 2, {}, _string(letters))
 
-    def _add(self, circuit: Circuit, item: Any) -> None:
+    def _add(self, circuit: Circuit, item: Any, groups: list[list[Any]]) -> None:
         name, numbers = item.name, item.gate_args_copy()
         if name in ("MPP", "SPP", "SPP_DAG"):
-            self._add_products(circuit, item)
+            self._add_products(circuit, item, groups)
             return
-        qubits = [target.qubit_value for target in item.targets_copy()]
-        if None in qubits:
-            raise ValueError(
-                "classical control, by a measurement record or a sweep bit, has no meaning here"
-            )
+        qubits = [target.qubit_value for group in groups for target in group]
         if name in _CLIFFORDS:
             circuit.clifford(_CLIFFORDS[name], qubits)
         elif name in _RESETS:
@@ -163,13 +201,17 @@ class _Converter:
                 circuit.clifford(gate, distinct)
         elif name in _MEASUREMENTS:
             # Averaged over its outcomes, a measurement of P applies P half of the time.
-            for group in item.target_groups():
+            for group in groups:
                 letters = zip((target.value for target in group), _MEASUREMENTS[name], strict=True)
                 circuit.pauli_error(0.5, _string(dict(letters)))
         elif self._stim.gate_data(name).is_unitary:
             circuit.unitary(_clifford_matrix(self._stim, name), qubits)
         else:
             _add_noise(circuit, name, numbers, qubits)
+
+
+def _is_classical(target: Any) -> bool:
+    return bool(target.is_measurement_record_target or target.is_sweep_bit_target)
 
 
 @contextmanager

@@ -15,8 +15,8 @@ class Channel {
   /// How far the entries of the sum of K†K may be from those of the identity.
   static constexpr double kTraceTolerance = 1e-8;
 
-  /// For the kinds that take probabilities, and for `damp_weight` with its two numbers. Throws
-  /// std::invalid_argument.
+  /// For the kinds that take probabilities, `damp_weight` with its two numbers, and
+  /// `pauli_lindblad` with one rate. Throws std::invalid_argument.
   Channel(GateKind kind, std::vector<double> probabilities);
   /// For `unitary` and `kraus`. Throws std::invalid_argument.
   Channel(GateKind kind, std::vector<GateMatrix> matrices);
@@ -25,7 +25,8 @@ class Channel {
   const std::vector<GateMatrix>& matrices() const { return matrices_; }
   std::size_t arity() const { return heisenberg_.arity(); }
 
-  /// For `pauli_error`, these describe an X error on one qubit. For `damp_weight`, nothing.
+  /// For `pauli_error` and `pauli_lindblad`, these describe an X error on one qubit. For
+  /// `damp_weight`, nothing.
   const Transfer& heisenberg() const { return heisenberg_; }
   const Transfer& schrodinger() const { return schrodinger_; }
 

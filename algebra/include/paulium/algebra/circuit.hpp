@@ -13,10 +13,13 @@
 #include <vector>
 
 #include "paulium/algebra/channel.hpp"
+#include "paulium/algebra/per_target.hpp"
 
 namespace paulium {
 
 using Edge = std::pair<Qubit, Qubit>;
+using Angles = PerTarget<Angle>;
+using Probabilities = PerTarget<double>;
 
 /// The targets of a one-qubit gate method: a qubit, or any range of them.
 struct Qubits {
@@ -73,15 +76,16 @@ class Circuit {
   Circuit& cz(const Pairs& on) { return clifford(GateKind::cz, on.indices); }
   Circuit& swap(const Pairs& on) { return clifford(GateKind::swap, on.indices); }
   Circuit& iswap(const Pairs& on) { return clifford(GateKind::iswap, on.indices); }
+  Circuit& iswapdg(const Pairs& on) { return clifford(GateKind::iswapdg, on.indices); }
 
   Circuit& t(const Qubits& on);
   Circuit& tdg(const Qubits& on);
-  Circuit& rx(const Angle& angle, const Qubits& on) { return rotations(angle, "X", on.indices); }
-  Circuit& ry(const Angle& angle, const Qubits& on) { return rotations(angle, "Y", on.indices); }
-  Circuit& rz(const Angle& angle, const Qubits& on) { return rotations(angle, "Z", on.indices); }
-  Circuit& rxx(const Angle& angle, const Pairs& on) { return rotations(angle, "XX", on.indices); }
-  Circuit& ryy(const Angle& angle, const Pairs& on) { return rotations(angle, "YY", on.indices); }
-  Circuit& rzz(const Angle& angle, const Pairs& on) { return rotations(angle, "ZZ", on.indices); }
+  Circuit& rx(const Angles& angle, const Qubits& on) { return rotations(angle, "X", on.indices); }
+  Circuit& ry(const Angles& angle, const Qubits& on) { return rotations(angle, "Y", on.indices); }
+  Circuit& rz(const Angles& angle, const Qubits& on) { return rotations(angle, "Z", on.indices); }
+  Circuit& rxx(const Angles& angle, const Pairs& on) { return rotations(angle, "XX", on.indices); }
+  Circuit& ryy(const Angles& angle, const Pairs& on) { return rotations(angle, "YY", on.indices); }
+  Circuit& rzz(const Angles& angle, const Pairs& on) { return rotations(angle, "ZZ", on.indices); }
   Circuit& pauli_rotation(const Angle& angle, const PauliString& generator);
   Circuit& pauli_rotation(const Angle& angle, std::string_view label);
   /// exp(-i angle G / 2), as one rotation for each string of G but the identity. The strings must
@@ -102,15 +106,17 @@ class Circuit {
   Circuit& kraus(std::vector<GateMatrix> matrices, const Qubits& on);
 
   /// X, Y and Z, each with probability p / 3.
-  Circuit& depolarize(double p, const Qubits& on) {
-    return noise(GateKind::depolarize, {p}, on.indices);
+  Circuit& depolarize(const Probabilities& p, const Qubits& on) {
+    return noise_each(GateKind::depolarize, p, on.indices);
   }
   /// Each of the 15 errors with probability p / 15.
-  Circuit& depolarize2(double p, const Pairs& on) {
-    return noise(GateKind::depolarize2, {p}, on.indices);
+  Circuit& depolarize2(const Probabilities& p, const Pairs& on) {
+    return noise_each(GateKind::depolarize2, p, on.indices);
   }
   /// Z with probability p.
-  Circuit& dephase(double p, const Qubits& on) { return noise(GateKind::dephase, {p}, on.indices); }
+  Circuit& dephase(const Probabilities& p, const Qubits& on) {
+    return noise_each(GateKind::dephase, p, on.indices);
+  }
   /// X, Y and Z with these probabilities.
   Circuit& pauli_channel(std::array<double, 3> p, const Qubits& on) {
     return noise(GateKind::pauli_channel, {p.begin(), p.end()}, on.indices);
@@ -120,8 +126,15 @@ class Circuit {
   Circuit& pauli_error(double p, std::string_view label) {
     return pauli_error(p, PauliString(label));
   }
-  Circuit& amplitude_damping(double gamma, const Qubits& on) {
-    return noise(GateKind::amplitude_damping, {gamma}, on.indices);
+  /// One gate for each generator, which multiplies the strings that anticommute with it by
+  /// exp(-2 rate). A negative rate gives the inverse channel.
+  Circuit& pauli_lindblad(std::span<const PauliString> generators, const PerTarget<double>& rates);
+  Circuit& pauli_lindblad(std::initializer_list<std::string_view> labels,
+                          const PerTarget<double>& rates) {
+    return pauli_lindblad(std::vector<PauliString>(labels.begin(), labels.end()), rates);
+  }
+  Circuit& amplitude_damping(const Probabilities& gamma, const Qubits& on) {
+    return noise_each(GateKind::amplitude_damping, gamma, on.indices);
   }
   Circuit& reset(const Qubits& on) { return noise(GateKind::reset, {}, on.indices); }
   /// Multiplies each string by exp(-gamma · max(0, its letters other than I - above)).
@@ -135,7 +148,7 @@ class Circuit {
   /// One gate for each run of one or two indices, as the kind requires.
   Circuit& clifford(GateKind kind, std::span<const std::int64_t> indices);
   /// One rotation about `letters` for each run of that many indices.
-  Circuit& rotations(const Angle& angle, std::string_view letters,
+  Circuit& rotations(const Angles& angle, std::string_view letters,
                      std::span<const std::int64_t> indices);
 
   /// The names that angles depend on.
@@ -144,6 +157,17 @@ class Circuit {
   std::vector<std::string> ordered_parameters() const;
   /// Fixes some or all parameters. Throws std::invalid_argument for a name that no angle has.
   Circuit bind(const Values& values) const;
+
+  /// The same gates on another number of qubits. Throws std::invalid_argument if they do not fit.
+  Circuit with_width(std::size_t num_qubits) const;
+  /// Takes the last `count` qubits out of `num_qubits()`, so that operators and states do not have
+  /// them. They can hold the results of measurements. Each use of one must start with `reset` and
+  /// end with `depolarize(0.75)`, which forgets it.
+  Circuit& hide(std::size_t count);
+  /// They are numbered from `num_qubits()` on.
+  std::size_t hidden_qubits() const { return hidden_; }
+  /// Throws std::invalid_argument if a hidden qubit is used in another way, as in a slice.
+  void check_hidden() const;
 
   Circuit& operator+=(const Circuit& other);
   friend Circuit operator+(Circuit first, const Circuit& second) { return first += second; }
@@ -158,11 +182,15 @@ class Circuit {
   /// Splits checked indices into the targets of single gates.
   std::vector<std::vector<Qubit>> targets(std::string_view gate, std::size_t arity,
                                           std::span<const std::int64_t> indices) const;
+  Circuit& noise_each(GateKind kind, const Probabilities& p, std::span<const std::int64_t> indices);
+  /// No gates, and the same qubits.
+  Circuit blank() const { return Circuit(num_qubits_ + hidden_).hide(hidden_); }
   Circuit& apply(GateKind kind, Channel channel, std::span<const std::int64_t> indices);
   PauliString fitted(std::string_view gate, PauliString string) const;
   void check_room(std::size_t more) const;
 
   std::size_t num_qubits_;
+  std::size_t hidden_ = 0;
   std::vector<Gate> gates_;
 };
 

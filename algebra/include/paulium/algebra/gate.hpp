@@ -40,6 +40,7 @@ enum class GateKind : std::uint8_t {
   amplitude_damping,
   reset,
   damp_weight,
+  pauli_lindblad,
 };
 
 std::string_view gate_name(GateKind kind);
@@ -48,7 +49,8 @@ GateKind gate_kind(std::string_view name);
 
 struct Gate {
   GateKind kind = GateKind::rotation;
-  /// The targets, in the order written. A rotation or `pauli_error` has them in its generator.
+  /// The targets, in the order written. A rotation, `pauli_error` or `pauli_lindblad` has them in
+  /// its generator.
   std::vector<Qubit> qubits{};
   /// A rotation is exp(-i angle generator / 2).
   PauliString generator{};

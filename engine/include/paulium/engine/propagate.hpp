@@ -49,6 +49,19 @@ struct Recording {
 Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
                    const Recording& recording = {}, const Options& options = {});
 
+/// Several operators at several times. Each table has a row for each time, or none if there is no
+/// operator, and in it an entry for each operator.
+struct Profile {
+  std::vector<std::vector<Complex>> values{};
+  std::vector<std::vector<double>> error_bound{};
+  std::vector<std::vector<double>> discarded_norm{};
+  Stats stats{};
+};
+
+/// The values of a `time_series` for each operator.
+Profile time_profile(std::span<const PauliSum> ops, const Circuit& step, std::size_t steps,
+                     const State& state = "0", const Options& options = {});
+
 struct Gradient : Outcome {
   double value = 0;
   /// By the angle of each rotation, in the order written.

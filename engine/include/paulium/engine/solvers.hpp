@@ -36,7 +36,21 @@ struct Outcomes {
   Stats stats{};
 };
 
+/// A function of Lanczos coefficients at several points.
+template <class Number>
+struct Curve {
+  std::vector<Number> values{};
+  /// How far the last coefficient moved each value. Where that is not small, more are needed.
+  std::vector<double> drift{};
+};
+
 struct Lanczos : Outcomes {
+  /// Tr(O† O(t)) / Tr(O†O), for O(t) = exp(iht) O exp(-iht).
+  Curve<Complex> autocorrelation(std::span<const double> times) const;
+  /// The density of the frequencies in that, with integral 1. Each is spread to a Lorentzian whose
+  /// half width is `broadening`.
+  Curve<double> spectral_function(std::span<const double> omegas, double broadening) const;
+
   std::vector<double> b{};
   /// The diagonal of the Lanczos matrix. It is zero for a Hermitian operator.
   std::vector<double> a{};
@@ -88,7 +102,16 @@ struct Evolution {
   /// Bounds each step's integration error, as a share of the 2-norm of the operator without its
   /// identity term. The error figures leave that out.
   double tolerance = 1e-8;
+  /// The operator, h and the set of jumps must be invariant. The state and the overlaps need not.
+  Symmetry symmetry{};
+  /// With a symmetry, whether the result's operator has all its strings. Otherwise it has one for
+  /// each orbit, which takes less memory, and `expand_orbits` gives the rest.
+  bool expands_result = true;
 };
+
+/// The invariant sum in which each string's whole orbit has its coefficient. No two of the strings
+/// may be in one orbit.
+PauliSum expand_orbits(const PauliSum& op, const Translation& symmetry);
 
 /// Solves dO/dt = i[h, O] + sum(L†OL - {L†L, O} / 2) from `op` at t = 0, or its adjoint in the
 /// Schrödinger picture. The times are visited in order, and those on the way to the last change no

@@ -15,6 +15,10 @@
 
 namespace paulium {
 
+namespace engine {
+struct MatrixProduct;
+}
+
 /// Whether qubit 0 is the most or the least significant bit of an index.
 enum class BitOrder : std::uint8_t { big, little };
 
@@ -29,7 +33,10 @@ class ProductState {
   explicit ProductState(std::vector<Bloch> vectors);
 
   Width width() const { return vectors_.size() == 1 ? Width{} : Width{vectors_.size(), true}; }
-  const Bloch& operator[](Qubit qubit) const { return vectors_[vectors_.size() == 1 ? 0 : qubit]; }
+  /// Past a fixed width lie only a circuit's hidden qubits, for which any answer will do.
+  const Bloch& operator[](Qubit qubit) const {
+    return vectors_[qubit < vectors_.size() ? qubit : 0];
+  }
   /// The one letter whose value on a qubit may not be zero, or I if there are several.
   Letter axis(Qubit qubit) const;
 
@@ -71,10 +78,33 @@ class StateVector {
   BitOrder bit_order_;
 };
 
-/// Any of the three.
+/// The entries of a tensor of shape (left, 2, right), with the last index fastest.
+struct SiteTensor {
+  std::size_t left = 1;
+  std::size_t right = 1;
+  std::vector<Complex> entries{};
+};
+
+class MatrixProductState {
+ public:
+  /// One tensor for each qubit, qubit 0 first, with bonds of 1 at both ends. They may be in any
+  /// gauge, and the state is normalised here.
+  explicit MatrixProductState(std::vector<SiteTensor> tensors);
+
+  Width width() const { return {tensors_->size(), true}; }
+  /// As they were given.
+  const std::vector<SiteTensor>& tensors() const { return *tensors_; }
+  const engine::MatrixProduct& data() const { return *data_; }
+
+ private:
+  std::shared_ptr<const std::vector<SiteTensor>> tensors_;
+  std::shared_ptr<const engine::MatrixProduct> data_;
+};
+
+/// Any of these.
 class State {
  public:
-  using Kinds = std::variant<ProductState, StabilizerState, StateVector>;
+  using Kinds = std::variant<ProductState, StabilizerState, StateVector, MatrixProductState>;
 
   State(std::string_view letters) : kind_(ProductState(letters)) {}
   State(const char* letters) : State(std::string_view(letters)) {}
@@ -82,6 +112,7 @@ class State {
   State(std::vector<Bloch> vectors) : kind_(ProductState(std::move(vectors))) {}
   State(StabilizerState state) : kind_(std::move(state)) {}
   State(StateVector state) : kind_(std::move(state)) {}
+  State(MatrixProductState state) : kind_(std::move(state)) {}
 
   Width width() const;
   const Kinds& kind() const { return kind_; }

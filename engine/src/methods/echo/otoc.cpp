@@ -51,13 +51,14 @@ Otoc otoc(const PauliSum& op, const Circuit& step, std::size_t steps, Letter let
       Agreement(run, "otoc").add("seeds", seeds).check();
     }
     const Measurement measurement = correlators(letter, op.norm());
+    CompiledCircuit compiled(step, options);
     const Sequence sequence(options);
     Otoc result;
     Outcomes accounts;
     std::vector<std::vector<std::vector<Complex>>> runs;
     // A run that has changed no term is the same for every seed.
     while (runs.size() < seeds && (runs.empty() || result.error_bound.back() > 0)) {
-      Series series = record_series(op, step, steps, {.state = std::nullopt}, measurement,
+      Series series = record_series(op, compiled, steps, {.state = std::nullopt}, measurement,
                                     with_seed(sequence.options(), runs.size()), comm);
       runs.push_back(std::move(series.overlaps));
       sequence.record({.stats = series.stats}, accounts);

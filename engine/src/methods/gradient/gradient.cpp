@@ -3,6 +3,7 @@
 // gates on both, and each rotation on the way reads off the derivative by its angle.
 #include <bit>
 #include <cmath>
+#include <numbers>
 #include <stdexcept>
 
 #include "methods/calls.hpp"
@@ -15,6 +16,7 @@
 #include "passes/filter.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "runtime/exact_sum.hpp"
+#include "schedule/lindblad.hpp"
 #include "sums/expectation.hpp"
 #include "sums/hermitian.hpp"
 #include "sums/measures.hpp"
@@ -28,6 +30,8 @@ using namespace engine;
 /// Undoing a gate leaves rounding where terms should cancel. Under this share of the largest
 /// coefficient it is dropped, or it would breed.
 constexpr double kRounding = 0x1p-47;
+/// Derivatives are summed in fixed point, and lose a bit for each doubling that noise could cause.
+constexpr double kMostDoublings = 20;
 
 class GradientJob final : public Job {
  public:
@@ -38,7 +42,7 @@ class GradientJob final : public Job {
         state_(state),
         run_(options, comm),
         truncation_(options),
-        propagator_(run_, truncation_, circuit.num_qubits()) {}
+        propagator_(run_, truncation_, circuit) {}
 
   Gradient complete() {
     const Word digest = Agreement(run_, "gradient")
@@ -68,6 +72,17 @@ class GradientJob final : public Job {
   }
 
  private:
+  int doublings_by_noise(const Operations& operations) {
+    Magnification magnification;
+    magnification.start(qubits_in_use(run_, op_));
+    magnification.enter(Program(operations));
+    const double doublings = std::ceil(magnification.from(0) / std::numbers::ln2);
+    if (doublings <= kMostDoublings) return static_cast<int>(doublings);
+    throw std::invalid_argument(
+        "gradient: the negative rates could enlarge a term over a million times, which would leave "
+        "too few digits in the derivatives: use surrogate");
+  }
+
   void plan(Operations program) {
     sizes_ = sizes_of(run_, op_);
     truncation_.expect_sizes_up_to(sizes_.largest);
@@ -79,9 +94,11 @@ class GradientJob final : public Job {
       if (operation.derivative.sign != 0)
         signs_[operation.derivative.angle] = operation.derivative.sign;
     }
+    const int headroom = magnifies(circuit_) ? doublings_by_noise(program) : 0;
     segments_ = split_into_segments(std::move(program));
-    // No coefficient exceeds the input's 1-norm, and no derivative by one exceeds 1 by much.
-    grid_ = std::ldexp(1.5, sizes_.sum > 0 ? std::ilogb(sizes_.sum) + 4 : 0);
+    // No coefficient exceeds the input's 1-norm, and no derivative by one exceeds 1 by much, unless
+    // inverse noise enlarges them.
+    grid_ = std::ldexp(1.5, sizes_.sum > 0 ? std::ilogb(sizes_.sum) + 4 + headroom : 0);
     derivatives_.resize(signs_.size());
   }
 
@@ -91,10 +108,9 @@ class GradientJob final : public Job {
   }
 
   void expect_later_segments() {
-    std::size_t gates = 0;
+    propagator_.forget_later_programs();
     for (std::size_t k = segments_done_ + 1; k < segments_.size() && run_.options().max_error; ++k)
-      gates += segments_[k].forward->gates_before(segments_[k].forward->size());
-    propagator_.expect_later_gates(gates);
+      propagator_.expect_later(*segments_[k].forward);
   }
 
   void start() override {
@@ -134,7 +150,7 @@ class GradientJob final : public Job {
   void turn_round(RawSum& now) {
     const RowShape from = now.terms.shape;
     const RowShape to{from.words, Numbers::backward};
-    const auto value_of = string_values(now.layout, state_);
+    const auto value_of = string_values(run_, now.layout, now.terms, state_);
     now.terms = map_rows(run_, now.terms.blocks, from, to, [&](const Word* row, Word* wider) {
       std::copy_n(row, from.stride(), wider);
       wider[from.stride()] = as_word(value_of(row));

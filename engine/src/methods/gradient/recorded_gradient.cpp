@@ -46,8 +46,9 @@ std::optional<Gradient> recorded_gradient(const PauliSum& op, const Circuit& cir
                                           const Operations& program, const State& state,
                                           Options options) {
   const auto* product = std::get_if<ProductState>(&state.kind());
-  if (product == nullptr || options.threshold == 0 || options.max_terms || options.max_error ||
-      !options.checkpoint.empty() || !Reach::has_long_runs(program, *product))
+  if (product == nullptr || circuit.hidden_qubits() > 0 || options.threshold == 0 ||
+      options.max_terms || options.max_error || !options.checkpoint.empty() ||
+      !Reach::has_long_runs(program, *product))
     return std::nullopt;
   const std::size_t angles =
       std::count_if(circuit.gates().begin(), circuit.gates().end(), is_rotation);

@@ -19,53 +19,72 @@ std::vector<Qubit> sites_of(std::span<const Edge> edges) {
   return sites;
 }
 
-using Couplings = std::initializer_list<std::pair<Letter, double>>;
+struct SpinTerm {
+  const char* name;
+  Letter letter;
+  const Coupling& strength;
+};
+using SpinTerms = std::initializer_list<SpinTerm>;
 
-PauliSum spins(std::span<const Edge> edges, Couplings bonds, Couplings fields) {
+PauliSum spins(std::span<const Edge> edges, SpinTerms bonds, SpinTerms fields) {
   const std::vector<Qubit> sites = sites_of(edges);
   std::vector<Term> terms;
-  for (const auto& [letter, strength] : bonds) {
-    for (const auto& [a, b] : edges) {
-      terms.push_back({(PauliString(letter, a) * PauliString(letter, b)).string, strength});
+  for (const auto& [name, letter, strength] : bonds) {
+    strength.check_count(name, edges.size(), "edge");
+    for (std::size_t k = 0; k < edges.size(); ++k) {
+      const auto [a, b] = edges[k];
+      terms.push_back({(PauliString(letter, a) * PauliString(letter, b)).string, strength[k]});
     }
   }
-  for (const auto& [letter, strength] : fields) {
-    for (const Qubit site : sites) terms.push_back({{letter, site}, strength});
+  for (const auto& [name, letter, strength] : fields) {
+    strength.check_count(name, sites.size(), "site");
+    for (const Qubit site : sites) terms.push_back({{letter, site}, strength[site]});
   }
   return PauliSum(terms, sites.size());
 }
 
 }  // namespace
 
-PauliSum ising(std::span<const Edge> edges, double j, double hx, double hz) {
-  return spins(edges, {{Letter::Z, j}}, {{Letter::X, hx}, {Letter::Z, hz}});
+PauliSum ising(std::span<const Edge> edges, const Coupling& j, const Coupling& hx,
+               const Coupling& hz) {
+  return spins(edges, {{"j", Letter::Z, j}}, {{"hx", Letter::X, hx}, {"hz", Letter::Z, hz}});
 }
 
-PauliSum heisenberg(std::span<const Edge> edges, double jx, double jy, double jz, double hz) {
-  return spins(edges, {{Letter::X, jx}, {Letter::Y, jy}, {Letter::Z, jz}}, {{Letter::Z, hz}});
+PauliSum heisenberg(std::span<const Edge> edges, const Coupling& jx, const Coupling& jy,
+                    const Coupling& jz, const Coupling& hz) {
+  return spins(edges, {{"jx", Letter::X, jx}, {"jy", Letter::Y, jy}, {"jz", Letter::Z, jz}},
+               {{"hz", Letter::Z, hz}});
 }
 
-PauliSum hubbard(std::span<const Edge> edges, double t, double u, double mu) {
+PauliSum hubbard(std::span<const Edge> edges, const Coupling& t, const Coupling& u,
+                 const Coupling& mu) {
   const auto hop = [](Qubit to, Qubit from) {
     return std::to_string(to) + "^ " + std::to_string(from);
   };
   const std::vector<Qubit> sites = sites_of(edges);
+  t.check_count("t", edges.size(), "edge");
+  u.check_count("u", sites.size(), "site");
+  mu.check_count("mu", sites.size(), "site");
   std::vector<std::pair<std::string, Complex>> terms;
   for (const Qubit spin : {0, 1}) {
-    for (const auto& [a, b] : edges) {
-      terms.emplace_back(hop(2 * a + spin, 2 * b + spin), -t);
-      terms.emplace_back(hop(2 * b + spin, 2 * a + spin), -t);
+    for (std::size_t k = 0; k < edges.size(); ++k) {
+      const auto [a, b] = edges[k];
+      terms.emplace_back(hop(2 * a + spin, 2 * b + spin), -t[k]);
+      terms.emplace_back(hop(2 * b + spin, 2 * a + spin), -t[k]);
     }
-    for (const Qubit site : sites) terms.emplace_back(hop(2 * site + spin, 2 * site + spin), -mu);
+    for (const Qubit site : sites)
+      terms.emplace_back(hop(2 * site + spin, 2 * site + spin), -mu[site]);
   }
   for (const Qubit site : sites) {
-    terms.emplace_back(hop(2 * site, 2 * site) + " " + hop(2 * site + 1, 2 * site + 1), u);
+    terms.emplace_back(hop(2 * site, 2 * site) + " " + hop(2 * site + 1, 2 * site + 1), u[site]);
   }
   return jordan_wigner(terms, 2 * sites.size());
 }
 
-Circuit kicked_ising(std::span<const Edge> edges, double theta, double coupling) {
+Circuit kicked_ising(std::span<const Edge> edges, const Angles& theta, const Angles& coupling) {
   const std::vector<Qubit> sites = sites_of(edges);
+  theta.check_count("theta", sites.size(), "site");
+  coupling.check_count("coupling", edges.size(), "edge");
   return Circuit(sites.size()).rx(theta, sites).rzz(coupling, edges);
 }
 

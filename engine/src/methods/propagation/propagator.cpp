@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
+#include <stdexcept>
 
 #include "files/program_record.hpp"
 #include "methods/propagation/growth.hpp"
 #include "passes/limits.hpp"
 #include "passes/term_function.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "schedule/lindblad.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium::engine {
@@ -26,24 +29,44 @@ constexpr std::size_t kMostPredictedRows = std::size_t{1} << 21;
 
 }  // namespace
 
-Propagator::Propagator(Run& run, Truncation& truncation, std::size_t qubits, bool guards_memory)
+Propagator::Propagator(Run& run, Truncation& truncation, const Circuit& circuit, bool guards_memory)
     : run_(run),
       truncation_(truncation),
-      qubits_(qubits),
+      qubits_(circuit.num_qubits()),
       guard_(guards_memory && run.options().max_memory
                  ? std::make_unique<MemoryGuard>(run, truncation)
                  : nullptr),
       router_(run, truncation, guard_.get()),
-      kernels_(cpu_stage_runner(router_)) {}
+      kernels_(cpu_stage_runner(router_)) {
+  if (magnifies(circuit)) magnification_.emplace();
+  if (circuit.hidden_qubits() == 0) return;
+  if (run.options().rule || run.options().weight == Weight::majorana) {
+    throw std::invalid_argument(std::string(run.options().rule ? "rule" : "weight") +
+                                ": the circuit keeps results of measurements on hidden qubits, "
+                                "which neither a rule nor the Majorana weight can judge");
+  }
+}
+
+void Propagator::expect_later(const Program& program, std::size_t repeats) {
+  later_gates_ += repeats * program.gates_before(program.size());
+  if (magnification_ && run_.options().max_error) magnification_->expect_later(program, repeats);
+}
+
+void Propagator::forget_later_programs() {
+  later_gates_ = 0;
+  if (magnification_) magnification_->forget_later();
+}
 
 void Propagator::start(const PauliSum& op, std::optional<Numbers> numbers) {
   start(Layout::canonical(qubits_in_use(run_, op)),
         numbers.value_or(op.data().terms->shape.numbers),
         [&] { write_share(router_, op, stage_.layout); });
+  if (magnification_) magnification_->start(qubits_in_use(run_, op));
 }
 
 void Propagator::start(Layout layout, Numbers numbers, const std::function<void()>& write) {
   stage_ = Stage(std::move(layout));
+  if (magnification_) magnification_->start(stage_.layout.qubits());
   accept(router_.pass({.from = {stage_.words, numbers}, .uncut = &stage_.layout}, write));
 }
 
@@ -61,6 +84,7 @@ void Propagator::sum_derivatives(double grid, std::vector<Word>& sums) {
 void Propagator::enter(std::shared_ptr<const Program> program, Frozen frozen) {
   program_ = std::move(program);
   frozen_ = std::move(frozen);
+  if (magnification_) magnification_->enter(*program_);
   planned_for_ = support_;
   plan_first_stage(sizes_.total);
   // With no stage to run, this is the last chance to apply the limits.
@@ -71,6 +95,7 @@ void Propagator::describe(Snapshot& snapshot) const {
   snapshot.sums.push_back({{kMaxQubits}, stage_.layout, bins_.shape(), bins_.spans()});
   snapshot.record.put(gates_done_, binned_for_, planned_for_.words());
   put_program(snapshot.record, program_->operations().subspan(stage_.plan.begin));
+  if (magnification_) magnification_->put(snapshot.record, stage_.plan.begin);
 }
 
 void Propagator::restore(RawSum sum, Record& record,
@@ -82,6 +107,7 @@ void Propagator::restore(RawSum sum, Record& record,
   stage_ = Stage(std::move(sum.layout));
   bins_ = Bins(std::move(sum.terms));
   program_ = std::make_shared<Program>(get_program(record));
+  if (magnification_) magnification_->get(record, *program_);
   if (frozen) frozen_ = frozen(*program_);
   plan_first_stage(expected_rows);
   if (!finished() || !guard_) return;
@@ -128,6 +154,7 @@ void Propagator::accept_within_limits(Written written) {
   truncation_.share_done =
       to_come == 0 ? 1
                    : static_cast<double>(gates_done_) / static_cast<double>(gates_done_ + to_come);
+  if (magnification_) truncation_.gain_to_come = std::exp(magnification_->from(stage_.plan.begin));
   // The way back of a gradient adds nothing to the error of its value.
   if (derivatives_ == nullptr) apply_max_error(run_, truncation_, stage_.layout, written);
   if (guard_) apply_max_memory(router_, truncation_, *guard_, written);
@@ -223,7 +250,9 @@ std::size_t Propagator::fit_stage() {
 }
 
 void Propagator::allow_shortcuts() {
+  const auto enlarges = [](const NoiseMap& noise) { return noise.gain > 1; };
   stage_.drops_doomed_cosets = truncation_.shortcuts().small_terms_vanish &&
+                               std::none_of(stage_.noises.begin(), stage_.noises.end(), enlarges) &&
                                !has_tangent(bins_.shape().numbers) &&
                                stage_.partition.dimension == stage_.plan.branching;
   // The kernel reads the mask before the tail has run, so the tail counts as still to come.
@@ -243,6 +272,10 @@ void Propagator::run_stage() {
   Written written =
       runner_->run(bins_, {stage_, sizes_, next.partition, binned_for_, derivatives_});
   ++run_.stats.stages;
+  if (magnification_) {
+    truncation_.dropped.magnify_sum(
+        std::exp(magnification_->between(stage_.plan.begin, stage_.plan.end)));
+  }
   gates_done_ +=
       program_->gates_before(stage_.plan.end) - program_->gates_before(stage_.plan.begin);
   stage_ = std::move(next);

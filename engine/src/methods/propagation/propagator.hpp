@@ -6,7 +6,9 @@
 
 #include "files/checkpoint.hpp"
 #include "methods/propagation/frozen_qubits.hpp"
+#include "methods/propagation/magnification.hpp"
 #include "passes/stage_runner.hpp"
+#include "paulium/algebra/circuit.hpp"
 
 namespace paulium::engine {
 
@@ -16,9 +18,9 @@ class Propagator {
  public:
   using Frozen = std::shared_ptr<const FrozenQubits>;
 
-  /// `qubits` is the width at which the `rule` option sees strings. Unless it `guards_memory`,
-  /// `max_memory` is left to the caller.
-  Propagator(Run& run, Truncation& truncation, std::size_t qubits, bool guards_memory = true);
+  /// For programs that are compiled from `circuit`. Unless it `guards_memory`, `max_memory` is left
+  /// to the caller.
+  Propagator(Run& run, Truncation& truncation, const Circuit& circuit, bool guards_memory = true);
 
   /// In place of the SIMD kernels. It refers to the runner.
   void run_stages_by(StageRunner& runner) { runner_ = &runner; }
@@ -33,8 +35,9 @@ class Propagator {
   void sum_derivatives(double grid, std::vector<Word>& sums);
   /// Gets ready to run a program on the terms. With `frozen`, it may skip some.
   void enter(std::shared_ptr<const Program> program, Frozen frozen = nullptr);
-  /// The gates of the programs that will follow the one entered next. `max_error` saves for them.
-  void expect_later_gates(std::size_t gates) { later_gates_ = gates; }
+  /// Adds to the programs that will follow the one entered next. `max_error` saves for them.
+  void expect_later(const Program& program, std::size_t repeats = 1);
+  void forget_later_programs();
   bool finished() const { return stage_.plan.begin == program_->size(); }
   void run_stage();
 
@@ -75,6 +78,8 @@ class Propagator {
   std::unique_ptr<StageRunner> kernels_;
   StageRunner* runner_ = kernels_.get();
   std::shared_ptr<const Program> program_;
+  /// Only for a circuit with inverse noise.
+  std::optional<Magnification> magnification_;
   Frozen frozen_;
 
   /// The stage to come, and the support for which it was planned.

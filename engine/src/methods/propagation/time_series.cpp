@@ -2,12 +2,12 @@
 
 #include "methods/calls.hpp"
 #include "methods/job.hpp"
-#include "methods/propagation/compiled_circuit.hpp"
 #include "methods/propagation/propagator.hpp"
 #include "passes/budget.hpp"
 #include "passes/filter.hpp"
 #include "sums/expectation.hpp"
 #include "sums/measures.hpp"
+#include "sums/overlaps.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium {
@@ -17,17 +17,18 @@ using namespace engine;
 
 class SeriesJob final : public Job {
  public:
-  SeriesJob(const PauliSum& op, const Circuit& step, std::size_t steps, const Recording& recording,
-            const Measurement& measurement, const Options& options, const Comm& comm)
+  SeriesJob(const PauliSum& op, CompiledCircuit& step, std::size_t steps,
+            const Recording& recording, const Measurement& measurement, const Options& options,
+            const Comm& comm)
       : op_(op),
-        step_(step, options),
+        step_(step),
         steps_(steps),
         recording_(recording),
         measurement_(measurement),
-        width_(fitted_width(op, step)),
+        width_(fitted_width(op, step.circuit())),
         run_(options, comm),
         truncation_(options),
-        propagator_(run_, truncation_, step.num_qubits()) {}
+        propagator_(run_, truncation_, step.circuit()) {}
 
   Series complete() {
     const Word digest = Agreement(run_, measurement_.call)
@@ -40,6 +41,7 @@ class SeriesJob final : public Job {
     truncation_.expect_sizes_up_to(largest);
     // A circuit that cannot run is refused before anything is recorded.
     step_.program();
+    overlaps_.emplace(recording_.overlaps);
     run_job(*this, run_, truncation_, digest);
     run_.stats.suggested_threshold = step_.small_angles().suggest_threshold(
         largest, run_.options(), series_.error_bound.back(), steps_);
@@ -54,8 +56,8 @@ class SeriesJob final : public Job {
   std::size_t time() const { return series_.error_bound.size(); }
 
   void expect_later_steps() {
-    const Program& program = *step_.program();
-    propagator_.expect_later_gates((steps_ - time()) * program.gates_before(program.size()));
+    propagator_.forget_later_programs();
+    propagator_.expect_later(*step_.program(), steps_ - time());
   }
 
   void start() override {
@@ -112,9 +114,7 @@ class SeriesJob final : public Job {
       series_.values.push_back(
           evaluate(run_, now.data().layout, *now.data().terms, *recording_.state));
     }
-    auto& overlaps = series_.overlaps.emplace_back();
-    for (const PauliSum& other : recording_.overlaps)
-      overlaps.push_back(overlap_of(run_, other, now));
+    auto& overlaps = series_.overlaps.emplace_back(overlaps_->with(run_, now));
     if (measurement_.numbers) {
       for (const double number : measurement_.numbers(run_, now)) overlaps.emplace_back(number);
     }
@@ -123,7 +123,7 @@ class SeriesJob final : public Job {
   }
 
   const PauliSum& op_;
-  CompiledCircuit step_;
+  CompiledCircuit& step_;
   std::size_t steps_;
   const Recording& recording_;
   const Measurement& measurement_;
@@ -131,12 +131,13 @@ class SeriesJob final : public Job {
   Run run_;
   Truncation truncation_;
   Propagator propagator_;
+  std::optional<Overlaps> overlaps_;
   Series series_;
 };
 
 }  // namespace
 
-Series engine::record_series(const PauliSum& op, const Circuit& step, std::size_t steps,
+Series engine::record_series(const PauliSum& op, CompiledCircuit& step, std::size_t steps,
                              const Recording& recording, const Measurement& measurement,
                              const Options& options, const Comm& comm) {
   return SeriesJob(op, step, steps, recording, measurement, options, comm).complete();
@@ -151,7 +152,8 @@ Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
     const Width width = fitted_width(op, step);
     for (const PauliSum& other : recording.overlaps) fitted_width(other, step);
     if (recording.state) check_state_fits(*recording.state, {width.qubits, true});
-    return record_series(op, step, steps, recording, {}, options, comm);
+    CompiledCircuit compiled(step, options);
+    return record_series(op, compiled, steps, recording, {}, options, comm);
   });
 }
 

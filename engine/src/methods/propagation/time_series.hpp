@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "methods/propagation/compiled_circuit.hpp"
 #include "paulium/engine/propagate.hpp"
 #include "runtime/run.hpp"
 
@@ -18,7 +19,7 @@ struct Measurement {
 };
 
 /// Collective. `time_series`, for arguments that have been checked.
-Series record_series(const PauliSum& op, const Circuit& step, std::size_t steps,
+Series record_series(const PauliSum& op, CompiledCircuit& step, std::size_t steps,
                      const Recording& recording, const Measurement& measurement,
                      const Options& options, const Comm& comm);
 

@@ -96,7 +96,7 @@ double working_threshold(const Outcome& run, const Options& options) {
 
 double smallest_contributions(Run& run, const Layout& layout, const Terms& terms,
                               const State& state, double threshold) {
-  const auto value_of = string_values(layout, state);
+  const auto value_of = string_values(run, layout, terms, state);
   double length = 0;
   for (int octave = 0; octave < kOctaves; ++octave) {
     const double least = octave == 0 ? 0 : std::ldexp(threshold, octave);

@@ -6,8 +6,10 @@
 
 #include "methods/solvers/integrator.hpp"
 #include "passes/budget.hpp"
+#include "sums/by_orbit.hpp"
 #include "sums/expectation.hpp"
 #include "sums/hermitian.hpp"
+#include "sums/overlaps.hpp"
 
 namespace paulium {
 namespace {
@@ -93,32 +95,41 @@ Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> tim
     const PauliSum real_h = as_hermitian(h, "h");
     check_times(times, "times", !evolution.jumps.empty());
     check_positive(evolution.tolerance, "tolerance");
-    const Width width = width_of(common_width(op.width(), h.width()), evolution.jumps);
+    Width width = width_of(common_width(op.width(), h.width()), evolution.jumps);
+    if (evolution.symmetry) width = common_width(width, {evolution.symmetry->num_qubits(), true});
     const Width widest = width_of(width, evolution.overlaps);
     if (evolution.state) check_state_fits(*evolution.state, widest);
-    Solver solver(options, comm);
+    Solver solver(options, comm, evolution.symmetry);
     Agreement agreement(solver.run(), "evolve");
     agreement.add("operators", op, h, evolution.jumps, evolution.overlaps)
         .add("times", times, evolution.tolerance)
         .add("states", evolution.state)
         .check();
+    const Orbits* const orbits = solver.orbits();
+    const PauliSum first = orbits != nullptr ? solver.take(op, "op") : op.with_width(width);
+    if (orbits != nullptr) {
+      solver.take(h, "h");
+      check_invariant_set(*orbits, evolution.jumps, "jumps");
+    }
+    const Overlaps overlaps(evolution.overlaps, orbits);
     // The overlaps, and then the value.
     const auto probe = [&](const PauliSum& now) {
-      std::vector<Complex> numbers;
-      for (const PauliSum& other : evolution.overlaps)
-        numbers.push_back(solver.overlap(other, now));
-      if (const auto& state = evolution.state)
-        numbers.push_back(evaluate(solver.run(), now.data().layout, *now.data().terms, *state));
+      std::vector<Complex> numbers = overlaps.with(solver.run(), now);
+      if (const auto& state = evolution.state) {
+        numbers.push_back(orbits != nullptr ? evaluate_orbits(solver.run(), *orbits, now, *state)
+                                            : evaluate(solver.run(), now.data().layout,
+                                                       *now.data().terms, *state));
+      }
       return numbers;
     };
     Integrator integrator(
         solver, Superoperator::lindbladian(real_h, evolution.jumps, options.picture), width, probe);
-    const double tolerance = evolution.tolerance * integrator.size_of(op);
+    const double tolerance = evolution.tolerance * integrator.size_of(first);
     Series result;
     double time = 0;
     const Itinerary stops(times);
     std::size_t next = 0;
-    const auto start = [&] { result.op = solver.cut(op.with_width(width)); };
+    const auto start = [&] { result.op = solver.cut(first); };
     const auto finished = [&] {
       result.values.resize(evolution.state ? times.size() : 0);
       result.overlaps.resize(times.size());
@@ -163,6 +174,8 @@ Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> tim
     check_budget(solver.run(), largest_of(result.error_bound));
     solver.run().stats.suggested_threshold = integrator.suggest_threshold(
         sizes_of(solver.run(), op).largest, largest_of(times), largest_of(result.error_bound));
+    if (evolution.symmetry && evolution.expands_result)
+      result.op = expand_orbits(result.op, *evolution.symmetry);
     result.stats = solver.run().final_stats();
     return result;
   });

@@ -27,6 +27,8 @@ Integrator::Integrator(Solver& solver, Superoperator generator, Width width, Pro
                                          [](const Action& action) { return action.inverted; })) {}
 
 double Integrator::size_of(const PauliSum& op) {
+  if (const Orbits* orbits = solver_.orbits())
+    return norm_of(solver_.run(), *op.data().terms, orbits, !annihilates_identity_).value();
   if (annihilates_identity_) return sizes_of(solver_.run(), op).norm;
   Run run({.threads = solver_.run().options().threads}, op.comm());
   return norm_of(run, *op.data().terms).value();

@@ -65,7 +65,7 @@ std::vector<RecordedRun::Output> RecordedRun::propagate(
   largest_ = largest;
   truncation_.expect_sizes_up_to(largest);
   recorded_.unit = std::isnormal(largest) ? largest : 1;
-  Propagator propagator(run_, truncation_, circuit_.num_qubits(), /*guards_memory=*/false);
+  Propagator propagator(run_, truncation_, circuit_, /*guards_memory=*/false);
   Recorder recorder(propagator.router(), recorded_, limit_, input_nodes);
   propagator.run_stages_by(recorder);
   start(propagator);
@@ -83,7 +83,7 @@ std::vector<RecordedRun::Output> RecordedRun::propagate(
 std::vector<RecordedRun::Output> RecordedRun::outputs_of(RawSum last) {
   const RowShape from = last.terms.shape;
   const RowShape to{from.words, Numbers::complex};
-  const auto value_of = string_values(last.layout, state_);
+  const auto value_of = string_values(run_, last.layout, last.terms, state_);
   const Terms seen =
       map_rows(run_, last.terms.blocks, from, to, [&](const Word* row, Word* output) {
         const double value = value_of(row);

@@ -8,9 +8,10 @@ from typing import Any
 
 from openqasm3 import ast
 
+from paulium.interop.conditions import Word
 from paulium.interop.qasm import values
 from paulium.interop.qasm.syntax import walk
-from paulium.interop.qasm.values import Unknown, integer
+from paulium.interop.qasm.values import Bits, Unknown, integer
 
 
 @dataclass(slots=True)
@@ -26,6 +27,8 @@ class Variable:
     bits: int | None = None
     mutable: bool = False
     was_read: bool = False
+    # Where a variable of bits is kept while the circuit runs.
+    cells: Word | None = None
 
 
 @dataclass(slots=True)
@@ -155,7 +158,10 @@ class Evaluator:
         if isinstance(left, Unknown):
             if any(isinstance(inner, ast.FunctionCall) for inner in walk(node.rhs)):
                 values.known(left)
-            return left
+            if not isinstance(left, Bits):
+                return left
+            operands = (values.cast("bool", None, x) for x in (left, self.value(node.rhs, scope)))
+            return values.binary(node.op.name, *operands)
         if bool(integer(left)) == (node.op.name == "||"):
             return bool(left)
         return values.cast("bool", None, self.value(node.rhs, scope))
@@ -172,10 +178,16 @@ class Evaluator:
             if len(parts) > 1 and any(isinstance(part, ast.RangeDefinition) for part in parts):
                 raise ValueError("slices in several dimensions are not supported")
             for index in parts:
-                value = self._element(value, index, scope)
+                value = self.element(value, index, scope)
         return value
 
-    def _element(self, value: Any, index: Any, scope: Scope) -> Any:
+    def element(self, value: Any, index: Any, scope: Scope) -> Any:
+        if isinstance(value, Bits):
+            try:
+                return values.of_word(self.element(Qubits(value.word, True), index, scope).indices)  # type: ignore[arg-type]
+            except ValueError as error:
+                # It is a fault only if a gate depends on it.
+                return Unknown(str(error))
         if isinstance(value, Unknown):
             return value
         quantum = isinstance(value, Qubits) and value.register
@@ -202,6 +214,8 @@ def _place(index: int, length: int) -> int:
 
 
 def _joined(left: Any, right: Any) -> Any:
+    if isinstance(left, Bits) and isinstance(right, Bits):
+        return values.of_word([*left.word, *right.word])
     if not isinstance(left, Qubits) and not isinstance(right, Qubits):
         return Unknown("++ is supported only for qubits")
     if not isinstance(left, Qubits) or not isinstance(right, Qubits):

@@ -9,6 +9,7 @@ from paulium.interop.limits import check_expansion
 from paulium.interop.qasm.expressions import Qubits, Scope
 from paulium.interop.qasm.operations import Block, Broadcast, Operation, size
 from paulium.interop.qasm.sources import check_bits
+from paulium.interop.steps import Readout, Step
 
 
 class Recorder:
@@ -21,6 +22,26 @@ class Recorder:
         self.block = self._outermost = Block()
         self.num_qubits = self.count = 0
         self.physical = False
+        self._cells = 0
+
+    def new_cells(self, count: int) -> range:
+        """For classical bits."""
+        self._cells += count
+        return range(self._cells - count, self._cells)
+
+    def measure(self, qubits: Qubits, scope: Scope) -> range:
+        """Returns the cells of the results."""
+        self._check_owner(scope)
+        cells = self.new_cells(len(qubits.indices))
+        self.spend(len(cells))
+        self.block.steps.append((Step("measure", qubits.indices, Readout(cells)), None))
+        return cells
+
+    def add_classical(self, step: Step, cost: int = 0) -> None:
+        """A gate's body has no measurement, so nothing there can read a stored bit."""
+        if self.block is self._outermost:
+            self.spend(cost)
+            self.block.steps.append((step, None))
 
     def new_qubits(self, count: int | None) -> Qubits:
         """A register, or without a count one qubit."""
@@ -40,9 +61,12 @@ class Recorder:
             raise ValueError("physical and declared qubits cannot be mixed")
         self.num_qubits, self.physical = max(self.num_qubits, count), physical
 
-    def add(self, operation: Operation, operands: list[Qubits], scope: Scope) -> None:
+    def _check_owner(self, scope: Scope) -> None:
         if self.block is not self._outermost and scope.owner != "gate":
             raise ValueError("a subroutine that a gate calls cannot act on qubits")
+
+    def add(self, operation: Operation, operands: list[Qubits], scope: Scope) -> None:
+        self._check_owner(scope)
         lengths = {len(operand.indices) for operand in operands if operand.register}
         if len(lengths) > 1:
             raise ValueError(f"the registers differ in size: {sorted(lengths)}")

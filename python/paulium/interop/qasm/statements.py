@@ -21,16 +21,15 @@ from paulium.interop.qasm.operations import Block
 from paulium.interop.qasm.pragmas import read_pragma
 from paulium.interop.qasm.recorder import Recorder
 from paulium.interop.qasm.sources import Includes
-from paulium.interop.qasm.values import MEASURED, Unknown
+from paulium.interop.qasm.values import Bits, Unknown
 from paulium.interop.qasm.variables import Variables
-from paulium.interop.steps import NO_CONTROL, Step
+from paulium.interop.steps import ELSE, END, NO_LOOPS, Step
 
 _NO_PULSES = "pulses and calibrations have no meaning here"
 _REFUSED = {
-    "WhileLoop": f"while: {NO_CONTROL}",
-    "SwitchStatement": f"switch: {NO_CONTROL}",
-    "BreakStatement": "break_loop is classical control, which has no meaning here",
-    "ContinueStatement": "continue_loop is classical control, which has no meaning here",
+    "WhileLoop": f"while: {NO_LOOPS}",
+    "BreakStatement": f"break_loop: {NO_LOOPS}",
+    "ContinueStatement": f"continue_loop: {NO_LOOPS}",
     "EndStatement": "end is classical control, which has no meaning here",
     "ExternDeclaration": "an extern function cannot be run",
     "CalibrationGrammarDeclaration": _NO_PULSES,
@@ -73,7 +72,7 @@ class _Program:
         self.recorder = Recorder()
         self._evaluate = Evaluator(self.recorder.physical_qubit, self._call)
         self.gates = GateCalls(self._evaluate, self.recorder)
-        self._variables = Variables(self._evaluate)
+        self._variables = Variables(self._evaluate, self.recorder)
         self._includes = Includes(path)
         self._file = ""
         constants = {name: Variable(value) for name, value in values.CONSTANTS.items()}
@@ -139,10 +138,10 @@ class _Program:
             case ast.ForInLoop():
                 self._loop(node, scope)
             case ast.BranchingStatement():
-                condition = values.cast("bool", None, evaluate.value(node.condition, scope))
-                if isinstance(condition, Unknown):
-                    raise ValueError(f"if: {NO_CONTROL}")
-                self._run_block(node.if_block if condition else node.else_block, scope.inner())
+                condition = evaluate.value(node.condition, scope)
+                self._branch([(condition, node.if_block), (True, node.else_block)], scope)
+            case _ if type(node).__name__ == "SwitchStatement":
+                self._switch(node, scope)
             case ast.Box():
                 if node.annotations:
                     raise ValueError("a box with annotations may not mean what its gates do")
@@ -192,8 +191,43 @@ class _Program:
         """The value of an expression or of a measurement."""
         if not isinstance(node, ast.QuantumMeasurement):
             return self._evaluate.value(node, scope)
-        self.recorder.add(Step("measure", [0]), [self._evaluate.qubits(node.qubit, scope)], scope)
-        return MEASURED
+        return values.of_word(
+            self.recorder.measure(self._evaluate.qubits(node.qubit, scope), scope)
+        )
+
+    def _switch(self, node: Any, scope: Scope) -> None:
+        target = self._evaluate.value(node.target, scope)
+        cases = [
+            (values.binary("==", target, self._evaluate.integer(label, scope)), body.statements)
+            for labels, body in node.cases
+            for label in labels
+        ]
+        self._branch([*cases, (True, node.default.statements if node.default else [])], scope)
+
+    def _branch(self, cases: list[tuple[Any, list[Any]]], scope: Scope) -> None:
+        """Runs the first block whose condition holds. The last condition is True."""
+        outer, opened = self._variables.branch, 0
+        try:
+            for condition, block in cases:
+                holds, inner = values.cast("bool", None, condition), scope.inner()
+                if measured := isinstance(holds, Bits):
+                    self.recorder.add_classical(Step("if", (), holds.word[0]), 1)
+                    opened += 1
+                elif not values.known(holds):
+                    continue
+                self._variables.branch = inner if opened else outer
+                self._run_block(block, inner)
+                if not measured:
+                    break
+                self.recorder.add_classical(ELSE)
+        except _Return:
+            if opened:
+                raise ValueError("return cannot stand in a branch on a measurement") from None
+            raise
+        finally:
+            self._variables.branch = outer
+        for _ in range(opened):
+            self.recorder.add_classical(END)
 
     def _loop(self, node: Any, scope: Scope) -> None:
         kind, bits = self._evaluate.type(node.type, scope)
@@ -306,7 +340,7 @@ class _Program:
         kind, bits = self._evaluate.type(declared.type, scope)
         value = self._evaluate.value(given, caller)
         if not isinstance(declared.type, ast.ArrayReferenceType):
-            return Variable(values.cast(kind, bits, value), kind, bits, True)
+            return self._variables.make(values.cast(kind, bits, value), kind, bits, True)
         if declared.access.name != "readonly":
             raise ValueError("an array can be passed only as readonly")
         return Variable(value, kind, bits)

@@ -13,7 +13,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from paulium.interop.steps import NO_CONTROL
+from paulium.interop import conditions
+from paulium.interop.conditions import Word
 from paulium.parameters import Angle, AngleLike, parts
 
 CONSTANTS = {"pi": math.pi, "π": math.pi, "tau": math.tau, "τ": math.tau}
@@ -29,7 +30,59 @@ class Unknown:
     cause: str
 
 
-MEASURED = Unknown(NO_CONTROL)
+MEASURED = Unknown("the result of a measurement can decide only an if or a switch")
+
+
+@dataclass(frozen=True)
+class Bits(Unknown):
+    """Results of measurements, which a branch can read. `signed` if the top bit is a sign."""
+
+    word: Word = ()
+    signed: bool = False
+
+
+def of_word(word: Word, signed: bool = False) -> Bits:
+    return Bits(MEASURED.cause, word, signed)
+
+
+def _cast_bits(kind: str, width: int | None, value: Bits) -> Unknown:
+    word = value.word
+    if kind == "bool":
+        return of_word([conditions.nonzero(word)])
+    width = width or (1 if kind == "bit" else 64)
+    if kind not in ("bit", "int", "uint") or len(word) > width:
+        return Unknown(f"{conditions.UNSUPPORTED}a cast of {len(word)} bit(s) to {kind}[{width}]")
+    if len(word) == width:
+        return of_word(word, kind == "int")
+    return _SIGNED if value.signed else of_word(conditions.resized(word, width))
+
+
+_SIGNED = Unknown("tools differ on the sign of bits that are cast to int: cast them to uint")
+
+
+def _combine_bits(name: str, left: Any, right: Any) -> Unknown:
+    """One operand at least is `Bits`, and the other is known."""
+    if name in ("<<", ">>") and isinstance(right, int) and right >= 0:
+        up = right if name == "<<" else -right
+        return _SIGNED if left.signed else of_word(conditions.shifted(left.word, up))
+    if name not in conditions.OPERATORS:
+        return Unknown(conditions.UNSUPPORTED + name)
+    words = []
+    for value, other in (left, right), (right, left):
+        if isinstance(value, Bits):
+            if value.signed and (name not in ("==", "!=", "&&", "||") or isinstance(other, Bits)):
+                return _SIGNED
+            words.append(value.word)
+            continue
+        if isinstance(value, Disputed):
+            return Unknown(value.cause)
+        whole, width = integer(value), len(other.word)
+        # The specification's own examples test int[2](c) == 3, so both spellings match.
+        whole += 2**width * (other.signed and -(2 ** (width - 1)) <= whole < 0)
+        if whole < 0:
+            return Unknown(conditions.UNSUPPORTED + "a negative number")
+        words.append(conditions.constant(whole))
+    return of_word(conditions.combined(name, *words))
 
 
 class Disputed(int):
@@ -100,6 +153,8 @@ def number(value: Any, periodic: bool = False) -> float:
 
 def cast(kind: str, bits: int | None, value: Any) -> Any:
     """The value as a variable of this type holds it."""
+    if isinstance(value, Bits):
+        return _cast_bits(kind, bits, value)
     if isinstance(value, Unknown):
         return value
     if kind in ("float", "angle") and isinstance(value, Angle):
@@ -127,6 +182,11 @@ def cast(kind: str, bits: int | None, value: Any) -> Any:
 
 
 def unary(name: str, value: Any) -> Any:
+    if isinstance(value, Bits):
+        if name == "-":
+            return Unknown(conditions.UNSUPPORTED + "a negative number")
+        word = [conditions.nonzero(value.word)] if name == "!" else value.word
+        return of_word(list(map(conditions.negation, word)), value.signed and name == "~")
     if isinstance(value, Unknown):
         return value
     if name == "-":
@@ -147,9 +207,13 @@ _WHOLE |= {"<<": operator.lshift, ">>": operator.rshift}
 
 def binary(name: str, left: Any, right: Any) -> Any:
     for value in (left, right):
+        if isinstance(value, Bits):
+            continue
         if isinstance(value, Unknown):
             return value
         known(value)
+    if isinstance(left, Bits) or isinstance(right, Bits):
+        return _combine_bits(name, left, right)
     whole = isinstance(left, int) and isinstance(right, int)
     if name in _COMPARISONS:
         return _COMPARISONS[name](*((left, right) if whole else (number(left), number(right))))
@@ -218,7 +282,7 @@ def function(name: str, arguments: list[Any]) -> Any:
     if name == "mod":
         return binary("%", *arguments)
     if isinstance(value := arguments[0], Unknown):
-        return value
+        return Unknown(conditions.UNSUPPORTED + name) if isinstance(value, Bits) else value
     if name == "popcount":
         return cast("uint", _MAX_BITS, integer(value)).bit_count()
     argument = number(value, periodic=name in ("sin", "cos", "tan"))

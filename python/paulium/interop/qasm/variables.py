@@ -8,19 +8,61 @@ from typing import Any
 
 from openqasm3 import ast
 
+from paulium.interop import conditions
+from paulium.interop.conditions import Refusal, Word
 from paulium.interop.qasm import values
 from paulium.interop.qasm.expressions import Evaluator, Qubits, Scope, Variable
+from paulium.interop.qasm.recorder import Recorder
 from paulium.interop.qasm.sources import check_bits
-from paulium.interop.qasm.values import MEASURED, Unknown
+from paulium.interop.qasm.values import MEASURED, Bits, Unknown
+from paulium.interop.steps import Step
 from paulium.parameters import Parameter
 
 
 class Variables:
-    """`changes` grows whenever an assignment may have changed a value."""
+    """`changes` grows whenever an assignment may have changed a value.
 
-    def __init__(self, evaluate: Evaluator) -> None:
+    A variable of bits has cells, which the circuit keeps up to date. Its first value is also known
+    when the file is read, until it is assigned to.
+    """
+
+    def __init__(self, evaluate: Evaluator, recorder: Recorder) -> None:
         self._evaluate = evaluate
+        self._recorder = recorder
         self.changes = 0
+        # The scope of the innermost open branch that a measurement decides.
+        self.branch: Scope | None = None
+
+    def make(self, value: Any, kind: str, bits: int | None, mutable: bool) -> Variable:
+        """For a value of that type."""
+        if kind != "bit" or isinstance(value, list):
+            return Variable(self._kept(value), kind, bits, mutable)
+        cells = self._recorder.new_cells(1 if bits is None else bits)
+        self._store(cells, value)
+        value = values.of_word(cells) if isinstance(value, Unknown) else value
+        return Variable(value, kind, bits, mutable, cells=cells)
+
+    def _kept(self, value: Any) -> Any:
+        """A copy that later measurements do not change."""
+        if isinstance(value, list):
+            return list(map(self._kept, value))
+        if not isinstance(value, Bits):
+            return value
+        cells = self._recorder.new_cells(len(value.word))
+        self._store(cells, value)
+        return values.of_word(cells, value.signed)
+
+    def _store(self, cells: Word, value: Any) -> None:
+        word: Word
+        if isinstance(value, Bits) and len(value.word) == len(cells):
+            word = value.word
+        elif isinstance(value, int) and value >= 0 and value.bit_length() <= len(cells):
+            word = conditions.constant(value, len(cells))
+        else:
+            misfit = f"{len(cells)} bit(s) were given a value of another size or type"
+            word = [Refusal(value.cause if type(value) is Unknown else misfit)] * len(cells)
+        cost = 0 if isinstance(value, Bits) and isinstance(word, range) else len(cells) // 64
+        self._recorder.add_classical(Step("store", (), (cells, word)), cost)
 
     def declare(self, node: Any, value: Any, scope: Scope) -> None:
         """`value` is None if the declaration gives none."""
@@ -34,10 +76,17 @@ class Variables:
             value = Parameter(name)
         elif is_input:
             value = Unknown(f"the input {name!r} must be a float or an angle")
+        elif value is None and kind == "bit" and not shape:
+            cells = self._recorder.new_cells(1 if bits is None else bits)
+            # Cells start at 0, but those in a loop are used again.
+            if scope.parent and scope.parent.parent:
+                self._store(cells, 0)
+            scope.declare(name, Variable(values.of_word(cells), kind, bits, True, cells=cells))
+            return
         elif value is None:
-            value = MEASURED if kind == "bit" else Unknown(f"{name!r} has no value")
+            value = Unknown(f"{name!r} has no value")
         mutable = not is_input and not isinstance(node, ast.ConstantDeclaration)
-        scope.declare(name, Variable(_shaped(value, shape, kind, bits), kind, bits, mutable))
+        scope.declare(name, self.make(_shaped(value, shape, kind, bits), kind, bits, mutable))
 
     def assign(self, target: Any, value: Any, scope: Scope) -> None:
         indices = getattr(target, "indices", [])
@@ -46,9 +95,22 @@ class Variables:
         if not variable.mutable:
             raise ValueError(f"{name!r} cannot be assigned to")
         old = variable.value
+        if variable.cells is not None:
+            chosen = self._as_stored(variable)
+            for index in (index for group in indices for index in _listed(group)):
+                chosen = self._evaluate.element(chosen, index, scope)
+            if isinstance(chosen, Bits):
+                self._store(chosen.word, value)
+            else:
+                self._store(variable.cells, chosen)
+            return
+        value = self._kept(value)
         if variable.kind == "bit":
-            # Bits hold results, and may be written through an alias: only a first value is used.
             variable.value = MEASURED
+        elif self.branch and not _is_within(self.branch, name, scope):
+            variable.value = Unknown(
+                f"{name!r} was set in a branch on a measurement: make it a bit"
+            )
         elif not indices:
             variable.value = _shaped(value, _shape(old), variable.kind, variable.bits)
         elif (
@@ -62,18 +124,47 @@ class Variables:
             variable.value = Unknown(f"assigning to a part of {name!r} is not supported")
         self.changes += old is not MEASURED or variable.value is not MEASURED
 
+    def _as_stored(self, variable: Variable) -> Any:
+        """From now on, only the cells have the variable's value."""
+        if not isinstance(variable.value, Bits):
+            variable.value = values.of_word(variable.cells or ())
+            self.changes += 1
+        return variable.value
+
     def alias(self, node: Any, scope: Scope) -> Variable:
         if isinstance(value := self._evaluate.value(node, scope), Qubits):
             return Variable(value)
+        self._share(node, scope)
+        value = self._evaluate.value(node, scope)
+        if not isinstance(value, Bits):
+            raise ValueError(value.cause)
+        return Variable(value, "bit", len(value.word), True, cells=value.word)
+
+    def _share(self, node: Any, scope: Scope) -> None:
         if isinstance(node, ast.Concatenation):
-            self.alias(node.lhs, scope)
-            return self.alias(node.rhs, scope)
+            self._share(node.lhs, scope)
+            self._share(node.rhs, scope)
+            return
         while isinstance(node, ast.IndexExpression):
             node = node.collection
-        if not isinstance(node, ast.Identifier) or scope.find(node.name).kind != "bit":
+        if not isinstance(node, ast.Identifier) or scope.find(node.name).cells is None:
             raise ValueError("an alias must be of qubits or of bits")
-        self.assign(node, MEASURED, scope)
-        return Variable(MEASURED, "bit", mutable=True)
+        if not (variable := scope.find(node.name)).mutable:
+            raise ValueError(f"{node.name!r} cannot be assigned to")
+        self._as_stored(variable)
+
+
+def _listed(group: Any) -> list[Any]:
+    return group if isinstance(group, list) else [group]
+
+
+def _is_within(branch: Scope, name: str, scope: Scope) -> bool:
+    """Whether the name, as `scope` sees it, was declared in the branch or in a call from it."""
+    while name not in scope.names and scope.parent:
+        if scope is branch:
+            return False
+        scope = scope.parent
+    return True
 
 
 def _shape(value: Any) -> list[int]:

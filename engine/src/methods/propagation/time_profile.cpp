@@ -1,0 +1,45 @@
+#include "methods/calls.hpp"
+#include "methods/propagation/time_series.hpp"
+#include "sums/expectation.hpp"
+
+namespace paulium {
+
+using namespace engine;
+
+Profile time_profile(std::span<const PauliSum> ops, const Circuit& step, std::size_t steps,
+                     const State& state, const Options& options) {
+  const Comm comm = common_comm(options, {ops});
+  return comm.together([&] {
+    require_heisenberg(options, "time_profile");
+    refuse_sampling(options, "time_profile");
+    for (const PauliSum& op : ops) fitted_width(op, step);
+    check_state_fits(state, {step.num_qubits(), true});
+    Outcomes accounts;
+    {
+      Run run(options, comm);
+      Agreement(run, "time_profile").add("operators", ops.size()).check();
+      accounts.stats = run.final_stats();
+    }
+    CompiledCircuit compiled(step, options);
+    const Sequence sequence(options);
+    Profile profile;
+    for (const PauliSum& op : ops) {
+      InterruptHook::poll();
+      const Series series =
+          record_series(op, compiled, steps, {state}, {}, sequence.options(), comm);
+      sequence.record({.stats = series.stats}, accounts);
+      profile.values.resize(steps + 1);
+      profile.error_bound.resize(steps + 1);
+      profile.discarded_norm.resize(steps + 1);
+      for (std::size_t time = 0; time <= steps; ++time) {
+        profile.values[time].push_back(series.values[time]);
+        profile.error_bound[time].push_back(series.error_bound[time]);
+        profile.discarded_norm[time].push_back(series.discarded_norm[time]);
+      }
+    }
+    profile.stats = accounts.stats;
+    return profile;
+  });
+}
+
+}  // namespace paulium

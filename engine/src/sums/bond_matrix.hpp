@@ -1,0 +1,34 @@
+// Small dense matrices on the bonds of a matrix product state. Their sums run in a fixed order, so
+// they give the same bits on any processor.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace paulium::engine {
+
+struct BondMatrix {
+  /// All zeros.
+  void reset(std::size_t height, std::size_t width, bool is_complex);
+  /// Becomes a·b. Zeros of `a` cost nothing.
+  void multiply(const BondMatrix& a, const BondMatrix& b);
+  /// Adds `sign` a·b.
+  void add_product(const BondMatrix& a, const BondMatrix& b, double sign);
+  /// Becomes the conjugate transpose of another.
+  void adjoin(const BondMatrix& other);
+  /// Becomes this plus `sign` times its conjugate transpose, all times `factor`.
+  void add_adjoint(double sign, double factor);
+  void scale(double factor);
+  double real_trace() const;
+  /// The real and the imaginary part of Tr(this† other).
+  double dot(const BondMatrix& other) const;
+  double imaginary_dot(const BondMatrix& other) const;
+
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  /// Row after row. `imag` is empty in a real matrix, and matrices that meet are of one kind.
+  std::vector<double> real;
+  std::vector<double> imag;
+};
+
+}  // namespace paulium::engine

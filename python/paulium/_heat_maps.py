@@ -1,0 +1,87 @@
+"""Values in space and time, as colours."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paulium import _checks
+from paulium._curves import axes, label_time_axis, spaced
+
+# A logarithmic colour scale goes down to this share of its top.
+LOG_RANGE = 1e-8
+# The characters of tick labels that fit side by side.
+_LINE = 70
+
+
+def draw(
+    ax: Any,
+    times: NDArray[Any],
+    values: NDArray[Any],
+    labels: Sequence[str] | None,
+    title: str,
+    cell: int,
+    log: bool,
+) -> Any:
+    """`values[t, column]`. Without labels, the columns are qubits."""
+    cell, columns = _checks.count("cell", cell, 1), values.shape[1]
+    if not values.size:
+        raise ValueError("there is nothing to draw: a heat map needs operators and times")
+    if columns % cell:
+        raise ValueError(f"cell must divide the number of columns, {columns}, but is {cell}")
+    if np.iscomplexobj(values) and not log:
+        title += " (real part)"
+    times, rows = np.unique(times, return_index=True)
+    sites = columns // cell
+    order = np.arange(columns).reshape(sites, cell).T.ravel()
+    shown = (np.abs(values) if log else values.real)[np.ix_(rows, order)]
+
+    ax = axes(ax)
+    scale, extend = _log_scale(shown) if log else _linear_scale(shown)
+    image = ax.pcolorfast(_borders(np.arange(columns)), _borders(times), shown, **scale)
+    ax.figure.colorbar(image, ax=ax, label=f"|{title}|" if log else title, extend=extend)
+    label_time_axis(ax.yaxis, times)
+    for part in range(1, cell):
+        ax.axvline(part * sites - 0.5, color="k", linewidth=1.5)
+
+    names = list(map(str, range(columns))) if labels is None else labels
+    ticks = [part * sites + k for part in range(cell) for k in spaced(sites, max(12 // cell, 1))]
+    texts = [names[order[tick]] for tick in ticks]
+    crowded = len(texts) * (max(map(len, texts)) + 1) > _LINE
+    ax.set_xticks(ticks, texts, **({"rotation": 45, "ha": "right"} if crowded else {}))
+    ax.set_xlabel("qubit" if labels is None else "operator")
+    return ax
+
+
+def _borders(centres: NDArray[Any]) -> NDArray[np.float64]:
+    gaps = np.diff(centres) if len(centres) > 1 else np.ones(1)
+    return np.concatenate(
+        [centres[:1] - gaps[:1] / 2, centres + np.append(gaps, gaps[-1])[: len(centres)] / 2]
+    )
+
+
+def _linear_scale(values: NDArray[np.float64]) -> tuple[dict[str, Any], str]:
+    """A peak at the start, as of a correlator, would leave all that follows in one colour."""
+    sizes = np.abs(values)
+    top, later = sizes.max() or 1.0, sizes[len(sizes) // 4 :].max()
+    clipped = 0 < later < top / 2
+    top = later if clipped else top
+    if values.min() < -0.05 * top:
+        return {"cmap": "RdBu_r", "vmin": -top, "vmax": top}, "both" if clipped else "neither"
+    least = min(values.min(), 0)
+    return {"cmap": "viridis", "vmin": least, "vmax": top}, "max" if clipped else "neither"
+
+
+def _log_scale(sizes: NDArray[np.float64]) -> tuple[dict[str, Any], str]:
+    return {"cmap": "viridis", "norm": log_norm(sizes)}, "neither"
+
+
+def log_norm(sizes: NDArray[np.float64]) -> Any:
+    from matplotlib import colors
+
+    top = sizes.max() or 1.0
+    least = np.clip(sizes.min(where=sizes > 0, initial=top), top * LOG_RANGE, top / 10)
+    return colors.LogNorm(least, top)

@@ -1,0 +1,54 @@
+"""The calls that a job can make, and the columns in which their results are listed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import paulium as pm
+
+
+@dataclass(frozen=True)
+class Task:
+    """A function, and the keys of `[arguments]` that it takes.
+
+    Attributes:
+        circuit: The name of its circuit argument. Without one, it takes the Hamiltonian as `h`.
+        rows: The field that has an entry for each row of its table. Without one, there is one row.
+        has_operator: Whether `output.operators` can save the evolved operator.
+    """
+
+    function: Callable[..., Any]
+    circuit: str = "circuit"
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    rows: str = ""
+    has_state: bool = True
+    has_operator: bool = False
+    can_checkpoint: bool = True
+
+
+TASKS = {
+    "expectation": Task(pm.expectation, has_operator=True),
+    "time_series": Task(
+        pm.time_series, "step", ("steps",), ("overlaps",), rows="times", has_operator=True
+    ),
+    "converge": Task(pm.converge, required=("thresholds",)),
+    "gradient": Task(pm.gradient),
+    "minimize": Task(
+        pm.minimize,
+        optional=("x0", "method", "radius", "tolerance", "max_rounds"),
+        can_checkpoint=False,
+    ),
+    "echo": Task(pm.echo, required=("kick", "thresholds"), optional=("seeds",), has_state=False),
+    "evolve": Task(
+        pm.evolve,
+        "",
+        ("times",),
+        ("jumps", "overlaps", "tolerance", "symmetry"),
+        rows="times",
+        has_operator=True,
+    ),
+    "lanczos": Task(pm.lanczos, "", ("steps",), ("symmetry",), rows="b", has_state=False),
+}
