@@ -45,7 +45,7 @@ def draw_series(
         if lost.any():
             real, style = values[order].real, {"color": colour, "alpha": 0.15, "linewidth": 0}
             ax.fill_between(times, real - lost, real + lost, label="± discarded norm", **style)
-    scale = _colour_key(ax, others) if crowded else None
+    scale = _colour_key(ax, others, np.abs(overlaps).max(axis=0, initial=0)) if crowded else None
     # The key names the many curves, so the legend has only what was drawn before them.
     entries = ax.get_legend_handles_labels()
     for k, name in enumerate(others):
@@ -57,12 +57,18 @@ def draw_series(
     return ax
 
 
-def _colour_key(ax: Any, names: Sequence[str]) -> Any:
-    """Adds a colour bar whose ticks name curves. Returns the colour of each curve's number."""
-    from matplotlib import cm, colors
+def _colour_key(ax: Any, names: Sequence[str], peaks: NDArray[np.float64]) -> Any:
+    """Adds a colour bar whose ticks name curves. Returns the colour of each curve's number.
 
-    key = cm.ScalarMappable(colors.Normalize(-0.5, len(names) - 0.5), "turbo")
-    ticks = spaced(len(names), _MOST_IN_LEGEND)
+    The curves at either end that stay too near 0 to be told apart are grey.
+    """
+    from matplotlib import cm, colormaps, colors
+
+    first, last = np.flatnonzero(peaks >= 0.01 * peaks.max())[[0, -1]]
+    shades = colormaps["turbo"].with_extremes(under="0.8", over="0.8")
+    key = cm.ScalarMappable(colors.Normalize(first - 0.5, last + 0.5), shades)
+    stride = spaced(last + 1 - first, _MOST_IN_LEGEND).step
+    ticks = range(-(-first // stride) * stride, last + 1, stride)
     ax.figure.colorbar(key, ax=ax).set_ticks(ticks, labels=[names[k] for k in ticks])
     return key.to_rgba
 

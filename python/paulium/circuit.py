@@ -10,6 +10,8 @@ from typing import Any, overload
 
 from paulium import _checks, _core
 from paulium._gate_methods import GateMethods
+from paulium._gate_methods import Pairs as Pairs
+from paulium._gate_methods import Qubits as Qubits
 from paulium._gates import Description, Listed, describe, from_gates, method_name
 from paulium.parameters import AngleLike, ParameterValues, values_by_name
 

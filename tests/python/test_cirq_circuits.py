@@ -179,8 +179,8 @@ def repeated(operation, times):
 @pytest.mark.parametrize(
     ("operation", "cause"),
     [
-        (cirq.X(Q[0]).with_classical_controls("m"), r"moment 1 \(X.*classical control"),
-        (repeated(cirq.X(Q[0]).with_classical_controls("m"), 2), "moment 1.*classical control"),
+        (cirq.X(Q[0]).with_classical_controls("n"), r"moment 1 \(X.*the key n"),
+        (repeated(cirq.X(Q[0]).with_classical_controls("n"), 2), "moment 1.*the key n"),
         (cirq.rx(A * B)(Q[0]), "moment 1.*not linear"),
         (cirq.Z(Q[0]) ** sympy.floor(A), "moment 1.*not linear"),
         (cirq.depolarize(0.1, 4).on(*Q), "moment 1.*three qubits"),

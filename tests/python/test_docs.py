@@ -43,7 +43,7 @@ def reference(title):
 
 
 def public(owner):
-    names = getattr(owner, "__all__", None) or vars(owner)
+    names = getattr(owner, "__all__", None) or (dir if isinstance(owner, type) else vars)(owner)
     return {name for name in names if not name.startswith("_")}
 
 

@@ -272,7 +272,7 @@ def test_too_few_coefficients_warn_before_the_curve_goes_wrong():
 
 
 def test_a_long_chain_of_coefficients_gives_the_known_curve():
-    # b_n = n gives sech(t): Parker et al., Physical Review X 9, 041017 (2019).
+    # b_n = n gives sech(t).
     chain = dataclasses.replace(pm.lanczos("Z0", "X0", 1), b=np.arange(1.0, 2001), closed=False)
     times = np.linspace(0, 3, 7)
     assert chain.autocorrelation(times) == pytest.approx(1 / np.cosh(times), abs=1e-9)

@@ -141,7 +141,7 @@ def test_refusals():
     with pytest.raises(TypeError, match="did you mean 'threshold'"):
         Estimator(treshold=1e-6)
     circuit = QuantumCircuit(1, 1)
-    with circuit.if_test((0, 1)):
+    with circuit.while_loop((circuit.clbits[0], 1)):
         circuit.x(0)
     with pytest.raises(ValueError, match="classical control"):
         Estimator().run([(circuit, "Z")])

@@ -65,7 +65,8 @@ def test_random_programs_agree_with_their_branches(seed, read):
         assert pm.expectation(op, circuit, "0+r").value == pytest.approx(wanted, abs=1e-10)
     cut = pm.expectation(op, circuit, "0+r", threshold=0.01)
     assert abs(cut.value - wanted) <= cut.error_bound + 1e-10
-    if seed < 10:
+    # In this picture the terms double with each result that is still to be read.
+    if circuit.gate_counts().get("reset", 0) <= 12:
         rho = pm.PauliSum.from_matrix(final_state([], "0+r"))
         evolved = pm.propagate(rho, circuit, picture="schrodinger").operator
         assert np.abs(dense(evolved) - final_state(program, "0+r")).max() < 1e-10

@@ -129,15 +129,6 @@ def test_stim_files_give_stims_samples(name):
     assert any(0.4 < abs(value) < 1 for value in values)
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [
-        ("qasm2/inverseqft_n4", "line 13: .*condition on a measurement"),
-        ("qasm2/shor_n5", "line 13: .*condition on a measurement"),
-        ("qasm3/spec_teleport", "line 20: .*condition on a measurement"),
-        ("qasm2/vqe_uccsd_n4", "line 225: 'q' is not defined"),
-    ],
-)
-def test_files_that_are_refused(name, cause):
-    with pytest.raises(ValueError, match=cause):
-        pm.Circuit.from_file(shared_data(name + ".qasm"))
+def test_a_file_that_is_invalid_as_published_is_refused():
+    with pytest.raises(ValueError, match="line 225: 'q' is not defined"):
+        pm.Circuit.from_file(shared_data("qasm2/vqe_uccsd_n4.qasm"))

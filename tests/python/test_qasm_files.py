@@ -38,13 +38,13 @@ def test_a_files_own_gate_wins_over_a_standard_name(tmp_path, head):
         ("OPENQASM 3;\nqubit q;\nfoo q;", "line 3.*foo"),
         ("OPENQASM 3;\nqubit q\nU(0,0,0) q;", "line 3"),
         (
-            "OPENQASM 2.0;\nqreg q[2]; creg c[1]; // if;\nU(1,0,0) q;\nif (c==1) CX q[0],q[1];\n"
+            "OPENQASM 2.0;\nqreg q[2]; creg c[1]; // if;\nopaque o a;\nif (c==0) o q[1];\n"
             "U(1,0,0) q;",
-            "line 4: .*classical",
+            "line 4: .*o is not a gate",
         ),
         (
-            "/* a\nb */ qubit q; bit c;\nc = measure q;\nif (c==1) U(1,0,0) q;",
-            "line 4: if.*classical",
+            "/* a\nb */ qubit q; bit c;\nc = measure q;\nif (c+1==1) U(1,0,0) q;",
+            "line 4: .*a condition may use",
         ),
         ("qubit q; bit c;\nU(1,0,0) q;\nwhile (c) { reset q; }", "line 3: .*while.*classical"),
         ("qubit q;\nfor int i in [0:3] { break; }", "line 2: .*break_loop"),
@@ -53,7 +53,7 @@ def test_a_files_own_gate_wins_over_a_standard_name(tmp_path, head):
         ("U(1,0,0) $99999999999;", "limit"),
         ("OPENQASM 2.0; qreg q[1];" + DOUBLINGS, "line 28: g27.*limit"),
         ("OPENQASM 3; qubit q;" + DOUBLINGS, "line 28: g27.*limit"),
-        ("OPENQASM 2.0; qreg q[1]; creg c[1]; if (c==1) U(1,0,0) q;", "instruction 1.*classical"),
+        ("OPENQASM 2.0; qreg q[1]; opaque o a; U(1,0,0) q; o q;", "instruction 2.*o is not"),
         ("OPENQASM 2.0; qreg q[1]; opaque box a; box q;", "box is not a gate"),
         ("OPENQASM 2.0; qreg q[99999999999];", "limit"),
     ],
@@ -273,8 +273,8 @@ def test_a_fractional_power_does_not_expand_definitions(read):
             f"qubit[11] r; gate g {names('a{}', 11)} {{ }} pow(0.5) @ g {names('r[{}]', 11)};",
             "than 10",
         ),
-        ("bit c = 0; c = measure q[0]; rx(c * pi) q[1];", "condition on a measurement"),
-        ("bit[1] c = 0; let d = c; d = measure q[0]; if (c) x q[1];", "condition on a measurement"),
+        ("bit c = 0; c = measure q[0]; rx(c * pi) q[1];", "result of a measurement"),
+        ("bit[1] c = 0; let d = c; d = measure q[0]; rx(c) q[1];", "result of a measurement"),
         ("@twirl\nbox { x q[0]; }", "annotations"),
         ("defcal x $0 { }", "calibrations"),
         ("pragma noise everywhere", "pragma .* is not known"),
@@ -327,7 +327,7 @@ class TestIncludes:
         ("files", "cause"),
         [
             ({"a.inc": "\n\nfoo q[0];"}, "line 3: .*foo"),
-            ({"a.inc": "\ncreg c[1];\nif (c==1) x q[0];"}, "line 3: .*classical"),
+            ({"a.inc": "\ncreg c[1];\nif (d==1) x q[0];"}, "line 3: .*'d'"),
             ({"a.inc": 'include "b.inc";', "b.inc": 'include "a.inc";'}, "includes itself"),
             ({"a.inc": DOUBLINGS}, "line 28: g27.*limit"),
             ({"a.inc": "qreg r[99999999999];"}, "line 1: .*limit"),

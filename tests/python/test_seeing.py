@@ -86,6 +86,53 @@ def test_series_shows_what_was_dropped(ax):
     assert heights.min() == pytest.approx(np.cos(0.1) - np.sin(0.1))
 
 
+def chain_series(sites):
+    step = pm.trotter(pm.models.heisenberg(pm.lattices.chain(sites), jz=0), 0.3, 1)
+    return pm.time_series("Z5", step, 6, overlaps=[f"Z{q}" for q in range(sites)])
+
+
+def test_curves_have_their_operators_labels(ax):
+    others = ["0.12345 X0 + Y1", pm.models.ising(pm.lattices.chain(9)), "X" * 12]
+    pm.time_series(
+        "Z0", pm.Circuit(12), 1, overlaps=[pm.PauliSum(o, 12) for o in others[::2]]
+    ).plot(ax)
+    pm.time_series("Z0", pm.Circuit(9), 1, None, others[1]).plot(ax)
+    labels = ["⟨Z0⟩", "0.123 X0 + Y1", "X0 X1 X2 X3 X4 X5 X6 X7 X8 …", "Z0 Z1 + … (17 terms)"]
+    assert [text.get_text() for text in ax.get_legend().texts] == labels
+
+
+def test_many_curves_get_a_colour_bar_that_names_those_which_move(ax):
+    chain_series(100).plot(ax)
+    assert [text.get_text() for text in ax.get_legend().texts] == ["⟨Z5⟩"]
+    ticks = [text.get_text() for text in ax.figure.axes[1].get_yticklabels()]
+    assert (len(ax.lines), ticks[:2], len(ticks)) == (101, ["Z0", "Z2"], 7)
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_a_heat_map_has_the_overlaps_by_operator_and_step(ax, log):
+    series = chain_series(100)
+    pm.plots.heat_map(series, ax, log=log)
+    assert np.allclose(ax.images[0].get_array(), series.overlaps)
+    assert [text.get_text() for text in ax.get_xticklabels()] == [
+        f"Z{q}0" for q in ["", *range(1, 10)]
+    ]
+    ax.figure.draw_without_rendering()
+
+
+def test_a_heat_map_parts_the_qubits_of_a_site(ax):
+    pm.time_profile([f"Z{q}" for q in range(6)], pm.Circuit(6).x(0), 1, "010101").plot(ax, cell=2)
+    assert ax.images[0].get_array().tolist() == [[1, 1, 1, -1, -1, -1], [-1, 1, 1, -1, -1, -1]]
+    assert [text.get_text() for text in ax.get_xticklabels()] == [
+        f"Z{q}" for q in (0, 2, 4, 1, 3, 5)
+    ]
+
+
+def test_a_heat_map_sorts_uneven_times(ax):
+    pm.evolve("Z0", "0.5 X0", [1, 0, 0.1], overlaps=["Z0"]).heat_map(ax)
+    assert np.allclose(ax.images[0].get_array().ravel(), np.cos([0, 0.1, 1]))
+    assert ax.get_ylim() == pytest.approx((-0.05, 1.45))
+
+
 def test_terms_has_a_curve_for_each_rung(ax):
     step, history = pm.models.kicked_ising(pm.lattices.chain(6), 0.3, 0.4), pm.plots.TermHistory()
     pm.converge("Z2", step * 3, [1e-3, 1e-4, 0], progress=history)
@@ -139,6 +186,19 @@ def test_edges_are_drawn_equally_long_and_qubits_apart(ax, edges, slack):
     assert apart.min() > (1 - slack) * lengths.min()
 
 
+def test_a_long_chain_winds_and_keeps_neighbours_together(ax):
+    points = centres(pm.plots.spread("Z0", pm.lattices.chain(300), ax=ax))
+    assert np.linalg.norm(np.diff(points, axis=0), axis=1).max() < 1.5
+    assert np.ptp(points[:, 0]) < 3 * np.ptp(points[:, 1])
+
+
+def test_two_qubits_of_a_site_share_its_disc(ax):
+    pm.plots.spread(pm.PauliSum("3 X0 + 4 Z3", 6), pm.lattices.chain(3), ax=ax)
+    shares = ax.collections[1].get_array().tolist()
+    assert shares == pytest.approx([0.36, None, None, 0.64, None, None])
+    assert np.allclose(centres(ax)[:, 0], np.repeat(range(3), 2) + np.tile([-0.21, 0.21], 3))
+
+
 def test_a_torus_is_a_grid_whose_wrapping_edges_are_stubs(ax):
     pm.plots.spread("Z0", pm.lattices.square(3, 4, periodic=True), ax=ax)
     assert np.allclose(centres(ax), [(q % 4, -(q // 4)) for q in range(12)])
@@ -152,6 +212,9 @@ def test_a_torus_is_a_grid_whose_wrapping_edges_are_stubs(ax):
         (lambda: pm.time_series("Z0", pm.Circuit(1), 1, state=None).plot(), "nothing to draw"),
         (lambda: pm.time_series("Z0", pm.Circuit(1), 1).plot(labels=["a", "b"]), "labels"),
         (lambda: pm.plots.series([1, 2]), "result must be"),
+        (lambda: pm.plots.heat_map([1, 2]), "result must be"),
+        (lambda: pm.time_series("Z0", pm.Circuit(1), 1).heat_map(), "nothing to draw"),
+        (lambda: chain_series(9).heat_map(cell=2), "cell must divide"),
         (lambda: pm.plots.convergence([1, 2]), "result must be"),
         (lambda: pm.plots.terms([1, 2]), "history must be"),
         (lambda: pm.plots.terms(pm.plots.TermHistory()), "progress="),

@@ -81,7 +81,7 @@ def test_a_chain_of_errors_is_exact():
         ("REPEAT 2 {\n  CX 0\n}", "line 2"),
         ("REPEAT 2 {\n  H 0\n", "not valid stim"),
         ("H 99999999", "line 1"),
-        ("M 0\nCX 0 1\n\nCX rec[-1] 1", r"line 4 \(CX\): classical control"),
+        ("M 0\nCX 0 1\n\nCX rec[-2] 1", r"line 4 \(CX\): .*before the first"),
         ("REPEAT 2 {\nCZ 0 sweep[1]\n}", r"line 2 \(CZ\): classical control"),
         ("E(0.1) X0\nH 0\nELSE_CORRELATED_ERROR(0.1) X0", "line 3.*directly follow"),
         ("E(0.1) X0 X1\nELSE_CORRELATED_ERROR(0.1) X2 X3", "line 2.*three qubits"),
@@ -98,4 +98,4 @@ def test_a_refusal_names_the_file_and_the_line(tmp_path, text, cause):
 
 def test_a_refusal_counts_the_instructions_of_a_circuit():
     with pytest.raises(ValueError, match=r"instruction 3 \(CX\)"):
-        pm.Circuit.from_stim(stim.Circuit("M 0\nTICK\nCX rec[-1] 1"))
+        pm.Circuit.from_stim(stim.Circuit("M 0\nTICK\nCX rec[-2] 1"))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import paulium as pm
 from stored_samples import CALLS, objects
@@ -27,8 +28,8 @@ def assert_same(name, found, expected):
     elif isinstance(found, float | np.ndarray):
         np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
     elif dataclasses.is_dataclass(found):
-        # `uncertainty` is an estimate, which a release may improve.
-        for field in {f.name for f in dataclasses.fields(found)} - {"stats", "uncertainty"}:
+        # `uncertainty` is an estimate, which a release may improve. Old pickles have fewer fields.
+        for field in vars(found).keys() - {"stats", "uncertainty"}:
             assert_same(name, getattr(found, field), getattr(expected, field))
     elif hasattr(found, "__dict__"):
         assert public(found) == public(expected)
@@ -66,6 +67,12 @@ def test_a_pickle_of_each_class_loads():
     assert dataclasses.asdict(stored["result"].stats)["stages"] == fresh["result"].stats.stages
     assert pm.PauliSum("YY").expectation(stored["stabilizer"]) == 1
     assert str(stored["checkpointed"]) == "stopped"
+    assert stored["series"].plot(Figure().subplots()).lines
+
+
+def test_a_pickle_of_a_circuit_with_hidden_qubits_loads():
+    stored = pickle.loads((SAMPLES.parent / "circuit-v2.pickle").read_bytes())
+    assert pm.propagate("IZ", stored).operator == pm.PauliSum("ZZ")
 
 
 def test_moments_keep_their_figures_in_a_pickle():

@@ -81,7 +81,8 @@ LabelledTerms transform(const LabelledTerms& terms, const std::vector<Qubit>& qu
 
 /// A Pauli error is a rotation by π that happens with probability p.
 LabelledTerms flip(LabelledTerms terms, const Gate& gate) {
-  const double p = gate.channel->probabilities()[0];
+  const double number = gate.channel->probabilities()[0];
+  const double p = gate.kind == GateKind::pauli_error ? number : (1 - std::exp(-2 * number)) / 2;
   const LabelledTerms flipped =
       rotate(terms, {.generator = gate.generator, .angle = std::numbers::pi}, true);
   for (auto& [label, value] : terms) value = (1 - p) * value + p * flipped.at(label);
@@ -190,7 +191,7 @@ Reference reference_propagate(const PauliSum& op, const Circuit& circuit, const 
     const Gate& gate = circuit.gates()[heisenberg ? circuit.size() - 1 - k : k];
     if (gate.kind == GateKind::rotation) {
       state.terms = rotate(state.terms, gate, heisenberg);
-    } else if (gate.kind == GateKind::pauli_error) {
+    } else if (gate.kind == GateKind::pauli_error || gate.kind == GateKind::pauli_lindblad) {
       state.terms = flip(state.terms, gate);
     } else if (gate.kind == GateKind::damp_weight) {
       damp(state.terms, gate);

@@ -17,7 +17,7 @@ from paulium.parameters import Angle, AngleLike, parts
 MAX_MATRIX_QUBITS = 10
 # What the engine takes for rounding.
 TOLERANCE = 1e-12
-NO_LOOPS = "a loop must run a fixed number of times, which no measurement may decide"
+NO_LOOPS = "this classical control cannot be deferred: a loop must run a fixed number of times"
 
 Matrix: TypeAlias = NDArray[np.complex128]
 Controls: TypeAlias = tuple[tuple[int, int], ...]

@@ -28,7 +28,7 @@ class Record:
     def feed_forward(self, name: str, pair: list[Any]) -> None:
         """For a gate whose pair of targets has a record."""
         if any(target.is_sweep_bit_target for target in pair):
-            raise ValueError("a sweep bit has no value here")
+            raise ValueError("classical control by a sweep bit is refused, as the bit has no value")
         place = int(pair[0].is_measurement_record_target)
         if pair[place].is_measurement_record_target and name == "CZ":
             return

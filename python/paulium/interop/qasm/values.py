@@ -66,7 +66,7 @@ def _combine_bits(name: str, left: Any, right: Any) -> Unknown:
         up = right if name == "<<" else -right
         return _SIGNED if left.signed else of_word(conditions.shifted(left.word, up))
     if name not in conditions.OPERATORS:
-        return Unknown(conditions.UNSUPPORTED + name)
+        return Unknown(f"{MEASURED.cause}, and {conditions.UNSUPPORTED}{name}")
     words = []
     for value, other in (left, right), (right, left):
         if isinstance(value, Bits):
