@@ -62,7 +62,7 @@ def lindblad(
         noisy.stages,
     )
     row(f"The same, {noisy.peak_terms:,} terms, seconds", plain, other)
-    return noisy.stages <= clean.stages
+    return bool(noisy.stages <= clean.stages)
 
 
 def matrix_product(bond: int) -> None:

@@ -63,7 +63,8 @@ std::vector<std::vector<Qubit>> Circuit::targets(std::string_view gate, std::siz
     const std::int64_t index = indices[k];
     if (index < 0 || static_cast<std::size_t>(index) >= num_qubits_) {
       refuse_gate(gate, "qubit " + std::to_string(index) + " is out of range for a circuit of " +
-                            std::to_string(num_qubits_) + " qubits");
+                            std::to_string(num_qubits_) + " qubits" +
+                            (hidden_ > 0 ? ", whose hidden ones take no more gates" : ""));
     }
     auto& target = all[k / arity];
     if (std::find(target.begin(), target.end(), index) != target.end()) {

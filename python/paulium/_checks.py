@@ -7,7 +7,7 @@ import importlib
 import numbers
 import operator
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from types import ModuleType
 from typing import Any
 
@@ -78,6 +78,13 @@ def is_iterable(value: object) -> bool:
     return (
         isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
     )
+
+
+def in_order(name: str, values: Any) -> list[Any]:
+    """Entries that go with those of another list."""
+    if isinstance(values, Mapping | Set):
+        raise wrong_type(name, "a list or an array", values)
+    return list(values)
 
 
 def whole(name: str, value: Any, least: int = 0) -> int | None:

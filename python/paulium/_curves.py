@@ -53,7 +53,9 @@ def draw_series(
     label_time_axis(ax.xaxis, times)
     ax.set_ylabel("value")
     if not crowded or entries[0]:
-        ax.legend(*(entries if crowded else ()))
+        handles, texts = entries if crowded else ax.get_legend_handles_labels()
+        beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "small"}
+        ax.legend(handles, texts, **(beside if len(texts) > _MOST_IN_LEGEND else {}))
     return ax
 
 

@@ -48,7 +48,7 @@ class GateMethods:
         append: Callable[[_core.Circuit, Any, list[int]], None],
     ) -> Self:
         """One gate for each value and its target, or none if any is refused."""
-        listed, gates = list(values), _core.Circuit(self.num_qubits)
+        listed, gates = _checks.in_order(name, values), _core.Circuit(self.num_qubits)
         if len(listed) * arity != len(indices):
             raise ValueError(
                 f"{name} must be one value, or one for each of the {len(indices) // arity} "
@@ -84,7 +84,12 @@ class GateMethods:
 
     def _simple_noise(self, name: str, p: Any, indices: list[int]) -> Self:
         if _checks.is_iterable(p):
-            return self._noise(name, [[each] for each in p], indices, shared=False)
+            return self._noise(
+                name,
+                [[each] for each in _checks.in_order(f"{name}: the probability", p)],
+                indices,
+                shared=False,
+            )
         return self._noise(name, [p], indices)
 
     def _qubits(self, qubits: Qubits) -> list[int]:
@@ -281,6 +286,8 @@ class GateMethods:
             terms = lindblad_terms(generators)
             generators, rates = [label for label, _ in terms], [rate for _, rate in terms]
         labels = generators if _checks.is_iterable(generators) else [generators]
+        if _checks.is_iterable(rates):
+            labels = _checks.in_order("generators", labels)
         strings = [PauliString(label)._raw for label in labels]
         each = _checks.reals("rates", rates)
         self._own().pauli_lindblad(

@@ -13,8 +13,8 @@ from paulium._curves import axes, label_time_axis, spaced
 
 # A logarithmic colour scale goes down to this share of its top.
 LOG_RANGE = 1e-8
-# The characters of tick labels that fit side by side.
-_LINE = 70
+# The characters of tick labels that fit in an inch.
+_PER_INCH = 12
 
 
 def draw(
@@ -48,12 +48,31 @@ def draw(
         ax.axvline(part * sites - 0.5, color="k", linewidth=1.5)
 
     names = list(map(str, range(columns))) if labels is None else labels
-    ticks = [part * sites + k for part in range(cell) for k in spaced(sites, max(12 // cell, 1))]
+    first, last = _busy_columns(shown) if cell == 1 else (0, sites - 1)
+    if cell == 1:
+        ax.set_xlim(first - 0.5, last + 0.5)
+    room = _PER_INCH * 0.8 * ax.get_window_extent().width / ax.figure.dpi
+    stride = spaced(last + 1 - first, max(min(12, int(room / 3)) // cell, 1)).step
+    chosen = range(-(-first // stride) * stride, last + 1, stride)
+    ticks = [part * sites + k for part in range(cell) for k in chosen]
     texts = [names[order[tick]] for tick in ticks]
-    crowded = len(texts) * (max(map(len, texts)) + 1) > _LINE
-    ax.set_xticks(ticks, texts, **({"rotation": 45, "ha": "right"} if crowded else {}))
+    crowded = len(texts) * (max(map(len, texts), default=0) + 1) > room
+    ax.set_xticks(
+        ticks,
+        texts,
+        **({"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}),
+    )
     ax.set_xlabel("qubit" if labels is None else "operator")
     return ax
+
+
+def _busy_columns(values: NDArray[np.float64]) -> tuple[int, int]:
+    """The first and the last to show. Long stretches of zeros at the ends are left out."""
+    busy, last = np.flatnonzero(values.any(axis=0)), values.shape[1] - 1
+    if not len(busy) or last < 2 * (np.ptp(busy) + 10):
+        return 0, last
+    margin = 2 + np.ptp(busy) // 10
+    return max(int(busy[0] - margin), 0), min(int(busy[-1] + margin), last)
 
 
 def _borders(centres: NDArray[Any]) -> NDArray[np.float64]:
@@ -69,6 +88,9 @@ def _linear_scale(values: NDArray[np.float64]) -> tuple[dict[str, Any], str]:
     top, later = sizes.max() or 1.0, sizes[len(sizes) // 4 :].max()
     clipped = 0 < later < top / 2
     top = later if clipped else top
+    if values.max() <= 0.05 * top < -values.min():
+        most = max(values.max(), 0)
+        return {"cmap": "viridis", "vmin": -top, "vmax": most}, "min" if clipped else "neither"
     if values.min() < -0.05 * top:
         return {"cmap": "RdBu_r", "vmin": -top, "vmax": top}, "both" if clipped else "neither"
     least = min(values.min(), 0)

@@ -38,8 +38,10 @@ def _reals(**couplings: ArrayLike) -> list[float | list[float]]:
     ]
 
 
-def _angles(angles: Angles) -> Any:
-    return list(map(parts, angles)) if _checks.is_iterable(angles) else parts(angles)  # type: ignore[arg-type]
+def _angles(name: str, angles: Any) -> Any:
+    if not _checks.is_iterable(angles):
+        return parts(angles)
+    return list(map(parts, _checks.in_order(name, angles)))
 
 
 def ising(edges: Edges, j: ArrayLike = 1.0, hx: ArrayLike = 1.0, hz: ArrayLike = 0.0) -> PauliSum:
@@ -70,7 +72,9 @@ def kicked_ising(
     edges: Edges, theta: Angles = math.pi / 4, coupling: Angles = -math.pi / 2
 ) -> Circuit:
     """One step: U = prod_edges exp(-i coupling Z Z / 2) prod_sites exp(-i theta X / 2)."""
-    return Circuit._wrap(_core.kicked_ising(_edges(edges), _angles(theta), _angles(coupling)))
+    return Circuit._wrap(
+        _core.kicked_ising(_edges(edges), _angles("theta", theta), _angles("coupling", coupling))
+    )
 
 
 def trotter(

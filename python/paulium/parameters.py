@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,7 +30,14 @@ class Angle:
 
     __radd__ = __add__
 
-    def __mul__(self, factor: float) -> Angle:
+    @overload
+    def __mul__(self, factor: float) -> Angle: ...
+    @overload
+    def __mul__(self, factor: NDArray[Any]) -> NDArray[Any]: ...
+    def __mul__(self, factor: Any) -> Angle | NDArray[Any]:
+        """An array of factors gives an angle for each."""
+        if isinstance(factor, np.ndarray) and factor.ndim == 1:
+            return np.array([self * entry for entry in factor.tolist()], object)
         if isinstance(factor, Angle):
             raise TypeError("an angle must be linear in its parameters, not a product of two")
         factor = _checks.real("the factor of a parameter", factor)

@@ -60,7 +60,8 @@ def heat_map(
 ) -> Any:
     """The values of `time_profile` or `otoc`, or the overlaps of a series, in space and time.
 
-    If the values start far above all later ones, the colours follow the later ones.
+    If the values start far above all later ones, the colours follow the later ones. Long
+    stretches of zeros at the ends are left out.
 
     Args:
         cell: Columns for each site, such as 2 for the spins of a Hubbard model. The first of every

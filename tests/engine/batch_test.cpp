@@ -85,7 +85,8 @@ void spoil_partial_file(const std::filesystem::path& folder, double share) {
       if (entry.path().string().find(".partial-") == std::string::npos) continue;
       std::fstream file(entry.path(), std::ios::in | std::ios::out | std::ios::ate);
       const auto words = static_cast<double>(file.tellp()) / sizeof(Word);
-      if (words < 1) continue;
+      // Until the header is there, the file may still grow.
+      if (words < 1 || file.seekg(0).get() == 0) continue;
       file.seekp(static_cast<std::streamoff>(share * words) * sizeof(Word));
       file << std::string(sizeof(Word), '\0');
     }

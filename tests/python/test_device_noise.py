@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit, transpile
+from qiskit.circuit import Delay
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import PauliLindbladMap, SparsePauliOp, random_unitary
 from qiskit_aer import AerSimulator, noise
@@ -108,6 +109,17 @@ def test_noise_and_its_inverse_give_the_clean_value(apart):
     if not apart:
         cut, plain = (pm.expectation(op, c, "+", threshold=1e-3) for c in (undone, clean))
         assert (cut.value, cut.error_bound) == (plain.value, pytest.approx(plain.error_bound))
+
+
+def test_converge_does_not_settle_on_what_inverse_noise_would_bring_back():
+    generators = [f"{p}{q}" for q in range(7) for p in "XYZ"]
+    step = pm.models.kicked_ising(pm.lattices.chain(7), 0.9, 0.9).pauli_lindblad(generators, 0.05)
+    circuit = pm.Circuit(7).pauli_lindblad(generators, -0.3) + step * 6
+    with pytest.warns(UserWarning, match="not settled"):
+        found = pm.converge("Z3", circuit, [1e-2, 3e-3, 1e-3])
+    assert 0.4 < abs(found.value - pm.expectation("Z3", circuit).value) < found.uncertainty
+    mild = step.pauli_lindblad(generators, -0.0501) * 3
+    assert pm.converge("Z3", mild, [1e-4, 1e-5, 1e-6]).settled
 
 
 def test_derivatives_through_inverse_noise():
@@ -233,6 +245,31 @@ def test_the_estimator_runs_a_transpiled_circuit_on_a_devices_model():
     assert abs(clean - found.data.evs[0]) > 1e-3
 
 
+def test_channels_get_no_errors_and_pauli_gates_go_by_their_letters():
+    model, circuit = noise.NoiseModel(), QuantumCircuit(2)
+    for name, p in [("pauli", 0.5), ("XY", 0.2), ("quantum_channel", 0.3)]:
+        model.add_all_qubit_quantum_error(noise.depolarizing_error(p, 2), name)
+    circuit.pauli("XX", [0, 1])
+    circuit.pauli("XY", [0, 1])
+    circuit.append(noise.depolarizing_error(0.1, 2), [0, 1])
+    wanted = by_aer(circuit, model).expectation_value(SparsePauliOp("ZZ"))
+    assert pm.expectation("ZZ", pm.Circuit.from_qiskit(circuit, model)).value == pytest.approx(
+        wanted
+    )
+
+
+def test_delays_relax_as_in_aer_after_its_pass():
+    backend, circuit = GenericBackendV2(2, seed=2), QuantumCircuit(2)
+    model = noise.NoiseModel.from_backend(backend, readout_error=False)
+    circuit.x(0)
+    circuit.delay(200_000, 0)
+    qubits = backend.target.qubit_properties
+    times = [qubit.t1 for qubit in qubits], [qubit.t2 for qubit in qubits]
+    relaxed = noise.RelaxationNoisePass(*times, backend.dt, op_types=Delay)(circuit)
+    found = pm.expectation("Z0", pm.Circuit.from_qiskit(relaxed, model)).value
+    assert found == pytest.approx(by_aer(circuit, model).expectation_value(SparsePauliOp("IZ")))
+
+
 def test_readout_errors_act_on_what_a_condition_reads():
     model, circuit = noise.NoiseModel(), QuantumCircuit(2, 1)
     model.add_readout_error(noise.ReadoutError([[0.9, 0.1], [0.3, 0.7]]), [0])
@@ -262,6 +299,7 @@ def test_noise_that_a_circuit_may_miss_is_warned_of():
         pm.Circuit.from_qiskit(circuit, model)
     circuit.swap(0, 1)
     circuit.delay(10, 0)
+    circuit.append(noise.depolarizing_error(0.1, 1), [1])
     with pytest.warns(UserWarning, match="noise_model") as caught:
         pm.Circuit.from_qiskit(circuit, model)
     assert ["RelaxationNoisePass" in str(caught[0].message), "swap" in str(caught[1].message)] == [

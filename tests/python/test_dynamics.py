@@ -122,7 +122,7 @@ def test_arrays_give_each_target_its_own_number():
     calls += [
         ("rzz", bonds, edges),
         ("depolarize2", bonds, edges),
-        ("ry", [a, 1, 2 * a], [3, 0, 1]),
+        ("ry", np.array([1, 0.5, 2]) * a + 0.1, [3, 0, 1]),
     ]
     calls += [("amplitude_damping", list(sites), range(4)), ("pauli_channel", rows, range(4))]
     for name, numbers, targets in calls:
@@ -157,6 +157,10 @@ def test_arrays_give_each_target_its_own_number():
     ("call", "cause"),
     [
         (lambda c: c.rx([0.1, 0.2], range(3)), "each of the 3 target"),
+        (lambda c: c.rx({0: 0.5, 1: 0.7}, [0, 1]), "not dict"),
+        (lambda c: c.dephase({0: 0.5, 1: 0.7}, [0, 1]), "not dict"),
+        (lambda c: pm.models.kicked_ising([(0, 1)], {0.5, 0.7}), "not set"),
+        (lambda c: pm.lanczos("X0", "Z0 Z1", 3, max_weight=1), "no term that the truncation keeps"),
         (lambda c: c.rx([0.1], range(3)), "each of the 3 target"),
         (lambda c: c.rzz([0.1, np.nan], [(0, 1), (1, 2)]), "NaN"),
         (lambda c: c.depolarize([0.1, 2], [0, 1]), "from 0 to 1"),
@@ -265,6 +269,9 @@ def test_too_few_coefficients_warn_before_the_curve_goes_wrong():
     assert found.autocorrelation(early) == pytest.approx(exact, abs=1e-4)
     with pytest.warns(UserWarning, match="too few for times of 1"):
         found.autocorrelation(late)
+    # Here the one coefficient gives 1 again, as no coefficient does.
+    with pytest.warns(UserWarning, match="too few for times"):
+        pm.lanczos(h, "Z4", 1).autocorrelation(2 * np.pi / found.b[0])
     with pytest.warns(UserWarning, match="too few for a broadening"):
         found.spectral_function(late, 0.05)
     with pytest.raises(ValueError, match="broadening must be"):

@@ -163,6 +163,14 @@ HEAD = 'include "stdgates.inc"; qubit[3] q; bit[2] c; x q[0]; '
         ("for int i in [1:2] { bit b; if (b) x q[2]; b = measure q[0]; }", False),
         ("c[0] = measure q[0]; if (c[0]) { int k = 2; k -= 0; x q[k]; }", True),
         ("if (c[0]) x q[2];", False),
+        ('bit[2] a = "11"; if ((a << 1) == "10" && ~a == 0) x q[2];', True),
+        ('bit[3] a = "110"; if (a[1:2] == 3 && int[2](a[{2, 1}]) == -1) x q[2];', True),
+        ("bit[2] a = 3; bit[2] b = 2; c = measure q[0:1]; if (c == (a ^ b)) x q[2];", True),
+        ("c[1] = measure q[0]; if ((uint[2](c) << 1) == 4) x q[2];", True),
+        ("c[0] = measure q[0]; for bit b in {c[0]} { c[0] = 0; if (b) x q[2]; }", True),
+        ("def m(qubit r) -> int { x r; return 0; } c[m(q[2])] ^= 1;", True),
+        ("def m(qubit r) -> int { x r; return 0; } let a = c[m(q[2])];", True),
+        ("def m(qubit r) -> int { x r; return 0; } array[int, 1] a = {0}; a[m(q[2])] = 1;", True),
     ],
 )
 def test_openqasm_keeps_track_of_its_bits(read, text, flips):
@@ -179,12 +187,20 @@ def test_openqasm_keeps_track_of_its_bits(read, text, flips):
         ("if (int[2](c) < 1) x q[2];", "sign"),
         ("int k = 0; if (c[0]) k = 1; x q[k];", "'k' was set in a branch"),
         ("def f(bit b) -> int { if (b) return 1; return 0; } x q[f(c[0])];", "return cannot"),
-        ("c = measure q; if (c[0]) x q[2];", "another size"),
+        ("c = measure q; if (c[0]) x q[2];", "line 1: .*another size"),
+        ("if ((c[1] << 1) == 2) x q[2];", "cast it to uint"),
+        ("if (~int[4](c) < 0) x q[2];", "~ on an integer"),
+        ("input bit b; gate g a { if (b) x a; } g q[2];", "a gate can branch only"),
     ],
 )
 def test_openqasm_refuses_what_it_cannot_defer(read, text, cause):
     with pytest.raises(ValueError, match=cause):
         read(HEAD + "c = measure q[0:1];" + text)
+
+
+def test_idling_in_a_branch_leaves_a_measurement_final(read):
+    text = "c[0] = measure q[0]; h q[2]; c[1] = measure q[2]; if (c[0]) id q[2];"
+    assert pm.expectation("X2", read(HEAD + text)).value == pytest.approx(1)
 
 
 def test_qiskit_switches_stores_and_nested_bits():

@@ -140,8 +140,16 @@ def test_a_series_has_a_table_and_may_save_its_operator(job):
         rows, wanted = list(csv.DictReader(file)), call()
     assert [float(row["value"]) for row in rows] == wanted.values.tolist()
     assert [float(row["overlap Z2"]) for row in rows] == wanted.overlaps[:, 2].real.tolist()
-    assert (rows[0]["time"], rows[0]["overlap 1j Z3 imag"]) == ("0", "-1.0")
+    assert (rows[0]["step"], rows[0]["overlap 1j Z3 imag"]) == ("0", "-1.0")
     assert pm.load(job.parent / "ops" / "o.paulium") == wanted.operator
+
+
+def test_a_pattern_gives_an_operator_on_each_bond(job):
+    job.write_text(
+        'task = "time_series"\n' + CASES["time_series"][0].replace("Z{q}", "X{q} Y{q+1}")
+    )
+    assert main(["run", str(job), "--set", "hamiltonian.time_step=.5", "--threshold", "0.1"]) == 0
+    assert results_of(job)["o"]["labels"][:-1] == [f"X{q} Y{q + 1}" for q in range(7)]
 
 
 def test_a_molecule_needs_only_its_file(job):
@@ -171,7 +179,7 @@ def test_the_command_line_sets_any_key_and_needs_no_file(job, capsys):
     ("task", "old", "new", "cause"),
     [
         ("expectation", "a = 0.3", "", "'parameters.a' is missing"),
-        ("expectation", "a = 0.3", "a = 0.3\nb = 1", "parameters.b: the circuit has no such"),
+        ("expectation", "a = 0.3", "a = 0.3\nb = 1", "parameters.b: the job has no such"),
         ("expectation", "a = 0.3", "a = nan", "parameters.a must be finite"),
         ("expectation", "= 0.02", "= 2", "noise.depolarize2: "),
         ("expectation", "dephase", "dephasing", "'noise.dephasing': did you mean 'dephase'"),
@@ -189,7 +197,7 @@ def test_the_command_line_sets_any_key_and_needs_no_file(job, capsys):
         ("time_series", "jz", "hx", "unknown key 'hamiltonian.hx'"),
         ("time_series", "1e-4", "1e-4\nsample = true", "options.sample"),
         ("converge", "1e-5,", "-1,", "arguments.thresholds"),
-        ("converge", "[arguments]", "[options]\nthreshold = 0\n[arguments]", "threshold"),
+        ("converge", "[arguments]", "[options]\nthreshold = 0\n[arguments]", "options.threshold"),
         ("gradient", "X2", "1j X2", "observables.o"),
         ("minimize", "[0.5]", "[0.5, 1]", "arguments.x0 must have"),
         ("minimize", "x0", 'method = "best"\nx0', "arguments.method"),
@@ -201,6 +209,15 @@ def test_the_command_line_sets_any_key_and_needs_no_file(job, capsys):
         ("evolve", "0.3 Z{q}", "Z0", "arguments.jumps is not invariant"),
         ("evolve", "periodic = true", "", "needs hamiltonian.periodic"),
         ("lanczos", "[arguments]", "[noise]\n[arguments]", "'noise' has no meaning"),
+        ("lanczos", "jz", "time_step", "'hamiltonian.time_step' has no meaning"),
+        ("lanczos", "jz = 0.5", 'file = "h.txt"', "exactly one of"),
+        ("lanczos", '"Z3"', '{ file = "no.txt" }', "observables.o.file: "),
+        ("evolve", "symmetry = true", "symmetry = 5", "arguments.symmetry has 5 qubits"),
+        ("expectation", '"+"', "[0, 1, 0, 1]", "state must be text"),
+        ("expectation", '"a"', '"pi/2"', "circuit.rx must be a number"),
+        ("expectation", 'state = "+"', "threshold = 0", "belongs under [options]"),
+        ("time_series", "steps = 4", "steps = 1000000000000", "arguments.steps is past"),
+        ("echo", '[["rx", 0.2, [0, 4]]]', '"X9"', "arguments.kick: widths"),
         ("lanczos", "steps", "step", "'arguments.step': did you mean 'steps'"),
         ("lanczos", "[arguments]", '[output]\noperators = "o"\n[arguments]', "output.operators"),
     ],

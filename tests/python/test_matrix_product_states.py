@@ -63,6 +63,30 @@ def test_a_long_chain_needs_no_normalising(scale):
     assert values == pytest.approx([1, 0, 1], abs=1e-10)
 
 
+@pytest.mark.parametrize("real", [False, True])
+def test_a_bad_gauge_costs_only_its_own_digits(real):
+    rng = np.random.default_rng(0)
+    tensors, op = random_tensors(rng, 6, 4, real), random_sum(rng, 6, 30, real=True)
+    wanted = op.expectation(pm.StateVector(vector_of(tensors)))
+    tensors = tensors_of(vector_of(tensors))
+    for k, condition in [(1, 1e7), (3, 1e7)]:
+        bond = tensors[k].shape[2]
+        first, second = (np.linalg.qr(rng.normal(size=(bond, bond)))[0] for _ in range(2))
+        sizes, scales = np.geomspace(1, condition, bond), np.geomspace(1e-150, 1e150, bond)
+        tensors[k] = tensors[k] @ (first * sizes @ second * scales)
+        tensors[k + 1] = np.tensordot((first / sizes @ second / scales).T, tensors[k + 1], 1)
+    assert op.expectation(pm.MatrixProductState(tensors)) == pytest.approx(wanted, abs=1e-7)
+
+
+def test_a_branch_that_is_tiny_halfway_is_kept():
+    def site(first, second):
+        return np.array([[[first, 0], [0, 0]], [[0, 0], [0, second]]])
+
+    ends = np.eye(2).reshape(1, 2, 2), np.eye(2).reshape(2, 2, 1)
+    cat = pm.MatrixProductState([ends[0], *[site(1, 0.5)] * 1500, *[site(0.5, 1)] * 1500, ends[1]])
+    assert pm.PauliSum("Z7").expectation(cat) == pytest.approx(0, abs=1e-12)
+
+
 @pytest.mark.parametrize(
     ("tensors", "cause"),
     [

@@ -113,9 +113,8 @@ def test_a_heat_map_has_the_overlaps_by_operator_and_step(ax, log):
     series = chain_series(100)
     pm.plots.heat_map(series, ax, log=log)
     assert np.allclose(ax.images[0].get_array(), series.overlaps)
-    assert [text.get_text() for text in ax.get_xticklabels()] == [
-        f"Z{q}0" for q in ["", *range(1, 10)]
-    ]
+    assert [text.get_text() for text in ax.get_xticklabels()] == [f"Z{q}" for q in ax.get_xticks()]
+    assert np.flatnonzero(series.overlaps[-1])[-1] < ax.get_xlim()[1] < 30
     ax.figure.draw_without_rendering()
 
 

@@ -157,7 +157,11 @@ def test_a_spread_operator_keeps_its_points_on_all_ranks(job):
     ("old", "new", "cause"),
     [
         ("1e-4]", "-1]", "sweep at theta = 0.2, threshold = -1: options.threshold must be"),
-        ("threshold =", "treshold =", "treshold"),
+        (
+            "threshold =",
+            "treshold =",
+            "sweep.treshold is neither a parameter of the circuit nor a key: did",
+        ),
         ("[1e-2, 1e-4]", "[]", "sweep.threshold is empty"),
         ("[1e-2, 1e-4]", "1e-2", "sweep.threshold must be a list"),
         ("threshold =", "checkpoint =", "sweep.checkpoint cannot be swept"),
@@ -172,3 +176,8 @@ def test_a_fault_in_any_point_stops_the_job_before_the_first(job, capsys, old, n
     assert main(["run", str(job)]) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert cause in line
+
+
+def test_a_key_cannot_be_both_set_and_swept(job, capsys):
+    assert main(["run", str(job), "--threshold", "0.5"]) == 2
+    assert "options.threshold is swept" in capsys.readouterr().err

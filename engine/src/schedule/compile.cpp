@@ -239,7 +239,7 @@ void require_bound(const Circuit& circuit) {
   if (const auto names = circuit.parameters(); !names.empty()) {
     throw std::invalid_argument("the circuit has " + std::to_string(names.size()) +
                                 " unbound parameter(s), such as '" + *names.begin() +
-                                "': give their values to bind, or to the call as parameters");
+                                "': give their values to bind, or to a call that takes parameters");
   }
 }
 

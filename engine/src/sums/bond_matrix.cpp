@@ -79,12 +79,6 @@ void BondMatrix::scale(double factor) {
   for (double& entry : imag) entry *= factor;
 }
 
-double BondMatrix::real_trace() const {
-  double sum = 0;
-  for (std::size_t k = 0; k < rows; ++k) sum += real[k * columns + k];
-  return sum;
-}
-
 double BondMatrix::dot(const BondMatrix& other) const {
   double sum = 0;
   for (std::size_t k = 0; k < real.size(); ++k) sum += real[k] * other.real[k];

@@ -2,6 +2,7 @@
 // they give the same bits on any processor.
 #pragma once
 
+#include <complex>
 #include <cstddef>
 #include <vector>
 
@@ -19,7 +20,13 @@ struct BondMatrix {
   /// Becomes this plus `sign` times its conjugate transpose, all times `factor`.
   void add_adjoint(double sign, double factor);
   void scale(double factor);
-  double real_trace() const;
+  std::complex<double> operator()(std::size_t row, std::size_t column) const {
+    return {real[row * columns + column], imag.empty() ? 0 : imag[row * columns + column]};
+  }
+  void set(std::size_t row, std::size_t column, std::complex<double> value) {
+    real[row * columns + column] = value.real();
+    if (!imag.empty()) imag[row * columns + column] = value.imag();
+  }
   /// The real and the imaginary part of Tr(this† other).
   double dot(const BondMatrix& other) const;
   double imaginary_dot(const BondMatrix& other) const;

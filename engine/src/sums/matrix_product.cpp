@@ -12,7 +12,7 @@
 
 #include "storage/counted_vector.hpp"
 #include "storage/size_switches.hpp"
-#include "sums/bond_matrix.hpp"
+#include "sums/canonical_form.hpp"
 
 namespace paulium {
 namespace engine {
@@ -20,7 +20,7 @@ namespace engine {
 struct MatrixProduct {
   struct Site {
     /// A†, for each value of the qubit.
-    std::array<BondMatrix, 2> adjoints;
+    SiteMatrices adjoints;
     /// The environment of the identities before this site.
     BondMatrix before;
     /// By letter: the environment of that letter here and identities after it. A string's value is
@@ -33,10 +33,8 @@ struct MatrixProduct {
 
 namespace {
 
-using Factors = std::array<BondMatrix, 2>;
-
 /// The half of a step over a site that all letters share: E† M_s† for each of its matrices.
-void open_site(const Factors& matrices, const BondMatrix& environment, Factors& halves,
+void open_site(const SiteMatrices& matrices, const BondMatrix& environment, SiteMatrices& halves,
                BondMatrix& scratch) {
   for (std::size_t s = 0; s < 2; ++s) {
     scratch.multiply(matrices[s], environment);
@@ -45,8 +43,8 @@ void open_site(const Factors& matrices, const BondMatrix& environment, Factors& 
 }
 
 /// The sum of P_st M_s E M_t†, where E† = `parity` E.
-void close_site(const Factors& matrices, const Factors& halves, Letter letter, double parity,
-                BondMatrix& next) {
+void close_site(const SiteMatrices& matrices, const SiteMatrices& halves, Letter letter,
+                double parity, BondMatrix& next) {
   if (letter == Letter::I || letter == Letter::Z) {
     next.multiply(matrices[0], halves[0]);
     next.add_product(matrices[1], halves[1], letter == Letter::I ? 1 : -1);
@@ -81,49 +79,20 @@ void check_tensors(const std::vector<SiteTensor>& tensors) {
   if (bond != 1) refuse_tensor(tensors.size() - 1, "is the last, and must have a right bond of 1");
 }
 
-/// With its largest entry near 1, so that no product of two overflows.
-Factors adjoints_of(const SiteTensor& tensor, bool is_complex) {
-  double largest = 0x1p-1000;
-  for (const Complex entry : tensor.entries) largest = std::max(largest, std::abs(entry));
-  const double unit = std::ldexp(1.0, -std::ilogb(largest));
-  Factors adjoints;
-  for (std::size_t s = 0; s < 2; ++s) {
-    adjoints[s].reset(tensor.right, tensor.left, is_complex);
-    for (std::size_t at = 0; at < tensor.right * tensor.left; ++at) {
-      const Complex entry =
-          unit * tensor.entries[(at % tensor.left * 2 + s) * tensor.right + at / tensor.left];
-      adjoints[s].real[at] = entry.real();
-      if (is_complex) adjoints[s].imag[at] = -entry.imag();
-    }
-  }
-  return adjoints;
-}
-
-/// Each site is scaled so that the environment after it has trace 1. That normalises the state.
-void sweep_right(MatrixProduct& state, const std::vector<SiteTensor>& tensors) {
-  BondMatrix environment;
-  environment.reset(1, 1, state.is_complex);
-  environment.real[0] = 1;
-  Factors halves;
-  BondMatrix scratch;
-  for (const SiteTensor& tensor : tensors) {
-    InterruptHook::poll();
+void add_sites(MatrixProduct& state, const std::vector<SiteTensor>& tensors) {
+  for (SiteMatrices& adjoints : canonical_adjoints(tensors, state.is_complex)) {
+    const std::size_t bond = adjoints[0].columns;
     auto& site = state.sites.emplace_back();
-    site.adjoints = adjoints_of(tensor, state.is_complex);
-    site.before = environment;
-    open_site(site.adjoints, site.before, halves, scratch);
-    close_site(site.adjoints, halves, Letter::I, 1, environment);
-    const double trace = environment.real_trace();
-    if (!(trace > 0x1p-1000)) throw std::invalid_argument("tensors: the state has norm 0");
-    environment.scale(1 / trace);
-    for (BondMatrix& adjoint : site.adjoints) adjoint.scale(1 / std::sqrt(trace));
+    site.adjoints = std::move(adjoints);
+    site.before.reset(bond, bond, state.is_complex);
+    for (std::size_t k = 0; k < bond; ++k) site.before.set(k, k, 1);
   }
 }
 
-void sweep_left(MatrixProduct& state) {
+void add_closings(MatrixProduct& state) {
   BondMatrix environment = state.sites[0].before;
-  Factors matrices;
-  Factors halves;
+  SiteMatrices matrices;
+  SiteMatrices halves;
   BondMatrix scratch;
   for (auto site = state.sites.rbegin(); site != state.sites.rend(); ++site) {
     InterruptHook::poll();
@@ -162,7 +131,7 @@ class PrefixWalk {
 
  private:
   struct Level {
-    Factors halves;
+    SiteMatrices halves;
     Letter letter = Letter::I;
     BondMatrix after;
   };
@@ -257,8 +226,8 @@ MatrixProductState::MatrixProductState(std::vector<SiteTensor> tensors)
   for (const SiteTensor& tensor : *tensors_) {
     for (const Complex entry : tensor.entries) data->is_complex |= entry.imag() != 0;
   }
-  engine::sweep_right(*data, *tensors_);
-  engine::sweep_left(*data);
+  engine::add_sites(*data, *tensors_);
+  engine::add_closings(*data);
   data_ = std::move(data);
 }
 

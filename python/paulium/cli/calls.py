@@ -66,10 +66,10 @@ def is_spread(point: Point, name: str) -> bool:
 
 def _with_key(message: str, point: Point, name: str) -> str:
     """The first name of an argument or an option in a message is the one at fault."""
-    task = point.task
+    task, message = point.task, re.sub(r"^(surrogate|gradient): (?=op )", "", message)
     keys = _KEYS | {key: f"arguments.{key}" for key in (*task.required, *task.optional)}
     keys |= {"op": f"observables.{name}", "solver": "arguments.method"}
-    if "thresholds" in task.required and "threshold" not in point.options:
+    if "thresholds" in task.required:
         keys["threshold"] = "arguments.thresholds"
     word = next((word for word in re.findall(r"\w+", message) if word in keys), "op")
     if re.match(rf"{word}\b", message):

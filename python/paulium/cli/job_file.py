@@ -5,14 +5,14 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import paulium as pm
 from paulium.cli import calls
+from paulium.cli.flags import FLAGS
 from paulium.cli.job_inputs import Inputs
-from paulium.cli.job_points import Point, read_point
+from paulium.cli.job_points import Point, UnknownParameterError, read_point
 from paulium.cli.sweeps import Sweep, describe, with_key
 from paulium.cli.tables import Table, blaming
 from paulium.cli.tasks import TASKS
@@ -35,13 +35,14 @@ def parse_setting(text: str) -> Setting:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals or not key:
         raise ValueError(f"--set takes KEY=VALUE, such as arguments.steps=20, not {text!r}")
-    # A state of digits, such as 10, is text.
-    if key in ("state", "arguments.state") and value.isdigit():
+    # A state such as 10 or +1 is text.
+    if key in ("state", "arguments.state") and not value.startswith(("[", '"', "'")):
         return key.split("."), value
-    try:
+    with contextlib.suppress(tomllib.TOMLDecodeError):
         return key.split("."), tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        return key.split("."), value
+    with contextlib.suppress(ValueError):
+        return key.split("."), float(value)
+    return key.split("."), value
 
 
 class Job:
@@ -53,7 +54,7 @@ class Job:
     """
 
     def __init__(
-        self, path: Path | None, settings: Iterable[Setting], comm: pm.Comm, whole_up_to: int
+        self, path: Path | None, settings: list[Setting], comm: pm.Comm, whole_up_to: float
     ) -> None:
         self._path, self._comm = path, comm
         text = read_text(path) if path else ""
@@ -62,11 +63,16 @@ class Job:
             for keys, value in settings:
                 self.source = with_key(self.source, keys, value)
             top = Table("", self.source)
+            for key in self.source.keys() & FLAGS.keys():
+                raise ValueError(f"unknown key {key!r}: it belongs under [options]")
             top.allow(_KEYS)
             if top.get("version", int, _VERSION) != _VERSION:
                 raise ValueError(f"this Paulium reads job files of version {_VERSION} only")
             self.task = TASKS[top.choice("task", TASKS, "expectation")]
             self.sweep = Sweep(top)
+            for keys, _ in settings:
+                if self.sweep.covers(keys):
+                    raise ValueError(f"{'.'.join(keys)} is swept, so it cannot be set as well")
             self.inputs = Inputs(
                 path.parent if path else Path(), comm, whole_up_to * bool(self.sweep)
             )
@@ -89,14 +95,26 @@ class Job:
     def point(self, values: dict[str, Any]) -> Point:
         return read_point(Table("", self.sweep.source_at(values)), self.inputs)
 
+    def _checked_point(self, values: dict[str, Any]) -> Point:
+        try:
+            point = self.point(values)
+            for name in point.observables:
+                calls.check(point, name, saves=self.operators is not None)
+        except (ValueError, TypeError, OverflowError) as error:
+            if isinstance(error, UnknownParameterError) and error.name in values:
+                raise ValueError(self.sweep.refusal(error.name, error.known)) from None
+            # A fault of the first point may be one of the whole job.
+            named = any(name.rpartition(".")[2] in str(error) for name in values)
+            if named or values is not self.sweep.points[0]:
+                error.args = (f"sweep at {describe(values)}: {error}",)
+            raise
+        return point
+
     def check(self) -> None:
         """Finds now what would otherwise fail after hours."""
         with self._blaming():
             for values in self.sweep.points:
-                with blaming(f"sweep at {describe(values)}" if values else ""):
-                    point = self.point(values)
-                    for name in point.observables:
-                        calls.check(point, name, saves=self.operators is not None)
+                point = self._checked_point(values)
             taken = {file.resolve() for file in [self._path, *self.inputs.files] if file}
             for output in filter(None, (self.results, self.table)):
                 if output.is_dir() or output.resolve() in taken:

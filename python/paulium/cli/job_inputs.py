@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from paulium.interop.circuit_files import read_circuit
 from paulium.interop.operator_files import QUBIT_ORDERS, Reading, read_expression
 
 FILE_KEYS = ("file", "qubit_order", "key")
+_QUBIT = re.compile(r"\{q(?:\+([0-9]{1,9}))?\}")
 
 
 class Inputs:
@@ -24,7 +26,7 @@ class Inputs:
         named: Those since it was last cleared.
     """
 
-    def __init__(self, folder: Path, comm: pm.Comm, whole_up_to: int = 0) -> None:
+    def __init__(self, folder: Path, comm: pm.Comm, whole_up_to: float = 0) -> None:
         self.folder = folder
         self.files: dict[Path, pm.Circuit | None] = {}
         self.named: list[Path] = []
@@ -38,6 +40,8 @@ class Inputs:
 
     def _path(self, table: Table) -> Path:
         self.named.append(path := Path(self.folder, table.get("file", str)))
+        if not path.exists():
+            raise ValueError(f"{table.full('file')}: {path}: No such file or directory")
         self.files.setdefault(path, None)
         return path
 
@@ -80,14 +84,19 @@ class Inputs:
             return read_expression(value, None)
 
     def operators(self, table: Table, key: str, num_qubits: int) -> list[pm.PauliSum]:
-        """Text with `{q}` stands for one operator for each qubit q."""
+        """Text with `{q}`, and perhaps `{q+1}`, stands for one operator for each q that fits."""
         given, sums = table.get(key, (list, str)), []
         for k, value in enumerate(given if isinstance(given, list) else [given]):
             name, values = f"{table.full(key)}[{k}]", [value]
-            if isinstance(value, str) and "{q}" in value:
-                values = [value.replace("{q}", str(qubit)) for qubit in range(num_qubits)]
+            if isinstance(value, str) and (shifts := _QUBIT.findall(value)):
+                count = num_qubits - max(int(shift or 0) for shift in shifts)
+                values = [_at_qubit(value, qubit) for qubit in range(count)]
             sums += [fitted(name, self.operator(name, v).operator, num_qubits) for v in values]
         return sums
+
+
+def _at_qubit(text: str, qubit: int) -> str:
+    return _QUBIT.sub(lambda found: str(qubit + int(found[1] or 0)), text)
 
 
 def fitted(name: str, op: pm.PauliSum, num_qubits: int) -> pm.PauliSum:

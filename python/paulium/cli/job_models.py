@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +27,7 @@ _HAMILTONIANS: dict[str, Callable[..., pm.PauliSum]] = {
     name: getattr(pm.models, name) for name in ("ising", "heisenberg", "hubbard")
 }
 _GATES = [name for name, method in vars(GateMethods).items() if callable(method) and name[0] != "_"]
+_NAME = re.compile(r"(?!pi$)[^\W\d]\w*(\[[0-9]+\])?")
 CHANNELS = (
     *("depolarize", "depolarize2", "dephase", "pauli_channel", "amplitude_damping"),
     *("pauli_lindblad", "damp_weight"),
@@ -62,18 +64,19 @@ def _edges(table: Table) -> Edges:
 
 
 def read_hamiltonian(table: Table, inputs: Inputs) -> pm.PauliSum:
-    if "model" not in table and "file" in table:
+    if len(table.entries.keys() & {"model", "file", "terms"}) != 1:
+        raise ValueError("hamiltonian needs exactly one of the keys 'model', 'file' and 'terms'")
+    if "file" in table:
         table.allow([*FILE_KEYS, *_TROTTER_KEYS])
         return inputs.operator_file(table).operator
-    if "model" not in table and "terms" in table:
+    if "terms" in table:
         table.allow(["terms", *_TROTTER_KEYS])
         return inputs.operator(table.full("terms"), table.get("terms", str)).operator
-    if "model" not in table:
-        raise ValueError("hamiltonian needs one of the keys 'model', 'file' and 'terms'")
     model = table.choice("model", _HAMILTONIANS)
     table.allow([*_LATTICE_KEYS, *_TROTTER_KEYS, *model_keys(model)])
     couplings = {key: table.numbers(key) for key in model_keys(model) if key in table}
-    edges = _edges(table)
+    if not (edges := _edges(table)):
+        raise ValueError(f"{table.full('size')} must give two or more sites")
     try:
         return _HAMILTONIANS[model](edges, **couplings)
     except ValueError as error:
@@ -85,7 +88,7 @@ def _angles(name: str, value: Any) -> Any:
     """Text is the name of a parameter."""
     if isinstance(value, list):
         return [_angles(f"each entry of {name}", entry) for entry in value]
-    if isinstance(checked(name, value, (float, str)), str) and not value[:1].isalpha():
+    if isinstance(checked(name, value, (float, str)), str) and not _NAME.fullmatch(value):
         raise ValueError(f"{name} must be a number, or the name of a parameter, not {value!r:.40}")
     return pm.Parameter(value) if isinstance(value, str) else value
 
@@ -95,7 +98,9 @@ def trotter_step(table: Table, hamiltonian: pm.PauliSum) -> pm.Circuit:
     length, order = _angles(key, table.get("time_step", (float, str))), table.get("order", int, 1)
     if order not in (1, 2, 4):
         raise ValueError(f"{table.full('order')} must be 1, 2 or 4, not {order}")
-    with blaming(key):
+    if not isinstance(length, pm.Parameter):
+        table.numbers("time_step")
+    with blaming(table.name):
         return pm.trotter(hamiltonian, length, 1, order)
 
 

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import paulium as pm
-from paulium import _checks
+from paulium import _checks, _core
 from paulium.cli import job_models
 from paulium.cli.flags import FLAGS, fixed_width
 from paulium.cli.job_inputs import Inputs, fitted
-from paulium.cli.tables import Table, blaming, checked
+from paulium.cli.tables import Table, blaming
 from paulium.cli.tasks import TASKS, Task
 from paulium.interop.circuit_files import has_circuit_suffix
 from paulium.interop.operator_files import Reading
@@ -28,6 +29,13 @@ class Point:
     arguments: dict[str, Any]
     options: dict[str, Any]
     files: list[Path]
+
+
+class UnknownParameterError(ValueError):
+    def __init__(self, name: str, known: Collection[str]) -> None:
+        hint = _checks.suggestion(name, known) if known else "it has none"
+        super().__init__(f"parameters.{name}: the job has no such parameter: {hint}")
+        self.name, self.known = name, known
 
 
 def read_point(top: Table, inputs: Inputs) -> Point:
@@ -60,7 +68,8 @@ class _PointReader:
             arguments |= self._with_parameters(circuit := self._circuit(width))
             width = circuit.num_qubits
         else:
-            self._refuse("circuit", "noise", "parameters")
+            self._refuse(top, "circuit", "noise")
+            self._refuse(self._model, "time_step", "order", "steps")
             arguments["h"] = h = self._hamiltonian or pm.PauliSum()
             operators = [h, *(reading.operator for reading in observables.values())]
             width = fixed_width([h]) or max(op.num_qubits for op in operators)
@@ -69,21 +78,28 @@ class _PointReader:
         if task.has_state:
             arguments["state"] = self._state(width)
         else:
-            self._refuse("state")
+            self._refuse(top, "state")
         for key in (*task.required, *(key for key in task.optional if key in self._given)):
             arguments[key] = self._argument(key, width)
-        for name in self._parameters.entries.keys() - self._used:
-            hint = _checks.suggestion(name, self._used) if self._used else "it has none"
-            raise ValueError(f"parameters.{name}: the circuit has no such parameter: {hint}")
+        self._refuse_unused_parameters()
+        if "steps" in arguments and arguments["steps"] > _core.MAX_GATES:
+            raise ValueError(f"arguments.steps is past the limit of {_core.MAX_GATES:,}")
         return Point(task, observables, arguments, options, list(self._inputs.named))
 
-    def _refuse(self, *keys: str) -> None:
-        for key in filter(self._top.__contains__, keys):
+    def _refuse(self, table: Table, *keys: str) -> None:
+        for key in map(table.full, filter(table.__contains__, keys)):
             raise ValueError(f"the key {key!r} has no meaning for the task {self._name!r}")
+
+    def _refuse_unused_parameters(self) -> None:
+        for name in self._parameters.entries:
+            if name not in self._used:
+                raise UnknownParameterError(name, self._used)
 
     def _options(self) -> dict[str, Any]:
         table = self._top.table("options", {})
         table.allow(FLAGS)
+        if "thresholds" in self._task.required:
+            self._refuse(table, "threshold")
         options = dict(table.entries)
         if "checkpoint" in table:
             options["checkpoint"] = self._inputs.folder / table.get("checkpoint", str)
@@ -152,8 +168,12 @@ class _PointReader:
         if "state" in self._given and "state" in self._top:
             raise ValueError("state and arguments.state are the same: keep one")
         table = self._given if "state" in self._given else self._top
-        if isinstance(state := table.get("state", (str, list), self._default_state), list):
-            table.numbers("state")
+        state = table.get("state", (str, list), self._default_state)
+        if isinstance(state, list):
+            vectors = state if state and isinstance(table.numbers("state")[0], list) else [state]
+            if not all(isinstance(vector, list) and len(vector) == 3 for vector in vectors):
+                kinds = 'text such as "01+", or Bloch vectors [x, y, z]'
+                raise ValueError(f"{table.full('state')} must be {kinds}")
         with blaming(table.full("state")):
             pm.PauliSum("I0" if width else "0", width).expectation(state)
         return state
@@ -188,7 +208,8 @@ class _PointReader:
             return job_models.listed_gates(self._given, "kick", width)
         if isinstance(kick, str) and not has_circuit_suffix(kick):
             with blaming(name):
-                return pm.Circuit(width).pauli_rotation(math.pi, kick)
+                fitted(name, pm.PauliSum(pm.PauliString(kick)), width)
+            return pm.Circuit(width).pauli_rotation(math.pi, kick)
         table = Table(name, kick if isinstance(kick, dict) else {"file": kick})
         table.allow(["file"])
         return self._inputs.circuit(table, width)
@@ -208,6 +229,7 @@ class _PointReader:
         )
         with blaming(name):
             sites = pm.Translation(shape).num_qubits
-            return pm.Translation(
-                shape, checked("cell", table.entries.get("cell", max(width // sites, 1)), int)
-            )
+        symmetry = pm.Translation(shape, table.count("cell", 1, max(width // sites, 1)))
+        if symmetry.num_qubits != width:
+            raise ValueError(f"{name} has {symmetry.num_qubits} qubits, but the job {width}")
+        return symmetry

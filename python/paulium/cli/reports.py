@@ -6,6 +6,7 @@ import csv
 import io
 import json
 import os
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,6 @@ import paulium as pm
 from paulium.cli.job_file import Job
 
 _RESULTS_VERSION = 1
-_COLUMNS = {"times": "time", "values": "value"}
 _SCALARS = ("value", "uncertainty", "settled", "converged")
 _ERRORS = ("error_bound", "discarded_norm")
 
@@ -43,6 +43,8 @@ def as_csv(job: Job, runs: list[Results]) -> str:
         for name, result in results.items():
             for row in _series_rows(result, job.task.rows) if job.task.rows else [_row(result)]:
                 row = {"observable": name} | _real_columns(row)
+                if "warnings" in result:
+                    row["warnings"] = "; ".join(result["warnings"])
                 rows.append({"sweep." * (key in row) + key: v for key, v in point.items()} | row)
     columns = list(dict.fromkeys(column for row in rows for column in row))
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
@@ -70,12 +72,17 @@ def _row(result: dict[str, Any]) -> dict[str, Any]:
 
 def _series_rows(result: dict[str, Any], field: str) -> Iterator[dict[str, Any]]:
     keys = ("times", "values", *_ERRORS) if field == "times" else ("b", "a", "terms", *_ERRORS)
-    labels = result.get("labels", [])
-    names = labels if len(set(labels)) == len(labels) else range(len(labels))
+    in_steps = set(map(type, result.get("times", []))) == {int}
+    columns = {"times": "step" if in_steps else "time", "values": "value"}
+    names: list[str] = []
+    seen = Counter[str]()
+    for label in result.get("labels", []):
+        seen[label] += 1
+        names.append(f"overlap {label}" + f" ({seen[label]})" * (seen[label] > 1))
     for k in range(len(result[field])):
         row = {"n": k + 1} if field == "b" else {}
-        row |= {_COLUMNS.get(key, key): result[key][k] for key in keys}
-        yield row | {f"overlap {name}": result["overlaps"][k][j] for j, name in enumerate(names)}
+        row |= {columns.get(key, key): result[key][k] for key in keys}
+        yield row | {name: result["overlaps"][k][j] for j, name in enumerate(names)}
 
 
 def _real_columns(row: dict[str, Any]) -> dict[str, Any]:

@@ -31,8 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--check", action="store_true", help="check the job, and do no work")
     parser.add_argument(
         "--alone-up-to",
-        type=int,
-        default=1_000_000,
+        type=float,
+        default=1e6,
         metavar="TERMS",
         help="a sweep's point runs on one rank while it has no more (default: a million)",
     )

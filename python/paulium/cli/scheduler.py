@@ -47,7 +47,7 @@ class _Call:
 class Scheduler:
     """A call is small while it has at most `alone_up_to` terms. `start` is when the job began."""
 
-    def __init__(self, job: Job, comm: pm.Comm, alone_up_to: int, start: float) -> None:
+    def __init__(self, job: Job, comm: pm.Comm, alone_up_to: float, start: float) -> None:
         self._job, self._comm, self._alone_up_to, self._start = job, comm, alone_up_to, start
         self._point = functools.lru_cache(1)(lambda index: job.point(job.sweep.points[index]))
         self._options: dict[str, Any] = self._point(0).options
@@ -163,7 +163,10 @@ class Scheduler:
         # Its checkpoint may grow past what one rank can hold.
         if self._comm.rank == 0 and "checkpoint" in self._options and not call.large:
             self._finished.write(call.digest, large=True)
-        result = self._compute(call, self._options_for(call, self._comm))
+        try:
+            result = self._compute(call, self._options_for(call, self._comm))
+        except pm.Checkpointed:
+            raise self._stop() from None
         self._finish(call, result, writes=self._comm.rank == 0)
         self._warn(call)
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from paulium import _checks
 from paulium.cli.flags import FLAGS
 from paulium.cli.job_models import CHANNELS, model_keys
 from paulium.cli.tables import Table, checked
@@ -45,27 +46,39 @@ class Sweep:
             source = with_key(source, self._paths[name], value)
         return source
 
-    def _path_of(self, name: str) -> list[str]:
-        """A name without its table is looked for in the places where it can mean something."""
-        top, (table, dot, rest) = self._top, name.partition(".")
-        if dot and table in _TABLES:
-            return [table, *([rest] if table in ("parameters", "observables") else rest.split("."))]
-        if name in top.table("parameters", {}):
-            return ["parameters", name]
+    def covers(self, path: list[str]) -> bool:
+        return path in self._paths.values()
+
+    def refusal(self, name: str, parameters: Iterable[str]) -> str:
+        known = {"state", *parameters, *itertools.chain(*self._homes().values())}
+        hint = _checks.suggestion(name, known)
+        return f"sweep.{name} is neither a parameter of the circuit nor a key: {hint}"
+
+    def _homes(self) -> dict[str, list[str]]:
+        """For each table, the keys that may be swept without its name."""
+        top = self._top
         task = TASKS[top.choice("task", TASKS, "expectation")]
         homes = {"options": list(FLAGS), "arguments": [*task.required, *task.optional]}
         homes["noise"] = list(CHANNELS)
         for table in ("circuit", "hamiltonian"):
             entries = top.table(table, {}).entries
-            if name in entries.values():
-                return ["parameters", name]
-            shape = ["size"] * ("model" in entries) + ["steps"] * bool(entries and task.circuit)
+            shape = ["size"] * ("model" in entries)
             homes[table] = [*entries, *shape, *model_keys(entries.get("model"))]
         if "circuit" in top:
-            homes["hamiltonian"] = [key for key in homes["hamiltonian"] if key != "steps"]
-        elif "hamiltonian" in top and task.circuit:
-            homes["hamiltonian"] += ["time_step", "order"]
-        home = next((table for table, keys in homes.items() if name in keys), "parameters")
+            homes["circuit"] += ["steps"]
+        elif task.circuit:
+            homes["hamiltonian"] += ["time_step", "order", "steps"]
+        return homes
+
+    def _path_of(self, name: str) -> list[str]:
+        """A name without its table is looked for in the places where it can mean something."""
+        top, (table, dot, rest) = self._top, name.partition(".")
+        if dot and table in _TABLES:
+            return [table, *([rest] if table in ("parameters", "observables") else rest.split("."))]
+        models = (top.table(table, {}).entries.values() for table in ("circuit", "hamiltonian"))
+        if name in top.table("parameters", {}) or name in itertools.chain(*models):
+            return ["parameters", name]
+        home = next((table for table, keys in self._homes().items() if name in keys), "parameters")
         return [name] if name == "state" else [home, name]
 
 

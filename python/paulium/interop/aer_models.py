@@ -15,6 +15,8 @@ from paulium.interop.qiskit_flow import flow_steps
 from paulium.interop.qiskit_gates import steps_of
 from paulium.interop.steps import Step
 
+_CHANNELS = ("kraus", "quantum_channel")
+
 
 class DeviceNoise:
     """As in Aer, an error for an instruction's own qubits takes the place of that for all."""
@@ -26,7 +28,9 @@ class DeviceNoise:
         self._errors: dict[tuple[str, tuple[int, ...] | None], Any] = {}
         self._readouts: dict[tuple[int, ...] | None, Any] = {}
         self._made: dict[int, Step] = {}
-        self._seen: set[str] = set()
+        # The qubits whose last instruction is a delay, and whether one has gone without a channel.
+        self._idle: set[int] = set()
+        self._missed_delay = False
         self._untranspiled: set[str] = set()
         for error in model.to_dict()["errors"]:
             for qubits in map(tuple, error["gate_qubits"]) if "gate_qubits" in error else [None]:
@@ -49,7 +53,7 @@ class DeviceNoise:
         doubts = []
         if self._readouts:
             doubts.append("its readout errors do not act on the observable, which is not measured")
-        if "delay" in self._seen and self._seen.isdisjoint(["kraus", "quantum_channel"]):
+        if self._idle or self._missed_delay:
             doubts.append(
                 "a delay gets no relaxation, which Aer keeps out of a model's public description: "
                 "run its RelaxationNoisePass on the circuit first"
@@ -59,7 +63,7 @@ class DeviceNoise:
                 f"{', '.join(sorted(self._untranspiled))} got no noise, and is not among its "
                 "basis_gates: transpile the circuit first"
             )
-        self._seen, self._untranspiled = set(), set()
+        self._idle, self._missed_delay, self._untranspiled = set(), False, set()
         for doubt in doubts:
             warnings.warn(f"noise_model: {doubt}", stacklevel=stacklevel + 1)
 
@@ -69,17 +73,20 @@ class DeviceNoise:
 
     def _noise(self, instruction: Any, qubits: list[int]) -> list[Step]:
         name = instruction.name
+        self._missed_delay |= name not in _CHANNELS and not self._idle.isdisjoint(qubits)
+        self._idle.difference_update(qubits)
+        if name == "delay":
+            self._idle.update(qubits)
+        if name in (*_CHANNELS, "barrier"):
+            return []
         is_gate = instruction.is_standard_gate() or isinstance(instruction.operation, kinds.Gate)
-        key = (instruction.label if is_gate else None) or name
+        # Aer knows a PauliGate by its letters.
+        key = (is_gate and instruction.label) or (
+            instruction.params[0] if name == "pauli" else name
+        )
         error = self._errors.get((key, tuple(qubits))) or self._errors.get((key, None))
-        if error is None or name == "barrier":
-            self._seen.add(name)
-            if len(qubits) > 1 and name not in (
-                *self._basis,
-                "barrier",
-                "kraus",
-                "quantum_channel",
-            ):
+        if error is None:
+            if len(qubits) > 1 and name not in self._basis:
                 self._untranspiled.add(name)
             return []
         if id(error) not in self._made:

@@ -62,7 +62,8 @@ class CircuitBuilder:
 
     def _add_conditional(self, step: Step) -> None:
         deferral, active = self._deferral, self._memory.active
-        self._follow_measurements(Step("begin", step.support))
+        # A reset that may not happen needs the dephasing as much as any gate does.
+        self._follow_measurements(step if step.noise else Step("begin", step.support))
         if step.kind == "measure":
             for qubit, cell, flips in _readouts(step):
                 self._memory.record(cell, deferral.measure_if(active, qubit, flips))

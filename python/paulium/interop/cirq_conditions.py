@@ -56,7 +56,7 @@ class Records:
         try:
             return self._words.get(key, [])[index]
         except IndexError:
-            raise ValueError(f"no measurement before it has given the key {key}") from None
+            raise ValueError(f"no MeasurementGate before it has given the key {key}") from None
 
     def _symbolic(self, node: Any) -> Word:
         if isinstance(node, sympy.Indexed) and node.indices[0].is_Integer:

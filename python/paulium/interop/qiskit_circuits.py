@@ -23,7 +23,7 @@ class InstructionError(ValueError):
 def convert_circuit(source: Any, noise_model: Any = None) -> Circuit:
     """`noise_model` is Aer's, or a `DeviceNoise` that was made of one."""
     qiskit = _checks.extra("qiskit", "qiskit")
-    if is_lindblad(source) and noise_model is None:
+    if is_lindblad(source):
         builder, terms = CircuitBuilder(source.num_qubits), sparse_terms(source)
         builder.add([Step("strings", range(source.num_qubits), ("pauli_lindblad", terms))])
         return builder.finish()

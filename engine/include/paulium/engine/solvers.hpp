@@ -40,7 +40,8 @@ struct Outcomes {
 template <class Number>
 struct Curve {
   std::vector<Number> values{};
-  /// How far the last coefficient moved each value. Where that is not small, more are needed.
+  /// How far the last coefficient moved each value, or one at an earlier time. Where that is not
+  /// small, more are needed.
   std::vector<double> drift{};
 };
 

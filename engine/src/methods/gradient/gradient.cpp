@@ -73,10 +73,8 @@ class GradientJob final : public Job {
 
  private:
   int doublings_by_noise(const Operations& operations) {
-    Magnification magnification;
-    magnification.start(qubits_in_use(run_, op_));
-    magnification.enter(Program(operations));
-    const double doublings = std::ceil(magnification.from(0) / std::numbers::ln2);
+    const double doublings =
+        std::ceil(log_gain(Program(operations), qubits_in_use(run_, op_)) / std::numbers::ln2);
     if (doublings <= kMostDoublings) return static_cast<int>(doublings);
     throw std::invalid_argument(
         "gradient: the negative rates could enlarge a term over a million times, which would leave "

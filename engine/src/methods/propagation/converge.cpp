@@ -1,7 +1,10 @@
+#include <cmath>
+
 #include "methods/calls.hpp"
 #include "methods/propagation/circuit_job.hpp"
 #include "methods/propagation/ladder.hpp"
 #include "methods/propagation/uncertainty.hpp"
+#include "schedule/lindblad.hpp"
 #include "sums/expectation.hpp"
 #include "sums/sum_data.hpp"
 
@@ -20,14 +23,16 @@ Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const
     Convergence ladder;
     ladder.thresholds.assign(thresholds.begin(), thresholds.end());
     Evidence evidence;
+    CompiledCircuit compiled(circuit, options, &state);
     {
       Run run(options, comm);
       Agreement(run, "converge").add("thresholds", thresholds).check();
       evidence.sizes = sizes_of(run, op);
+      if (magnifies(circuit))
+        evidence.gain = std::exp(log_gain(*compiled.program(), qubits_in_use(run, op)));
     }
     evidence.identity = op.trace();
     const std::size_t last = rising(thresholds)[0];
-    CompiledCircuit compiled(circuit, options, &state);
     const Sequence sequence(options);
     for (std::size_t k = 0; k < thresholds.size(); ++k) {
       Options rung = sequence.options();

@@ -43,4 +43,11 @@ void Magnification::get(Record& record, const Program& rest) {
   cone_ = Support(std::move(cone));
 }
 
+double log_gain(const Program& program, std::span<const Qubit> qubits) {
+  Magnification magnification;
+  magnification.start(qubits);
+  magnification.enter(program);
+  return magnification.from(0);
+}
+
 }  // namespace paulium::engine

@@ -37,4 +37,7 @@ class Magnification {
   double later_ = 0;
 };
 
+/// That logarithm for a whole program, and an operator on these qubits.
+double log_gain(const Program& program, std::span<const Qubit> qubits);
+
 }  // namespace paulium::engine

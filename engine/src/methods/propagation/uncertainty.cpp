@@ -125,11 +125,11 @@ void estimate_uncertainty(Convergence& ladder, const Evidence& evidence, const O
       guess += std::pow(std::min(1.0, last.discarded_norm / norm), 8) *
                std::abs(ladder.value - evidence.identity);
     }
-    estimate = std::min(estimate, guess);
+    estimate = std::min(estimate, evidence.gain * guess);
   }
   ladder.uncertainty = estimate + kCliffordTolerance * evidence.sizes.sum;
-  ladder.settled =
-      ladder.uncertainty <= kSettledShare * norm && last.discarded_norm <= kSettledLoss * norm;
+  ladder.settled = ladder.uncertainty <= kSettledShare * norm &&
+                   last.discarded_norm <= kSettledLoss * norm / evidence.gain;
 }
 
 }  // namespace paulium::engine

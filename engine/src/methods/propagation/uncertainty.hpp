@@ -16,6 +16,8 @@ struct Evidence {
   double repeats = 0;
   /// From `smallest_contributions`, at the lowest threshold.
   double smallest = 0;
+  /// The most that inverse noise can enlarge what was dropped.
+  double gain = 1;
 };
 
 /// The size under which a run dropped terms. With `weight_decay` that is above its threshold.

@@ -63,6 +63,12 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
     PauliSum current;
     double previous_size = 1;
     double size = krylov.norm.value();
+    const auto start = [&] {
+      current = solver.cut(krylov.first, size);
+      // It would seem to be conserved.
+      if (current.size() == 0)
+        throw std::invalid_argument("op has no term that the truncation keeps, once normalised");
+    };
     const auto step = [&] {
       solver.run().report(result.b.size(), steps, current.size());
       solver.allow_error_share(share_after(result.b.size(), steps));
@@ -94,7 +100,7 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
         {.sums = {&previous, &current},
          .numbers = SavedNumbers::of(previous_size, size, result.b, result.a, result.terms,
                                      result.closed, result.error_bound, result.discarded_norm),
-         .start = [&] { current = solver.cut(krylov.first, size); },
+         .start = start,
          .step = step,
          .finished = [&] { return result.closed || result.b.size() == steps; }});
     result.stats = solver.run().final_stats();

@@ -125,7 +125,22 @@ Curve<Number> curve_of(const Lanczos& lanczos, Evaluate evaluate) {
 
 Curve<Complex> Lanczos::autocorrelation(std::span<const double> times) const {
   require_finite(times, "times");
-  return curve_of<Complex>(*this, [&](Chain chain) { return returns_of(std::move(chain), times); });
+  // The two chains may agree again by chance, long after both have gone wrong.
+  constexpr std::size_t kEarlierTimes = 256;
+  double latest = 0;
+  for (const double time : times) latest = std::max(latest, std::abs(time));
+  std::vector<double> all(times.begin(), times.end());
+  for (std::size_t k = 0; k < kEarlierTimes; ++k)
+    all.push_back(latest / kEarlierTimes * static_cast<double>(k));
+  auto curve =
+      curve_of<Complex>(*this, [&](Chain chain) { return returns_of(std::move(chain), all); });
+  for (std::size_t k = 0; k < times.size(); ++k) {
+    for (std::size_t j = times.size(); j < all.size() && all[j] <= std::abs(times[k]); ++j)
+      curve.drift[k] = std::max(curve.drift[k], curve.drift[j]);
+  }
+  curve.values.resize(times.size());
+  curve.drift.resize(times.size());
+  return curve;
 }
 
 Curve<double> Lanczos::spectral_function(std::span<const double> omegas, double broadening) const {

@@ -171,7 +171,8 @@ class Evaluator:
         if isinstance(value, int) and isinstance(base, ast.Identifier):
             # Only a single bit of an integer can be read.
             index, bits = indices[0], scope.find(base.name).bits
-            if bits and len(indices) == 1 and isinstance(index, list) and len(index) == 1:
+            single = len(indices) == 1 and isinstance(index, list) and len(index) == 1
+            if bits and single and not isinstance(index[0], ast.RangeDefinition):
                 return value >> _place(self.integer(index[0], scope), bits) & 1
         for group in indices:
             parts = group if isinstance(group, list) else [group]
@@ -182,6 +183,8 @@ class Evaluator:
         return value
 
     def element(self, value: Any, index: Any, scope: Scope) -> Any:
+        if isinstance(value, values.Pattern):
+            value = values.of_pattern(value)
         if isinstance(value, Bits):
             try:
                 return values.of_word(self.element(Qubits(value.word, True), index, scope).indices)  # type: ignore[arg-type]

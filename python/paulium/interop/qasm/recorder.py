@@ -26,6 +26,7 @@ class Recorder:
 
     def new_cells(self, count: int) -> range:
         """For classical bits."""
+        check_bits(count)
         self._cells += count
         return range(self._cells - count, self._cells)
 
@@ -38,10 +39,14 @@ class Recorder:
         return cells
 
     def add_classical(self, step: Step, cost: int = 0) -> None:
-        """A gate's body has no measurement, so nothing there can read a stored bit."""
+        """In a gate's body nothing can read a stored bit, so a store is left out."""
         if self.block is self._outermost:
             self.spend(cost)
             self.block.steps.append((step, None))
+        elif step.kind != "store":
+            raise ValueError(
+                "a gate can branch only on values that are known when the file is read"
+            )
 
     def new_qubits(self, count: int | None) -> Qubits:
         """A register, or without a count one qubit."""

@@ -78,6 +78,7 @@ class _Program:
         constants = {name: Variable(value) for name, value in values.CONSTANTS.items()}
         self._global = Scope(Scope(names=constants))
         self._depth = 0
+        self._results: dict[int, list[Any]] = {}
         # The product of the rounds that each open loop has left.
         self._rounds_left = 1
 
@@ -96,6 +97,7 @@ class _Program:
 
     def _run(self, node: Any, scope: Scope, line: int) -> None:
         try:
+            self._variables.line = line
             self._statement(node, scope)
         except _LocatedError:
             raise
@@ -114,7 +116,8 @@ class _Program:
             case ast.QuantumMeasurementStatement():
                 result = self._value(node.measure, scope)
                 if node.target:
-                    self._variables.assign(node.target, result, scope)
+                    with self._calling_once(node.target):
+                        self._variables.assign(node.target, result, scope)
             case ast.QuantumReset():
                 self.recorder.add(Step("reset", [0]), [evaluate.qubits(node.qubits, scope)], scope)
             case ast.QubitDeclaration():
@@ -126,13 +129,14 @@ class _Program:
                 self._variables.declare(node, given and self._value(given, scope), scope)
             case ast.ClassicalAssignment():
                 result = evaluate.value(node.rvalue, scope)
-                if node.op.name != "=":
-                    result = values.binary(
-                        node.op.name[:-1], evaluate.value(node.lvalue, scope), result
-                    )
-                self._variables.assign(node.lvalue, result, scope)
+                with self._calling_once(node.lvalue):
+                    if node.op.name != "=":
+                        old = evaluate.value(node.lvalue, scope)
+                        result = values.binary(node.op.name[:-1], old, result)
+                    self._variables.assign(node.lvalue, result, scope)
             case ast.AliasStatement():
-                scope.declare(node.target.name, self._variables.alias(node.value, scope))
+                with self._calling_once(node.value):
+                    scope.declare(node.target.name, self._variables.alias(node.value, scope))
             case ast.QuantumGateDefinition() | ast.SubroutineDefinition():
                 self._define(node)
             case ast.ForInLoop():
@@ -235,7 +239,7 @@ class _Program:
         if isinstance(node.set_declaration, ast.RangeDefinition):
             rounds = self._evaluate.range(node.set_declaration, scope)
         elif isinstance(listed := self._evaluate.value(node.set_declaration, scope), list):
-            rounds = listed
+            rounds = self._variables.kept(listed)
         else:
             values.known(listed)
             raise ValueError("a loop runs over a range, a set or an array")
@@ -306,7 +310,22 @@ class _Program:
 
         own[name] = Gate(len(node.arguments), len(node.qubits), make, total, depth)
 
+    @contextmanager
+    def _calling_once(self, target: Any) -> Iterator[None]:
+        """A target may be evaluated several times, but a call in its index must act once."""
+        plain = isinstance(target, ast.Identifier)
+        calls = [] if plain else [x for x in syntax.walk(target) if isinstance(x, ast.FunctionCall)]
+        self._results |= {id(call): [] for call in calls}
+        yield
+        for call in calls:
+            del self._results[id(call)]
+
     def _call(self, node: Any, caller: Scope) -> Any:
+        if not (results := self._results.get(id(node), [])):
+            results.append(self._run_subroutine(node, caller))
+        return results[0]
+
+    def _run_subroutine(self, node: Any, caller: Scope) -> Any:
         name = node.name.name
         callee = caller.callees[name]
         if not isinstance(callee, _Subroutine):

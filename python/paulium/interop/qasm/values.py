@@ -35,14 +35,33 @@ MEASURED = Unknown("the result of a measurement can decide only an if or a switc
 
 @dataclass(frozen=True)
 class Bits(Unknown):
-    """Results of measurements, which a branch can read. `signed` if the top bit is a sign."""
+    """Results of measurements, which a branch can read.
+
+    `kind` is "bit", "uint" for an integer that is not negative, or "int" if the top bit is a sign.
+    """
 
     word: Word = ()
-    signed: bool = False
+    kind: str = "bit"
 
 
-def of_word(word: Word, signed: bool = False) -> Bits:
-    return Bits(MEASURED.cause, word, signed)
+class Pattern(int):
+    """The value of bits that is known when the file is read."""
+
+    width: int
+
+
+def _pattern(value: int, width: int) -> Pattern:
+    result = Pattern(value % 2**width)
+    result.width = width
+    return result
+
+
+def of_word(word: Word, kind: str = "bit") -> Bits:
+    return Bits(MEASURED.cause, word, kind)
+
+
+def of_pattern(value: Pattern) -> Bits:
+    return of_word(conditions.constant(value, value.width))
 
 
 def _cast_bits(kind: str, width: int | None, value: Bits) -> Unknown:
@@ -53,8 +72,9 @@ def _cast_bits(kind: str, width: int | None, value: Bits) -> Unknown:
     if kind not in ("bit", "int", "uint") or len(word) > width:
         return Unknown(f"{conditions.UNSUPPORTED}a cast of {len(word)} bit(s) to {kind}[{width}]")
     if len(word) == width:
-        return of_word(word, kind == "int")
-    return _SIGNED if value.signed else of_word(conditions.resized(word, width))
+        return of_word(word, kind)
+    wider = of_word(conditions.resized(word, width), "bit" if kind == "bit" else "uint")
+    return _SIGNED if value.kind == "int" else wider
 
 
 _SIGNED = Unknown("tools differ on the sign of bits that are cast to int: cast them to uint")
@@ -63,14 +83,21 @@ _SIGNED = Unknown("tools differ on the sign of bits that are cast to int: cast t
 def _combine_bits(name: str, left: Any, right: Any) -> Unknown:
     """One operand at least is `Bits`, and the other is known."""
     if name in ("<<", ">>") and isinstance(right, int) and right >= 0:
-        up = right if name == "<<" else -right
-        return _SIGNED if left.signed else of_word(conditions.shifted(left.word, up))
+        word, up = left.word, right if name == "<<" else -right
+        if left.kind == "bit" and len(word) == 1 and up > 0:
+            return Unknown("a single bit has no room to be shifted up: cast it to uint")
+        if left.kind == "uint" and 0 < up <= _MAX_BITS:
+            # Integers do not wrap round.
+            word = conditions.resized(word, len(word) + up)
+        return _SIGNED if left.kind == "int" else of_word(conditions.shifted(word, up), left.kind)
     if name not in conditions.OPERATORS:
         return Unknown(f"{MEASURED.cause}, and {conditions.UNSUPPORTED}{name}")
     words = []
     for value, other in (left, right), (right, left):
         if isinstance(value, Bits):
-            if value.signed and (name not in ("==", "!=", "&&", "||") or isinstance(other, Bits)):
+            if value.kind == "int" and (
+                name not in ("==", "!=", "&&", "||") or isinstance(other, Bits)
+            ):
                 return _SIGNED
             words.append(value.word)
             continue
@@ -78,11 +105,12 @@ def _combine_bits(name: str, left: Any, right: Any) -> Unknown:
             return Unknown(value.cause)
         whole, width = integer(value), len(other.word)
         # The specification's own examples test int[2](c) == 3, so both spellings match.
-        whole += 2**width * (other.signed and -(2 ** (width - 1)) <= whole < 0)
+        whole += 2**width * (other.kind == "int" and -(2 ** (width - 1)) <= whole < 0)
         if whole < 0:
             return Unknown(conditions.UNSUPPORTED + "a negative number")
         words.append(conditions.constant(whole))
-    return of_word(conditions.combined(name, *words))
+    of_bits = all(x.kind == "bit" for x in (left, right) if isinstance(x, Bits))
+    return of_word(conditions.combined(name, *words), "bit" if of_bits else "uint")
 
 
 class Disputed(int):
@@ -176,17 +204,21 @@ def cast(kind: str, bits: int | None, value: Any) -> Any:
         return whole != 0
     whole, bits = int(whole), bits or (1 if kind == "bit" else 64)
     signed = kind == "int"
+    if signed and isinstance(value, Pattern) and value.width == bits and whole >> bits - 1:
+        return _cast_bits(kind, bits, of_pattern(value))
     if (whole < 0 and not signed) or max(whole, ~whole).bit_length() > bits - signed:
         raise ValueError(f"{whole} does not fit in {kind}[{bits}]")
-    return whole
+    return _pattern(whole, bits) if kind == "bit" else whole
 
 
 def unary(name: str, value: Any) -> Any:
     if isinstance(value, Bits):
-        if name == "-":
-            return Unknown(conditions.UNSUPPORTED + "a negative number")
+        if name == "-" or (name == "~" and value.kind != "bit"):
+            return Unknown(f"{conditions.UNSUPPORTED}{name} on an integer")
         word = [conditions.nonzero(value.word)] if name == "!" else value.word
-        return of_word(list(map(conditions.negation, word)), value.signed and name == "~")
+        return of_word(list(map(conditions.negation, word)))
+    if isinstance(value, Pattern) and name == "~":
+        return _pattern(~value, value.width)
     if isinstance(value, Unknown):
         return value
     if name == "-":
@@ -215,6 +247,19 @@ def binary(name: str, left: Any, right: Any) -> Any:
     if isinstance(left, Bits) or isinstance(right, Bits):
         return _combine_bits(name, left, right)
     whole = isinstance(left, int) and isinstance(right, int)
+    if whole and isinstance(left, Pattern) and (left.width > 1 or name != "<<"):
+        if name in ("<<", ">>") and right >= 0:
+            return _pattern(_WHOLE[name](left, min(right, left.width)), left.width)
+        if name in ("&", "|", "^") and isinstance(right, Pattern):
+            return _pattern(_WHOLE[name](left, right), max(left.width, right.width))
+        if (
+            name in ("&", "|")
+            and right >= 0
+            and right.bit_length() <= left.width
+            and type(right) is int
+        ):
+            return _pattern(_WHOLE[name](left, right), left.width)
+    left, right = (int(x) if isinstance(x, Pattern) else x for x in (left, right))
     if name in _COMPARISONS:
         return _COMPARISONS[name](*((left, right) if whole else (number(left), number(right))))
     if name in ("/", "%") and right == 0:

@@ -30,27 +30,29 @@ class Variables:
         self._evaluate = evaluate
         self._recorder = recorder
         self.changes = 0
+        # Of the statement that is running.
+        self.line = 0
         # The scope of the innermost open branch that a measurement decides.
         self.branch: Scope | None = None
 
     def make(self, value: Any, kind: str, bits: int | None, mutable: bool) -> Variable:
         """For a value of that type."""
         if kind != "bit" or isinstance(value, list):
-            return Variable(self._kept(value), kind, bits, mutable)
+            return Variable(self.kept(value), kind, bits, mutable)
         cells = self._recorder.new_cells(1 if bits is None else bits)
         self._store(cells, value)
         value = values.of_word(cells) if isinstance(value, Unknown) else value
         return Variable(value, kind, bits, mutable, cells=cells)
 
-    def _kept(self, value: Any) -> Any:
+    def kept(self, value: Any) -> Any:
         """A copy that later measurements do not change."""
         if isinstance(value, list):
-            return list(map(self._kept, value))
+            return list(map(self.kept, value))
         if not isinstance(value, Bits):
             return value
         cells = self._recorder.new_cells(len(value.word))
         self._store(cells, value)
-        return values.of_word(cells, value.signed)
+        return values.of_word(cells, value.kind)
 
     def _store(self, cells: Word, value: Any) -> None:
         word: Word
@@ -60,7 +62,10 @@ class Variables:
             word = conditions.constant(value, len(cells))
         else:
             misfit = f"{len(cells)} bit(s) were given a value of another size or type"
-            word = [Refusal(value.cause if type(value) is Unknown else misfit)] * len(cells)
+            cause = value.cause if type(value) is Unknown else misfit
+            word = [
+                Refusal(f"line {self.line}: a condition reads what is set here, but {cause}")
+            ] * len(cells)
         cost = 0 if isinstance(value, Bits) and isinstance(word, range) else len(cells) // 64
         self._recorder.add_classical(Step("store", (), (cells, word)), cost)
 
@@ -104,7 +109,7 @@ class Variables:
             else:
                 self._store(variable.cells, chosen)
             return
-        value = self._kept(value)
+        value = self.kept(value)
         if variable.kind == "bit":
             variable.value = MEASURED
         elif self.branch and not _is_within(self.branch, name, scope):
@@ -176,7 +181,7 @@ def _shaped(value: Any, shape: list[int], kind: str, bits: int | None) -> Any:
     if not shape:
         return values.cast(kind, bits, value)
     if isinstance(value, Unknown):
-        value = [value] * shape[0]
+        value = [MEASURED if isinstance(value, Bits) else value] * shape[0]
     if not isinstance(value, list) or len(value) != shape[0]:
         raise ValueError(f"an array of {shape[0]} elements is needed")
     return [_shaped(element, shape[1:], kind, bits) for element in value]
