@@ -163,6 +163,7 @@ HEAD = 'include "stdgates.inc"; qubit[3] q; bit[2] c; x q[0]; '
         ("for int i in [1:2] { bit b; if (b) x q[2]; b = measure q[0]; }", False),
         ("c[0] = measure q[0]; if (c[0]) { int k = 2; k -= 0; x q[k]; }", True),
         ("if (c[0]) x q[2];", False),
+        ('if (("11" << 1) == "10" && ~"01" == 2) x q[2];', True),
         ('bit[2] a = "11"; if ((a << 1) == "10" && ~a == 0) x q[2];', True),
         ('bit[3] a = "110"; if (a[1:2] == 3 && int[2](a[{2, 1}]) == -1) x q[2];', True),
         ("bit[2] a = 3; bit[2] b = 2; c = measure q[0:1]; if (c == (a ^ b)) x q[2];", True),

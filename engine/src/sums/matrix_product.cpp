@@ -94,12 +94,13 @@ void add_closings(MatrixProduct& state) {
   SiteMatrices matrices;
   SiteMatrices halves;
   BondMatrix scratch;
-  for (auto site = state.sites.rbegin(); site != state.sites.rend(); ++site) {
+  for (std::size_t k = state.sites.size(); k-- > 0;) {
     InterruptHook::poll();
-    for (std::size_t s = 0; s < 2; ++s) matrices[s].adjoin(site->adjoints[s]);
+    auto& site = state.sites[k];
+    for (std::size_t s = 0; s < 2; ++s) matrices[s].adjoin(site.adjoints[s]);
     open_site(matrices, environment, halves, scratch);
     for (const Letter letter : {Letter::X, Letter::Y, Letter::Z})
-      close_site(matrices, halves, letter, 1, site->closings[static_cast<unsigned>(letter)]);
+      close_site(matrices, halves, letter, 1, site.closings[static_cast<unsigned>(letter)]);
     close_site(matrices, halves, Letter::I, 1, environment);
   }
 }

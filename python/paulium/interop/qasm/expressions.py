@@ -73,13 +73,10 @@ class Evaluator:
 
     def value(self, node: Any, scope: Scope) -> Any:
         match node:
-            case (
-                ast.IntegerLiteral()
-                | ast.FloatLiteral()
-                | ast.BooleanLiteral()
-                | ast.BitstringLiteral()
-            ):
+            case ast.IntegerLiteral() | ast.FloatLiteral() | ast.BooleanLiteral():
                 return node.value
+            case ast.BitstringLiteral():
+                return values.pattern(node.value, node.width)
             case ast.Identifier(name=name):
                 if name[0] == "$":
                     return self._physical(int(name[1:]), scope)

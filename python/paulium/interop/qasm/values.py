@@ -50,7 +50,7 @@ class Pattern(int):
     width: int
 
 
-def _pattern(value: int, width: int) -> Pattern:
+def pattern(value: int, width: int) -> Pattern:
     result = Pattern(value % 2**width)
     result.width = width
     return result
@@ -208,7 +208,7 @@ def cast(kind: str, bits: int | None, value: Any) -> Any:
         return _cast_bits(kind, bits, of_pattern(value))
     if (whole < 0 and not signed) or max(whole, ~whole).bit_length() > bits - signed:
         raise ValueError(f"{whole} does not fit in {kind}[{bits}]")
-    return _pattern(whole, bits) if kind == "bit" else whole
+    return pattern(whole, bits) if kind == "bit" else whole
 
 
 def unary(name: str, value: Any) -> Any:
@@ -218,7 +218,7 @@ def unary(name: str, value: Any) -> Any:
         word = [conditions.nonzero(value.word)] if name == "!" else value.word
         return of_word(list(map(conditions.negation, word)))
     if isinstance(value, Pattern) and name == "~":
-        return _pattern(~value, value.width)
+        return pattern(~value, value.width)
     if isinstance(value, Unknown):
         return value
     if name == "-":
@@ -249,16 +249,16 @@ def binary(name: str, left: Any, right: Any) -> Any:
     whole = isinstance(left, int) and isinstance(right, int)
     if whole and isinstance(left, Pattern) and (left.width > 1 or name != "<<"):
         if name in ("<<", ">>") and right >= 0:
-            return _pattern(_WHOLE[name](left, min(right, left.width)), left.width)
+            return pattern(_WHOLE[name](left, min(right, left.width)), left.width)
         if name in ("&", "|", "^") and isinstance(right, Pattern):
-            return _pattern(_WHOLE[name](left, right), max(left.width, right.width))
+            return pattern(_WHOLE[name](left, right), max(left.width, right.width))
         if (
             name in ("&", "|")
             and right >= 0
             and right.bit_length() <= left.width
             and type(right) is int
         ):
-            return _pattern(_WHOLE[name](left, right), left.width)
+            return pattern(_WHOLE[name](left, right), left.width)
     left, right = (int(x) if isinstance(x, Pattern) else x for x in (left, right))
     if name in _COMPARISONS:
         return _COMPARISONS[name](*((left, right) if whole else (number(left), number(right))))
