@@ -124,7 +124,7 @@ SIZED: dict[str, tuple[Callable[[int], Call], int]] = {
     "append": (append, 1000),
     "trotter": (trotter, 2000),
     "lanczos": (lanczos, 2000),
-    "expectations": (expectations, 500),
+    "expectations": (expectations, 2000),
 }
 # Each with the most that its second call may cost, as a multiple of its first.
 PAIRED: dict[str, tuple[Callable[[], tuple[Call, Call]], float]] = {

@@ -14,7 +14,7 @@ namespace {
 PauliSum run_exactly(Run& run, const PauliSum& op, const std::shared_ptr<const Program>& program) {
   if (program->size() == 0) return op;
   Truncation none;
-  Propagator propagator(run, none, Circuit(op.num_qubits()));
+  Propagator propagator(run, none, {.qubits = op.num_qubits()});
   propagator.start(op);
   propagator.enter(program);
   while (!propagator.finished()) propagator.run_stage();

@@ -42,7 +42,7 @@ class GradientJob final : public Job {
         state_(state),
         run_(options, comm),
         truncation_(options),
-        propagator_(run_, truncation_, circuit) {}
+        propagator_(run_, truncation_, traits_of(circuit)) {}
 
   Gradient complete() {
     const Word digest = Agreement(run_, "gradient")

@@ -13,7 +13,7 @@ CircuitJob::CircuitJob(const PauliSum& op, CompiledCircuit& compiled, const Opti
       compiled_(compiled),
       run_(options, comm),
       truncation_(options),
-      propagator_(run_, truncation_, compiled.circuit()) {}
+      propagator_(run_, truncation_, compiled.traits()) {}
 
 RawSum CircuitJob::complete() {
   const State* target = compiled_.target();

@@ -14,6 +14,7 @@ CompileSettings compile_settings(const Options& options) {
 CompiledCircuit::CompiledCircuit(const Circuit& circuit, const Options& options,
                                  const State* target)
     : circuit_(circuit),
+      traits_(traits_of(circuit)),
       target_(target),
       settings_(compile_settings(options)),
       may_skip_(target != nullptr && !Truncation(options).shortcuts().cuts_between_stages),

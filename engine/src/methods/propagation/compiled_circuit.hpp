@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "methods/propagation/circuit_traits.hpp"
 #include "methods/propagation/frozen_qubits.hpp"
 #include "methods/propagation/small_angles.hpp"
 #include "schedule/compile.hpp"
@@ -20,6 +21,7 @@ class CompiledCircuit {
   CompiledCircuit(const Circuit& circuit, const Options& options, const State* target = nullptr);
 
   const Circuit& circuit() const { return circuit_; }
+  CircuitTraits traits() const { return traits_; }
   const State* target() const { return target_; }
 
   const std::shared_ptr<const Program>& program();
@@ -32,6 +34,7 @@ class CompiledCircuit {
 
  private:
   const Circuit& circuit_;
+  CircuitTraits traits_;
   const State* target_;
   CompileSettings settings_;
   bool may_skip_;

@@ -4,7 +4,6 @@
 #include "methods/propagation/circuit_job.hpp"
 #include "methods/propagation/ladder.hpp"
 #include "methods/propagation/uncertainty.hpp"
-#include "schedule/lindblad.hpp"
 #include "sums/expectation.hpp"
 #include "sums/sum_data.hpp"
 
@@ -28,7 +27,7 @@ Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const
       Run run(options, comm);
       Agreement(run, "converge").add("thresholds", thresholds).check();
       evidence.sizes = sizes_of(run, op);
-      if (magnifies(circuit))
+      if (compiled.traits().has_inverse_noise)
         evidence.gain = std::exp(log_gain(*compiled.program(), qubits_in_use(run, op)));
     }
     evidence.identity = op.trace();

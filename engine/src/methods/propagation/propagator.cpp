@@ -11,7 +11,6 @@
 #include "passes/limits.hpp"
 #include "passes/term_function.hpp"
 #include "paulium/transport/collectives.hpp"
-#include "schedule/lindblad.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium::engine {
@@ -29,17 +28,17 @@ constexpr std::size_t kMostPredictedRows = std::size_t{1} << 21;
 
 }  // namespace
 
-Propagator::Propagator(Run& run, Truncation& truncation, const Circuit& circuit, bool guards_memory)
+Propagator::Propagator(Run& run, Truncation& truncation, CircuitTraits circuit, bool guards_memory)
     : run_(run),
       truncation_(truncation),
-      qubits_(circuit.num_qubits()),
+      qubits_(circuit.qubits),
       guard_(guards_memory && run.options().max_memory
                  ? std::make_unique<MemoryGuard>(run, truncation)
                  : nullptr),
       router_(run, truncation, guard_.get()),
       kernels_(cpu_stage_runner(router_)) {
-  if (magnifies(circuit)) magnification_.emplace();
-  if (circuit.hidden_qubits() == 0) return;
+  if (circuit.has_inverse_noise) magnification_.emplace();
+  if (!circuit.hides_qubits) return;
   if (run.options().rule || run.options().weight == Weight::majorana) {
     throw std::invalid_argument(std::string(run.options().rule ? "rule" : "weight") +
                                 ": the circuit keeps results of measurements on hidden qubits, "

@@ -5,10 +5,10 @@
 #include <memory>
 
 #include "files/checkpoint.hpp"
+#include "methods/propagation/circuit_traits.hpp"
 #include "methods/propagation/frozen_qubits.hpp"
 #include "methods/propagation/magnification.hpp"
 #include "passes/stage_runner.hpp"
-#include "paulium/algebra/circuit.hpp"
 
 namespace paulium::engine {
 
@@ -20,7 +20,7 @@ class Propagator {
 
   /// For programs that are compiled from `circuit`. Unless it `guards_memory`, `max_memory` is left
   /// to the caller.
-  Propagator(Run& run, Truncation& truncation, const Circuit& circuit, bool guards_memory = true);
+  Propagator(Run& run, Truncation& truncation, CircuitTraits circuit, bool guards_memory = true);
 
   /// In place of the SIMD kernels. It refers to the runner.
   void run_stages_by(StageRunner& runner) { runner_ = &runner; }

@@ -28,7 +28,7 @@ class SeriesJob final : public Job {
         width_(fitted_width(op, step.circuit())),
         run_(options, comm),
         truncation_(options),
-        propagator_(run_, truncation_, step.circuit()) {}
+        propagator_(run_, truncation_, step.traits()) {}
 
   Series complete() {
     const Word digest = Agreement(run_, measurement_.call)

@@ -65,7 +65,7 @@ std::vector<RecordedRun::Output> RecordedRun::propagate(
   largest_ = largest;
   truncation_.expect_sizes_up_to(largest);
   recorded_.unit = std::isnormal(largest) ? largest : 1;
-  Propagator propagator(run_, truncation_, circuit_, /*guards_memory=*/false);
+  Propagator propagator(run_, truncation_, traits_of(circuit_), /*guards_memory=*/false);
   Recorder recorder(propagator.router(), recorded_, limit_, input_nodes);
   propagator.run_stages_by(recorder);
   start(propagator);

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+
+#include "schedule/lindblad.hpp"
+
+namespace paulium::engine {
+
+/// What a propagation needs to know of its circuit beside the program. Finding it reads every gate,
+/// so the runs of one call share it.
+struct CircuitTraits {
+  std::size_t qubits = 0;
+  bool hides_qubits = false;
+  bool has_inverse_noise = false;
+};
+
+inline CircuitTraits traits_of(const Circuit& circuit) {
+  return {circuit.num_qubits(), circuit.hidden_qubits() > 0, magnifies(circuit)};
+}
+
+}  // namespace paulium::engine
