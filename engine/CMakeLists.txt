@@ -33,7 +33,7 @@ set_source_files_properties(src/sums/bond_matrix.cpp PROPERTIES
 
 paulium_kernels(scalar)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  paulium_kernels(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+  paulium_kernels(avx2 -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
   if(NOT PAULIUM_SANITIZE)
     # g++ 12 warns about its own AVX-512 intrinsics.
     paulium_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mavx512cd -mbmi -mbmi2

@@ -107,8 +107,36 @@ TEST(LargePaths, KernelsAtEachLevel) {
     expect_reference_with({{&Switches::large_tile_table, 1},
                            {&Switches::large_term_table, 1},
                            {&Switches::sampled_coset, 1},
+                           {&Switches::sifted_table, 1},
+                           {&Switches::filtered_table, 8}});
+    expect_reference_with({{&Switches::tabulated_terms, 1},
+                           {&Switches::marked_terms, 1},
                            {&Switches::sifted_table, 1}});
+    expect_reference_with({{&Switches::keyed_terms, 6}});
+    expect_reference_with({{&Switches::key_bits, 3}});
     expect_reference_with({{&Switches::sparse_steps, 2}, {&Switches::sparse_terms, 1}});
+  }
+}
+
+TEST(LargePaths, KeysAndTilesGiveTheSameBits) {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    // Rows of one to five words.
+    const std::size_t qubits = 12 + 32 * (seed % 5);
+    const PauliSum op = random.sum(qubits, 5, 40, false);
+    const Circuit basis = random.circuit(qubits, 2 * qubits, 0);
+    const Circuit circuit = random.layers(qubits, 1, seed < 5 ? 0.05 : 0.6) + basis;
+    const Options options{.threshold = seed < 5 ? 1e-4 : 1e-2};
+    const Result tiled = [&] {
+      const ShrunkSwitches shrunk{{&Switches::keyed_terms, 1}};
+      return propagate(op, circuit, options);
+    }();
+    const ShrunkSwitches shrunk{{&Switches::tabulated_terms, 1}};
+    const Result keyed = propagate(op, circuit, options);
+    EXPECT_GT(keyed.stats.peak_terms, 2 * op.size());
+    EXPECT_TRUE(same_bits(keyed.op, tiled.op));
+    EXPECT_NEAR(keyed.error_bound, tiled.error_bound, 1e-10 * tiled.error_bound);
   }
 }
 

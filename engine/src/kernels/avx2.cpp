@@ -1,14 +1,13 @@
 #include "kernels/instantiate.hpp"
-#include "simd/xsimd_lanes.hpp"
+#include "simd/x86_lanes.hpp"
 
 namespace paulium::engine {
 namespace {
 
-struct Avx2 : XsimdLanes<xsimd::avx2> {
+struct Avx2 : X86Lanes<xsimd::fma3<xsimd::avx2>> {
   struct Flip {
     __m256i sources;
   };
-  static Word checksum(Word sum, Word word) { return _mm_crc32_u64(sum, word); }
   static unsigned bits(Mask mask) { return _mm256_movemask_pd(mask); }
   // AVX2 permutes by a variable pattern only in floats, so a lane is two of those.
   static Flip make_flip(unsigned distance) {

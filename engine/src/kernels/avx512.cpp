@@ -1,14 +1,13 @@
 #include "kernels/instantiate.hpp"
-#include "simd/xsimd_lanes.hpp"
+#include "simd/x86_lanes.hpp"
 
 namespace paulium::engine {
 namespace {
 
-struct Avx512 : XsimdLanes<xsimd::avx512dq> {
+struct Avx512 : X86Lanes<xsimd::avx512dq> {
   struct Flip {
     __m512i sources;
   };
-  static Word checksum(Word sum, Word word) { return _mm_crc32_u64(sum, word); }
   static unsigned bits(Mask mask) { return mask.data; }
   static Flip make_flip(unsigned distance) {
     return {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/coset.hpp"
+#include "kernels/keyed_coset.hpp"
 #include "kernels/mixed_kernel.hpp"
 
 namespace paulium::engine {
@@ -18,11 +19,14 @@ class CommutingKernel {
         space_(space),
         strings_(stage.words),
         coset_(stage, space, sink),
+        keyed_(stage, space, sink),
         sweeper_(stage, space, sink),
         cursor_(sweeper_.cursor()),
         active_(space_.active.reserve(stage.steps.size())) {}
 
   void run(Bucket bucket) {
+    // Clearing the keys' slots must not take longer than the steps.
+    affordable_key_bits_ = 64 + 10 - __builtin_clzll(count_rows(bucket) | 8);
     for_each_coset<Simd, K>(stage_, bucket, space_, strings_.words() + C,
                             [&](const Word** rows, Index count) { run_coset(rows, count); });
     cursor_.flush();
@@ -31,13 +35,13 @@ class CommutingKernel {
  private:
   /// With independent generators, one path leads from each term to each result. So no result
   /// exceeds the 1-norm times the larger of |cos| and |sin| for each step.
-  bool drop_if_doomed(const Word* const* rows, Index count, Index steps) {
-    double gain = 1 + 1e-9;
-    for (Index k = 0; k < steps; ++k) {
-      const double cos = __builtin_fabs(stage_.steps[active_[k]].cos);
-      const double sin = __builtin_fabs(stage_.steps[active_[k]].sin);
-      gain *= cos > sin ? cos : sin;
-    }
+  double gain_of(Index steps) const {
+    double gain = Stage::kGainMargin;
+    for (Index k = 0; k < steps; ++k) gain *= stage_.steps[active_[k]].larger_factor();
+    return gain;
+  }
+
+  PAULIUM_INLINE bool drop_if_doomed(const Word* const* rows, Index count, double gain) {
     if (gain * count >= 1) return false;
     Cut<N> cut(sink_.rule);
     for (Index k = 0; k < count; ++k) {
@@ -124,7 +128,7 @@ class CommutingKernel {
   bool stays_sparse(Index count, Index steps) const {
     constexpr double kSmallSine = 0.1;
     if (steps < size_switches.sparse_steps.size || count < size_switches.sparse_terms.size ||
-        count > 2 * coset_.tiles())
+        count > 2 * coset_.size())
       return false;
     double sines = 0;
     for (Index k = 0; k < steps; ++k) sines += __builtin_fabs(stage_.steps[active_[k]].sin);
@@ -133,7 +137,12 @@ class CommutingKernel {
   }
 
   void run_coset(const Word** rows, Index count) {
-    const Index steps = list_active<Simd, K>(stage_, rows, count, space_, active_);
+    const ActiveSteps active = find_active<Simd, K>(stage_, rows, count, space_);
+    // The number of steps is often enough to tell, and saves listing them.
+    if (stage_.drops_doomed_cosets && stage_.frozen.empty() &&
+        drop_if_doomed(rows, count, stage_.most_gain[active.count()]))
+      return;
+    const Index steps = active.list(active_);
     const Word* frozen = stage_.frozen.empty() ? nullptr : frozen_masks(steps);
     if (frozen != nullptr) {
       Index kept = 0;
@@ -143,7 +152,7 @@ class CommutingKernel {
       if ((count = kept) == 0) return;
     }
     if (steps == 0) return pass_on<K, C>(strings_, rows, count, cursor_);
-    if (stage_.drops_doomed_cosets && drop_if_doomed(rows, count, steps)) return;
+    if (stage_.drops_doomed_cosets && drop_if_doomed(rows, count, gain_of(steps))) return;
 
     if constexpr (N == Numbers::real) {
       if (count == 1 && stage_.noises.empty() &&
@@ -151,35 +160,75 @@ class CommutingKernel {
                ? shrink_single(rows[0], steps)
                : !sink_.rule.has_judge() && shrink_single_to_floors(rows[0], steps)))
         return;
+      if (takes_keys_ && !size_switches.keyed_terms.reached_by(count)) {
+        const unsigned bits = keyed_.choose_key(active_, steps, rows, count);
+        if (!size_switches.key_bits.reached_by(bits) && bits <= affordable_key_bits_)
+          return run_keyed(rows, count, steps, frozen);
+      }
     }
-    coset_.choose_lanes(active_, steps, rows, count);
+    run_tiles(rows, count, 0, steps, frozen);
+  }
+
+  PAULIUM_INLINE void run_keyed(const Word* const* rows, Index count, Index steps,
+                                const Word* frozen) {
+    constexpr Index kStepsPerTidy = 8;
+    keyed_.load(rows, count);
+    for (Index k = 0; k < steps; ++k) {
+      if (size_switches.keyed_terms.reached_by(keyed_.size()))
+        return move_to_tiles(k, steps, frozen);
+      keyed_.rotate(active_[k]);
+      if (k % kStepsPerTidy == 0 && k > 0 && k + kStepsPerTidy < steps) keyed_.tidy();
+      if (!end_step(keyed_, k, frozen, size_switches.large_term_table)) return;
+    }
+    keyed_.write(cursor_);
+  }
+
+  [[gnu::noinline]] void move_to_tiles(Index first, Index steps, const Word* frozen) {
+    const std::size_t stride = strings_.words() + 1;
+    Word* const terms = space_.rows.reserve(keyed_.size() * stride);
+    const Index count = keyed_.write(terms);
+    const Word** const rows = space_.keyed.rows.reserve(count);
+    for (Index k = 0; k < count; ++k) rows[k] = terms + k * stride;
+    if (count > 0) run_tiles(rows, count, first, steps, frozen);
+  }
+
+  /// From the active step `first` on.
+  [[gnu::noinline]] void run_tiles(const Word* const* rows, Index count, Index first, Index steps,
+                                   const Word* frozen) {
+    coset_.choose_lanes(active_ + first, steps - first, rows, count);
     coset_.load(rows, count);
     if constexpr (N == Numbers::real) {
-      if (stays_sparse(count, steps)) return sweeper_.run_coset(rows, count, active_, steps);
+      if (first == 0 && stays_sparse(count, steps))
+        return sweeper_.run_coset(rows, count, active_, steps);
     }
-    const auto retain = [&](auto keep) { coset_.retain(keep); };
-    for (Index k = 0; k < steps; ++k) {
-      const Step& step = stage_.steps[active_[k]];
-      if (step.kind == Operation::Kind::noise) {
+    for (Index k = first; k < steps; ++k) {
+      if (stage_.steps[active_[k]].kind == Operation::Kind::noise) {
         coset_.apply_noise(active_[k]);
       } else {
         coset_.rotate(active_[k]);
       }
-      if (coset_.tiles() == 0) return;
-      if (sink_.rule.has_judge() && step.is_judged_by(sink_.rule))
-        judge_terms<N>(sink_, strings_.words(), stage_.earlier_gates + step.gates, retain);
-      if (frozen != nullptr) {
-        const Word* before = std::exchange(frozen, frozen + strings_.words());
-        if (strings_.difference(before, frozen) != 0) {
-          coset_.retain([&](const Word* string, double* /*value*/) {
-            return !strings_.is_misaligned(string, frozen);
-          });
-        }
-      }
-      if (size_switches.large_tile_table.reached_by(coset_.tiles()))
-        pause_between_steps<N>(sink_, coset_.bytes(), retain);
+      if (!end_step(coset_, k, frozen, size_switches.large_tile_table)) return;
     }
     coset_.write(cursor_);
+  }
+
+  /// What follows the active step k. Returns whether any terms are left.
+  template <class Terms>
+  PAULIUM_INLINE bool end_step(Terms& terms, Index k, const Word* frozen, SizeSwitch& large) {
+    const auto retain = [&](auto keep) { terms.retain(keep); };
+    const Step& step = stage_.steps[active_[k]];
+    if (sink_.rule.has_judge() && step.is_judged_by(sink_.rule))
+      judge_terms<N>(sink_, strings_.words(), stage_.earlier_gates + step.gates, retain);
+    if (frozen != nullptr) {
+      const Word* const mask = frozen + (k + 1) * strings_.words();
+      if (strings_.difference(mask - strings_.words(), mask) != 0) {
+        terms.retain([&](const Word* string, double* /*value*/) {
+          return !strings_.is_misaligned(string, mask);
+        });
+      }
+    }
+    if (large.reached_by(terms.size())) pause_between_steps<N>(sink_, terms.bytes(), retain);
+    return terms.size() > 0;
   }
 
   const Stage& stage_;
@@ -187,9 +236,15 @@ class CommutingKernel {
   Workspace& space_;
   Strings<K> strings_;
   Coset<Simd, K, N> coset_;
+  KeyedCoset<Simd, K> keyed_;
   MixedKernel<Simd, K, N> sweeper_;
   RowCursor& cursor_;
   Index* active_;
+  unsigned affordable_key_bits_ = 0;
+  /// Noise and floors work on tiles.
+  bool takes_keys_ =
+      stage_.noises.empty() &&
+      (sink_.rule.has_judge() || !(sink_.rule.judges_sizes() || sink_.rule.sees_strings()));
 };
 
 }  // namespace paulium::engine

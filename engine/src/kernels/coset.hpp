@@ -30,10 +30,11 @@ class Coset {
         table_(strings_, space_.strings, 4),
         floors_(strings_, space_, sink) {}
 
-  Index tiles() const { return table_.end() - 1; }
+  /// In tiles.
+  Index size() const { return table_.end() - 1; }
 
   std::size_t bytes() const {
-    return table_.bytes() + tiles() * (Math::kDoubles + 1) * sizeof(double);
+    return table_.bytes() + size() * (Math::kDoubles + 1) * sizeof(double);
   }
 
   /// Spends the lanes on directions in which the active steps move.
@@ -176,9 +177,7 @@ class Coset {
     std::size_t count = 0;
     for (Index tile = 1; tile < table.end(); ++tile) {
       const unsigned lanes = Math::nonzero_lanes(values + tile * Math::kDoubles);
-      Index* __restrict const to = terms + count;
-      for (unsigned k = 0; k < kLanes; ++k) to[k] = tile * kLanes + kLaneTables.set_lanes[lanes][k];
-      count += count_bits(lanes);
+      count += list_lanes<Simd, kLanes>(lanes, tile * kLanes, terms + count);
     }
     Temporary<K> string(scratch(0));
     const Word* const offsets = offset(0);

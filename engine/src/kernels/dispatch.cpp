@@ -17,8 +17,9 @@ const std::vector<const engine::Kernels*>& usable_kernels() {
 #if defined(__x86_64__)
     // Unlike xsimd's own check, these also ask whether the system saves the wide registers.
     __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi") ||
-        !__builtin_cpu_supports("bmi2") || !__builtin_cpu_supports("popcnt")) {
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
+        !__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2") ||
+        !__builtin_cpu_supports("popcnt")) {
       return all;
     }
     all.push_back(&engine::kAvx2Kernels);

@@ -3,8 +3,8 @@
 #include "kernels/arithmetic.hpp"
 #include "kernels/floors.hpp"
 #include "kernels/grouping.hpp"
-#include "kernels/presence.hpp"
 #include "kernels/row_kernels.hpp"
+#include "kernels/sifter.hpp"
 #include "storage/size_switches.hpp"
 
 namespace paulium::engine {
@@ -24,9 +24,8 @@ class MixedKernel {
         sink_(sink),
         space_(space),
         strings_(stage.words),
-        table_(strings_, space_.strings, 4,
-               stage.plan.kind == Plan::Kind::mixed ? size_switches.bucket_rows.size : 0),
-        presence_(strings_, space_),
+        table_(strings_, space_.strings, 4, stage.plan.kind == Plan::Kind::mixed ? kLeastSlots : 0),
+        sifter_(stage, space, sink),
         floors_(strings_, space_, sink),
         cursor_(sink) {}
 
@@ -59,7 +58,7 @@ class MixedKernel {
   RowCursor& cursor() { return cursor_; }
 
  private:
-  static constexpr double kSiftBelow = 0.5;
+  static constexpr std::size_t kLeastSlots = 16384;
 
   Word* scratch(std::size_t k) const { return space_.scratch.data() + k * strings_.words(); }
 
@@ -68,7 +67,7 @@ class MixedKernel {
     double* const values = space_.values.reserve((rows + 1) * C);
     for (unsigned v = 0; v < C; ++v) values[v] = 0;
     emptied_ = 0;
-    presence_.forget();
+    sifter_.forget();
     floors_.forget();
   }
 
@@ -95,7 +94,7 @@ class MixedKernel {
     } else if (sink_.rule.judges_sizes()) {
       emptied_ = floors_.judge_all(table_, gates);
     }
-    if (3 * emptied_ > table_.end() + 16) retain([](const Word*, double*) { return true; });
+    if (2 * emptied_ > table_.end() + 16) retain([](const Word*, double*) { return true; });
     if (!size_switches.large_term_table.reached_by(table_.end())) return;
     pause_between_steps<N>(sink_, table_.bytes() + table_.end() * (C + 1) * sizeof(double),
                            retain_terms);
@@ -161,6 +160,14 @@ class MixedKernel {
     }
     cut.add_to(sink_.tally);
     emptied_ += emptied;
+    add_children(step, generator, born);
+  }
+
+  /// For the first strings of that many of the workspace's `pairs`. The new coefficients follow the
+  /// table's.
+  void add_children(const Step& step, const Word* generator, Index born) {
+    if (born == 0) return;
+    Pair* const pairs = space_.pairs.data();
     if (step.is_judged_by(sink_.rule) && !sink_.rule.has_judge()) {
       born =
           floors_.judge_children(table_, generator, pairs, born, stage_.earlier_gates + step.gates);
@@ -168,106 +175,44 @@ class MixedKernel {
 
     table_.reserve(born);
     Temporary<K> child(scratch(1));
+    auto table = table_;
     for (Index k = 0; k < born; ++k) {
-      strings_.combine(table_[pairs[k].first], generator, child);
-      table_.add(child);
+      strings_.combine(table[pairs[k].first], generator, child);
+      table.add(child);
     }
-  }
-
-  /// A bit for each of up to 64 strings that has an odd overlap with `swapped`.
-  PAULIUM_INLINE Word anticommuting(const Word* keys, Index count, const Word* swapped) const {
-    using Ints = WordLanes<Simd>;
-    Word bits = 0;
-    if constexpr (K == 1) {
-      for (Index at = 0; at < count; at += Simd::kWidth) {
-        bits |= Word{Simd::bits(Ints::is_odd(Ints::fold(Ints::load(keys + at) & *swapped)))} << at;
-      }
-      return bits & ~Word{0} >> (64 - count);
-    }
-    for (Index at = count; at-- > 0;) {
-      bits = 2 * bits + strings_.overlap_parity(keys + at * strings_.words(), swapped);
-    }
-    return bits;
-  }
-
-  /// At small angles, most terms that anticommute with a generator have no partner, and would make
-  /// one under the threshold. This rotates those on SIMD lanes, and lists the others.
-  Index sift(const Step& step, const Word* generator) {
-    using Ints = WordLanes<Simd>;
-    using Batch = typename Simd::Batch;
-    table_.reserve(kLanes);
-    presence_.update(table_);
-    const auto presence = presence_;
-    const Index shift = presence.hash(generator);
-    const Index end = table_.end();
-    const Word* const keys = table_[0];
-    Index* const chosen = space_.indices.reserve(end + kLanes);
-    double* const values = space_.values.reserve(end + kLanes, end);
-    std::memset(values + end, 0, kLanes * sizeof(double));
-    Temporary<K> swapped(scratch(1));
-    for (std::size_t w = 0; w < strings_.words(); ++w) swapped[w] = swap_halves(generator[w]);
-    Cut<N, Simd> cut(sink_.rule);
-    const Batch sin(step.sin);
-    const Batch cos(step.cos);
-    const Batch zero(0.0);
-    Index count = 0;
-    for (Index start = 0; start < end; start += 64) {
-      const Index size = end - start < 64 ? end - start : 64;
-      const Word active = anticommuting(keys + start * strings_.words(), size, swapped);
-      // Gather instructions would be slower than this on many CPUs.
-      Word alone = active;
-      for (Word rest = active; rest != 0; rest &= rest - 1) {
-        alone ^= presence.may_have(start + lowest_bit(rest), shift) << lowest_bit(rest);
-      }
-      Word listed = active;
-      for (Index at = 0; at < size; at += Simd::kWidth) {
-        const Batch value = Simd::load(values + start + at);
-        const Batch child = Simd::abs(sin * value);
-        const Batch shrunk = cos * value;
-        const typename Simd::Mask done = Ints::is_odd(Ints::spread(alone >> at)) &
-                                         cut.drops(child) &
-                                         (cut.keeps(Simd::abs(shrunk)) | (value == zero));
-        Simd::store(values + start + at, Simd::select(done, shrunk, value));
-        cut.count(Simd::select(done, child, zero));
-        listed ^= Word{Simd::bits(done)} << at;
-      }
-      for (; listed != 0; listed &= listed - 1) chosen[count++] = start + lowest_bit(listed);
-    }
-    cut.add_to(sink_.tally);
-    return count;
-  }
-
-  Index list_anticommuting(const Step& step, const Word* generator) {
-    if constexpr (N == Numbers::real) {
-      if (__builtin_fabs(step.sin) < kSiftBelow &&
-          size_switches.sifted_table.reached_by(table_.end()))
-        return sift(step, generator);
-    }
-    Temporary<K> swapped(scratch(1));
-    for (std::size_t w = 0; w < strings_.words(); ++w) swapped[w] = swap_halves(generator[w]);
-    return select([&](const Word* string) { return strings_.overlap_parity(string, swapped); });
+    table_ = table;
   }
 
   void rotate(Index index) {
-    const Step step = stage_.steps[index];
     Temporary<K> generator(scratch(0));
     strings_.copy(stage_.generator(index), generator);
-    Index count = list_anticommuting(step, generator);
+    if constexpr (N == Numbers::real) {
+      if (size_switches.sifted_table.reached_by(table_.end())) {
+        rotate_pairs(index, generator, sifter_.find_pairs(table_, index));
+        return add_children(stage_.steps[index], generator,
+                            sifter_.rotate_lone(table_, index, emptied_));
+      }
+    }
+    Temporary<K> swapped(scratch(1));
+    for (std::size_t w = 0; w < strings_.words(); ++w) swapped[w] = swap_halves(generator[w]);
+    const Index count =
+        select([&](const Word* string) { return strings_.overlap_parity(string, swapped); });
+    rotate_pairs(index, generator,
+                 find_pairs(count, generator, [](const Word* /*partner*/) { return true; }));
+  }
+
+  void rotate_pairs(Index index, const Word* generator, Index count) {
     if (count == 0) return;
-    count = find_pairs(count, generator, [](const Word* /*partner*/) { return true; });
+    const Step step = stage_.steps[index];
     const double grid = stage_.derivative_grid;
     Word derivative = 0;
     mix_pairs(
         step, count, generator,
         [&](const Word* string, const double* a, const double* b, double* new_a, double* new_b) {
-          // GP is i or -i times a string, so iGP is minus or plus that string.
-          unsigned phase = 1;
-          for (std::size_t w = 0; w < strings_.words(); ++w) {
-            phase += product_phase(generator[w], string[w]);
-          }
-          const double sin = signed_value(step.sin, phase >> 1 & 1);
-          const double direction = signed_value(step.derivative.direction, phase >> 1 & 1);
-          const double sign = signed_value(1, phase >> 1 & 1);
+          const unsigned negate = strings_.turn_sign(generator, string);
+          const double sin = signed_value(step.sin, negate);
+          const double direction = signed_value(step.derivative.direction, negate);
+          const double sign = signed_value(1, negate);
           Term::turn(a, b, step.cos, sin, direction, new_a);
           Term::turn_back(b, a, step.cos, sin, direction, new_b);
           Term::add_derivative(a, b, sign, grid, &derivative);
@@ -345,7 +290,7 @@ class MixedKernel {
       for (unsigned v = 0; v < C; ++v) value[v] = values[std::size_t{number} * C + v];
       return (value[0] != 0 || value[C > 1 ? 1 : 0] != 0) && keep(table_[number], value);
     });
-    presence_.forget();
+    sifter_.forget();
     floors_.forget();
     emptied_ = 0;
   }
@@ -355,7 +300,7 @@ class MixedKernel {
   Workspace& space_;
   Strings<K> strings_;
   StringTable<Simd, K> table_;
-  Presence<Simd, K> presence_;
+  Sifter<Simd, K> sifter_;
   TermFloors<Simd, K, N> floors_;
   RowCursor cursor_;
   /// Roughly how many strings in the table have a zero coefficient.

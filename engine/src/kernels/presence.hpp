@@ -52,8 +52,12 @@ class Presence {
   PAULIUM_INLINE Index hash(const Word* string) const {
     Index sum = 0;
     for (std::size_t w = 0; w < strings_.words(); ++w) {
-      sum = sum << 11 | sum >> 21;
-      for (unsigned k = 0; k < 8; ++k) sum ^= kByteImages.images[k][string[w] >> 8 * k & 255];
+      if constexpr (requires { Simd::checksum(0, 0); }) {
+        sum = static_cast<Index>(Simd::checksum(sum, string[w]));
+      } else {
+        sum = sum << 11 | sum >> 21;
+        for (unsigned k = 0; k < 8; ++k) sum ^= kByteImages.images[k][string[w] >> 8 * k & 255];
+      }
     }
     return sum;
   }
@@ -65,7 +69,7 @@ class Presence {
   }
 
  private:
-  static constexpr std::size_t kLeastBits = 8;
+  static constexpr std::size_t kLeastBits = 16;
 
   Strings<K> strings_;
   Workspace* space_;

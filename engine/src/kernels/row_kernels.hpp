@@ -14,38 +14,77 @@ void hash_labels(const Partition& partition, RowSpan rows, RowShape shape, Word*
   const Strings<K> strings(shape.words);
   Temporary<K> label(scratch);
   for (std::size_t k = 0; k < rows.rows; ++k) {
-    strings.label(partition, rows.data + k * shape.stride(), label);
+    strings.template label<Simd>(partition, rows.data + k * shape.stride(), label);
     hashes[k] = strings.hash(label);
   }
 }
 
-/// A string is i^y X^x Z^z for y Y's. Its image is the product of the images of those X's and then
-/// those Z's, on the qubits that the map changes.
+// These write the product of the images of a string's X's and then its Z's as X^x Z^z, and return
+// the power of i in front of that.
+
+template <unsigned K>
+PAULIUM_INLINE Word image_by_bits(const CliffordMap& map, Strings<K> strings, const Word* string,
+                                  Word* image) {
+  // Images stay on changed qubits, so the letters elsewhere can be in place from the start.
+  for (std::size_t w = 0; w < strings.words(); ++w) image[w] = string[w] & ~map.images.mask[w];
+  Word phase = 0;
+  Word crossings = 0;
+  // X comes before Z on each qubit, and the images of different qubits commute.
+  strings.for_each_hit(map.images, string, [&](const Word* factor) {
+    for (std::size_t w = 0; w < strings.words(); ++w) {
+      crossings ^= image[w] >> 32 & factor[w];
+      image[w] ^= factor[w];
+    }
+    phase += factor[strings.words()];
+  });
+  return phase + 2 * parity(crossings);
+}
+
+template <class Simd, unsigned K, bool Packed>
+PAULIUM_INLINE Word image_by_bytes(const CliffordMap& map, const Word* string, Word* image) {
+  constexpr unsigned kSecond = Packed ? 0 : K;
+  Word sum[kSecond + K]{};  // NOLINT(modernize-avoid-c-arrays)
+  map.changes.add_image<Simd, K, kSecond + K>(string, sum);
+  Word phase = 0;
+  Word crossings = 0;
+#pragma GCC unroll 4
+  for (std::size_t w = 0; w < K; ++w) {
+    const Word doubling = Packed ? sum[w] & map.packed[w] : sum[kSecond + w];
+    image[w] = string[w] ^ sum[w] ^ (Packed ? doubling : 0);
+    crossings ^= string[w] & doubling;
+    phase += count_bits(string[w] & map.odd_phases[w]);
+  }
+  return phase + 2 * parity(crossings);
+}
+
+/// A string is i^y X^x Z^z for y Y's.
 template <class Simd, unsigned K>
 void apply_clifford(const CliffordMap& map, Word* rows, std::size_t count, RowShape shape,
                     Word* scratch) {
   const Strings<K> strings(shape.words);
-  const BitTable& images = map.images;
-  Temporary<K> image(scratch);
-  for (Word* row = rows; row != rows + count * shape.stride(); row += shape.stride()) {
-    // Images stay on changed qubits, so the letters elsewhere can be in place from the start.
-    for (std::size_t w = 0; w < strings.words(); ++w) image[w] = row[w] & ~images.mask[w];
-    Word phase = strings.y_count(row);
-    Word crossings = 0;
-    // X comes before Z on each qubit, and the images of different qubits commute.
-    strings.for_each_hit(images, row, [&](const Word* factor) {
-      for (std::size_t w = 0; w < strings.words(); ++w) {
-        crossings ^= image[w] >> 32 & factor[w];
-        image[w] ^= factor[w];
-      }
-      phase += factor[strings.words()];
-    });
-    phase += 2 * parity(crossings) - strings.y_count(image);
-    strings.copy(image, row);
-    for (std::size_t v = strings.words(); v < strings.words() + shape.values(); ++v) {
-      row[v] = as_word(signed_value(as_double(row[v]), phase >> 1 & 1));
+  const std::size_t stride = shape.stride();
+  const std::size_t values = shape.values();
+  const auto apply = [&](auto image_of) {
+    Temporary<K> image(scratch);
+    for (Word* row = rows; row != rows + count * stride; row += stride) {
+      Word phase = strings.y_count(row) + image_of(row, image);
+      phase -= strings.y_count(image);
+      strings.copy(image, row);
+      Word* value = row + strings.words();
+      do {
+        *value ^= *value != 0 ? phase >> 1 << 63 : 0;
+      } while (++value != row + strings.words() + values);
     }
+  };
+  if constexpr (K > 0) {
+    if (!map.changes.empty() && !map.packed.empty())
+      return apply(
+          [&](const Word* row, Word* to) { return image_by_bytes<Simd, K, true>(map, row, to); });
+    if (!map.changes.empty())
+      return apply(
+          [&](const Word* row, Word* to) { return image_by_bytes<Simd, K, false>(map, row, to); });
   }
+  apply([&](const Word* row, Word* to) { return image_by_bits(map, strings, row, to); });
 }
 
 /// Returns the number of rows that are kept. A term that noise takes under the threshold is dropped

@@ -58,6 +58,16 @@ class StringTable {
     return number;
   }
 
+  /// The same, where most strings are known. It branches, so lookups need not wait for each other.
+  PAULIUM_INLINE Index intern_known(const Word* string) {
+    const Index slot = probe(string);
+    if (slots_[slot] != 0) [[likely]] {
+      return slots_[slot];
+    }
+    strings_.copy(string, keys_ + end_ * strings_.words());
+    return slots_[slot] = end_++;
+  }
+
   /// For a string that is not in the table.
   PAULIUM_INLINE void add(const Word* string) {
     strings_.copy(string, keys_ + end_ * strings_.words());

@@ -30,7 +30,13 @@ class Strings {
   PAULIUM_INLINE std::size_t words() const { return K > 0 ? K : words_; }
 
   PAULIUM_INLINE void copy(const Word* from, Word* to) const {
-    for (std::size_t w = 0; w < words(); ++w) to[w] = from[w];
+    // As a loop, g++ would make it a wide copy, which keeps a `Temporary` out of registers.
+    if constexpr (K > 0) {
+#pragma GCC unroll 4
+      for (std::size_t w = 0; w < K; ++w) to[w] = from[w];
+    } else {
+      for (std::size_t w = 0; w < words(); ++w) to[w] = from[w];
+    }
   }
   PAULIUM_INLINE void clear(Word* to) const {
     for (std::size_t w = 0; w < words(); ++w) to[w] = 0;
@@ -54,6 +60,12 @@ class Strings {
     unsigned count = 0;
     for (std::size_t w = 0; w < words(); ++w) count += count_bits(y_bits(string[w]));
     return count;
+  }
+  /// For G and P that anticommute, GP is i or -i times a string. 1 if iGP is minus that string.
+  PAULIUM_INLINE unsigned turn_sign(const Word* generator, const Word* string) const {
+    unsigned phase = 1;
+    for (std::size_t w = 0; w < words(); ++w) phase += product_phase(generator[w], string[w]);
+    return phase >> 1 & 1;
   }
   PAULIUM_INLINE bool is_misaligned(const Word* string, const Word* mask) const {
     Word bits = 0;
@@ -83,8 +95,9 @@ class Strings {
     Word sum = 0;
     Word factor = 0x9E3779B97F4A7C15;
     for (std::size_t w = 0; w < words(); ++w, factor *= 0xD1B54A32D192ED03) {
-      const auto product = static_cast<unsigned __int128>(string[w] ^ factor >> 7) * factor;
-      sum += static_cast<Word>(product) ^ static_cast<Word>(product >> 64);
+      // Each half by itself, or g++ passes the product through memory.
+      const Word word = string[w] ^ factor >> 7;
+      sum += word * factor ^ static_cast<Word>(static_cast<unsigned __int128>(word) * factor >> 64);
     }
     return sum;
   }
@@ -99,6 +112,7 @@ class Strings {
     }
   }
 
+  template <class Simd>
   PAULIUM_INLINE void label(const Partition& partition, const Word* string, Word* to) const {
     for (std::size_t w = 0; w < words(); ++w) to[w] = string[w] & ~partition.pivots[w];
     if (!partition.flags.rows.empty()) {
@@ -107,6 +121,10 @@ class Strings {
       });
     }
     if (partition.rest.rows.empty()) return;
+    if constexpr (K > 0) {
+      if (!partition.rest_by_bytes.empty())
+        return partition.rest_by_bytes.add_image<Simd, K, K>(string, to);
+    }
     for (std::size_t w = 0; w < words(); ++w) {
       for (Word rest = string[w] & partition.rest.mask[w]; rest != 0; rest &= rest - 1) {
         combine(to, partition.rest.row(w, rest), to);

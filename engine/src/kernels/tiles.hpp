@@ -23,7 +23,7 @@ struct LaneTables {
     }
     for (unsigned mask = 0; mask < 256; ++mask) {
       unsigned count = 0;
-      for (std::uint8_t lane = 0; lane < kLanes; ++lane) {
+      for (Index lane = 0; lane < kLanes; ++lane) {
         if ((mask >> lane & 1) != 0) set_lanes[mask][count++] = lane;
       }
     }
@@ -32,9 +32,20 @@ struct LaneTables {
   /// For each linear function of the lane, then the same negated: (-1) to that function.
   alignas(64) double signs[2 * kLanes][kLanes]{};
   /// The positions of the bits of a byte.
-  std::uint8_t set_lanes[256][kLanes]{};
+  Index set_lanes[256][kLanes]{};
 };
 inline constexpr LaneTables kLaneTables;
+
+/// Writes `first` plus the place of each bit of `lanes`, and returns how many those are. It writes
+/// `Width` numbers in any case, so that no loop has an unpredictable length.
+template <class Simd, unsigned Width = Simd::kWidth>
+PAULIUM_INLINE Index list_lanes(unsigned lanes, Index first, Index* to) {
+  typename Vector<Index, Width>::Type places;
+  std::memcpy(&places, kLaneTables.set_lanes[lanes], sizeof places);
+  places += first;
+  std::memcpy(to, &places, sizeof places);
+  return count_bits(lanes);
+}
 
 /// Arithmetic on tiles, which hold each double of their coefficients as a run of eight.
 template <class Simd, Numbers N>

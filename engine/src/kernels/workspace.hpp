@@ -19,6 +19,24 @@ struct TableSpace {
   Buffer<std::uint32_t> slots;
 };
 
+using TermNumber = std::uint16_t;
+
+/// See `KeyedCoset`.
+struct KeyedSpace {
+  Buffer<TermNumber> slots;
+  /// How many of the slots are 0, unless a coset is `in_use`.
+  std::size_t clean_slots = 0;
+  bool in_use = false;
+  Buffer<Word> masks;
+  Buffer<std::uint32_t> keys;
+  Buffer<Word> tags;
+  Buffer<Word> strings;
+  Buffer<double> values;
+  Buffer<double> next_values;
+  Buffer<std::uint32_t> parents;
+  Buffer<const Word*> rows;
+};
+
 /// The memory that a kernel works in. It lasts from stage to stage.
 struct Workspace {
   /// Strings of scratch that a kernel may use.
@@ -26,6 +44,7 @@ struct Workspace {
 
   TableSpace labels;
   TableSpace strings;
+  KeyedSpace keyed;
   Buffer<const Word*> grouped;
   Buffer<std::uint32_t> coset_of;
   Buffer<std::uint32_t> starts;
@@ -35,6 +54,9 @@ struct Workspace {
   Buffer<double> values;
   Buffer<Word> rows;
   Buffer<Word> present;
+  Buffer<Word> marks;
+  Buffer<double> offspring;
+  Buffer<std::uint32_t> seekers;
   Buffer<Word> syndrome;
   Buffer<Word> frozen;
   /// What the string rules remember of each tile, or each string, of the table.
@@ -52,6 +74,7 @@ struct Workspace {
   Word* derivatives = nullptr;
   /// A guess at the size of the next table, where its input does not tell.
   std::size_t last_table_size = 1;
+  std::size_t last_cosets = 1;
 };
 
 }  // namespace paulium::engine

@@ -92,10 +92,7 @@ void Writer::flush(std::size_t rows) {
   if (route.uncut != nullptr) rows = apply_rule(rows);
   RowSpan out{staging(), rows};
   if (const RowShape to = bins_->shape(); to != route.from) {
-    for (std::size_t k = 0; k < rows; ++k) {
-      reshape_row(out.data + k * route.from.stride(), route.from,
-                  reshaped_.data() + k * to.stride(), to);
-    }
+    reshape_rows(out, route.from, reshaped_.data(), to);
     out.data = reshaped_.data();
   }
   if (guard_ == nullptr) return sort_into(*bins_, route.partition, out);

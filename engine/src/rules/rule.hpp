@@ -33,6 +33,20 @@ class Rule {
     return threshold_ == kLeastThreshold && size > 1e-15 ? __builtin_inf() : size / threshold_;
   }
 
+  struct Sizes {
+    double least;
+    double most;
+  };
+  /// A term of a size within these surely lives through a rotation, and its new term is dropped.
+  PAULIUM_INLINE Sizes quiet_sizes(double cos, double sin) const {
+    constexpr double kMargin = 1 + 0x1p-40;
+    // Under this, products are rounded too coarsely for the margin.
+    constexpr double kLeastNormal = 0x1p-1000;
+    if (threshold_ < kLeastNormal) return {kLeastNormal, 0};
+    return {threshold_ / __builtin_fabs(cos) * kMargin,
+            threshold_ / (__builtin_fabs(sin) * kMargin)};
+  }
+
   /// Whether each term that a gate has resized must be judged again.
   PAULIUM_INLINE bool judges_sizes() const { return tests_ != nullptr && traits_.reads_size; }
   /// Whether a gate that only maps strings to strings can change a verdict.
@@ -105,17 +119,16 @@ class Cut {
 
   /// The same with a floor in its place.
   PAULIUM_INLINE unsigned operator()(Batch* value, Batch floor) {
-    const Batch zero(0.0);
     const Batch size = size_of<N, Simd>(value);
     const Mask kept = size >= floor;
-    count(Simd::select(kept, zero, size));
-    value[0] = Simd::select(kept, value[0], zero);
-    if constexpr (N == Numbers::complex) value[1] = Simd::select(kept, value[1], zero);
+    count(Simd::unless(kept, size));
+    value[0] = Simd::where(kept, value[0]);
+    if constexpr (N == Numbers::complex) value[1] = Simd::where(kept, value[1]);
     if constexpr (has_tangent(N)) {
       const Batch tangent = Simd::abs(value[1]);
       const Mask lives = Simd::max(size, tangent) >= floor;
-      value[1] = Simd::select(tangent >= floor, value[1], zero);
-      if constexpr (N == Numbers::backward) value[2] = Simd::select(lives, value[2], zero);
+      value[1] = Simd::where(tangent >= floor, value[1]);
+      if constexpr (N == Numbers::backward) value[2] = Simd::where(lives, value[2]);
       return Simd::bits(lives);
     }
     return Simd::bits(kept);
@@ -135,11 +148,11 @@ class Cut {
     if (Simd::kWidth == 1 && Simd::bits(safe) == Simd::bits(size > zero)) return Simd::bits(safe);
     const Batch share = size / floor;
     const Mask lucky = Sampler::draw<Simd>(hashes(), key) < share * share;
-    count(Simd::select(safe, zero, Simd::select(lucky, floor - size, size)));
+    count(Simd::unless(safe, Simd::select(lucky, floor - size, size)));
     for (unsigned v = 0; v < doubles_in(N); ++v) {
       const Batch raised = N == Numbers::real ? Simd::select(value[0] < zero, zero - floor, floor)
                                               : value[v] / size * floor;
-      value[v] = Simd::select(safe, value[v], Simd::select(lucky, raised, zero));
+      value[v] = Simd::select(safe, value[v], Simd::where(lucky, raised));
     }
     return Simd::bits(safe) | Simd::bits(lucky);
   }
@@ -177,6 +190,14 @@ class Cut {
   PAULIUM_INLINE void count(Batch size) {
     sum_ += size;
     squares_ = Simd::add_square(squares_, scale_ * size);
+  }
+  PAULIUM_INLINE void multiply_counted(double factor) {
+    sum_ = sum_ * Batch(factor);
+    squares_ = squares_ * Batch(factor) * Batch(factor);
+  }
+  PAULIUM_INLINE void add(const Cut& other) {
+    sum_ += other.sum_;
+    squares_ += other.squares_;
   }
   PAULIUM_INLINE Batch counted() const { return sum_; }
 

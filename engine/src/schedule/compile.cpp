@@ -15,6 +15,8 @@
 namespace paulium::engine {
 namespace {
 
+constexpr std::size_t kGatesPerPoll = 16;
+constexpr std::size_t kMostReserved = 4096;
 constexpr std::size_t kMinLookahead = 16;
 /// Applying the frame must cut the weight of the next generators to this share.
 constexpr double kWorthApplying = 0.8;
@@ -67,8 +69,9 @@ class Compiler {
         next_test_(settings.holds_frame ? SIZE_MAX : 0) {}
 
   Operations compile() {
+    operations_.reserve(std::min(rotations_left_ + 1, kMostReserved));
     for (std::size_t k = 0; k < gates_.size(); ++k) {
-      InterruptHook::poll();
+      if (k % kGatesPerPoll == 0) InterruptHook::poll();
       ++unreported_;
       if (gate(k).kind == GateKind::rotation) --rotations_left_;
       if (const auto turns = clifford(k)) {

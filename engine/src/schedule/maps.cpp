@@ -61,6 +61,42 @@ CliffordMap::CliffordMap(const Tableau& tableau, const Support& support, const L
   });
 }
 
+void CliffordMap::tabulate() {
+  const std::size_t words = images.mask.size();
+  if (words > ByteTable::kMostWords) return;
+  BitTable columns(images.mask, 2 * words);
+  odd_phases.assign(words, 0);
+  for_each_bit(images.mask, [&](std::size_t word, Word bit) {
+    const Word* const image = images.row(word, bit);
+    Word* const column = &columns.rows[columns.offset(word, bit)];
+    std::copy_n(image, words, column);
+    column[word] ^= bit;
+    odd_phases[word] |= (image[words] & 1) * bit;
+    column[words + word] = (image[words] >> 1 & 1) * bit;
+    // Its Z's must pass the X's of the images of all later bits.
+    for_each_bit(images.mask, [&](std::size_t later_word, Word later) {
+      if (std::pair(later_word, later) <= std::pair(word, bit)) return;
+      const Word* const factor = images.row(later_word, later);
+      Word crossings = 0;
+      for (std::size_t w = 0; w < words; ++w) crossings ^= image[w] >> 32 & factor[w];
+      column[words + later_word] |= parity(crossings) * later;
+    });
+  });
+  std::vector<Word> used(2 * words);
+  for (std::size_t at = 0; at < columns.rows.size(); ++at)
+    used[at % used.size()] |= columns.rows[at];
+  Word shared = 0;
+  for (std::size_t w = 0; w < words; ++w) shared |= used[w] & used[words + w];
+  if (shared == 0) {
+    BitTable both(images.mask, words);
+    for (std::size_t at = 0; at < columns.rows.size(); ++at)
+      both.rows[at / used.size() * words + at % words] |= columns.rows[at];
+    columns = std::move(both);
+    packed.assign(&used[words], &used[words] + words);
+  }
+  changes = ByteTable(columns, columns.row_words);
+}
+
 NoiseMap::NoiseMap(const Noise& noise, const Layout& layout)
     : probes(noise.probes.size() * layout.words()),
       count(noise.probes.size()),

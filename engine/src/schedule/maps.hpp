@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "schedule/bit_table.hpp"
+#include "schedule/byte_table.hpp"
 #include "schedule/support.hpp"
 #include "storage/layout.hpp"
 
@@ -18,7 +18,16 @@ unsigned count_ys(std::span<const Word> string);
 struct CliffordMap {
   CliffordMap(const Tableau& tableau, const Support& support, const Layout& layout);
 
+  void tabulate();
+
   BitTable images;
+  /// Once tabulated, it gives the change of a string, and then the bits that add 2 to k if the
+  /// string has them too. Each of the string's `odd_phases` adds 1.
+  ByteTable changes;
+  std::vector<Word> odd_phases;
+  /// If those two parts never have the same bit, as for a layer of CZ, they share their words, and
+  /// this has the bits of the second.
+  std::vector<Word> packed;
 };
 
 struct NoiseMap {

@@ -16,6 +16,7 @@ namespace {
 constexpr double kWorthReordering = 0.8;
 
 constexpr std::size_t kTurns = 4;
+constexpr std::size_t kOperationsPerPoll = 16;
 
 struct History {
   std::vector<std::size_t> earlier;
@@ -56,7 +57,7 @@ void reorder_run(std::span<Operation> operations) {
   std::vector<std::size_t> as_written(operations.size());
   std::unordered_map<Qubit, History> histories;
   for (std::size_t k = 0; k < operations.size(); ++k) {
-    InterruptHook::poll();
+    if (k % kOperationsPerPoll == 0) InterruptHook::poll();
     const Operation& operation = operations[k];
     std::size_t layer = 0;
     std::size_t written = k > 0 ? as_written[k - 1] : 0;

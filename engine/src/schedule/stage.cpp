@@ -60,6 +60,13 @@ Step& add_step(Stage& stage, const Operation& operation, Sight sight, EchelonBas
     }
   } else {
     step.weight_change = static_cast<std::uint32_t>(weight_change(sight, operation.generator));
+    // An X bit if there is one, since fewer terms have those.
+    for (const Word half : {~kLowHalf, kLowHalf}) {
+      for_each_bit(flips, [&](std::size_t word, Word bit) {
+        if ((bit & half) != 0)
+          step.pivots.fill(static_cast<std::uint32_t>(64 * word + lowest_bit(bit)));
+      });
+    }
     step.fan_out = 2;
     step.gain = std::abs(step.cos) + std::abs(step.sin);
   }
@@ -99,6 +106,25 @@ void index_rotations(Stage& stage) {
       if (found++ == 0) pivots[0] = pivots[1];
     });
   }
+}
+
+void find_sign_pivots(Stage& stage) {
+  const BitTable& rest = stage.partition.rest;
+  stage.sign_pivots.resize(stage.generators.size());
+  for (std::size_t at = 0; at < stage.generators.size(); ++at) {
+    stage.sign_pivots[at] = stage.generators[at] >> 32 & stage.partition.pivots[at % stage.words];
+  }
+  // The steps that an X bit anticommutes with are those that have the Z bit.
+  const BitTable& steps_by_bit = stage.syndromes;
+  for_each_bit(rest.mask, [&](std::size_t home, Word pivot) {
+    for_each_bit({rest.row(home, pivot), stage.words}, [&](std::size_t word, Word bit) {
+      if ((bit & kLowHalf & steps_by_bit.mask[word]) == 0) return;
+      for_each_bit(
+          {steps_by_bit.row(word, bit), steps_by_bit.row_words}, [&](std::size_t part, Word step) {
+            stage.sign_pivots[(64 * part + lowest_bit(step)) * stage.words + home] ^= pivot;
+          });
+    });
+  });
 }
 
 std::span<const Word> all_bits(const TransferMap& map, std::size_t words) {
@@ -187,6 +213,46 @@ Partition::Partition(const EchelonBasis& span)
   });
 }
 
+void Partition::tabulate() {
+  if (rest_by_bytes.empty()) rest_by_bytes = ByteTable(rest, rest.row_words);
+}
+
+void Stage::allow_dropping_doomed_cosets() {
+  drops_doomed_cosets = true;
+  double largest = 0;
+  for (const Step& step : steps) largest = std::max(largest, step.larger_factor());
+  most_gain.assign(1, kGainMargin);
+  while (most_gain.size() <= steps.size()) most_gain.push_back(most_gain.back() * largest);
+}
+
+void Stage::tabulate_marks() {
+  if (plan.kind != Plan::Kind::mixed || words > ByteTable::kMostWords) return;
+  for (std::size_t first = 0; first < steps.size(); first += kWindow) {
+    BitTable columns(std::vector<Word>(words, ~Word{0}), 1);
+    for (std::size_t k = first; k < std::min(first + kWindow, steps.size()); ++k) {
+      if (steps[k].kind != Operation::Kind::rotation) continue;
+      const Word active = Word{1} << (63 - (k - first));
+      for_each_bit({generator(k), words}, [&](std::size_t word, Word bit) {
+        columns.rows[columns.offset(word, swap_halves(bit))] |= active;
+      });
+      columns.rows[steps[k].pivots[0]] |= active >> 32;
+    }
+    marks.emplace_back(columns, 1);
+  }
+}
+
+void Stage::tabulate() {
+  partition.tabulate();
+  if (syndromes.row_words <= kTabulatedParts)
+    syndromes_by_bytes = ByteTable(syndromes, kTabulatedParts);
+  // A long tail has many small maps, whose tables would not stay in cache.
+  constexpr std::size_t kMostTabulatedMaps = 4;
+  if (tail.size() > kMostTabulatedMaps) return;
+  for (TailPart& part : tail) {
+    if (auto* const clifford = std::get_if<CliffordMap>(&part.map)) clifford->tabulate();
+  }
+}
+
 Stage::Stage(Layout slots) : layout(std::move(slots)), words(layout.words()), partition(words) {}
 
 Stage::Stage(const Program& program, Plan chosen, const Support& support, Layout slots, Sight sight,
@@ -197,6 +263,7 @@ Stage::Stage(const Program& program, Plan chosen, const Support& support, Layout
 
   Support reach = support;
   EchelonBasis span(words);
+  steps.reserve(plan.steps.size());
   generators.resize(plan.steps.size() * words);
   for (const std::size_t k : plan.steps) {
     add_step(*this, program[k], sight, span).gates =
@@ -204,7 +271,10 @@ Stage::Stage(const Program& program, Plan chosen, const Support& support, Layout
     reach.pass_through(program[k]);
   }
   partition = Partition(span);
-  if (plan.kind == Plan::Kind::commuting) index_rotations(*this);
+  if (plan.kind == Plan::Kind::commuting) {
+    index_rotations(*this);
+    find_sign_pivots(*this);
+  }
   if (plan.kind == Plan::Kind::blocks) flag_blocks(*this, program);
   if (plan.kind != Plan::Kind::mixed && noises.size() + transfers.size() + dampings.size() > 0)
     index_readers(*this);

@@ -21,9 +21,12 @@ struct Partition {
   explicit Partition(std::size_t words = 1);
   explicit Partition(const EchelonBasis& span);
 
+  void tabulate();
+
   std::vector<Word> pivots;
   /// For the pivots whose basis vector has more bits: those other bits.
   BitTable rest;
+  ByteTable rest_by_bytes;
   /// Splits cosets by which blocks have only identities, for maps that keep that apart. Each bit of
   /// such a block has the block's flag, a pivot bit that goes into the label.
   BitTable flags;
@@ -34,6 +37,10 @@ struct Step {
   /// Whether it can change a verdict of the string rules.
   PAULIUM_INLINE bool is_judged_by(const Rule& rule) const {
     return rule.judges_sizes() || (weight_change > 0 && rule.sees_strings());
+  }
+
+  PAULIUM_INLINE double larger_factor() const {
+    return ScalarLanes::max(__builtin_fabs(cos), __builtin_fabs(sin));
   }
 
   Operation::Kind kind = Operation::Kind::rotation;
@@ -48,7 +55,7 @@ struct Step {
   Operation::Derivative derivative{};
   /// The generator's number of Y's.
   unsigned y_count = 0;
-  /// Two of its pivot bits, or one of them twice.
+  /// Two of its pivot bits, or one of them twice. In a mixed stage, one of its bits.
   std::array<std::uint32_t, 2> pivots{};
   /// The most terms that it makes of one, and the most that it multiplies a 1-norm by.
   double fan_out = 1;
@@ -76,6 +83,11 @@ struct Stage {
   Stage(const Program& program, Plan chosen, const Support& support, Layout slots,
         Sight sight = Sight::letters, bool noise_merges = true);
 
+  void allow_dropping_doomed_cosets();
+  /// Makes the tables that pay for many terms.
+  void tabulate();
+  void tabulate_marks();
+
   /// For a local map, all the bits that it can flip. For noise, none.
   PAULIUM_INLINE const Word* generator(std::size_t step) const {
     return generators.data() + step * words;
@@ -87,6 +99,9 @@ struct Stage {
   Partition partition;
   std::vector<Step> steps;
   std::vector<Word> generators;
+  /// In a commuting stage, for each step: the pivots whose basis vector has an odd number of X bits
+  /// under the generator's Z bits.
+  std::vector<Word> sign_pivots;
   std::vector<NoiseMap> noises;
   std::vector<TransferMap> transfers;
   /// Only a gradient has these among its steps.
@@ -98,6 +113,8 @@ struct Stage {
   // These tell which steps can act on a coset, with a bit for each step. A mixed stage has none.
   /// For each bit of a string: the rotations that it anticommutes with.
   BitTable syndromes;
+  ByteTable syndromes_by_bytes;
+  static constexpr unsigned kTabulatedParts = 4;
   /// For each bit of a string: the other steps that read it.
   BitTable readers;
   /// For each step: the later ones that read a bit which it can flip. Empty if no step reads.
@@ -105,11 +122,21 @@ struct Stage {
   /// The steps that act on every string.
   std::vector<Word> always;
 
+  /// In a mixed stage, once made: for each window of steps, a map from a string to its marks. Bit
+  /// 63 - k tells whether it anticommutes with the window's step k. Bit 31 - k tells whether it has
+  /// that step's pivot, as just one of two partners has: that one seeks the other.
+  std::vector<ByteTable> marks;
+  static constexpr unsigned kWindow = 32;
+
   /// In a backward sweep: 1.5 times a power of two, far above any product of a coefficient and its
   /// derivative.
   double derivative_grid = 0;
   /// Whether a coset may be dropped whole when a bound shows that none of it would survive.
   bool drops_doomed_cosets = false;
+  /// Then entry n bounds the product of the larger factors of any n steps, with a margin for
+  /// rounding.
+  std::vector<double> most_gain;
+  static constexpr double kGainMargin = 1 + 1e-9;
   /// If not empty, terms that are `misaligned` with it are skipped.
   std::vector<Word> frozen;
 };

@@ -26,6 +26,8 @@ struct ScalarLanes {
     const Word all = Word{0} - static_cast<Word>(mask);
     return as_double((__builtin_bit_cast(Word, yes) & all) | (__builtin_bit_cast(Word, no) & ~all));
   }
+  PAULIUM_INLINE static Batch where(Mask mask, Batch batch) { return select(mask, batch, 0); }
+  PAULIUM_INLINE static Batch unless(Mask mask, Batch batch) { return select(mask, 0, batch); }
   PAULIUM_INLINE static unsigned bits(Mask mask) { return static_cast<unsigned>(mask); }
   PAULIUM_INLINE static Flip make_flip(unsigned /*distance*/) { return {}; }
   PAULIUM_INLINE static Batch flip(Batch batch, Flip /*by*/) { return batch; }

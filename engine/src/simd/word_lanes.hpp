@@ -1,21 +1,24 @@
 #pragma once
 
+#include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "paulium/algebra/words.hpp"
 
 namespace paulium::engine {
 
-template <unsigned Width>
-struct WordVector {
+template <class T, unsigned Width>
+struct Vector {
   // NOLINTNEXTLINE(modernize-use-using): g++ drops this attribute from an alias in a template.
-  typedef Word Type __attribute__((vector_size(sizeof(Word) * Width)));
+  typedef T Type __attribute__((vector_size(sizeof(T) * Width)));
 };
 
 /// Words on the same lanes as a `Simd` type's doubles, as the compiler's own vectors.
 template <class Simd>
 struct WordLanes {
-  using Words = typename WordVector<Simd::kWidth>::Type;
+  using Batch = typename Simd::Batch;
+  using Words = typename Vector<Word, Simd::kWidth>::Type;
 
   PAULIUM_INLINE static Words load(const Word* from) {
     Words words;
@@ -24,11 +27,63 @@ struct WordLanes {
   }
   PAULIUM_INLINE static void store(Word* to, Words words) { std::memcpy(to, &words, sizeof words); }
 
-  /// Bit 0 of lane k is bit k of the word.
-  PAULIUM_INLINE static Words spread(Word bits) {
-    Words shifts{};
-    for (unsigned lane = 0; lane < Simd::kWidth; ++lane) shifts[lane] = lane;
-    return (Words{} + bits) >> shifts;
+  PAULIUM_INLINE static Batch as_batch(Words words) { return __builtin_bit_cast(Batch, words); }
+  PAULIUM_INLINE static Batch masked(Batch batch, Words mask) {
+    return as_batch(__builtin_bit_cast(Words, batch) & mask);
+  }
+  PAULIUM_INLINE static Words equal(Words words, Word word) {
+    return __builtin_bit_cast(Words, words == word);
+  }
+
+  /// The bits of the double `value(lane)` in each lane. Gather instructions would be slower on many
+  /// CPUs.
+  template <class Value>
+  PAULIUM_INLINE static Words gather(Value value) {
+    return gather(value, std::make_index_sequence<Simd::kWidth>());
+  }
+
+  /// The parity of the top 24 bits of each lane, as its top bit.
+  PAULIUM_INLINE static Words top_parity(Words words) {
+    constexpr Word kParities = 0x6996966996696996;
+    words ^= words << 12;
+    words ^= words << 6;
+    return (Words{} + kParities) >> (words >> 58) << 63;
+  }
+
+  /// The bits of a word that are under a mask, packed together.
+  PAULIUM_INLINE static Word extract(Word word, Word mask) {
+    if constexpr (requires { Simd::extract(word, mask); }) return Simd::extract(word, mask);
+    Word packed = 0;
+    for (Word to = 1; mask != 0; mask &= mask - 1, to *= 2) {
+      packed |= (word & mask & -mask) != 0 ? to : 0;
+    }
+    return packed;
+  }
+
+  /// One bit of each of eight numbers.
+  PAULIUM_INLINE static unsigned bits_of_eight(const std::uint32_t* from, unsigned bit) {
+    if constexpr (requires { Simd::bits_of_eight(from, bit); })
+      return Simd::bits_of_eight(from, bit);
+    unsigned bits = 0;
+    for (unsigned k = 0; k < 8; ++k) bits |= (from[k] >> bit & 1) << k;
+    return bits;
+  }
+
+  /// Of lanes that are all ones or all zeros.
+  PAULIUM_INLINE static typename Simd::Mask as_mask(Words words) {
+    if constexpr (sizeof(typename Simd::Mask) == sizeof words) {
+      return __builtin_bit_cast(typename Simd::Mask, words);
+    }
+    return is_odd(words);
+  }
+
+  /// Whether a size is above 0 and under a limit, by one comparison of their bits.
+  PAULIUM_INLINE static typename Simd::Mask is_between_zero_and(double limit, Batch size) {
+    using Signed = typename Vector<std::int64_t, Simd::kWidth>::Type;
+    constexpr Word kZeroToTop = ~Word{0} >> 1;
+    const auto moved = __builtin_bit_cast(Signed, __builtin_bit_cast(Words, size) + kZeroToTop);
+    const auto end = static_cast<std::int64_t>(__builtin_bit_cast(Word, limit) + kZeroToTop);
+    return as_mask(__builtin_bit_cast(Words, moved < end));
   }
 
   /// Bit 0 of each lane becomes the parity of the lane.
@@ -38,8 +93,14 @@ struct WordLanes {
   }
 
   PAULIUM_INLINE static typename Simd::Mask is_odd(Words words) {
-    using Batch = typename Simd::Batch;
     return __builtin_bit_cast(Batch, (words & 1) << 62) > Batch(0.0);
+  }
+
+ private:
+  template <class Value, std::size_t... Lane>
+  PAULIUM_INLINE static Words gather(Value value, std::index_sequence<Lane...> /*lanes*/) {
+    using Doubles = typename Vector<double, Simd::kWidth>::Type;
+    return __builtin_bit_cast(Words, Doubles{value(Lane)...});
   }
 };
 

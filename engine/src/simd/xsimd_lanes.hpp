@@ -4,7 +4,7 @@
 
 #include <xsimd/xsimd.hpp>
 
-#include "paulium/algebra/words.hpp"
+#include "simd/word_lanes.hpp"
 
 namespace paulium::engine {
 
@@ -13,7 +13,9 @@ namespace paulium::engine {
 ///   bits(mask)         one bit for each lane
 ///   make_flip(d)       prepares flip
 ///   flip(batch, f)     moves lane k to lane k ^ d
-///   checksum(sum, w)   optional: folds a word into a hash in one instruction
+///   checksum(sum, w)   optional: folds a word into a linear hash in one instruction
+///
+/// It may also have faster forms of `extract` and `bits_of_eight`: see `WordLanes`.
 template <class Arch>
 struct XsimdLanes {
   using Batch = xsimd::batch<double, Arch>;
@@ -31,6 +33,26 @@ struct XsimdLanes {
   }
   PAULIUM_INLINE static Batch select(Mask mask, Batch yes, Batch no) {
     return xsimd::select(mask, yes, no);
+  }
+  /// These select between a batch and zero, in fewer instructions.
+  PAULIUM_INLINE static Batch where(Mask mask, Batch batch) {
+    if constexpr (sizeof(Mask) == sizeof(Batch)) return with_bits(batch, words(mask));
+    return select(mask, batch, Batch(0.0));
+  }
+  PAULIUM_INLINE static Batch unless(Mask mask, Batch batch) {
+    if constexpr (sizeof(Mask) == sizeof(Batch)) return with_bits(batch, ~words(mask));
+    return select(mask, Batch(0.0), batch);
+  }
+
+ private:
+  using Words = typename Vector<Word, kWidth>::Type;
+
+  template <class Lanes>
+  PAULIUM_INLINE static Words words(Lanes lanes) {
+    return __builtin_bit_cast(Words, lanes);
+  }
+  PAULIUM_INLINE static Batch with_bits(Batch batch, Words bits) {
+    return __builtin_bit_cast(Batch, words(batch) & bits);
   }
 };
 

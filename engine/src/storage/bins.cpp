@@ -35,10 +35,12 @@ void BinWriter::open_block(std::size_t bin) {
 template <std::size_t Stride>
 void BinWriter::copy_rows(RowSpan rows, const Word* bins) {
   const std::size_t stride = Stride > 0 ? Stride : shape_.stride();
+  constexpr std::size_t kAhead = 12;
   Cursor* const open = open_.data();
   std::array<Word, Stride> seen{};
   for (std::size_t k = 0; k < rows.rows; ++k) {
     const Word* row = rows.data + k * stride;
+    if (k + kAhead < rows.rows) __builtin_prefetch(open[bins[k + kAhead]].next, 1);
     Cursor& cursor = open[bins[k]];
     if (cursor.next == cursor.end) open_block(bins[k]);
     Word* const to = cursor.next;

@@ -23,6 +23,7 @@ constexpr std::size_t kCheckInterval = 16 * kMegabyte;
 constexpr std::size_t kReserve = 256 * kMegabyte;
 /// Smaller buffers come from the heap, which is faster but keeps what is freed.
 constexpr std::size_t kMappedFrom = std::size_t{256} << 10;
+constexpr std::size_t kSmallBuffer = std::size_t{8} << 10;
 constexpr std::size_t kCacheLine = 64;
 
 std::atomic<std::ptrdiff_t> bytes_in_use{0};
@@ -85,7 +86,9 @@ void RawBuffer::swap(RawBuffer& other) noexcept {
 }
 
 void RawBuffer::grow(std::size_t bytes, std::size_t keep) {
-  bytes = (std::max(bytes, bytes_ + bytes_ / 2) + kCacheLine - 1) / kCacheLine * kCacheLine;
+  // Small buffers grow faster: for a short call, allocating costs more than the room.
+  const std::size_t grown = bytes_ < kSmallBuffer ? 4 * bytes_ : bytes_ + bytes_ / 2;
+  bytes = (std::max(bytes, grown) + kCacheLine - 1) / kCacheLine * kCacheLine;
   RawBuffer larger;
   if (bytes >= kMappedFrom) {
     larger.data_ = map_pages(bytes);

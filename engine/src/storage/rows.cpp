@@ -66,4 +66,19 @@ void append(Blocks& to, Blocks&& from) {
   from = Blocks();
 }
 
+void reshape_rows(RowSpan rows, RowShape old_shape, Word* to, RowShape shape) {
+  // Column by column, so that the inner loops are long.
+  const std::size_t old_stride = old_shape.stride();
+  const std::size_t stride = shape.stride();
+  const auto copy_column = [&](std::size_t from, std::size_t column) {
+    for (std::size_t k = 0; k < rows.rows; ++k)
+      to[k * stride + column] = rows.data[k * old_stride + from];
+  };
+  std::fill_n(to, rows.rows * stride, 0);
+  for (std::size_t w = 0; w < std::min(shape.words, old_shape.words); ++w) copy_column(w, w);
+  for (std::size_t v = 0; v < std::min(stride - shape.words, old_stride - old_shape.words); ++v) {
+    copy_column(old_shape.words + v, shape.words + v);
+  }
+}
+
 }  // namespace paulium::engine

@@ -154,4 +154,7 @@ inline void reshape_row(const Word* from, RowShape old_shape, Word* to, RowShape
   }
 }
 
+/// The same for many rows.
+void reshape_rows(RowSpan rows, RowShape old_shape, Word* to, RowShape shape);
+
 }  // namespace paulium::engine

@@ -62,16 +62,26 @@ struct SizeSwitches {
   SizeSwitch shortcut_terms{4096};
 
   // Kernels.
+  /// For this many terms on a rank, labels and Clifford maps are looked up by bytes.
+  SizeSwitch tabulated_terms{1 << 14};
   /// A coset with this many tiles, or terms, stops between steps for interrupts and memory.
   SizeSwitch large_tile_table{1024};
   SizeSwitch large_term_table{4096};
+  /// A coset with this many terms, or bits in its keys, goes on tiles. A `TermNumber` holds twice
+  /// the terms.
+  SizeSwitch keyed_terms{32000};
+  SizeSwitch key_bits{21};
   /// A coset this large chooses its lanes from a sample.
   SizeSwitch sampled_coset{128};
   /// A sparse coset with this many steps and terms is swept, and not tiled.
   SizeSwitch sparse_steps{12};
   SizeSwitch sparse_terms{16};
-  /// A table this large is sifted on SIMD lanes at small angles.
+  /// A mixed stage for this many terms tabulates their marks.
+  SizeSwitch marked_terms{256};
+  /// A table this large is sifted on SIMD lanes.
   SizeSwitch sifted_table{16};
+  /// A table this large has a filter in front of its lookups.
+  SizeSwitch filtered_table{1024};
   /// From this many words of triggers, their index is faster than testing each.
   SizeSwitch indexed_trigger_words{129};
   /// Majorana weights of rows this wide are found letter by letter, and not by a table.

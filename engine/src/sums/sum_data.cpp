@@ -29,11 +29,19 @@ PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms) {
   const RowShape shape = terms.shape;
   using Counts = std::array<std::size_t, 3>;
   Counts counts{terms.size()};
-  fold_rows(run, terms, Counts{}, [&](Counts& found, const Word* row) {
-    const Complex value = coefficient(row, shape);
-    found[1] += value.imag() != 0 ? 1 : 0;
-    found[2] += std::isfinite(value.real()) && std::isfinite(value.imag()) ? 0 : 1;
-  }).for_each([&](const Counts& found) {
+  PerWorker<Counts> parts(run);
+  run.for_each_block(terms.blocks, [&](std::size_t worker, const Block& block) {
+    std::size_t imaginary = 0;
+    std::size_t not_finite = 0;
+    for_each_row(block.span(), shape, [&, shape](const Word* row) {
+      const Complex value = coefficient(row, shape);
+      imaginary += value.imag() != 0 ? 1 : 0;
+      not_finite += std::isfinite(value.real()) && std::isfinite(value.imag()) ? 0 : 1;
+    });
+    parts[worker][1] += imaginary;
+    parts[worker][2] += not_finite;
+  });
+  parts.for_each([&](const Counts& found) {
     counts[1] += found[1];
     counts[2] += found[2];
   });

@@ -250,10 +250,11 @@ std::size_t Propagator::fit_stage() {
 
 void Propagator::allow_shortcuts() {
   const auto enlarges = [](const NoiseMap& noise) { return noise.gain > 1; };
-  stage_.drops_doomed_cosets = truncation_.shortcuts().small_terms_vanish &&
-                               std::none_of(stage_.noises.begin(), stage_.noises.end(), enlarges) &&
-                               !has_tangent(bins_.shape().numbers) &&
-                               stage_.partition.dimension == stage_.plan.branching;
+  if (truncation_.shortcuts().small_terms_vanish &&
+      std::none_of(stage_.noises.begin(), stage_.noises.end(), enlarges) &&
+      !has_tangent(bins_.shape().numbers) && stage_.partition.dimension == stage_.plan.branching) {
+    stage_.allow_dropping_doomed_cosets();
+  }
   // The kernel reads the mask before the tail has run, so the tail counts as still to come.
   const std::vector<std::size_t>& tail = stage_.plan.tail;
   if (frozen_)
@@ -265,6 +266,13 @@ void Propagator::run_stage() {
   planned_for_ = support_after(*program_, stage_.plan, support_);
   Stage next = make_stage(stage_.plan.end, planned_for_, usual_limits());
   if (size_switches.shortcut_terms.reached_by(expected_rows)) allow_shortcuts();
+  if (size_switches.tabulated_terms.reached_by(expected_rows / run_.comm().size())) {
+    stage_.tabulate();
+    next.partition.tabulate();
+  }
+  if (bins_.shape().numbers == Numbers::real &&
+      size_switches.marked_terms.reached_by(expected_rows))
+    stage_.tabulate_marks();
   stage_.derivative_grid = derivative_grid_;
   stage_.earlier_gates = gates_done_ - program_->gates_before(stage_.plan.begin);
   binned_for_ = stage_.plan.end == program_->size() ? 0 : expected_rows;
