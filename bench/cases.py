@@ -18,7 +18,7 @@ import numpy as np
 import circuits
 import paulium as pm
 from engines import label
-from engines.with_paulium import inputs
+from engines.with_paulium import hubbard, inputs
 from features import ansatz
 from measure import megabytes
 from workloads import QUICK_SCALES, WORKLOADS, Algebra
@@ -56,6 +56,15 @@ def algebra(work: Algebra) -> Call:
         return [result]
 
     return call
+
+
+def full_workload(name: str) -> Call:
+    """The call that is timed beside the peers."""
+    work = WORKLOADS[name]()
+    if isinstance(work, circuits.Hubbard):
+        run = hubbard(work)
+        return lambda: run()[1:]
+    return propagation(work) if isinstance(work, circuits.Propagation) else algebra(work)
 
 
 def workload(name: str) -> Call:
@@ -122,6 +131,9 @@ CASES: dict[str, Callable[[], Call]] = {
     "evolve": evolve,
     "thermal": thermal,
 }
+FULL_CASES: dict[str, Callable[[], Call]] = {
+    f"{name}-full": partial(full_workload, name) for name in WORKLOADS
+}
 
 
 def digest(results: Sequence[Any]) -> str:
@@ -143,13 +155,13 @@ def imported_from() -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("case", choices=CASES)
+    parser.add_argument("case", choices=CASES | FULL_CASES)
     parser.add_argument("--folders", nargs=2, required=True, help="of the package and of its core")
     parser.add_argument("--digest", action="store_true")
     arguments = parser.parse_args()
     if imported_from() != arguments.folders:
         sys.exit(f"imported the build in {imported_from()}, not that in {arguments.folders}")
-    call = CASES[arguments.case]()
+    call = (CASES | FULL_CASES)[arguments.case]()
     start = time.perf_counter()
     results = call()
     times = [time.perf_counter() - start]

@@ -11,7 +11,7 @@ from runner import HERE
 from workloads import WORKLOADS
 
 STUDIES = ["quick", "growth", "machine", "size", "ranks", "published", "features", "scaling"]
-STUDIES += ["rules", "echoes", "uncertainty", "variational", "studies"]
+STUDIES += ["rules", "echoes", "uncertainty", "variational", "studies", "spill"]
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", choices=peers.PEERS, default=peers.PEERS)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument(
-        "--factor", type=float, default=30, help="stop a peer at this many times Paulium's time"
+        "--factor", type=float, default=8, help="stop slower peers past this many times our time"
     )
     arguments = parser.parse_args()
     if unknown := set(arguments.workloads) - set(WORKLOADS):

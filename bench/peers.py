@@ -18,17 +18,17 @@ from workloads import WORKLOADS
 PROPAGATORS = ["monoprop", "paulistrings-rs", "bloqade-ppvm", "pauli-prop", "pyrauli", "propaq"]
 ALGEBRAS = ["qiskit", "zixy", "pauliengine", "openfermion", "pennylane"]
 PEERS = [*PROPAGATORS, "fastfermion", *ALGEBRAS]
-# Where the target is ten times a peer, a run is stopped only past that.
-TENFOLD = ("ising", "kicked", "kicked_deep")
+# The peer that runs first, to its end. If another is faster, that only costs time.
+FIRST = dict.fromkeys(["ising", "ising18", "xxz", "hubbard", "chemistry"], "monoprop")
+FIRST_OTHERWISE = ("paulistrings-rs", "fastfermion")
 HEADER = ["Engine", "Seconds", "Ratio", "Peak MB", "Growth MB", "Terms", "Value"]
 
 
 @dataclass
 class Comparison:
     text: str
-    # The time of the fastest peer over ours, and whether it is only known to be more than that.
+    # The time of the fastest peer over ours.
     ratio: float | None
-    stopped: bool
 
 
 def install(peers: list[str]) -> tuple[Path, dict[str, str | None]]:
@@ -91,25 +91,29 @@ def compare(
     propagates = isinstance(work, Propagation)
     mine = at_scale(workload, threads, 1)
     seconds = mine["seconds"]
-    limit = max(seconds * max(factor, 11 * (workload in TENFOLD)), 2)
     rows = [
         ["Paulium", *cells(mine, seconds)],
         ["Paulium, 1 thread", *cells(ours(workload, 1), seconds)],
     ]
-    finished, stopped, notes = {}, [], []
-    for peer in peers:
+    finished: dict[str, dict[str, Any]] = {}
+    stopped, notes = [], []
+    first = FIRST.get(workload, FIRST_OTHERWISE[not propagates])
+    for peer in sorted(peers, key=lambda peer: peer != first):
         if peer in (ALGEBRAS if propagates else PROPAGATORS):
             continue
+        # None is stopped while it could still be the fastest.
+        to_beat = min((run["seconds"] for run in finished.values()), default=0)
+        limit = to_beat and max(to_beat, factor * seconds, 2)
         theirs = best(peer, workload, threads, python=python, limit=limit)
         if isinstance(theirs, dict):
             finished[peer] = theirs
             rows.append([peer, *cells(theirs, seconds)])
         elif theirs == "stopped":
-            stopped.append(peer)
+            stopped.append(f"{peer} at {limit / seconds:.0f}")
         else:
             notes.append(f"{peer}: {(theirs or 'cannot do this workload')[:80]}.\n")
     if stopped:
-        notes.insert(0, f"Stopped at a ratio of {limit / seconds:.1f}: {', '.join(stopped)}.\n")
+        notes.insert(0, f"Stopped, with the ratio reached: {', '.join(stopped)}.\n")
     fastest = min(finished, key=lambda peer: finished[peer]["seconds"], default=None)
     if (
         fastest
@@ -119,27 +123,20 @@ def compare(
         notes.append(at_equal_accuracy(workload, threads, fastest, finished[fastest]))
     title = workload + (f", threshold {work.threshold:g}" if isinstance(work, Propagation) else "")
     text = f"## {title}\n\n{table(HEADER, rows)}\n" + "".join(f"- {note}" for note in notes)
-    if fastest:
-        return Comparison(text, finished[fastest]["seconds"] / seconds, False)
-    return Comparison(text, limit / seconds if stopped else None, True)
+    return Comparison(text, finished[fastest]["seconds"] / seconds if fastest else None)
 
 
 def plot(comparisons: dict[str, Comparison], threads: int, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    shown = {name: (one.ratio, one.stopped) for name, one in comparisons.items() if one.ratio}
+    shown = {name: one.ratio for name, one in comparisons.items() if one.ratio}
     figure = Figure(figsize=(6.5, 1 + 0.25 * len(shown)), layout="constrained")
     axes = figure.subplots()
-    colours = ["0.75" if stopped else "C0" for _, stopped in shown.values()]
-    bars = axes.barh(list(shown), [ratio for ratio, _ in shown.values()], color=colours)
-    axes.bar_label(bars, [f" {'over ' * stopped}{ratio:.1f}" for ratio, stopped in shown.values()])
+    axes.bar_label(axes.barh(list(shown), list(shown.values())), fmt=" %.1f")
     axes.axvline(1, color="black", linewidth=0.8)
     axes.invert_yaxis()
     axes.margins(x=0.15)
-    axes.set_xlabel(
-        f"time of the fastest peer over Paulium's, on {threads} threads\n"
-        "(grey: every peer was stopped there)"
-    )
+    axes.set_xlabel(f"time of the fastest peer over Paulium's, on {threads} threads")
     figure.savefig(path, dpi=110)
 
 
@@ -162,6 +159,11 @@ def main(workloads: list[str], peers: list[str], threads: int, factor: float) ->
     head += "".join(
         f"{peer} installs, but has no adapter.\n" for peer in present if peer not in runnable
     )
+    if "monoprop" in runnable:
+        # Wheels from PyPI are tagged manylinux.
+        wheel = next(python.parents[1].glob("lib/*/site-packages/monoprop-*/WHEEL")).read_text()
+        built = "its wheel, with no" if "manylinux" in wheel else "built from source, with"
+        head += f"monoprop is {built} flags for this CPU.\n"
     print(head)
     comparisons = {}
     for workload in workloads or WORKLOADS:

@@ -11,7 +11,7 @@ import time
 
 import against
 import revisions
-from cases import CASES
+from cases import CASES, FULL_CASES
 from circuits import Propagation
 from engines import Timed, with_paulium
 from runner import HERE, table
@@ -69,22 +69,26 @@ def main() -> None:
     )
     group = parser.add_argument_group("with --against")
     group.add_argument("workloads", nargs="*", help=f"of {', '.join(CASES)} (default: all)")
+    group.add_argument("--full", action="store_true", help="at the sizes of the peer comparison")
     group.add_argument("--repeats", type=int, help="processes for each build (default: 3)")
     group.add_argument("--threads", type=int, help="(default: 1)")
     arguments = parser.parse_args()
     counts = [count for count in (arguments.repeats, arguments.threads) if count is not None]
     if arguments.against is None:
-        if arguments.workloads or counts:
-            parser.error("workloads, --repeats and --threads need --against")
+        if arguments.workloads or arguments.full or counts:
+            parser.error("workloads, --full, --repeats and --threads need --against")
         against_baseline(arguments.save or not BASELINE.exists())
         return
     if unknown := set(arguments.workloads) - set(CASES):
         parser.error(f"unknown workload {unknown.pop()}")
     if any(count < 1 for count in counts):
         parser.error("--repeats and --threads must be at least 1")
+    cases = arguments.workloads or list(CASES)
+    if arguments.full:
+        cases = [f"{case}-full" if f"{case}-full" in FULL_CASES else case for case in cases]
     same = against.compare(
         revisions.build(arguments.against),
-        arguments.workloads or list(CASES),
+        cases,
         repeats=arguments.repeats or 3,
         threads=arguments.threads or 1,
     )

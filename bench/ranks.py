@@ -2,24 +2,45 @@
 
 from __future__ import annotations
 
+import argparse
 import json
 import math
 import os
 import subprocess
+import sys
 from typing import Any
 
 from runner import HERE, table
 
 STEPS = 16
+# Ranks, hops, the steps before the measured one, and the threshold.
+LARGE = [(256, 1, 20, 1e-6), (1024, 1, 20, 2.85e-7)]
+HEADER = ["Ranks", "Hops", "Terms", "Messages", "Bytes for each term"]
+HEADER += ["Fullest rank in a stage", "At the end"]
 BLOCK_BYTES = 4096
 BINS_FOR_EACH_OWNER = 16
 TERMS_ON_EACH_RANK = 3e7
 
 
-def measure(ranks: int, hops: int) -> dict[str, Any]:
+def measure(ranks: int, hops: int, steps: int = STEPS, threshold: float = 1e-6) -> dict[str, Any]:
     environment = os.environ | {"PAULIUM_DIRECT_RANKS": str(ranks if hops == 1 else 1)}
-    command = [str(HERE.parent / "build/bench/bench_ranks"), str(ranks), str(STEPS)]
-    return dict(json.loads(subprocess.check_output(command, env=environment)))
+    command = [HERE.parent / "build/bench/bench_ranks", str(ranks), str(steps), str(threshold)]
+    run = dict(json.loads(subprocess.check_output(command, env=environment)))
+    if not run["same"]:
+        sys.exit(f"{ranks} ranks in {hops} hops gave another result than one")
+    return run
+
+
+def measured_row(ranks: int, hops: int, run: dict[str, Any]) -> list[str]:
+    return [
+        f"{ranks:,}",
+        str(hops),
+        f"{run['terms']:,}",
+        f"{run['messages']:,}",
+        f"{run['bytes_per_term']:.1f}",
+        f"{run['in_stages']:.2f}",
+        f"{run['at_end']:.2f}",
+    ]
 
 
 def project(ranks: int, hops: int, measured: dict[str, Any]) -> list[str]:
@@ -39,30 +60,14 @@ def project(ranks: int, hops: int, measured: dict[str, Any]) -> list[str]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--large", action="store_true", help="256 and 1,024 ranks on larger sums")
+    if parser.parse_args().large:
+        rows = [measured_row(*case[:2], measure(*case)) for case in LARGE]
+        print(table(HEADER, rows), end="")
+        return
     runs = {(ranks, hops): measure(ranks, hops) for ranks in (16, 64, 256) for hops in (1, 2)}
-    rows = [
-        [
-            str(ranks),
-            str(hops),
-            f"{run['messages']:,}",
-            f"{run['bytes_per_term']:.1f}",
-            f"{run['imbalance']:.2f}",
-        ]
-        for (ranks, hops), run in runs.items()
-    ]
-    print(f"Measured, from {runs[16, 1]['terms']:,} terms:\n")
-    print(
-        table(
-            [
-                "Ranks",
-                "Hops",
-                "Messages",
-                "Bytes for each term",
-                "Fullest rank over the mean",
-            ],
-            rows,
-        )
-    )
+    print(table(HEADER, [measured_row(*case, run) for case, run in runs.items()]))
     rows = [project(ranks, hops, runs[256, hops]) for ranks in (1024, 100_000) for hops in (1, 2)]
     print(f"Projected, with {TERMS_ON_EACH_RANK:,.0f} terms on each rank:\n")
     print(

@@ -1,6 +1,7 @@
 #include "paulium/algebra/circuit.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cctype>
 #include <cmath>
 #include <iterator>
@@ -45,8 +46,22 @@ std::pair<std::string_view, std::int64_t> as_element(std::string_view name) {
 
 Circuit::Circuit(std::size_t num_qubits) : num_qubits_(Width::exactly(num_qubits).qubits) {}
 
+std::vector<Gate>& Circuit::own_gates() {
+  if (gates_.use_count() != 1) {
+    gates_ = std::make_shared<std::vector<Gate>>(gates().begin(), gates().end());
+  }
+  // A copy on another thread may have read them until just now.
+  std::atomic_thread_fence(std::memory_order_acquire);
+  return *gates_;
+}
+
+bool Circuit::operator==(const Circuit& other) const {
+  return num_qubits_ == other.num_qubits_ && hidden_ == other.hidden_ &&
+         std::equal(gates().begin(), gates().end(), other.gates().begin(), other.gates().end());
+}
+
 void Circuit::check_room(std::size_t more) const {
-  if (more > kMaxGates - gates_.size()) {
+  if (more > kMaxGates - size()) {
     throw std::invalid_argument("the circuit would pass the limit of " + std::to_string(kMaxGates) +
                                 " gates");
   }
@@ -89,7 +104,7 @@ PauliString Circuit::fitted(std::string_view gate, PauliString string) const {
 
 Circuit& Circuit::clifford(GateKind kind, std::span<const std::int64_t> indices) {
   for (auto& qubits : targets(gate_name(kind), clifford_arity(kind), indices)) {
-    gates_.push_back({.kind = kind, .qubits = std::move(qubits)});
+    own_gates().push_back({.kind = kind, .qubits = std::move(qubits)});
   }
   return *this;
 }
@@ -106,7 +121,7 @@ Circuit& Circuit::rotations(const Angles& angle, std::string_view letters,
     const std::vector<Qubit>& qubits = all[target];
     Gate gate{.angle = angle[target]};
     pattern.for_each_letter([&](Qubit k, Letter letter) { gate.generator.set(qubits[k], letter); });
-    gates_.push_back(std::move(gate));
+    own_gates().push_back(std::move(gate));
   }
   return *this;
 }
@@ -117,7 +132,7 @@ Circuit& Circuit::tdg(const Qubits& on) { return rz(-std::numbers::pi / 4, on); 
 Circuit& Circuit::pauli_rotation(const Angle& angle, const PauliString& generator) {
   check_angle("pauli_rotation", angle);
   check_room(1);
-  gates_.push_back({.generator = fitted("pauli_rotation", generator), .angle = angle});
+  own_gates().push_back({.generator = fitted("pauli_rotation", generator), .angle = angle});
   return *this;
 }
 
@@ -128,7 +143,7 @@ Circuit& Circuit::pauli_rotation(const Angle& angle, std::string_view label) {
 Circuit& Circuit::apply(GateKind kind, Channel channel, std::span<const std::int64_t> indices) {
   const auto shared = std::make_shared<const Channel>(std::move(channel));
   for (auto& qubits : targets(gate_name(kind), shared->arity(), indices)) {
-    gates_.push_back({.kind = kind, .qubits = std::move(qubits), .channel = shared});
+    own_gates().push_back({.kind = kind, .qubits = std::move(qubits), .channel = shared});
   }
   return *this;
 }
@@ -150,7 +165,8 @@ Circuit& Circuit::noise(GateKind kind, std::vector<double> probabilities,
   if (kind != GateKind::damp_weight) return apply(kind, std::move(channel), indices);
   if (!indices.empty()) refuse_gate("damp_weight", "it acts on all qubits, and takes none");
   check_room(1);
-  gates_.push_back({.kind = kind, .channel = std::make_shared<const Channel>(std::move(channel))});
+  own_gates().push_back(
+      {.kind = kind, .channel = std::make_shared<const Channel>(std::move(channel))});
   return *this;
 }
 
@@ -172,24 +188,25 @@ Circuit& Circuit::pauli_lindblad(std::span<const PauliString> generators,
   rates.check_count("pauli_lindblad: rates", generators.size(), "generator");
   Circuit all(num_qubits_);
   for (std::size_t k = 0; k < generators.size(); ++k) {
-    all.gates_.push_back({.kind = kKind,
-                          .generator = fitted("pauli_lindblad", generators[k]),
-                          .channel = std::make_shared<Channel>(kKind, std::vector{rates[k]})});
+    all.own_gates().push_back({.kind = kKind,
+                               .generator = fitted("pauli_lindblad", generators[k]),
+                               .channel = std::make_shared<Channel>(kKind, std::vector{rates[k]})});
   }
   return *this += all;
 }
 
 Circuit& Circuit::pauli_error(double p, const PauliString& error) {
   check_room(1);
-  gates_.push_back({.kind = GateKind::pauli_error,
-                    .generator = fitted("pauli_error", error),
-                    .channel = std::make_shared<Channel>(GateKind::pauli_error, std::vector{p})});
+  own_gates().push_back(
+      {.kind = GateKind::pauli_error,
+       .generator = fitted("pauli_error", error),
+       .channel = std::make_shared<Channel>(GateKind::pauli_error, std::vector{p})});
   return *this;
 }
 
 std::set<std::string> Circuit::parameters() const {
   std::set<std::string> names;
-  for (const Gate& gate : gates_) {
+  for (const Gate& gate : gates()) {
     for (const auto& [name, factor] : gate.angle.multiples) names.insert(name);
   }
   return names;
@@ -211,7 +228,7 @@ Circuit Circuit::bind(const Values& values) const {
     check_number("bind", "the value of '" + name + "'", value);
   }
   Circuit bound = *this;
-  for (Gate& gate : bound.gates_) {
+  for (Gate& gate : bound.own_gates()) {
     gate.angle = gate.angle.bound(values);
     check_angle("bind", gate.angle);
   }
@@ -228,16 +245,16 @@ Circuit& Circuit::operator+=(const Circuit& other) {
   check_room(count);
   hidden_ = std::max(hidden_, other.hidden_);
   // Not by insert, because `other` may be this circuit.
-  gates_.resize(size() + count);
-  std::copy_n(other.gates_.begin(), count, gates_.end() - static_cast<std::ptrdiff_t>(count));
+  own_gates().resize(size() + count);
+  std::copy_n(other.gates().begin(), count, own_gates().end() - static_cast<std::ptrdiff_t>(count));
   return *this;
 }
 
 Circuit Circuit::operator*(std::size_t repeats) const {
   Circuit repeated(num_qubits_);
-  if (gates_.empty()) return repeated;
+  if (size() == 0) return repeated;
   repeated.check_room(std::min(repeats, kMaxGates + 1) * size());
-  repeated.gates_.reserve(repeats * size());
+  repeated.own_gates().reserve(repeats * size());
   for (std::size_t k = 0; k < repeats; ++k) {
     InterruptHook::poll();
     repeated += *this;
@@ -247,7 +264,7 @@ Circuit Circuit::operator*(std::size_t repeats) const {
 
 Circuit Circuit::adjoint() const {
   Circuit inverse = blank();
-  std::transform(gates_.rbegin(), gates_.rend(), std::back_inserter(inverse.gates_),
+  std::transform(gates().rbegin(), gates().rend(), std::back_inserter(inverse.own_gates()),
                  [](const Gate& gate) {
                    InterruptHook::poll();
                    return paulium::adjoint(gate);
@@ -258,7 +275,9 @@ Circuit Circuit::adjoint() const {
 Circuit Circuit::slice(std::size_t start, std::size_t count, std::ptrdiff_t step) const {
   Circuit part = blank();
   for (std::size_t k = 0; k < count; ++k) {
-    part.gates_.push_back(gates_.at(start + k * static_cast<std::size_t>(step)));
+    const std::size_t at = start + k * static_cast<std::size_t>(step);
+    if (at >= size()) throw std::out_of_range("the slice passes the end of the circuit");
+    part.own_gates().push_back(gates()[at]);
   }
   return part;
 }

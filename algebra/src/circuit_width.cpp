@@ -24,7 +24,7 @@ Circuit Circuit::with_width(std::size_t num_qubits) const {
                                 ", which is out of range for a circuit of " +
                                 std::to_string(num_qubits) + " qubits");
   };
-  for (Gate& gate : other.gates_) {
+  for (Gate& gate : other.own_gates()) {
     for (Qubit& qubit : gate.qubits) qubit = moved(qubit);
     PauliString generator;
     gate.generator.for_each_letter(
@@ -45,7 +45,7 @@ void Circuit::check_hidden() const {
   if (hidden_ == 0) return;
   std::vector<bool> in_use(hidden_);
   bool sound = true;
-  for (const Gate& gate : gates_) {
+  for (const Gate& gate : gates()) {
     for (const Qubit qubit : gate.qubits.empty() ? gate.generator.support() : gate.qubits) {
       if (qubit < num_qubits_) continue;
       sound &= in_use[qubit - num_qubits_] || gate.kind == GateKind::reset;

@@ -177,6 +177,7 @@ class Options:
     max_weight: int | None
     max_terms: int | None
     max_memory: int | None
+    spill: str
     checkpoint: str
     checkpoint_every: float
     max_seconds: float | None

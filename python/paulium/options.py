@@ -20,6 +20,7 @@ class UnsampledOptions(TypedDict, total=False):
     max_weight: int | None
     max_terms: int | None
     max_memory: float | str | None
+    spill: str | os.PathLike[str] | None
     picture: str
     reorder: bool
     threads: int | None
@@ -75,6 +76,8 @@ def _translate(given: Mapping[str, Any]) -> _core.Options:
     threads = _checks.optional_count("threads", given.get("threads"), 1)
     options.threads = threads and min(threads, 2**31 - 1)
     options.max_memory = _bytes(given.get("max_memory"))
+    if given.get("spill") is not None:
+        options.spill = _checks.path("spill", given["spill"])
     if given.get("checkpoint") is not None:
         options.checkpoint = _checks.path("checkpoint", given["checkpoint"])
     options.checkpoint_every = _checks.real("checkpoint_every", given.get("checkpoint_every", 600))

@@ -56,6 +56,7 @@ def propagate(
     sample: bool = False,
     seed: int = 0,
     rule: TermFunction | None = None,
+    spill: str | os.PathLike[str] | None = None,
 ) -> Result:
     """Push an operator through a circuit. The result's `operator` is the evolved one.
 
@@ -66,7 +67,8 @@ def propagate(
         max_weight: Likewise, strings whose `weight` is above this are dropped.
         max_terms: After each stage, keep the largest terms: at most this many over all ranks.
         max_memory: Bytes by which each process may grow, as a number or as "4GB". The run raises
-            its threshold to stay inside, warns, and sets `stats.memory_limited`.
+            its threshold to stay inside, warns, and sets `stats.memory_limited`, unless it can
+            `spill`.
         picture: "heisenberg" gives U†OU, last gate first. "schrodinger" gives UρU†.
         reorder: Lets gates that commute change places. Only truncation can tell.
         threads: For each rank. The default is `PAULIUM_THREADS`, or the rank's share of the cores.
@@ -89,6 +91,8 @@ def propagate(
         seed: Of the sampling.
         rule: A function `(x, z, c) -> c`, as for `PauliSum.map`, that is called after each stage.
             Every change counts in the error figures.
+        spill: A folder, which may differ between ranks. The terms that do not fit in `max_memory`
+            go there, and none is dropped for memory. A result keeps its file until the sum goes.
 
     Raises:
         MemoryError: The sum has outgrown the memory. The process can go on.

@@ -32,6 +32,9 @@ class Stats:
         suggested_threshold: Not 0 if rotations or rates that matter were too small for the
             threshold to keep their branches. Then it is a threshold to use instead.
         over_budget: Whether other cuts took `error_bound` past `max_error`.
+        worst_imbalance: The highest `imbalance` of the stages that had 4,096 terms or more for each
+            rank.
+        bytes_spilled: Written to the `spill` folders, over all ranks.
     """
 
     peak_terms: int
@@ -49,6 +52,8 @@ class Stats:
     imbalance: float
     suggested_threshold: float = 0.0
     over_budget: bool = False
+    worst_imbalance: float = 1.0
+    bytes_spilled: int = 0
 
 
 def figures(

@@ -23,7 +23,8 @@ py::dict stats_of(const Figures& outcome) {
       "resumed_from_gate"_a = stats.resumed_from_gate, "memory_limited"_a = stats.memory_limited,
       "stalled_seconds"_a = stats.stalled_seconds, "bytes_awaited"_a = stats.bytes_awaited,
       "imbalance"_a = stats.imbalance, "suggested_threshold"_a = stats.suggested_threshold,
-      "over_budget"_a = stats.over_budget);
+      "over_budget"_a = stats.over_budget, "worst_imbalance"_a = stats.worst_imbalance,
+      "bytes_spilled"_a = stats.bytes_spilled);
 }
 
 template <class Figures>
@@ -61,6 +62,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("max_weight", &Options::max_weight)
       .def_readwrite("max_terms", &Options::max_terms)
       .def_readwrite("max_memory", &Options::max_memory)
+      .def_readwrite("spill", &Options::spill)
       .def_readwrite("checkpoint", &Options::checkpoint)
       .def_readwrite("checkpoint_every", &Options::checkpoint_every)
       .def_readwrite("max_seconds", &Options::max_seconds)

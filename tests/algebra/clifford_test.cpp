@@ -37,6 +37,18 @@ TEST(Gate, OnlyAnglesWithinTheToleranceAreCliffords) {
   EXPECT_FALSE(is_clifford(1e17));
 }
 
+TEST(Circuit, ACopyIsNotChangedWithTheOriginal) {
+  Circuit circuit = Circuit(2).h(0);
+  const Circuit copy = circuit;
+  circuit += circuit;
+  circuit.x(1);
+  EXPECT_EQ(copy, Circuit(2).h(0));
+  EXPECT_EQ(circuit, Circuit(2).h({0}).h(0).x(1));
+  EXPECT_NE(circuit, copy);
+  EXPECT_EQ(copy.slice(0, 0), Circuit(2));
+  EXPECT_THROW(Circuit(2).slice(0, 1), std::out_of_range);
+}
+
 TEST(Circuit, ARefusedCallAppendsNothing) {
   Circuit circuit(3);
   EXPECT_TRUE(throws("qubit 3 is out of range", [&] { circuit.h({0, 1, 3}); }));

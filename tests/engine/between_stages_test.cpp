@@ -104,6 +104,15 @@ TEST(UserRule, SeesTheRealStringsAfterEachStage) {
   }
 }
 
+TEST(UserRule, WhatItShrinksBelowTheThresholdIsDropped) {
+  const auto halve = [](const TermBlock& block) {
+    for (Complex& value : block.coefficients) value /= 2;
+  };
+  const Result result = propagate("Z0 + 0.3 Z1", Circuit(2), {.threshold = 0.2, .rule = halve});
+  EXPECT_TRUE(result.op == PauliSum("0.5 Z0"));
+  EXPECT_DOUBLE_EQ(result.error_bound, 0.8);
+}
+
 TEST(UserRule, MayMakeARealSumComplexOnOneRank) {
   const PauliSum op = Random(0).sum(6, 4, 200, false) + PauliSum("YYYYYY");
   const auto turn = [](const TermBlock& block) {

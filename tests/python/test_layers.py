@@ -20,7 +20,7 @@ def test_the_tree_is_layered():
     [
         ("engine/src/storage/rows.hpp", '#include "runtime/run.hpp"', "storage must not include"),
         ("engine/src/methods/job.cpp", '#include "methods/solvers/solver.hpp"', "must not include"),
-        ("engine/src/sums/state.cpp", '#include "../files/file.hpp"', "sums must not include"),
+        ("engine/src/sums/state.cpp", '#include "../files/record.hpp"', "sums must not include"),
         ("engine/src/rules/rule.hpp", '#include "paulium/transport/comm.hpp"', "a kernel must not"),
         ("engine/src/misc.cpp", "", "no place among the layers"),
         ("python/paulium/parameters.py", "def f():\n    import paulium.circuit", "import cycle"),

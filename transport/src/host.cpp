@@ -134,6 +134,11 @@ double memory_left_in(const fs::path& cgroup) {
                   left("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"));
 }
 
+std::size_t resident_memory() {
+  const double pages = read_number("/proc/self/statm", {}, 1).value_or(0);
+  return static_cast<std::size_t>(pages) * sysconf(_SC_PAGESIZE);
+}
+
 std::size_t available_memory() {
   constexpr double kUnknown = 1e18;
   static const auto folders = cgroup_folders("memory");

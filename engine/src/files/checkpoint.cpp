@@ -67,14 +67,13 @@ std::optional<Archive> Checkpoint::resume() {
 
 bool Checkpoint::due(bool finished) {
   if (!enabled() || finished) return enabled();
-  const Options& options = run_.options();
-  const bool stop = options.checkpoint_token.stop_requested() ||
-                    (options.max_seconds && run_.seconds() >= *options.max_seconds);
-  const bool save = run_.seconds() - saved_at_ >= options.checkpoint_every;
-  const int urge =
-      transport::reduced(run_.comm(), stop ? 2 : static_cast<int>(save), transport::Reduction::max);
-  stopping_ = urge == 2;
-  return urge > 0;
+  const Urge urge =
+      run_.urge ? *run_.urge
+                : static_cast<Urge>(transport::reduced(
+                      run_.comm(), static_cast<int>(run_.own_urge()), transport::Reduction::max));
+  run_.urge.reset();
+  stopping_ = urge == Urge::stop;
+  return urge != Urge::none;
 }
 
 void Checkpoint::save(const Snapshot& snapshot) {
@@ -85,7 +84,7 @@ void Checkpoint::save(const Snapshot& snapshot) {
           stats.peak_terms, stats.stages);
   for (const Word word : snapshot.record.words()) all.put(word);
   write_archive(run_, file_, ArchiveKind::checkpoint, snapshot.sums, all);
-  saved_at_ = run_.seconds();
+  run_.saved_at = run_.seconds();
   if (stopping_) {
     throw Checkpointed("stopped after saving to " + file_.parent_path().string() +
                        "; make the same call again to go on");

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "files/archive.hpp"
-#include "files/file.hpp"
 #include "rules/truncation.hpp"
+#include "storage/file.hpp"
 
 namespace paulium::engine {
 
@@ -38,7 +38,6 @@ class Checkpoint {
   Truncation& truncation_;
   std::filesystem::path file_;
   std::optional<File> lock_;
-  double saved_at_ = 0;
   bool stopping_ = false;
 };
 

@@ -9,8 +9,8 @@
 #include <string>
 
 #include "files/archive_format.hpp"
-#include "files/file.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "storage/file.hpp"
 #include "storage/size_switches.hpp"
 
 namespace paulium::engine {
@@ -40,6 +40,7 @@ Word read_rows(Run& run, const File& file, std::size_t place, std::size_t first,
                  for (std::size_t at = 0; at < words.size(); at += stride) {
                    std::copy_n(&words[at], stride, parts[worker].add_row());
                  }
+                 run.offer_to_spill(parts[worker]);
                });
   for (Terms& part : parts) append(terms.blocks, std::move(part.blocks));
   return total;

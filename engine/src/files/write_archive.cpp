@@ -10,8 +10,8 @@
 
 #include "files/archive.hpp"
 #include "files/archive_format.hpp"
-#include "files/file.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "storage/file.hpp"
 #include "storage/size_switches.hpp"
 
 namespace paulium::engine {
@@ -60,6 +60,7 @@ class PartialFile {
 };
 
 Word write_rows(Run& run, const File& file, std::size_t place, const SumView& sum) {
+  constexpr std::size_t kTasksAhead = 32;
   struct Task {
     std::size_t place;
     std::vector<RowSpan> spans{};
@@ -76,8 +77,13 @@ Word write_rows(Run& run, const File& file, std::size_t place, const SumView& su
   run.parallel(tasks.size(), [&](std::size_t worker, std::size_t k) {
     auto& words = buffers[worker];
     words.clear();
-    for (const auto& [data, rows] : tasks[k].spans) {
-      words.insert(words.end(), data, data + rows * sum.shape.stride());
+    if (const std::size_t ahead = k + kTasksAhead; ahead < tasks.size()) {
+      for (const RowSpan span : tasks[ahead].spans) span.expect();
+    }
+    for (const RowSpan span : tasks[k].spans) {
+      const std::size_t at = words.size();
+      words.resize(at + span.rows * sum.shape.stride());
+      span.copy_to(std::span(words).subspan(at));
     }
     file.write(tasks[k].place, words);
     total += checksum(tasks[k].place, words);

@@ -25,8 +25,10 @@ class CommutingKernel {
         active_(space_.active.reserve(stage.steps.size())) {}
 
   void run(Bucket bucket) {
-    // Clearing the keys' slots must not take longer than the steps.
-    affordable_key_bits_ = 64 + 10 - __builtin_clzll(count_rows(bucket) | 8);
+    // The keys' slots must not take longer to clear than the steps take, or much of a budget.
+    const std::size_t for_time = (count_rows(bucket) | 8) << 11;
+    const std::size_t for_memory = space_.budget / 16 / sizeof(TermNumber);
+    affordable_key_bits_ = 63 - __builtin_clzll(for_time < for_memory ? for_time : for_memory);
     for_each_coset<Simd, K>(stage_, bucket, space_, strings_.words() + C,
                             [&](const Word** rows, Index count) { run_coset(rows, count); });
     cursor_.flush();

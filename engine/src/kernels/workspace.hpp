@@ -72,6 +72,8 @@ struct Workspace {
   Buffer<double> carried;
   /// In a backward sweep: for each step and lane, a sum in units of the stage's `derivative_grid`.
   Word* derivatives = nullptr;
+  /// The thread's part of `max_memory`.
+  std::size_t budget = SIZE_MAX;
   /// A guess at the size of the next table, where its input does not tell.
   std::size_t last_table_size = 1;
   std::size_t last_cosets = 1;

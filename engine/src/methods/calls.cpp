@@ -75,6 +75,8 @@ void Sequence::record(const Outcome& outcome, Outcomes& all) const {
   stats.memory_limited |= before.memory_limited;
   stats.over_budget |= before.over_budget;
   stats.stalled_seconds += before.stalled_seconds;
+  stats.bytes_spilled += before.bytes_spilled;
+  stats.worst_imbalance = std::max(stats.worst_imbalance, before.worst_imbalance);
   stats.bytes_awaited += before.bytes_awaited;
   if (before.suggested_threshold > 0 &&
       (stats.suggested_threshold == 0 || before.suggested_threshold < stats.suggested_threshold)) {

@@ -39,11 +39,14 @@ Dropped filter(Run& run, Written& written, Keep keep) {
   run.parallel(written.bins.count(), [&](std::size_t worker, std::size_t bin) {
     // A copy, on the thread's own part of the heap.
     Part part = parts[worker];
-    written.bins.retain(bin, [&](Word* row) {
+    Terms terms{written.bins.shape(), written.bins.take(bin)};
+    retain_rows(terms.blocks, terms.shape, [&](Word* row) {
       if (!keep(row, part.dropped)) return false;
       for (std::size_t w = 0; w < words; ++w) part.support[w] |= row[w];
       return true;
     });
+    run.offer_to_spill(terms);
+    written.bins.add(bin, std::move(terms.blocks));
     parts[worker] = part;
   });
   written.support.assign(words, 0);

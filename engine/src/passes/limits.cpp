@@ -8,17 +8,14 @@
 namespace paulium::engine {
 
 void apply_max_terms(Run& run, Truncation& truncation, const Layout& layout, Written& written) {
-  const auto count = truncation.max_terms();
-  if (!count || measure_bins(run, written.bins).total <= *count) return;
   const RowShape shape = written.bins.shape();
-  const Largest largest(run, layout, shape, written.bins.spans(), *count);
+  const Largest largest(run, layout, shape, written.bins.spans(), truncation.max_terms().value());
   truncation.dropped.add(filter(run, written, [&](Word* row, Dropped& dropped) {
     return largest.apply(row, shape, dropped);
   }));
 }
 
 void apply_max_error(Run& run, Truncation& truncation, const Layout& layout, Written& written) {
-  if (!run.options().max_error) return;
   const RowShape shape = written.bins.shape();
   const Affordable smallest(run, layout, shape, written.bins.spans(),
                             error_allowance(run, truncation));
@@ -45,7 +42,6 @@ void apply_max_memory(Router& router, Truncation& truncation, MemoryGuard& guard
       return rule.apply(row, shape, dropped);
     }));
   }
-  guard.release_idle();
 }
 
 }  // namespace paulium::engine

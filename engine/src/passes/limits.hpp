@@ -5,6 +5,7 @@
 
 namespace paulium::engine {
 
+/// For a sum that has more.
 void apply_max_terms(Run& run, Truncation& truncation, const Layout& layout, Written& written);
 
 void apply_max_error(Run& run, Truncation& truncation, const Layout& layout, Written& written);

@@ -20,10 +20,6 @@ constexpr double kLeastBetweenStages = 0.48;
 constexpr double kLeastWithinStage = 0.6;
 /// What the terms may grow by before the first cut within a stage.
 constexpr double kLeastGrowth = 0.06;
-/// Taken off the limit first, because the margin of a small one would not hold them: a huge page
-/// that is partly used, and each thread's stack and heap.
-constexpr std::size_t kUncounted = std::size_t{2} << 20;
-constexpr std::size_t kUncountedPerThread = std::size_t{512} << 10;
 
 /// What a cut within a stage keeps.
 constexpr double kKeptShare = 0.85;
@@ -35,8 +31,9 @@ constexpr std::size_t kGrowthInStep = 4;
 MemoryGuard::MemoryGuard(Run& run, Truncation& truncation)
     : run_(run),
       truncation_(truncation),
-      limit_(run.options().max_memory.value() - kUncounted - kUncountedPerThread * run.threads()),
-      baseline_(memory_in_use()) {}
+      limit_(countable_part(run.options().max_memory.value(), run.threads())),
+      baseline_(memory_in_use()),
+      agreed_threshold_(truncation.threshold()) {}
 
 void MemoryGuard::watch(BinWriter& writer) {
   const std::lock_guard alone(writing_);
@@ -88,12 +85,25 @@ double MemoryGuard::share_within_stage() const {
   return std::clamp(kCeiling - claimed, kLeastWithinStage, kWithinStage);
 }
 
-double MemoryGuard::share_that_fits(const std::function<void()>& free_workspaces) {
-  const double room = share_within_stage() - kLeastGrowth;
+bool MemoryGuard::fits_between_stages() const {
+  return used_share(1) <= std::min(share_within_stage() - kLeastGrowth, kBetweenStages);
+}
+
+bool MemoryGuard::needs_cut() const {
+  return !fits_between_stages() || truncation_.threshold() > agreed_threshold_;
+}
+
+void MemoryGuard::end_stage() {
+  agreed_threshold_ = truncation_.threshold();
   // Forgotten slowly, because the stages with large cosets come round again.
   peak_claimed_ -= peak_claimed_ / 16;
+  release_idle();
+}
+
+double MemoryGuard::share_that_fits(const std::function<void()>& free_workspaces) {
+  if (fits_between_stages()) return 1;
+  const double room = share_within_stage() - kLeastGrowth;
   const double before = used_share(1);
-  if (before <= std::min(room, kBetweenStages)) return 1;
   free_workspaces();
   // The next stage will make them again.
   const double workspaces = before - used_share(1);

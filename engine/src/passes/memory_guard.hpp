@@ -47,6 +47,10 @@ class MemoryGuard {
   void release(std::size_t& claim);
   void raise_threshold(double threshold);
 
+  /// Between stages: whether this rank has too many terms, or has raised its threshold alone.
+  bool needs_cut() const;
+  /// Once all ranks have the same threshold.
+  void end_stage();
   /// The share of the terms that may stay between stages: 1 or more if all may. It frees the
   /// workspaces first if they are in the way.
   double share_that_fits(const std::function<void()>& free_workspaces);
@@ -56,6 +60,7 @@ class MemoryGuard {
  private:
   double used_share(std::size_t more = 0) const;
   double share_within_stage() const;
+  bool fits_between_stages() const;
   bool is_tight() const;
   void cut_written();
 
@@ -63,6 +68,7 @@ class MemoryGuard {
   Truncation& truncation_;
   std::size_t limit_;
   std::size_t baseline_;
+  double agreed_threshold_;
   std::atomic<bool> raised_ = false;
   /// What the cosets in work may need for their next steps, and the most that this has lately been.
   std::atomic<std::size_t> claimed_ = 0;

@@ -8,32 +8,49 @@
 namespace paulium::engine {
 namespace {
 
+/// Calls `visit(rows)` on all of a bin, in memory, and frees its blocks as they are read.
+template <class Visit>
+void read_bin(ArrivedBin& bin, Visit visit) {
+  Blocks loaded;
+  for (Block& block : bin.blocks) {
+    block.move_to_memory(loaded);
+    for (const Block& part : loaded) visit(part.span());
+    loaded.clear();
+  }
+  for (const RowSpan rows : bin.received) visit(rows);
+}
+
 /// Calls `task(bucket)` on parts of a bin that fit in cache and keep its cosets whole.
-void for_each_bucket(Writer& writer, const Partition& partition, ArrivedBin& bin,
+void for_each_bucket(Writer& writer, Spill* spill, const Partition& partition, ArrivedBin& bin,
                      const std::function<void(Bucket)>& task) {
   constexpr std::size_t kMaxBuckets = 1024;
   constexpr Word kBucketSalt = 0xC2B2AE3D27D4EB4F;
-  const std::size_t rows = count_rows(bin.spans);
+  const RowShape shape = writer.shape();
+  const auto run_bucket = [&](Blocks blocks, std::span<const RowSpan> received) {
+    move_to_memory(blocks);
+    std::vector<RowSpan> spans = spans_of(blocks);
+    spans.insert(spans.end(), received.begin(), received.end());
+    task(spans);
+  };
+  const std::size_t rows = bin.rows();
   SizeSwitch& bucket_rows = size_switches.bucket_rows;
-  if (rows <= 4 * bucket_rows.size) return task(bin.spans);
+  if (rows <= 4 * bucket_rows.size) return run_bucket(std::move(bin.blocks), bin.received);
   bucket_rows.note();
 
-  const RowShape shape = writer.shape();
   Bins buckets(shape, std::min(rows / bucket_rows.size, kMaxBuckets));
-  BinWriter into(shape, buckets.count(), kBucketSalt);
-  for (std::size_t k = 0; k < bin.spans.size(); ++k) {
-    const RowSpan span = bin.spans[k];
+  // A bin that is about to be read again goes back to disk only if it is a burden by itself.
+  const bool spills = spill != nullptr && spill->is_burden(rows * shape.bytes());
+  BinWriter into(shape, buckets.count(), kBucketSalt, spills ? spill : nullptr);
+  read_bin(bin, [&](RowSpan span) {
     for (std::size_t first = 0; first < span.rows; first += writer.staging_rows()) {
       const std::size_t count = std::min(writer.staging_rows(), span.rows - first);
       writer.sort_into(into, &partition, {span.data + first * shape.stride(), count});
     }
-    if (k < bin.blocks.size()) bin.blocks[k] = Block();
-  }
+  });
   into.move_to(buckets);
   for (std::size_t k = 0; k < buckets.count(); ++k) {
     writer.poll();
-    const Blocks blocks = buckets.take(k);
-    task(spans_of(blocks));
+    run_bucket(buckets.take(k), {});
   }
 }
 
@@ -55,11 +72,15 @@ std::size_t Router::bins_for(std::size_t rows, RowShape shape) {
   if (most_threads_ == 0) {
     most_threads_ = transport::reduced(run_.comm(), run_.stats.threads, transport::Reduction::max);
   }
-  return bin_count(rows, shape, grid_.column.size, run_.comm().size() * most_threads_);
+  const std::size_t most = run_.spill() != nullptr
+                               ? Spill::most_bins(run_.options().max_memory.value(), most_threads_)
+                               : SIZE_MAX;
+  return bin_count(rows, shape, grid_.column.size, run_.comm().size() * most_threads_, most);
 }
 
 void Router::begin(const Route& route) {
   route_ = route;
+  if (run_.spill() != nullptr) run_.spill()->take_stock();
   const Layout* layout = route.stage != nullptr ? &route.stage->layout : route.uncut;
   tests_ = layout != nullptr ? truncation_.tests_for(*layout) : StringTests();
 }
@@ -105,7 +126,7 @@ Bins Router::relay(Bins& bins, const BinSizes& sizes, const Partition& partition
       bin_count(sizes.total / grid_.column.size, bins.shape(), length, length * most_threads_);
   const Route route{.from = bins.shape(), .partition = &partition, .bins = fine, .salt = kRowSalt};
   const auto forward = [&](std::size_t worker, ArrivedBin& bin) {
-    for (const RowSpan rows : bin.spans) sink(worker).write(rows);
+    read_bin(bin, [&](RowSpan rows) { sink(worker).write(rows); });
   };
   return pass(route, [&] { exchange(run_, grid_.column, bins, share, forward); }).bins;
 }
@@ -119,7 +140,7 @@ Written Router::consume(Bins& bins, const BinSizes& sizes, const Partition& part
     in_row = measure_bins(run_, grid_.row, bins);
   }
   const auto run_bin = [&](std::size_t worker, ArrivedBin& bin) {
-    for_each_bucket(started(worker).writer, partition, bin,
+    for_each_bucket(started(worker).writer, run_.spill(), partition, bin,
                     [&](Bucket bucket) { task(worker, bucket); });
   };
   return pass(route, [&] {

@@ -21,6 +21,9 @@ class Router {
   /// Collective. The bins to write about this many rows into. It is the same on every rank.
   std::size_t bins_for(std::size_t rows, RowShape shape);
 
+  /// Of any rank, once bins have been made.
+  std::size_t most_threads() const { return most_threads_; }
+
   /// Runs `body`, in which tasks write to `sink(worker)`, and returns what they wrote.
   template <class Body>
   Written pass(const Route& route, Body body) {
@@ -45,7 +48,9 @@ class Router {
  private:
   struct Worker {
     Worker(Run& run, const Truncation& truncation, MemoryGuard* guard)
-        : writer(run, truncation, guard) {}
+        : writer(run, truncation, guard) {
+      space.budget = run.options().max_memory.value_or(SIZE_MAX) / run.threads();
+    }
     Writer writer;
     Workspace space;
   };

@@ -18,6 +18,12 @@ std::vector<Word> support_bits(Run& run, const Terms& terms) {
 }
 
 Terms copy_rows(Run& run, const Terms& terms) {
+  if (run.spill() != nullptr || any_on_disk(terms.blocks)) {
+    return map_rows(run, terms.blocks, terms.shape, terms.shape, [&](const Word* row, Word* to) {
+      std::copy_n(row, terms.shape.stride(), to);
+      return true;
+    });
+  }
   Terms copy{terms.shape, Blocks(terms.blocks.size())};
   run.for_each_block(terms.blocks, [&](std::size_t /*worker*/, const Block& block) {
     Block& mine = copy.blocks[&block - terms.blocks.data()] = Block(terms.shape);

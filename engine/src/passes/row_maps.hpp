@@ -21,6 +21,7 @@ Terms map_rows(Run& run, BlockList& blocks, RowShape from, RowShape to, Map map)
     for_each_row(block.span(), from, [&](const Word* row) {
       if (!map(row, part.add_row())) part.blocks.back().set_rows(part.blocks.back().rows() - 1);
     });
+    run.offer_to_spill(part);
     if constexpr (!std::is_const_v<BlockList>) block = Block();
   });
   Terms all{to};

@@ -64,6 +64,7 @@ Terms FunctionPass::operator()(Run& run, Terms terms) const {
       set_coefficient(row, result.shape, value);
     }
     rows.clear();
+    run.offer_to_spill(result);
   };
 
   std::size_t freed = 0;

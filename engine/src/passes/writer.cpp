@@ -20,7 +20,7 @@ void Writer::start(const Route& route, const StringTests& tests) {
   if (to != route.from) reshaped_.reserve(staging_rows() * to.stride());
   hashes_.reserve(staging_rows());
   string_.reserve(std::max(to.words, route.from.words));
-  bins_.emplace(to, route.bins, route.salt);
+  bins_.emplace(to, route.bins, route.salt, run_.spill());
   if (guard_ != nullptr) guard_->watch(*bins_);
 }
 
@@ -89,7 +89,7 @@ void Writer::flush(std::size_t rows) {
   if (rows == staging_rows()) size_switches.staging_words.note();
   if (route.edit) route.edit(staging(), rows);
   if (route.stage != nullptr) rows = run_tail(*route.stage, rows);
-  if (route.uncut != nullptr) rows = apply_rule(rows);
+  if (route.uncut != nullptr) rows = apply_rule(rows, route.draw);
   RowSpan out{staging(), rows};
   if (const RowShape to = bins_->shape(); to != route.from) {
     reshape_rows(out, route.from, reshaped_.data(), to);
@@ -102,6 +102,7 @@ void Writer::flush(std::size_t rows) {
 }
 
 bool Writer::has_room(std::size_t bytes) {
+  if (run_.spill() != nullptr) run_.spill()->make_room(bytes);
   return guard_ == nullptr || guard_->allows_growth(bytes, claim_);
 }
 

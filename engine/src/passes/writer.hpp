@@ -21,6 +21,8 @@ struct Route {
   std::function<void(Word* rows, std::size_t count)> edit{};
   /// For rows that have yet to meet the rule: their layout.
   const Layout* uncut = nullptr;
+  /// Under sampling, it stands for the count of gates in the draws for those rows.
+  std::size_t draw = 0;
   /// Rows are binned by its cosets, and take its word count.
   const Partition* partition = nullptr;
   std::size_t bins = 1;
@@ -62,7 +64,7 @@ class Writer final : public Sink {
 
  private:
   std::size_t run_tail(const Stage& stage, std::size_t rows);
-  std::size_t apply_rule(std::size_t rows, std::size_t gates = 0);
+  std::size_t apply_rule(std::size_t rows, std::size_t gates);
   std::size_t damp(const DampingMap& map, std::size_t rows, std::size_t gates);
   template <class Keep>
   std::size_t retain(std::size_t rows, Keep keep);

@@ -148,7 +148,7 @@ PauliSum checked_product(const char* call, const PauliSum& a, const PauliSum& b,
                          double scale, const Options& options, Outcome* dropped = nullptr) {
   const Comm comm = common_comm(common_comm(a.comm(), b.comm()), options.comm);
   return comm.together([&] {
-    Run run(options, comm);
+    Run run(without_spill(options, "a product"), comm);
     Agreement(run, call).add("operators", a, b).add_options().check();
     return product(run, a, b, pairing, scale, dropped);
   });

@@ -29,16 +29,19 @@ BinSizes measure_bins(const Run& run, Team team, const Bins& bins);
 std::size_t basic_bin_count(std::size_t rows);
 
 /// A multiple of the basic count that also gives each of `owners` many bins, and keeps the open
-/// blocks of all the `writers` small beside the sum.
-std::size_t bin_count(std::size_t rows, RowShape shape, std::size_t owners, std::size_t writers);
+/// blocks of all the `writers` small beside the sum. It passes `most` only for the first two.
+std::size_t bin_count(std::size_t rows, RowShape shape, std::size_t owners, std::size_t writers,
+                      std::size_t most = SIZE_MAX);
 
 /// For each rank, its bins, largest first. Each bin goes to the rank that has least so far.
 std::vector<std::vector<std::size_t>> assign_bins(const BinSizes& sizes, int ranks);
 
-/// A bin's rows from all ranks. `blocks` owns the local ones and may be freed once they are read.
+/// A bin's rows from all ranks. The local ones may be on disk, and may be freed once they are read.
 struct ArrivedBin {
-  std::vector<RowSpan> spans;
   Blocks blocks;
+  std::vector<RowSpan> received{};
+
+  std::size_t rows() const { return count_rows(blocks) + count_rows(received); }
 };
 
 /// Collective. Gives each bin to one member of the team, and runs `task(worker, bin)` for this

@@ -36,6 +36,9 @@ Options checked(Options options, Comm comm) {
   if (options.max_memory && *options.max_memory < kLeastBudget) {
     throw std::invalid_argument("max_memory must be at least 16 MB");
   }
+  if (!options.spill.empty() && !options.max_memory) {
+    throw std::invalid_argument("spill needs max_memory, the budget past which terms go to disk");
+  }
   for (const double seconds : {options.checkpoint_every, options.max_seconds.value_or(0)}) {
     if (!std::isfinite(seconds) || seconds < 0) {
       throw std::invalid_argument(
@@ -63,11 +66,27 @@ Run::Run(Options options, Comm comm)
   stats.threads = threads_.count();
   stats.simd = kernels_.name;
   stats.ranks = options_.comm.size();
+  if (!options_.spill.empty())
+    spill_.emplace(options_.spill, options_.max_memory.value(), threads());
   ++active_runs;
 }
 
 Run::~Run() {
   if (--active_runs == 0) trim_pool();
+}
+
+const Options& without_spill(const Options& options, const char* call) {
+  if (options.spill.empty()) return options;
+  throw std::invalid_argument(std::string("spill: ") + call +
+                              " cannot use it. It is for calls that push an operator through a "
+                              "circuit once, such as propagate, expectation and time_series");
+}
+
+Urge Run::own_urge() const {
+  if (options_.checkpoint_token.stop_requested() ||
+      (options_.max_seconds && seconds() >= *options_.max_seconds))
+    return Urge::stop;
+  return seconds() - saved_at >= options_.checkpoint_every ? Urge::save : Urge::none;
 }
 
 bool any_run_is_active() { return active_runs > 0; }
@@ -104,10 +123,12 @@ void Run::report(std::size_t done, std::size_t total, std::size_t terms) const {
 }
 
 Stats Run::final_stats() const {
-  std::array<double, 5> sums{static_cast<double>(stats.bytes_sent), stats.stalled_seconds,
+  std::array<double, 6> sums{static_cast<double>(stats.bytes_sent),
+                             stats.stalled_seconds,
                              stats.memory_limited ? 1.0 : 0.0,
                              static_cast<double>(stats.bytes_awaited),
-                             static_cast<double>(stats.messages_sent)};
+                             static_cast<double>(stats.messages_sent),
+                             static_cast<double>(spill_ ? spill_->bytes_written() : 0)};
   transport::all_reduce(comm(), sums, transport::Reduction::sum);
   Stats all = stats;
   all.bytes_sent = static_cast<std::size_t>(sums[0]);
@@ -115,6 +136,7 @@ Stats Run::final_stats() const {
   all.memory_limited = sums[2] > 0;
   all.bytes_awaited = static_cast<std::size_t>(sums[3]);
   all.messages_sent = static_cast<std::size_t>(sums[4]);
+  all.bytes_spilled = static_cast<std::size_t>(sums[5]);
   all.seconds = seconds();
   return all;
 }

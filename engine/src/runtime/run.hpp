@@ -4,16 +4,25 @@
 #include <chrono>
 #include <cstddef>
 #include <functional>
+#include <optional>
+#include <type_traits>
 
 #include "paulium/engine/options.hpp"
 #include "runtime/standard_arithmetic.hpp"
 #include "runtime/threads.hpp"
 #include "storage/memory.hpp"
-#include "storage/rows.hpp"
+#include "storage/spill.hpp"
 
 namespace paulium::engine {
 
 struct Kernels;
+
+/// Why a checkpoint is due.
+enum class Urge : std::uint8_t { none, save, stop };
+
+/// For the calls that cannot keep their terms on disk. Throws std::invalid_argument if the options
+/// ask for that, and otherwise returns them.
+const Options& without_spill(const Options& options, const char* call);
 
 /// What one call of the library runs on: its ranks, threads and kernels, and its accounts.
 class Run {
@@ -30,19 +39,31 @@ class Run {
   const Kernels& kernels() const { return kernels_; }
   std::size_t threads() const { return stats.threads; }
   double seconds() const;
+  /// Null without that option.
+  Spill* spill() { return spill_ ? &*spill_ : nullptr; }
+  /// For the lists that a pass fills outside a `BinWriter`. Any block may go to disk.
+  void offer_to_spill(Terms& terms) {
+    if (spill_) spill_->offer(terms.blocks, terms.shape);
+  }
 
   /// Calls `task(worker, k)` for k below `count`, started in rising order. `worker` is below
   /// `threads()`. The first exception stops the others and is rethrown.
   void parallel(std::size_t count, const std::function<void(std::size_t, std::size_t)>& task);
 
-  /// Calls `visit(worker, block)` for each block.
+  /// Calls `visit(worker, block)` for each block or span. Rows on disk come as a copy that lasts
+  /// for the call.
   template <class BlockList, class Visit>
   void for_each_block(BlockList& blocks, Visit visit, std::size_t per_task = 64) {
     parallel((blocks.size() + per_task - 1) / per_task, [&](std::size_t worker, std::size_t task) {
       const std::size_t end = std::min(blocks.size(), (task + 1) * per_task);
+      for (std::size_t k = task * per_task; k < end; ++k) span_of(blocks[k]).expect();
       for (std::size_t k = task * per_task; k < end; ++k) {
-        if (k + 1 < end) prefetch(blocks[k + 1]);
-        visit(worker, blocks[k]);
+        if (k + 1 < end) prefetch(span_of(blocks[k + 1]));
+        if (span_of(blocks[k]).file == nullptr) {
+          visit(worker, blocks[k]);
+        } else {
+          visit_copy(blocks[k], [&](auto& part) { visit(worker, part); });
+        }
       }
     });
   }
@@ -51,11 +72,18 @@ class Run {
   void poll();
   void report(std::size_t done, std::size_t total, std::size_t terms) const;
 
+  /// What this rank's clock and tokens say.
+  Urge own_urge() const;
+
   /// Collective. The accounts of all ranks.
   Stats final_stats() const;
 
   /// This rank's accounts.
   Stats stats;
+  /// The strongest of all ranks, if they have told each other since it was last taken.
+  std::optional<Urge> urge;
+  /// In `seconds()`.
+  double saved_at = 0;
   /// For the exchanges, kept between them so that its pages are touched once.
   Buffer<std::byte> exchange_buffer;
 
@@ -66,13 +94,31 @@ class Run {
     constexpr std::size_t kWords = 128;
     for (std::size_t at = 0; at < kWords; at += 8) __builtin_prefetch(rows.data + at);
   }
-  static void prefetch(const Block& block) { prefetch(block.span()); }
+  template <class Entry, class Visit>
+  static void visit_copy(Entry& entry, Visit visit) {
+    for (Block& part : span_of(entry).read()) {
+      if constexpr (std::is_same_v<std::remove_const_t<Entry>, RowSpan>) {
+        const RowSpan rows = part.span();
+        visit(rows);
+      } else {
+        Entry& block = part;
+        visit(block);
+        // A visitor that frees the copy means the original.
+        if constexpr (!std::is_const_v<Entry>) {
+          if (block.data() == nullptr) entry.forget();
+        }
+      }
+    }
+  }
+  static RowSpan span_of(RowSpan rows) { return rows; }
+  static RowSpan span_of(const Block& block) { return block.span(); }
 
   StandardArithmetic arithmetic_;
   Options options_;
   const Kernels& kernels_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Threads threads_;
+  std::optional<Spill> spill_;
   std::atomic<bool> cancelled_{false};
 };
 

@@ -16,16 +16,26 @@ std::vector<RowSpan> Bins::spans() const {
   return all;
 }
 
+void Bins::expect(std::size_t bin) const {
+  for (const Block& block : bins_[bin]) block.span().expect();
+}
+
 Terms Bins::take_all() {
   Terms terms{shape_};
   for (Blocks& bin : bins_) append(terms.blocks, std::exchange(bin, {}));
   return terms;
 }
 
-BinWriter::BinWriter(RowShape shape, std::size_t bins, Word salt)
-    : shape_(shape), salt_(salt), open_(bins), blocks_(bins), support_(shape.words) {}
+BinWriter::BinWriter(RowShape shape, std::size_t bins, Word salt, Spill* spill)
+    : shape_(shape),
+      salt_(salt),
+      spill_(spill),
+      open_(bins),
+      blocks_(bins),
+      support_(shape.words) {}
 
 void BinWriter::open_block(std::size_t bin) {
+  if (spill_ != nullptr) spill_->offer(blocks_[bin], shape_);
   Block& block = blocks_[bin].emplace_back(shape_);
   block.set_rows(block.capacity(shape_));
   open_[bin] = {block.data(), block.data() + block.rows() * shape_.stride()};

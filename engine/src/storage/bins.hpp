@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "storage/rows.hpp"
+#include "storage/spill.hpp"
 
 namespace paulium::engine {
 
@@ -25,10 +25,8 @@ class Bins {
   // Threads may call these on different bins at once.
   void add(std::size_t bin, Blocks blocks) { append(bins_[bin], std::move(blocks)); }
   Blocks take(std::size_t bin) { return std::exchange(bins_[bin], {}); }
-  template <class Keep>
-  void retain(std::size_t bin, Keep keep) {
-    retain_rows(bins_[bin], shape_, keep);
-  }
+  /// Starts to read what it has on disk.
+  void expect(std::size_t bin) const;
 
   /// All rows in one list. The bins are left empty.
   Terms take_all();
@@ -43,7 +41,7 @@ class BinWriter {
  public:
   /// Rows that one `salt` put in the same bin are spread again by another. With a salt of 1 and a
   /// power of two of bins, halving their number merges neighbours.
-  BinWriter(RowShape shape, std::size_t bins, Word salt = 1);
+  BinWriter(RowShape shape, std::size_t bins, Word salt = 1, Spill* spill = nullptr);
 
   std::size_t bins() const { return open_.size(); }
   /// Overwrites `hashes`, and does not read them if there is one bin.
@@ -68,6 +66,7 @@ class BinWriter {
 
   RowShape shape_;
   Word salt_;
+  Spill* spill_;
   std::vector<Cursor> open_;
   std::vector<Blocks> blocks_;
   std::vector<Word> support_;

@@ -29,7 +29,26 @@ constexpr std::size_t kCacheLine = 64;
 std::atomic<std::ptrdiff_t> bytes_in_use{0};
 std::atomic<std::size_t> bytes_since_check{0};
 
+void* map_aligned(std::size_t bytes, std::size_t alignment, int access) {
+  void* mapped = mmap(nullptr, bytes + alignment, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) refuse_memory(bytes);
+  auto* start = static_cast<std::byte*>(mapped);
+  if (alignment > 0) {
+    const std::size_t lead = -reinterpret_cast<std::uintptr_t>(start) % alignment;
+    if (lead > 0) munmap(start, lead);
+    start += lead;
+    munmap(start + bytes, alignment - lead);
+  }
+  return start;
+}
+
 }  // namespace
+
+std::size_t countable_part(std::size_t budget, std::size_t threads) {
+  constexpr std::size_t kUncounted = std::size_t{2} << 20;
+  constexpr std::size_t kUncountedPerThread = std::size_t{512} << 10;
+  return budget - kUncounted - kUncountedPerThread * threads;
+}
 
 std::size_t memory_in_use() { return std::max<std::ptrdiff_t>(0, bytes_in_use); }
 
@@ -51,18 +70,13 @@ void require_memory(std::size_t bytes) {
   if (available < reserve || bytes > available - reserve) refuse_memory(bytes);
 }
 
+void* reserve_addresses(std::size_t bytes, std::size_t alignment) {
+  return map_aligned(bytes, alignment, PROT_NONE);
+}
+
 void* map_pages(std::size_t bytes, std::size_t alignment) {
   require_memory(bytes);
-  void* mapped =
-      mmap(nullptr, bytes + alignment, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) refuse_memory(bytes);
-  auto* start = static_cast<std::byte*>(mapped);
-  if (alignment > 0) {
-    const std::size_t lead = -reinterpret_cast<std::uintptr_t>(start) % alignment;
-    if (lead > 0) munmap(start, lead);
-    start += lead;
-    munmap(start + bytes, alignment - lead);
-  }
+  void* const start = map_aligned(bytes, alignment, PROT_READ | PROT_WRITE);
 #ifdef MADV_HUGEPAGE
   madvise(start, bytes, MADV_HUGEPAGE);
 #endif

@@ -11,6 +11,10 @@ namespace paulium::engine {
 std::size_t memory_in_use();
 void count_memory(std::ptrdiff_t bytes);
 
+/// What is left of a budget for the bytes that are counted. The margins of a small one would not
+/// hold the rest: a huge page that is partly used, and each thread's stack and heap.
+std::size_t countable_part(std::size_t budget, std::size_t threads);
+
 /// Throws OutOfMemory, naming the options that shrink a run.
 [[noreturn]] void refuse_memory(std::size_t bytes);
 
@@ -20,6 +24,8 @@ void require_memory(std::size_t bytes);
 
 /// Fresh pages from the system. Throws OutOfMemory.
 void* map_pages(std::size_t bytes, std::size_t alignment = 0);
+/// Addresses with no pages behind them. Throws OutOfMemory.
+void* reserve_addresses(std::size_t bytes, std::size_t alignment);
 void unmap_pages(void* pages, std::size_t bytes);
 
 /// Uninitialised, counted bytes, aligned for SIMD. They go back to the system when freed.

@@ -5,8 +5,44 @@
 
 #include "storage/block_pool.hpp"
 #include "storage/memory.hpp"
+#include "storage/spill_file.hpp"
 
 namespace paulium::engine {
+namespace {
+
+/// With the spare room of the lists.
+constexpr std::ptrdiff_t kBytesToListExtent = 2 * sizeof(Block);
+
+}  // namespace
+
+void RowSpan::expect() const {
+  if (file != nullptr) file->expect({data, words});
+}
+
+void RowSpan::release() const {
+  if (file != nullptr) SpillFile::release({data, words});
+}
+
+void RowSpan::copy_to(std::span<Word> room) const {
+  if (file != nullptr) return file->read(data, {room});
+  std::copy_n(data, room.size(), room.data());
+}
+
+Blocks RowSpan::read() const {
+  Blocks blocks;
+  if (rows == 0) return blocks;
+  // Only the stride matters.
+  const RowShape shape{words / rows - 1};
+  SpillFile::Pieces pieces;
+  for (std::size_t left = rows; left > 0;) {
+    Block& part = blocks.emplace_back(shape);
+    part.set_rows(std::min(left, part.capacity(shape)));
+    pieces.emplace_back(part.data(), part.rows() * shape.stride());
+    left -= part.rows();
+  }
+  file->read(data, pieces);
+  return blocks;
+}
 
 Block::Block(RowShape shape) { allocate(std::max(kBlockWords, 4 * shape.stride())); }
 
@@ -16,6 +52,33 @@ Block Block::copy_of(RowSpan rows, RowShape shape) {
   block.set_rows(rows.rows);
   std::copy_n(rows.data, block.words_, block.data_);
   return block;
+}
+
+Block Block::on_disk(SpillFile& file, std::span<const Block> blocks, RowShape shape) {
+  SpillFile::Pieces pieces;
+  pieces.reserve(blocks.size() + 1);
+  Block block;
+  for (const Block& part : blocks) {
+    pieces.emplace_back(part.data_, part.rows_ * shape.stride());
+    block.rows_ += part.rows_;
+  }
+  block.data_ = file.write(std::move(pieces));
+  block.words_ = static_cast<std::uint32_t>(block.rows_ * shape.stride());
+  block.file_ = &file;
+  count_memory(kBytesToListExtent);
+  return block;
+}
+
+void Block::move_to_memory(Blocks& blocks) {
+  if (!is_on_disk()) return blocks.push_back(std::move(*this));
+  append(blocks, span().read());
+  forget();
+}
+
+void Block::forget() {
+  // With no rows, there is nothing to release.
+  rows_ = 0;
+  *this = Block();
 }
 
 void Block::allocate(std::size_t words) {
@@ -30,7 +93,11 @@ void Block::allocate(std::size_t words) {
 }
 
 Block::~Block() {
-  if (words_ == kBlockWords) {
+  if (is_on_disk()) {
+    if (rows_ > 0) span().release();
+    file_->free({data_, words_});
+    count_memory(-kBytesToListExtent);
+  } else if (words_ == kBlockWords) {
     return_block(data_);
   } else if (data_ != nullptr) {
     delete[] data_;
@@ -64,6 +131,18 @@ void append(Blocks& to, Blocks&& from) {
   }
   to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
   from = Blocks();
+}
+
+bool any_on_disk(const Blocks& blocks) {
+  return std::any_of(blocks.begin(), blocks.end(),
+                     [](const Block& block) { return block.is_on_disk(); });
+}
+
+void move_to_memory(Blocks& blocks) {
+  if (!any_on_disk(blocks)) return;
+  Blocks all;
+  for (Block& block : blocks) block.move_to_memory(all);
+  blocks = std::move(all);
 }
 
 void reshape_rows(RowSpan rows, RowShape old_shape, Word* to, RowShape shape) {

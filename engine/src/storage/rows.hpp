@@ -1,4 +1,5 @@
-// Terms in memory. A row is the words of a string and then the doubles of its coefficient.
+// Terms in memory or on disk. A row is the words of a string and then the doubles of its
+// coefficient.
 #pragma once
 
 #include <array>
@@ -12,6 +13,9 @@
 #include "storage/numbers.hpp"
 
 namespace paulium::engine {
+
+class Block;
+class SpillFile;
 
 struct RowShape {
   std::size_t words = 1;
@@ -54,9 +58,23 @@ PAULIUM_INLINE std::size_t weight_of(const Word* string, std::size_t words) {
 struct RowSpan {
   const Word* data;
   std::size_t rows;
+  /// For rows on disk: where they are, and their words.
+  const SpillFile* file = nullptr;
+  std::size_t words = 0;
+
+  /// Starts to read rows that are on disk.
+  void expect() const;
+  /// Rows on disk that have been read through `data` count as the process's memory until this is
+  /// called, or the system needs the room.
+  void release() const;
+  /// A copy in memory of rows that are on disk. It is faster than reading through `data`. Throws
+  /// FileError.
+  std::vector<Block> read() const;
+  /// The same for any rows, into just enough room.
+  void copy_to(std::span<Word> room) const;
 };
 
-/// Owns room for some rows.
+/// Owns room for some rows, or rows on disk, which cannot be changed.
 class Block {
  public:
   Block() = default;
@@ -64,6 +82,8 @@ class Block {
   explicit Block(RowShape shape);
   /// Just large enough, for sums that are smaller than a block of the pool.
   static Block copy_of(RowSpan rows, RowShape shape);
+  /// A copy of the rows of other blocks. Throws FileError.
+  static Block on_disk(SpillFile& file, std::span<const Block> blocks, RowShape shape);
 
   Block(Block&& other) noexcept { swap(other); }
   Block& operator=(Block&& other) noexcept {
@@ -75,8 +95,15 @@ class Block {
   Word* data() const { return data_; }
   std::size_t rows() const { return rows_; }
   void set_rows(std::size_t rows) { rows_ = static_cast<std::uint32_t>(rows); }
-  std::size_t capacity(RowShape shape) const { return words_ / shape.stride(); }
-  RowSpan span() const { return {data_, rows_}; }
+  std::size_t capacity(RowShape shape) const {
+    return is_on_disk() ? rows_ : words_ / shape.stride();
+  }
+  RowSpan span() const { return {data_, rows_, file_, words_}; }
+  bool is_on_disk() const { return file_ != nullptr; }
+  /// Frees it. Nothing may have been read through the address of rows on disk.
+  void forget();
+  /// Adds its rows to a list, in memory, and is left empty. Throws FileError.
+  void move_to_memory(std::vector<Block>& blocks);
 
  private:
   void allocate(std::size_t words);
@@ -84,11 +111,13 @@ class Block {
     std::swap(data_, other.data_);
     std::swap(rows_, other.rows_);
     std::swap(words_, other.words_);
+    std::swap(file_, other.file_);
   }
 
   Word* data_ = nullptr;
   std::uint32_t rows_ = 0;
   std::uint32_t words_ = 0;
+  SpillFile* file_ = nullptr;
 };
 
 using Blocks = std::vector<Block>;
@@ -97,6 +126,8 @@ std::size_t count_rows(const Blocks& blocks);
 std::size_t count_rows(std::span<const RowSpan> spans);
 std::vector<RowSpan> spans_of(const Blocks& blocks);
 void append(Blocks& to, Blocks&& from);
+bool any_on_disk(const Blocks& blocks);
+void move_to_memory(Blocks& blocks);
 
 /// Rows of one shape, in no order.
 struct Terms {
@@ -123,13 +154,17 @@ void for_each_row(RowSpan span, RowShape shape, Visit&& visit) {
 
 template <class Visit>
 void for_each_row(const Terms& terms, Visit&& visit) {
-  for (const Block& block : terms.blocks) for_each_row(block.span(), terms.shape, visit);
+  for (const Block& block : terms.blocks) {
+    for_each_row(block.span(), terms.shape, visit);
+    block.span().release();
+  }
 }
 
 /// Packs the rows that pass `keep`, which may change them, into the first blocks, and frees the
 /// others.
 template <class Keep>
 void retain_rows(Blocks& blocks, RowShape shape, Keep keep) {
+  move_to_memory(blocks);
   std::size_t filling = 0;
   std::size_t filled = 0;
   for (std::size_t k = 0; k < blocks.size(); ++k) {

@@ -61,6 +61,10 @@ struct SizeSwitches {
   /// Below this many terms, dropping doomed cosets and skipping terms save nothing.
   SizeSwitch shortcut_terms{4096};
 
+  /// Where no result depends on the stages, they also end so that no bin overfills a rank, or a
+  /// thread's part of the budget under `spill`. A bin may always exceed the mean by this much.
+  SizeSwitch uneven_bin{2048};
+
   // Kernels.
   /// For this many terms on a rank, labels and Clifford maps are looked up by bytes.
   SizeSwitch tabulated_terms{1 << 14};
@@ -98,6 +102,8 @@ struct SizeSwitches {
   SizeSwitch least_chunk_bytes{64 << 10};
   /// A rank with fewer rows than this is never too full.
   SizeSwitch balanced_rows{1024};
+  /// Under `spill`, a list of this many blocks goes to disk even if there is room.
+  SizeSwitch spilled_blocks{~std::size_t{0}};
   SizeSwitch filter_blocks{256};
   /// The words of the arrays that a user's function gets at once.
   SizeSwitch function_words{1 << 17};

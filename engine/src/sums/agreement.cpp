@@ -82,7 +82,8 @@ void Digest::add(const Options& options) {
   add(options.reorder);
   add(options.max_weight);
   add(options.max_terms);
-  add(options.max_memory);
+  // With a folder to spill to, the budget changes no result.
+  add(options.spill.empty() ? options.max_memory : std::nullopt);
   const auto add_if = [&](bool is_set, std::string_view name, const auto& value) {
     if (!is_set) return;
     add(name);
@@ -102,6 +103,7 @@ Word Agreement::check() {
   if (run_.comm().size() == 1) return job.value();
   Agreement all = *this;
   all.add("checkpoint folders", std::string_view(run_.options().checkpoint.native()));
+  all.add("max_memory or spill", run_.options().max_memory, run_.options().spill.empty());
   std::vector<Word> first = all.digests_;
   transport::broadcast_resized(run_.comm(), first, 0);
   for (std::size_t k = 0; k < all.digests_.size(); ++k) {

@@ -95,6 +95,8 @@ StringValues string_values(Run& run, const Layout& layout, const Terms& terms, c
   return std::visit(
       [&]<class Kind>(const Kind& kind) {
         if constexpr (std::is_same_v<Kind, MatrixProductState>) {
+          if (any_on_disk(terms.blocks))
+            throw std::logic_error("rows on disk cannot be contracted");
           return contract_rows(run, layout, terms, kind);
         } else {
           return values_in(layout, kind);
@@ -103,11 +105,34 @@ StringValues string_values(Run& run, const Layout& layout, const Terms& terms, c
       state.kind());
 }
 
+void for_each_part(const Terms& terms, const State& state,
+                   const std::function<void(const Terms&)>& visit) {
+  if (!std::holds_alternative<MatrixProductState>(state.kind()) || !any_on_disk(terms.blocks))
+    return visit(terms);
+  constexpr std::size_t kBlocksAtOnce = 256;
+  Terms some{terms.shape};
+  for (const Block& block : terms.blocks) {
+    if (block.is_on_disk()) {
+      append(some.blocks, block.span().read());
+    } else {
+      some.blocks.push_back(Block::copy_of(block.span(), terms.shape));
+    }
+    if (some.blocks.size() >= kBlocksAtOnce) visit(std::exchange(some, {terms.shape}));
+  }
+  visit(some);
+}
+
 Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state) {
-  const StringValues value_of = string_values(run, layout, terms, state);
-  auto parts = fold_rows(run, terms, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
-    if (const double value = value_of(row); value != 0)
-      sum.add(value * coefficient(row, terms.shape));
+  PerWorker<ExactComplexSum> parts(run);
+  for_each_part(terms, state, [&](const Terms& some) {
+    const StringValues value_of = string_values(run, layout, some, state);
+    run.for_each_block(some.blocks, [&](std::size_t worker, const Block& block) {
+      ExactComplexSum& sum = parts[worker];
+      for_each_row(block.span(), some.shape, [&](const Word* row) {
+        if (const double value = value_of(row); value != 0)
+          sum.add(value * coefficient(row, some.shape));
+      });
+    });
   });
   return total(run, parts);
 }

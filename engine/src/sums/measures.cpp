@@ -173,6 +173,12 @@ std::vector<std::array<double, 4>> site_weights_of(Run& run, const PauliSum& sum
 
 Complex overlap_of(Run& run, const PauliSum& a, const PauliSum& b, const Orbits* orbits) {
   if (b.size() < a.size()) return std::conj(overlap_of(run, b, a, orbits)) + Complex();
+  if (a.data().budget) {
+    Run within(
+        {.max_memory = a.data().budget, .threads = run.options().threads, .spill = a.data().spill},
+        run.comm());
+    return overlap_by_exchange(within, a, b, orbits);
+  }
   if (a.comm().size() == 1 || !size_switches.exchanged_overlap.reached_by(a.size()))
     return overlap_by_lookup(run, a.gather(), b, orbits);
   return overlap_by_exchange(run, a, b, orbits);

@@ -13,6 +13,9 @@ namespace {
 
 using transport::Reduction;
 
+/// A smaller sum fits in the budget with an index of its rows.
+constexpr std::size_t kBudgetOverSum = 4;
+
 std::shared_ptr<const Terms> share(Terms terms) {
   std::erase_if(terms.blocks, [](const Block& block) { return block.rows() == 0; });
   if (terms.blocks.size() == 1)
@@ -61,6 +64,11 @@ PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms) {
   data->terms = share(std::move(terms));
   if (run.comm().size() > 1) data->comm = run.comm();
   data->size = size;
+  if (run.spill() != nullptr && size / run.comm().size() * shape.bytes() >
+                                    run.options().max_memory.value() / kBudgetOverSum) {
+    data->budget = run.options().max_memory;
+    data->spill = std::filesystem::absolute(run.options().spill);
+  }
   return PauliSum(std::move(data));
 }
 
@@ -140,6 +148,8 @@ PauliSum relabelled(const PauliSum& sum, Width width, Layout layout) {
   data->terms = sum.data().terms;
   data->comm = sum.comm();
   data->size = sum.size();
+  data->budget = sum.data().budget;
+  data->spill = sum.data().spill;
   return PauliSum(std::move(data));
 }
 

@@ -27,6 +27,11 @@ struct SumData {
   /// Over all ranks.
   std::size_t size = 0;
 
+  /// If it is too large for the budget of the run that made it: that run's `max_memory` and
+  /// `spill`.
+  std::optional<std::size_t> budget;
+  std::filesystem::path spill;
+
   /// A hash table of this rank's rows, built by the first lookup.
   mutable std::vector<const Word*> index;
   mutable std::once_flag index_built;

@@ -20,7 +20,8 @@ def digest_of(source: dict[str, Any], name: str, extras: Any) -> str:
     """Names the call for one observable of a point. It must stay as it is, for old folders."""
     inputs = {key: value for key, value in source.items() if key not in ("output", "version")}
     options = inputs.get("options", {})
-    inputs["options"] = {key: options[key] for key in options if key not in _IDLE_OPTIONS}
+    idle = (*_IDLE_OPTIONS, "spill", "max_memory") if "spill" in options else _IDLE_OPTIONS
+    inputs["options"] = {key: options[key] for key in options if key not in idle}
     inputs["observables"] = [name, inputs.get("observables", {}).get(name)]
     # The order of channels matters.
     inputs["noise"] = list(inputs.get("noise", {}).items())

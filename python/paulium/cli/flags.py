@@ -20,6 +20,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "seed": {"type": int, "help": argparse.SUPPRESS},
     "max_terms": {"type": float, "metavar": "N", "help": "keep the N largest terms"},
     "max_memory": {"metavar": "SIZE", "help": "for each process, such as 4GB"},
+    "spill": {"metavar": "DIR", "help": "keep there the terms that do not fit in that memory"},
     # An expectation value has only this picture. A job that saves operators may set the other.
     "picture": {"choices": ["heisenberg"], "help": argparse.SUPPRESS},
     "reorder": {
@@ -35,6 +36,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "checkpoint_every": {"type": float, "metavar": "SECONDS", "help": "default: 600"},
     "max_seconds": {"type": float, "metavar": "SECONDS", "help": "then save and exit with 75"},
 }
+FOLDERS = ("checkpoint", "spill")
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

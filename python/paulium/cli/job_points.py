@@ -12,7 +12,7 @@ from typing import Any
 import paulium as pm
 from paulium import _checks, _core
 from paulium.cli import job_models
-from paulium.cli.flags import FLAGS, fixed_width
+from paulium.cli.flags import FLAGS, FOLDERS, fixed_width
 from paulium.cli.job_inputs import Inputs, fitted
 from paulium.cli.tables import Table, blaming
 from paulium.cli.tasks import TASKS, Task
@@ -101,8 +101,8 @@ class _PointReader:
         if "thresholds" in self._task.required:
             self._refuse(table, "threshold")
         options = dict(table.entries)
-        if "checkpoint" in table:
-            options["checkpoint"] = self._inputs.folder / table.get("checkpoint", str)
+        for key in filter(table.__contains__, FOLDERS):
+            options[key] = self._inputs.folder / table.get(key, str)
         table.get("progress", bool, None)
         for key in ("max_seconds", "checkpoint_every"):
             if not table.get(key, float, 0) >= 0:

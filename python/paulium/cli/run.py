@@ -9,7 +9,7 @@ from pathlib import Path
 
 import paulium as pm
 from paulium.cli import reports
-from paulium.cli.flags import add_flags, given_flags, save_on_signals
+from paulium.cli.flags import FOLDERS, add_flags, given_flags, save_on_signals
 from paulium.cli.job_file import Job, parse_setting
 from paulium.cli.scheduler import Scheduler, log
 from paulium.cli.tasks import TASKS
@@ -46,9 +46,7 @@ def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
     settings = list(map(parse_setting, arguments.set))
     settings += [(["task"], arguments.task)] * bool(arguments.task)
     for name, value in given_flags(arguments).items():
-        settings.append(
-            (["options", name], os.path.abspath(value) if name == "checkpoint" else value)
-        )
+        settings.append((["options", name], os.path.abspath(value) if name in FOLDERS else value))
     job = Job(arguments.job, settings, comm, arguments.alone_up_to)
     save_on_signals(job.source.get("options"))
     job.check()

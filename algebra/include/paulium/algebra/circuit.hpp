@@ -60,8 +60,8 @@ class Circuit {
   explicit Circuit(std::size_t num_qubits);
 
   std::size_t num_qubits() const { return num_qubits_; }
-  std::size_t size() const { return gates_.size(); }
-  std::span<const Gate> gates() const { return gates_; }
+  std::size_t size() const { return gates().size(); }
+  std::span<const Gate> gates() const { return gates_ ? *gates_ : std::span<const Gate>(); }
 
   Circuit& h(const Qubits& on) { return clifford(GateKind::h, on.indices); }
   Circuit& s(const Qubits& on) { return clifford(GateKind::s, on.indices); }
@@ -176,7 +176,7 @@ class Circuit {
   /// `count` gates from `start`, `step` apart.
   Circuit slice(std::size_t start, std::size_t count, std::ptrdiff_t step = 1) const;
 
-  bool operator==(const Circuit&) const = default;
+  bool operator==(const Circuit& other) const;
 
  private:
   /// Splits checked indices into the targets of single gates.
@@ -188,10 +188,13 @@ class Circuit {
   Circuit& apply(GateKind kind, Channel channel, std::span<const std::int64_t> indices);
   PauliString fitted(std::string_view gate, PauliString string) const;
   void check_room(std::size_t more) const;
+  /// To change them: no other circuit shares these.
+  std::vector<Gate>& own_gates();
 
   std::size_t num_qubits_;
   std::size_t hidden_ = 0;
-  std::vector<Gate> gates_;
+  /// Copies of a circuit share them. Null if there are none yet.
+  std::shared_ptr<std::vector<Gate>> gates_;
 };
 
 }  // namespace paulium

@@ -53,7 +53,8 @@ struct Options {
   /// After each stage, keeps the largest terms: at most this many over all ranks. Ties break by
   /// canonical order.
   std::optional<std::size_t> max_terms{};
-  /// Bytes by which each process may grow. The run raises its threshold to stay inside.
+  /// Bytes by which each process may grow. The run raises its threshold to stay inside, unless it
+  /// can `spill`.
   std::optional<std::size_t> max_memory{};
   Picture picture = Picture::heisenberg;
   /// Lets gates that commute change places. Only truncation can tell.
@@ -89,6 +90,9 @@ struct Options {
   TermFunction rule{};
   /// Tells the checkpoints of different rules apart.
   std::string rule_name{};
+  /// A folder, which may differ between ranks. The terms that do not fit in `max_memory` go there,
+  /// and none is dropped for memory. A result keeps its file until the last copy of the sum goes.
+  std::filesystem::path spill{};
 };
 
 /// The run has saved its state and stopped. The same call goes on from there.
@@ -124,6 +128,10 @@ struct Stats {
   double suggested_threshold = 0;
   /// Whether other cuts took `error_bound` past `max_error`.
   bool over_budget = false;
+  /// The highest `imbalance` of the stages that had 4,096 terms or more for each rank.
+  double worst_imbalance = 1;
+  /// Written to the `spill` folders, over all ranks.
+  std::size_t bytes_spilled = 0;
 };
 
 /// What truncation cost, and what the run did.

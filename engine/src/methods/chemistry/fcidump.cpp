@@ -6,9 +6,9 @@
 #include <map>
 #include <stdexcept>
 
-#include "files/file.hpp"
 #include "methods/chemistry/integrals.hpp"
 #include "methods/chemistry/namelist.hpp"
+#include "storage/file.hpp"
 
 namespace paulium::chemistry {
 namespace {

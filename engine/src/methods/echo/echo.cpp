@@ -88,7 +88,11 @@ Echo echo(const PauliSum& op, const Circuit& circuit, const Circuit& kick,
                                   " qubits, but the kick has " + std::to_string(kick.num_qubits()));
     }
     const Kick compiled_kick(kick);
-    Run exact({.threads = options.threads, .stop_token = options.stop_token}, comm);
+    Run exact({.max_memory = options.spill.empty() ? std::nullopt : options.max_memory,
+               .threads = options.threads,
+               .stop_token = options.stop_token,
+               .spill = options.spill},
+              comm);
     Agreement(exact, "echo")
         .add("thresholds", thresholds)
         .add("seeds", seeds)

@@ -40,7 +40,7 @@ class GradientJob final : public Job {
       : op_(op),
         circuit_(circuit),
         state_(state),
-        run_(options, comm),
+        run_(without_spill(options, "gradient"), comm),
         truncation_(options),
         propagator_(run_, truncation_, traits_of(circuit)) {}
 

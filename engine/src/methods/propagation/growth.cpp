@@ -111,8 +111,14 @@ Growth survey_growth(Run& run, const Stage& stage, const Bins& bins, const Rule&
     all.safe_steps = std::min(all.safe_steps, part.safe_steps);
     all.doublings = std::max(all.doublings, part.doublings);
   });
+  // One reduction for both: the ranks also count at which step each stops being safe.
+  all.terms.resize(2 * (steps + 1));
+  const auto stops = all.terms.begin() + static_cast<std::ptrdiff_t>(steps + 1);
+  all.terms[steps + 1 + all.safe_steps] = 1;
   transport::all_reduce(run.comm(), all.terms, transport::Reduction::sum);
-  all.safe_steps = transport::reduced(run.comm(), all.safe_steps, transport::Reduction::min);
+  all.safe_steps =
+      std::find_if(stops, all.terms.end(), [](std::size_t n) { return n > 0; }) - stops;
+  all.terms.resize(steps + 1);
   std::partial_sum(all.terms.begin(), all.terms.end(), all.terms.begin());
   return all;
 }

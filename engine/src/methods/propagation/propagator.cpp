@@ -23,6 +23,9 @@ constexpr std::size_t kFreeTerms = 4096;
 /// And with a threshold, the bound on growth is about this much above the truth.
 constexpr std::size_t kBoundSlack = 4;
 constexpr std::size_t kSmallAngleExtra = 8;
+/// A coset in work takes about six times its rows, and may have three quarters of a thread's
+/// budget.
+constexpr std::size_t kBudgetOverCoset = 8;
 /// Bins are never made for more terms than this on the word of a bound.
 constexpr std::size_t kMostPredictedRows = std::size_t{1} << 21;
 
@@ -32,7 +35,7 @@ Propagator::Propagator(Run& run, Truncation& truncation, CircuitTraits circuit, 
     : run_(run),
       truncation_(truncation),
       qubits_(circuit.qubits),
-      guard_(guards_memory && run.options().max_memory
+      guard_(guards_memory && run.options().max_memory && run.spill() == nullptr
                  ? std::make_unique<MemoryGuard>(run, truncation)
                  : nullptr),
       router_(run, truncation, guard_.get()),
@@ -113,6 +116,7 @@ void Propagator::restore(RawSum sum, Record& record,
   // Fewer ranks may hold the sum now. The other limits have had their say.
   Written written = router_.reroute(bins_.take_all(), {});
   apply_max_memory(router_, truncation_, *guard_, written);
+  guard_->end_stage();
   accept(std::move(written));
 }
 
@@ -137,17 +141,27 @@ void Propagator::plan_first_stage(std::size_t expected_rows) {
 }
 
 /// Phase one of the exchange begins here: the ranks learn the size of every bin.
-void Propagator::accept(Written written) {
+Census Propagator::census_of(const Written& written) {
+  return take_census(run_, written.bins, written.support, guard_ && guard_->needs_cut());
+}
+
+void Propagator::accept(Written written, std::optional<Census> census) {
+  if (!census) census = census_of(written);
   bins_ = std::move(written.bins);
-  sizes_ = measure_bins(run_, bins_);
-  transport::all_reduce(run_.comm(), written.support, transport::Reduction::bit_or);
-  support_ = Support(stage_.layout, written.support);
+  sizes_ = std::move(census->sizes);
+  support_ = Support(stage_.layout, census->support);
   run_.stats.peak_terms = std::max(run_.stats.peak_terms, sizes_.total);
 }
 
+/// Unless a limit cuts terms, one census serves them all.
 void Propagator::accept_within_limits(Written written) {
   if (run_.options().rule) apply_user_rule(written);
-  apply_max_terms(run_, truncation_, stage_.layout, written);
+  std::optional<Census> census;
+  if (const auto most = truncation_.max_terms();
+      most && census.emplace(census_of(written)).sizes.total > *most) {
+    apply_max_terms(run_, truncation_, stage_.layout, written);
+    census.reset();
+  }
   const std::size_t to_come = later_gates_ + program_->gates_before(program_->size()) -
                               program_->gates_before(stage_.plan.begin);
   truncation_.share_done =
@@ -155,9 +169,17 @@ void Propagator::accept_within_limits(Written written) {
                    : static_cast<double>(gates_done_) / static_cast<double>(gates_done_ + to_come);
   if (magnification_) truncation_.gain_to_come = std::exp(magnification_->from(stage_.plan.begin));
   // The way back of a gradient adds nothing to the error of its value.
-  if (derivatives_ == nullptr) apply_max_error(run_, truncation_, stage_.layout, written);
-  if (guard_) apply_max_memory(router_, truncation_, *guard_, written);
-  accept(std::move(written));
+  if (run_.options().max_error && derivatives_ == nullptr) {
+    apply_max_error(run_, truncation_, stage_.layout, written);
+    census.reset();
+  }
+  if (!census) census = census_of(written);
+  if (census->short_of_memory) {
+    apply_max_memory(router_, truncation_, *guard_, written);
+    census.reset();
+  }
+  if (guard_) guard_->end_stage();
+  accept(std::move(written), std::move(census));
 }
 
 void Propagator::apply_user_rule(Written& written) {
@@ -167,7 +189,11 @@ void Propagator::apply_user_rule(Written& written) {
       .layout = stage_.layout,
       .qubits = qubits_,
       .changed = [&](const Word* /*row*/, double change) { truncation_.dropped.add(change); }};
-  const Route route{.partition = &stage_.partition, .bins = written.bins.count()};
+  // Kernels count on every term being large enough, and the function may have shrunk some.
+  const Route route{.uncut = &stage_.layout,
+                    .draw = ~gates_done_,
+                    .partition = &stage_.partition,
+                    .bins = written.bins.count()};
   written = router_.reroute(pass(run_, written.bins.take_all()), route);
 }
 
@@ -199,6 +225,22 @@ bool Propagator::has_giant_coset() const {
     if (rows > size_switches.giant_coset.size + share) return size_switches.giant_coset.note();
   }
   return false;
+}
+
+bool Propagator::has_overfull_bin() const {
+  // The stages may follow the ranks and the budget only where no result depends on them.
+  const bool spills = run_.spill() != nullptr;
+  if (truncation_.shortcuts().cuts_between_stages || (run_.comm().size() == 1 && !spills))
+    return false;
+  const std::size_t mean = sizes_.total / sizes_.rows.size();
+  std::size_t room = SIZE_MAX;
+  if (run_.comm().size() > 1) room = sizes_.total / run_.comm().size();
+  if (spills) {
+    room = std::min(room, mean + run_.options().max_memory.value() / router_.most_threads() /
+                                     (kBudgetOverCoset * bins_.shape().bytes()));
+  }
+  const std::size_t fullest = *std::max_element(sizes_.rows.begin(), sizes_.rows.end());
+  return fullest > room && size_switches.uneven_bin.reached_by(fullest - mean);
 }
 
 std::size_t Propagator::growth_limit() const {
@@ -235,7 +277,7 @@ std::size_t Propagator::fit_stage() {
     size_switches.crowded_bin.note();
     rebin(sizes_.total);
   }
-  while (stage_.plan.branching > 1 && has_giant_coset()) {
+  while (stage_.plan.branching > 1 && (has_giant_coset() || has_overfull_bin())) {
     shorten({.steps = stage_.steps.size() / 2}, true);
   }
   const auto is_mixed = [&] { return stage_.plan.kind == Plan::Kind::mixed; };

@@ -9,6 +9,7 @@
 #include "methods/propagation/frozen_qubits.hpp"
 #include "methods/propagation/magnification.hpp"
 #include "passes/stage_runner.hpp"
+#include "runtime/census.hpp"
 
 namespace paulium::engine {
 
@@ -57,12 +58,14 @@ class Propagator {
   Stage make_stage(std::size_t begin, const Support& support, PlanLimits limits) const;
   PlanLimits usual_limits() const;
   void plan_first_stage(std::size_t expected_rows);
-  void accept(Written written);
+  Census census_of(const Written& written);
+  void accept(Written written, std::optional<Census> census = {});
   void accept_within_limits(Written written);
   void apply_user_rule(Written& written);
   void rebin(std::size_t expected_rows);
   void shorten(PlanLimits limits, bool for_balance);
   bool has_giant_coset() const;
+  bool has_overfull_bin() const;
   std::size_t fit_layer();
   std::size_t fit_stage();
   /// The most terms that a stage may be able to make.
@@ -72,7 +75,7 @@ class Propagator {
   Run& run_;
   Truncation& truncation_;
   std::size_t qubits_;
-  /// Null without `max_memory`.
+  /// Null without `max_memory`, or with `spill`.
   std::unique_ptr<MemoryGuard> guard_;
   Router router_;
   std::unique_ptr<StageRunner> kernels_;

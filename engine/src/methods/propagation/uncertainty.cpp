@@ -2,6 +2,7 @@
 #include "methods/propagation/uncertainty.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "methods/propagation/ladder.hpp"
@@ -96,18 +97,24 @@ double working_threshold(const Outcome& run, const Options& options) {
 
 double smallest_contributions(Run& run, const Layout& layout, const Terms& terms,
                               const State& state, double threshold) {
-  const auto value_of = string_values(run, layout, terms, state);
-  double length = 0;
-  for (int octave = 0; octave < kOctaves; ++octave) {
-    const double least = octave == 0 ? 0 : std::ldexp(threshold, octave);
-    const double most = std::ldexp(threshold, octave + 1);
-    auto parts = fold_rows(run, terms, ExactComplexSum{}, [&](auto& sum, const Word* row) {
-      const double size = size_of(row, terms.shape);
-      if (size < least || size >= most || weight_of(row, terms.shape.words) == 0) return;
-      sum.add(value_of(row) * coefficient(row, terms.shape));
+  std::vector<PerWorker<ExactComplexSum>> sums(kOctaves, PerWorker<ExactComplexSum>(run));
+  std::array<double, kOctaves> ends{};
+  for (int octave = 0; octave < kOctaves; ++octave)
+    ends[octave] = std::ldexp(threshold, octave + 1);
+  for_each_part(terms, state, [&](const Terms& some) {
+    const auto value_of = string_values(run, layout, some, state);
+    run.for_each_block(some.blocks, [&](std::size_t worker, const Block& block) {
+      for_each_row(block.span(), some.shape, [&](const Word* row) {
+        const auto octave =
+            std::upper_bound(ends.begin(), ends.end(), size_of(row, some.shape)) - ends.begin();
+        if (octave == kOctaves || weight_of(row, some.shape.words) == 0) return;
+        sums[octave][worker].add(value_of(row) * coefficient(row, some.shape));
+      });
     });
-    length = std::hypot(length, std::ldexp(std::abs(total(run, parts)), -octave));
-  }
+  });
+  double length = 0;
+  for (int octave = 0; octave < kOctaves; ++octave)
+    length = std::hypot(length, std::ldexp(std::abs(total(run, sums[octave])), -octave));
   return length;
 }
 

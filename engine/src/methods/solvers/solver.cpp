@@ -48,7 +48,7 @@ class Iteration final : public Job {
 }  // namespace
 
 Solver::Solver(const Options& options, const Comm& comm, const Symmetry& symmetry)
-    : run_(options, comm),
+    : run_(without_spill(options, "a solver"), comm),
       truncation_(options),
       router_(run_),
       symmetry_(symmetry),

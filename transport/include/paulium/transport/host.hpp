@@ -32,6 +32,9 @@ double memory_left_in(const std::filesystem::path& cgroup);
 /// The bytes that can still be touched without swapping or passing a cgroup limit.
 std::size_t available_memory();
 
+/// The bytes of this process that are in memory, or 0 if the system does not say.
+std::size_t resident_memory();
+
 /// The fewest ranks that the launcher's environment implies: 1 if there is no launcher.
 int launched_ranks();
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "paulium/algebra/words.hpp"
 
@@ -25,6 +26,13 @@ class File {
   std::size_t bytes() const;
   void read(std::size_t place, std::span<Word> words) const;
   void write(std::size_t place, std::span<const Word> words) const;
+  /// The same for pieces that follow each other in the file.
+  void read(std::size_t place, const std::vector<std::span<Word>>& pieces) const;
+  void write(std::size_t place, const std::vector<std::span<Word>>& pieces) const;
+  /// Has the system start to read these words, where it allows that.
+  void read_ahead(std::size_t place, std::size_t words) const;
+  /// Makes a part of the file readable at these addresses, which must be reserved.
+  void map(std::size_t place, std::span<Word> addresses) const;
   /// Returns once what was written is on the disk.
   void sync() const;
   /// Makes the next reads of these words come from the disk, where the system allows that.
