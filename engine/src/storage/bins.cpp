@@ -35,7 +35,7 @@ BinWriter::BinWriter(RowShape shape, std::size_t bins, Word salt, Spill* spill)
       support_(shape.words) {}
 
 void BinWriter::open_block(std::size_t bin) {
-  if (spill_ != nullptr) spill_->offer(blocks_[bin], shape_);
+  if (spill_ != nullptr) spill_->offer(blocks_[bin], shape_, bins());
   Block& block = blocks_[bin].emplace_back(shape_);
   block.set_rows(block.capacity(shape_));
   open_[bin] = {block.data(), block.data() + block.rows() * shape_.stride()};

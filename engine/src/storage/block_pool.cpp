@@ -31,6 +31,14 @@ constexpr std::size_t kSlabBlocks = kSlabBytes / kBlockBytes;
 constexpr std::size_t kBatch = 64;
 constexpr std::size_t kShards = 64;
 
+std::atomic<int> small_page_users{0};
+
+void forbid_huge_page([[maybe_unused]] Word* slab) {
+#ifdef MADV_NOHUGEPAGE
+  madvise(slab, kSlabBytes, MADV_NOHUGEPAGE);
+#endif
+}
+
 /// Threads work on a shard of their own, which trades with the shared list in batches.
 class Pool {
  public:
@@ -74,11 +82,8 @@ class Pool {
         mapped_blocks_ -= kSlabBlocks;
       } else {
         // The rest of the slab is in use. Keep the addresses, but not the pages.
-#ifdef MADV_NOHUGEPAGE
-        madvise(idle_[first] -
-                    reinterpret_cast<std::uintptr_t>(idle_[first]) % kSlabBytes / sizeof(Word),
-                kSlabBytes, MADV_NOHUGEPAGE);
-#endif
+        forbid_huge_page(idle_[first] - reinterpret_cast<std::uintptr_t>(idle_[first]) %
+                                            kSlabBytes / sizeof(Word));
         if (page_bytes_ == kBlockBytes) {
           madvise(idle_[first], (end - first) * kBlockBytes, MADV_DONTNEED);
         }
@@ -110,9 +115,11 @@ class Pool {
       // Touched before it is shared, or every thread would wait for the same page to be cleared.
       lock.unlock();
       std::unique_ptr<Word, Unmap> slab(static_cast<Word*>(map_pages(kSlabBytes, kSlabBytes)));
+      const bool is_huge = small_page_users == 0;
+      if (!is_huge) forbid_huge_page(slab.get());
       *static_cast<volatile Word*>(slab.get()) = 0;
       lock.lock();
-      add_slab(slab);
+      add_slab(slab, is_huge ? idle_ : cold_);
     }
     if (idle_.empty()) require_memory(kBatch * kBlockBytes);
     auto& source = idle_.empty() ? cold_ : idle_;
@@ -129,7 +136,7 @@ class Pool {
     count_memory(-static_cast<std::ptrdiff_t>(count * kBlockBytes));
   }
 
-  void add_slab(std::unique_ptr<Word, Unmap>& fresh) {
+  void add_slab(std::unique_ptr<Word, Unmap>& fresh, std::vector<Word*>& to) {
     // Both lists can hold every block, so that freeing never allocates.
     for (auto* list : {&idle_, &cold_}) {
       if (list->capacity() < mapped_blocks_ + kSlabBlocks) {
@@ -139,7 +146,7 @@ class Pool {
     Word* const slab = fresh.release();
     ASAN_POISON_MEMORY_REGION(slab, kSlabBytes);
     mapped_blocks_ += kSlabBlocks;
-    for (std::size_t k = 0; k < kSlabBlocks; ++k) idle_.push_back(slab + k * kBlockWords);
+    for (std::size_t k = 0; k < kSlabBlocks; ++k) to.push_back(slab + k * kBlockWords);
   }
 
   std::array<Shard, kShards> shards_;
@@ -159,6 +166,9 @@ Pool& pool() {
 }
 
 }  // namespace
+
+SmallPages::SmallPages() { ++small_page_users; }
+SmallPages::~SmallPages() { --small_page_users; }
 
 Word* take_block() { return pool().take(); }
 void return_block(Word* block) noexcept { pool().give(block); }

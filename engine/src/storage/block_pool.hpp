@@ -21,4 +21,13 @@ std::size_t idle_pool_bytes();
 /// Gives memory back to the system if more than `keep` bytes are idle.
 void trim_pool(std::size_t keep = std::size_t{32} << 20) noexcept;
 
+/// While one lives, the pool grows by small pages, for a budget in which a huge one would show.
+class SmallPages {
+ public:
+  SmallPages();
+  SmallPages(const SmallPages&) = delete;
+  SmallPages& operator=(const SmallPages&) = delete;
+  ~SmallPages();
+};
+
 }  // namespace paulium::engine

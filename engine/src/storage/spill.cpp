@@ -6,7 +6,6 @@
 
 #include "paulium/transport/errors.hpp"
 #include "paulium/transport/host.hpp"
-#include "storage/block_pool.hpp"
 #include "storage/memory.hpp"
 #include "storage/size_switches.hpp"
 #include "storage/spill_file.hpp"
@@ -23,6 +22,9 @@ constexpr std::size_t kCeiling = 80;
 
 /// Each thread's workspace may still grow by this much when the terms fill their share.
 constexpr std::size_t kWorkspaceBytes = std::size_t{1} << 20;
+
+/// For each thread.
+constexpr std::size_t kBudgetForHugePages = std::size_t{64} << 20;
 
 /// Bins are fewer before their extents get smaller than this.
 constexpr std::size_t kWantedExtentBytes = std::size_t{64} << 10;
@@ -41,7 +43,9 @@ Spill::Spill(const std::filesystem::path& folder, std::size_t budget, std::size_
           kBlockBytes, kLargestExtentBytes)),
       baseline_(memory_in_use()),
       resident_baseline_(transport::resident_memory()),
-      margin_(budget - limit_) {}
+      margin_(budget - limit_) {
+  if (budget / threads < kBudgetForHugePages) small_pages_.emplace();
+}
 
 std::size_t Spill::most_bins(std::size_t budget, std::size_t threads) {
   return std::clamp(std::bit_floor(budget / 100 * kForExtents / threads / kWantedExtentBytes),
@@ -66,11 +70,15 @@ void Spill::make_room(std::size_t bytes) const {
   if (used() + idle_pool_bytes() + 2 * bytes > limit_ / 100 * kCeiling) trim_pool(limit_ / 32);
 }
 
-void Spill::offer(Blocks& blocks, RowShape shape) {
+void Spill::offer(Blocks& blocks, RowShape shape, std::size_t lists) {
   const std::size_t now = used();
   const bool early = size_switches.spilled_blocks.reached_by(blocks.size());
   if (now + kWorkspaceBytes * threads_ < limit_ / 100 * kKeptInMemory && !early) return;
   const bool urgent = early || now > limit_ / 100 * kUrgent;
+  // Few lists can afford larger extents, which take less memory to keep track of.
+  const bool is_cheap = lists * kWantedExtentBytes * threads_ < limit_ / 32;
+  const std::size_t extent = is_cheap ? std::max(extent_bytes_, kWantedExtentBytes) : extent_bytes_;
+  const bool waits = !urgent || (is_cheap && extent == kWantedExtentBytes && !early);
   const auto on_disk = [](const Block& block) { return block.is_on_disk(); };
   auto next = std::find_if(blocks.rbegin(), blocks.rend(), on_disk).base();
   auto kept = next;
@@ -80,8 +88,8 @@ void Spill::offer(Blocks& blocks, RowShape shape) {
     std::size_t bytes = 0;
     do {
       bytes += end++->rows() * shape.bytes();
-    } while (end != blocks.end() && bytes + end->rows() * shape.bytes() <= extent_bytes_);
-    if (end == blocks.end() && bytes + kBlockBytes / 2 < extent_bytes_ && !urgent) break;
+    } while (end != blocks.end() && bytes + end->rows() * shape.bytes() <= extent);
+    if (end == blocks.end() && bytes + kBlockBytes / 2 < extent && waits) break;
     Block written = Block::on_disk(*file_, {next, end}, shape);
     for (; next != end; ++next) *next = Block();
     *kept++ = std::move(written);

@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
 
+#include "storage/block_pool.hpp"
 #include "storage/rows.hpp"
 
 namespace paulium::engine {
@@ -22,8 +24,9 @@ class Spill {
 
   /// Between passes: asks the system what else the process has grown by, such as the program.
   void take_stock();
-  /// May move blocks of the list to disk. The rows keep their order.
-  void offer(Blocks& blocks, RowShape shape);
+  /// May move blocks of the list to disk. The rows keep their order. The thread fills this many
+  /// `lists` side by side.
+  void offer(Blocks& blocks, RowShape shape, std::size_t lists = 1);
   /// Whether a thread should not hold this many bytes of rows while it works on them.
   bool is_burden(std::size_t bytes) const { return 8 * threads_ * bytes > limit_; }
   /// Before a coset of this size takes another step. Throws OutOfMemory if it alone fills the
@@ -46,6 +49,7 @@ class Spill {
   std::size_t resident_baseline_;
   std::size_t margin_;
   std::size_t uncounted_ = 0;
+  std::optional<SmallPages> small_pages_;
   std::atomic<std::size_t> bytes_written_ = 0;
 };
 
