@@ -9,6 +9,14 @@ struct Avx512 : X86Lanes<xsimd::avx512dq> {
     __m512i sources;
   };
   static unsigned bits(Mask mask) { return mask.data; }
+  static Batch add_square(Batch sum, Batch batch) { return _mm512_fmadd_pd(batch, batch, sum); }
+  static Mask equal(Vector<Word, 8>::Type words, Word word) {
+    return Mask(
+        _mm512_cmpeq_epu64_mask(__m512i(words), _mm512_set1_epi64(static_cast<long long>(word))));
+  }
+  static Mask is_between_zero_and(double limit, Batch size) {
+    return Mask(_mm512_mask_cmp_pd_mask((size > Batch(0.0)).data, size, Batch(limit), _CMP_LT_OQ));
+  }
   static Flip make_flip(unsigned distance) {
     return {
         _mm512_xor_si512(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), _mm512_set1_epi64(distance))};

@@ -214,12 +214,12 @@ class KeyedCoset {
     Words ahead = partners(kFirst);
     for (std::size_t at = kFirst; at < end; at += Simd::kWidth) {
       const Words partner = ahead;
-      ahead = partners(at + Simd::kWidth);
+      if (at + Simd::kWidth < end) ahead = partners(at + Simd::kWidth);
       Words sign = Ints::load(list.tags + at) & signs;
       if constexpr (KeySigns) sign = Ints::top_parity(sign);
       const Batch mine = Simd::load(list.values + at);
       Batch value = Batch(cos) * mine - Batch(sin) * Ints::as_batch(partner ^ sign);
-      Batch child = Ints::masked(Batch(sin) * mine, Ints::equal(partner, kAbsent));
+      Batch child = Simd::where(Ints::equal(partner, kAbsent), Batch(sin) * mine);
       cut(&value);
       Simd::store(list.next_values + at, value);
       parents += list_lanes<Simd>(cut_children(&child), static_cast<Index>(at), parents);

@@ -173,7 +173,7 @@ class Sifter {
     std::size_t died = 0;
     for (std::size_t at = 0; at < end; at += Simd::kWidth) {
       const Batch value = Simd::load(values + at);
-      const auto active = Ints::as_mask(Ints::equal(Ints::load(marks + at) & bit, bit));
+      const auto active = Ints::equal(Ints::load(marks + at) & bit, bit);
       const Batch size = Simd::where(active, Simd::abs(value));
       Batch shrunk = Simd::select(active, cos * value, value);
       if (Busy ||

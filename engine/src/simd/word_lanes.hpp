@@ -18,6 +18,7 @@ struct Vector {
 template <class Simd>
 struct WordLanes {
   using Batch = typename Simd::Batch;
+  using Mask = typename Simd::Mask;
   using Words = typename Vector<Word, Simd::kWidth>::Type;
 
   PAULIUM_INLINE static Words load(const Word* from) {
@@ -28,11 +29,9 @@ struct WordLanes {
   PAULIUM_INLINE static void store(Word* to, Words words) { std::memcpy(to, &words, sizeof words); }
 
   PAULIUM_INLINE static Batch as_batch(Words words) { return __builtin_bit_cast(Batch, words); }
-  PAULIUM_INLINE static Batch masked(Batch batch, Words mask) {
-    return as_batch(__builtin_bit_cast(Words, batch) & mask);
-  }
-  PAULIUM_INLINE static Words equal(Words words, Word word) {
-    return __builtin_bit_cast(Words, words == word);
+  PAULIUM_INLINE static Mask equal(Words words, Word word) {
+    if constexpr (requires { Simd::equal(words, word); }) return Simd::equal(words, word);
+    return as_mask(__builtin_bit_cast(Words, words == word));
   }
 
   /// The bits of the double `value(lane)` in each lane. Gather instructions would be slower on many
@@ -70,7 +69,7 @@ struct WordLanes {
   }
 
   /// Of lanes that are all ones or all zeros.
-  PAULIUM_INLINE static typename Simd::Mask as_mask(Words words) {
+  PAULIUM_INLINE static Mask as_mask(Words words) {
     if constexpr (sizeof(typename Simd::Mask) == sizeof words) {
       return __builtin_bit_cast(typename Simd::Mask, words);
     }
@@ -78,7 +77,9 @@ struct WordLanes {
   }
 
   /// Whether a size is above 0 and under a limit, by one comparison of their bits.
-  PAULIUM_INLINE static typename Simd::Mask is_between_zero_and(double limit, Batch size) {
+  PAULIUM_INLINE static Mask is_between_zero_and(double limit, Batch size) {
+    if constexpr (requires { Simd::is_between_zero_and(limit, size); })
+      return Simd::is_between_zero_and(limit, size);
     using Signed = typename Vector<std::int64_t, Simd::kWidth>::Type;
     constexpr Word kZeroToTop = ~Word{0} >> 1;
     const auto moved = __builtin_bit_cast(Signed, __builtin_bit_cast(Words, size) + kZeroToTop);
@@ -92,7 +93,7 @@ struct WordLanes {
     return words;
   }
 
-  PAULIUM_INLINE static typename Simd::Mask is_odd(Words words) {
+  PAULIUM_INLINE static Mask is_odd(Words words) {
     return __builtin_bit_cast(Batch, (words & 1) << 62) > Batch(0.0);
   }
 

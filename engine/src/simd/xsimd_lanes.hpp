@@ -15,7 +15,8 @@ namespace paulium::engine {
 ///   flip(batch, f)     moves lane k to lane k ^ d
 ///   checksum(sum, w)   optional: folds a word into a linear hash in one instruction
 ///
-/// It may also have faster forms of `extract` and `bits_of_eight`: see `WordLanes`.
+/// It may also have faster forms of `equal`, `is_between_zero_and`, `extract` and `bits_of_eight`:
+/// see `WordLanes`.
 template <class Arch>
 struct XsimdLanes {
   using Batch = xsimd::batch<double, Arch>;

@@ -72,6 +72,7 @@ void BinWriter::write(RowSpan rows, Word* hashes) {
   if (count == 1) {
     std::fill_n(hashes, rows.rows, 0);
   } else {
+#pragma GCC unroll 4
     for (std::size_t k = 0; k < rows.rows; ++k) hashes[k] = (hashes[k] * salt >> 32) * count >> 32;
   }
   switch (shape_.stride()) {

@@ -149,14 +149,16 @@ void reshape_rows(RowSpan rows, RowShape old_shape, Word* to, RowShape shape) {
   // Column by column, so that the inner loops are long.
   const std::size_t old_stride = old_shape.stride();
   const std::size_t stride = shape.stride();
-  const auto copy_column = [&](std::size_t from, std::size_t column) {
-    for (std::size_t k = 0; k < rows.rows; ++k)
-      to[k * stride + column] = rows.data[k * old_stride + from];
-  };
-  std::fill_n(to, rows.rows * stride, 0);
-  for (std::size_t w = 0; w < std::min(shape.words, old_shape.words); ++w) copy_column(w, w);
-  for (std::size_t v = 0; v < std::min(stride - shape.words, old_stride - old_shape.words); ++v) {
-    copy_column(old_shape.words + v, shape.words + v);
+  const std::size_t count = rows.rows;
+  for (std::size_t column = 0; column < stride; ++column) {
+    const bool in_string = column < shape.words;
+    const std::size_t from = in_string ? column : column - shape.words + old_shape.words;
+    const bool is_new = from >= (in_string ? old_shape.words : old_stride);
+    static constexpr Word kZero = 0;
+    const Word* const source = is_new ? &kZero : rows.data + from;
+    const std::size_t step = is_new ? 0 : old_stride;
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < count; ++k) to[k * stride + column] = source[k * step];
   }
 }
 
