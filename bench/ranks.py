@@ -24,7 +24,9 @@ TERMS_ON_EACH_RANK = 3e7
 
 def measure(ranks: int, hops: int, steps: int = STEPS, threshold: float = 1e-6) -> dict[str, Any]:
     environment = os.environ | {"PAULIUM_DIRECT_RANKS": str(ranks if hops == 1 else 1)}
-    command = [HERE.parent / "build/bench/bench_ranks", str(ranks), str(steps), str(threshold)]
+    command = [
+        str(part) for part in (HERE.parent / "build/bench/bench_ranks", ranks, steps, threshold)
+    ]
     run = dict(json.loads(subprocess.check_output(command, env=environment)))
     if not run["same"]:
         sys.exit(f"{ranks} ranks in {hops} hops gave another result than one")

@@ -20,7 +20,7 @@ from runner import HERE, table
 REPEATS = 5
 # The least budget, and a tenth of what the workload needs.
 ISING_BUDGET = "16MB"
-LARGE = {"threshold": 4e-8, "max_memory": "8GB"}
+LARGE = {"threshold": 2e-8, "max_memory": "8GB"}
 LARGE_STEPS = 24
 
 

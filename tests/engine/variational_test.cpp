@@ -118,6 +118,12 @@ TEST(Surrogate, HasTheSameBitsOnAnyLanesThreadsAndRanks) {
   EXPECT_GT(std::get<0>(alone), 1000);
   EXPECT_EQ(replayed({.threads = 2}), alone);
   transport::run_loopback(3, [&](const Comm& comm) { EXPECT_EQ(replayed({.comm = comm}), alone); });
+  {
+    // With this, other calls would split their stages for the ranks.
+    const ShrunkSwitches restored{};
+    engine::size_switches.uneven_bin.size = 1;
+    transport::run_loopback(9, [&](const Comm& all) { EXPECT_EQ(replayed({.comm = all}), alone); });
+  }
   for (const std::string& level : simd_levels()) {
     const ScopedVariable simd("PAULIUM_SIMD", level);
     EXPECT_EQ(replayed({}), alone);

@@ -30,6 +30,8 @@ class StageRunner {
   /// Collective. Takes the rows through the stage's steps and its tail, under the run's rule.
   /// `bins` follow the stage's cosets, and are left empty.
   virtual Written run(Bins& bins, const StageTask& task) = 0;
+  /// Whether its results have the same bits wherever the stages end.
+  virtual bool allows_any_stages() const { return true; }
 };
 
 /// The SIMD kernels, on the router's threads and ranks.

@@ -230,8 +230,8 @@ bool Propagator::has_giant_coset() const {
 bool Propagator::has_overfull_bin() const {
   // The stages may follow the ranks and the budget only where no result depends on them.
   const bool spills = run_.spill() != nullptr;
-  if (truncation_.shortcuts().cuts_between_stages || (run_.comm().size() == 1 && !spills))
-    return false;
+  if (truncation_.shortcuts().cuts_between_stages || !runner_->allows_any_stages()) return false;
+  if (run_.comm().size() == 1 && !spills) return false;
   const std::size_t mean = sizes_.total / sizes_.rows.size();
   std::size_t room = SIZE_MAX;
   if (run_.comm().size() > 1) room = sizes_.total / run_.comm().size();

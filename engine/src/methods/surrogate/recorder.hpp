@@ -47,6 +47,8 @@ class Recorder final : public StageRunner {
   ~Recorder() override;
 
   Written run(Bins& bins, const StageTask& task) override;
+  /// The stages set the order of the edges, in which a replay adds.
+  bool allows_any_stages() const override { return false; }
   /// Collective. Throws OutOfMemory if the log did not fit.
   Log take();
 
