@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 tools=$PWD/.venv-monoprop-tools
 [ -d "$tools" ] || micromamba create -q -y -p "$tools" -c conda-forge \
-  gxx=14 libboost-devel libhwloc pkg-config
+  gxx=14 libboost-devel libhwloc libxml2-devel zlib pkg-config
 [ -x .venv-peers/bin/pip ] || python3 -m venv .venv-peers
 # Python may already have loaded the system's older C++ library.
 export LDFLAGS="-static-libstdc++ -Wl,-rpath,$tools/lib"

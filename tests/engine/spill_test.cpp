@@ -69,6 +69,24 @@ TEST_F(Spill, EveryKindOfStageMatchesTheReference) {
   }
 }
 
+TEST_F(Spill, TheCosetsOfALargeTableTakeTurns) {
+  engine::size_switches.table_terms.size = 40;
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const std::size_t qubits = seed == 5 ? 200 : 7;
+    const Circuit clean = random.circuit(qubits, 40, 0.4);
+    const Circuit circuit =
+        seed % 2 == 0 ? clean : random.with_channels(clean, Random::kEveryChannel, 8);
+    const PauliSum op = random.sum(qubits, 60, 6, seed == 3);
+    Options options{.threshold = 0.01, .sample = seed == 2};
+    if (seed == 4) options.max_weight = 5;
+    EXPECT_TRUE(same_bits(propagate(op, circuit, spilling(options)).op,
+                          propagate(op, circuit, options).op));
+  }
+  EXPECT_TRUE(engine::size_switches.table_terms.taken);
+}
+
 TEST_F(Spill, AnyRuleGivesTheSameBitsOnThreadsAndRanks) {
   const TermFunction halve = [](const TermBlock& block) {
     for (Complex& value : block.coefficients) value *= std::abs(value) < 1e-5 ? 0.5 : 1;
@@ -125,14 +143,14 @@ TEST_F(Spill, TheFileGoesWithTheLastCopyOfTheSum) {
   EXPECT_EQ(files(), 1);
   kept.reset();
   // Another run clears what a killed one left, but not a file in use, nor the user's own.
-  std::ofstream(folder / "0" / "paulium-spill-1") << "left";
-  std::ofstream(folder / "0" / "notes") << "mine";
+  std::ofstream(folder / "0" / "paulium-spill-12.scratch") << "left";
+  std::ofstream(folder / "0" / "paulium-spill-notes.scratch") << "mine";
   EXPECT_EQ(expectation(zz, quench, "0", spilling({.threshold = 1e-6})).value, value);
   EXPECT_EQ(files(), 2);
   EXPECT_EQ(copy->expectation("0"), value);
   copy.reset();
   EXPECT_EQ(files(), 1);
-  EXPECT_TRUE(fs::exists(folder / "0" / "notes"));
+  EXPECT_TRUE(fs::exists(folder / "0" / "paulium-spill-notes.scratch"));
 }
 
 TEST_F(Spill, AFullDiskIsAnErrorOnEveryRank) {

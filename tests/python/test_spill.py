@@ -11,6 +11,11 @@ from paulium.cli import main
 from support import bits, finish, script, start, tilted_ising
 
 QUENCH = tilted_ising(6, 16)
+JOB = """
+circuit = { model = "tilted_ising", lattice = "square", size = 6, steps = 16 }
+observables.zz = "Z20 Z21"
+options = { threshold = 1e-6, max_memory = "16MB", spill = "scratch" }
+"""
 SPILLING = """
 import hashlib, json
 world = pm.world()
@@ -53,6 +58,39 @@ if world.rank == 0:
     assert figures[1:] == [in_memory.expectation("+"), *overlaps]
     assert bits(pm.load(tmp_path / "saved")) == bits(in_memory)
     assert files_in(tmp_path) == ["saved"]
+
+
+def test_a_sum_that_grows_fast_in_few_steps_keeps_the_budget(tmp_path):
+    code = """
+before = memory("VmRSS")
+circuit = pm.Circuit(21).rx(0.7, range(21))
+op = pm.propagate("Z" * 21, circuit, max_memory="24MB", spill=sys.argv[1]).operator
+print(len(op), op.expectation("0").real, memory("VmHWM") - before)
+"""
+    terms, value, grown = map(float, script(code, tmp_path)[0].split())
+    assert (terms, value) == (2**21, pytest.approx(np.cos(0.7) ** 21))
+    assert grown <= 24e6
+
+
+def test_a_forked_process_keeps_the_operator_that_it_saw(tmp_path):
+    code = """
+step = pm.Circuit(10).rx(0.7, range(10)).rz(0.4, range(10)).rzz(0.9, pm.lattices.chain(10))
+wait, go = os.pipe()
+def fork(t, op):
+    if t != 8:
+        return
+    if os.fork() == 0:
+        os.read(wait, 1)
+    print(op.expectation("0"), op.norm(), flush=True)
+    if os.getpid() != parent:
+        os._exit(0)
+parent = os.getpid()
+pm.time_series("Z5", step, 12, callback=fork, max_memory="16MB", spill=sys.argv[1], threads=1)
+os.write(go, b"x")
+os.wait()
+"""
+    in_parent, in_child = script(code, tmp_path)[0].splitlines()
+    assert in_child == in_parent
 
 
 def test_a_full_disk_leaves_the_last_checkpoint(tmp_path, in_memory):
@@ -115,15 +153,22 @@ def test_values_over_time_and_on_a_matrix_product_state(tmp_path):
 
 def test_a_job_names_a_folder_beside_it(tmp_path, in_memory):
     job = tmp_path / "job.toml"
-    job.write_text(
-        'circuit = { model = "tilted_ising", lattice = "square", size = 6, steps = 16 }\n'
-        'observables.zz = "Z20 Z21"\n'
-        'options = { threshold = 1e-6, max_memory = "16MB", spill = "scratch" }'
-    )
+    job.write_text(JOB)
     assert main(["run", str(job)]) == 0
     found = json.loads(job.with_suffix(".json").read_text())["results"]["zz"]
     assert found["value"] == in_memory.expectation()
     assert list((tmp_path / "scratch").iterdir()) == []
+
+
+def test_a_full_disk_is_no_bad_input(tmp_path):
+    (tmp_path / "job.toml").write_text(JOB)
+    code = """
+import resource
+from paulium.cli import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20,) * 2)
+print(main(["run", sys.argv[1]]))
+"""
+    assert script(code, tmp_path / "job.toml")[0].split() == ["1"]
 
 
 def test_refusals(tmp_path):

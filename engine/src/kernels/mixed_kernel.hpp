@@ -35,8 +35,7 @@ class MixedKernel {
       for (const RowSpan& span : bucket) {
         for (std::size_t k = 0; k < span.rows; ++k) load(span.data + k * (strings_.words() + C));
       }
-      for (Index step = 0; step < stage_.steps.size(); ++step) run_step(step);
-      write_table(table_, space_.values.data(), sink_.shape(), C, cursor_);
+      finish_table(0, 0);
     } else {
       Index* const active = space_.active.reserve(stage_.steps.size());
       for_each_coset<Simd, K>(
@@ -74,6 +73,44 @@ class MixedKernel {
   PAULIUM_INLINE void load(const Word* row) {
     read_numbers<N>(row + strings_.words(), space_.values.data() + std::size_t{table_.end()} * C);
     table_.add(row);
+  }
+
+  /// Runs the steps of a mixed stage from `first` on. The cosets of a table that grows too large
+  /// take turns. Those that wait are in the workspace's `waiting`, of which `used` words are taken.
+  void finish_table(Index first, std::size_t used) {
+    const std::size_t stride = strings_.words() + C;
+    for (Index step = first; step < stage_.steps.size(); ++step) {
+      if (!has_tangent(N) && step > first && table_.end() > space_.most_in_table) {
+        if (const std::size_t rows = set_half_aside(step, used); rows > 0) {
+          finish_table(step, used + rows * stride);
+          reset(rows);
+          for (std::size_t k = 0; k < rows; ++k) load(space_.waiting.data() + used + k * stride);
+        }
+      }
+      run_step(step);
+    }
+    write_table(table_, space_.values.data(), sink_.shape(), C, cursor_);
+  }
+
+  /// Returns the number of rows. The coset of the first string stays.
+  [[gnu::cold, gnu::noinline]] std::size_t set_half_aside(Word salt, std::size_t used) {
+    size_switches.table_terms.note();
+    const std::size_t stride = strings_.words() + C;
+    const auto half_of = [&](const Word* string) {
+      strings_.template label<Simd>(stage_.partition, string, scratch(0));
+      return strings_.hash(scratch(0)) * (2 * salt + 1) >> 31 & 1;
+    };
+    const Word staying = half_of(table_[1]);
+    std::size_t rows = 0;
+    retain([&](const Word* string, const double* value) {
+      if (half_of(string) == staying) return true;
+      const std::size_t at = used + rows++ * stride;
+      Word* const row = space_.waiting.reserve(at + stride, at) + at;
+      strings_.copy(string, row);
+      std::memcpy(row + strings_.words(), value, C * sizeof(double));
+      return false;
+    });
+    return rows;
   }
 
   void run_step(Index index) {

@@ -53,6 +53,7 @@ struct Workspace {
   Buffer<Pair> pairs;
   Buffer<double> values;
   Buffer<Word> rows;
+  Buffer<Word> waiting;
   Buffer<Word> present;
   Buffer<Word> marks;
   Buffer<double> offspring;
@@ -74,6 +75,8 @@ struct Workspace {
   Word* derivatives = nullptr;
   /// The thread's part of `max_memory`.
   std::size_t budget = SIZE_MAX;
+  /// Past this many terms, the table of a mixed stage is split.
+  std::size_t most_in_table = SIZE_MAX;
   /// A guess at the size of the next table, where its input does not tell.
   std::size_t last_table_size = 1;
   std::size_t last_cosets = 1;

@@ -91,6 +91,13 @@ Router::Worker& Router::started(std::size_t worker) {
   if (!mine->writer.started()) {
     mine->writer.start(route_, tests_);
     mine->space.scratch.reserve(Workspace::kScratchStrings * route_.from.words);
+    // A table takes about six times its rows, and may double in a step.
+    constexpr std::size_t kBudgetOverTable = 32;
+    if (run_.spill() != nullptr) {
+      mine->space.most_in_table =
+          std::min(size_switches.table_terms.size,
+                   mine->space.budget / kBudgetOverTable / route_.from.bytes());
+    }
   }
   return *mine;
 }

@@ -31,7 +31,7 @@ std::atomic<std::size_t> bytes_since_check{0};
 
 void* map_aligned(std::size_t bytes, std::size_t alignment, int access) {
   void* mapped = mmap(nullptr, bytes + alignment, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) refuse_memory(bytes);
+  if (mapped == MAP_FAILED) return nullptr;
   auto* start = static_cast<std::byte*>(mapped);
   if (alignment > 0) {
     const std::size_t lead = -reinterpret_cast<std::uintptr_t>(start) % alignment;
@@ -77,6 +77,7 @@ void* reserve_addresses(std::size_t bytes, std::size_t alignment) {
 void* map_pages(std::size_t bytes, std::size_t alignment) {
   require_memory(bytes);
   void* const start = map_aligned(bytes, alignment, PROT_READ | PROT_WRITE);
+  if (start == nullptr) refuse_memory(bytes);
 #ifdef MADV_HUGEPAGE
   madvise(start, bytes, MADV_HUGEPAGE);
 #endif

@@ -24,7 +24,7 @@ void require_memory(std::size_t bytes);
 
 /// Fresh pages from the system. Throws OutOfMemory.
 void* map_pages(std::size_t bytes, std::size_t alignment = 0);
-/// Addresses with no pages behind them. Throws OutOfMemory.
+/// Addresses with no pages behind them, or null.
 void* reserve_addresses(std::size_t bytes, std::size_t alignment);
 void unmap_pages(void* pages, std::size_t bytes);
 

@@ -104,6 +104,8 @@ struct SizeSwitches {
   SizeSwitch balanced_rows{1024};
   /// Under `spill`, a list of this many blocks goes to disk even if there is room.
   SizeSwitch spilled_blocks{~std::size_t{0}};
+  /// And the table of a mixed stage is split past this many terms, even if there is room.
+  SizeSwitch table_terms{~std::size_t{0}};
   SizeSwitch filter_blocks{256};
   /// The words of the arrays that a user's function gets at once.
   SizeSwitch function_words{1 << 17};

@@ -40,9 +40,15 @@ class SpillFile : public std::enable_shared_from_this<SpillFile> {
  private:
   Word* allocate(std::size_t words);
   std::size_t place_of(const Word* address) const;
+  std::size_t place_of(const Word* address, const std::lock_guard<std::mutex>& held) const;
 
   std::filesystem::path path_;
   File file_;
+  /// A forked process only reads the file. It may do so at any time, so the places that were in use
+  /// at a fork are never written again.
+  int maker_;
+  unsigned forks_;
+  std::size_t shared_end_ = 0;
   mutable std::mutex mutex_;
   /// The place in the file of each mapped segment.
   std::map<Word*, std::size_t, std::greater<>> segments_;

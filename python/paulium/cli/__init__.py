@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import os
 import sys
 import warnings
@@ -17,6 +18,7 @@ from paulium.ranks import together
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -74,7 +76,7 @@ def _run(arguments: Sequence[str] | None, comm: pm.Comm) -> int:
     except pm.Checkpointed as stop:
         return _report(stop, stop.exit_status)
     except (ValueError, TypeError, OSError, ImportError, OverflowError) as error:
-        return _report(error, _BAD_INPUT)
+        return _report(error, 1 if getattr(error, "errno", 0) in _DISK_FAULTS else _BAD_INPUT)
     except (MemoryError, RuntimeError) as error:
         return _report(error, 1)
     except KeyboardInterrupt as error:

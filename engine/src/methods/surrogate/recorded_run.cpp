@@ -42,7 +42,7 @@ RecordedRun::RecordedRun(const Circuit& circuit, const State& state, const Optio
     : circuit_(circuit),
       state_(state),
       limit_(options.max_memory),
-      run_(without_spill(options, "a recording"), comm),
+      run_(without_spill(options, "surrogates and pool_gradients"), comm),
       truncation_(without_max_memory(options)) {}
 
 std::vector<LinearAngle> RecordedRun::compile(std::span<const std::string> parameters,
