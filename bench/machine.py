@@ -9,7 +9,7 @@ import numpy as np
 
 from runner import ours, table
 
-ROUNDS = 2
+ROUNDS = 7
 ISING_ROW_BYTES = 32
 
 

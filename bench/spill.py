@@ -64,7 +64,7 @@ def compare_on_ising(folder: str, threads: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", default=HERE.parent / "build", help="on the disk to use")
-    parser.add_argument("--large", action="store_true", help="needs 45 GB of disk")
+    parser.add_argument("--large", action="store_true", help="needs 35 GB of disk")
     parser.add_argument("--one", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.one:
