@@ -1,6 +1,9 @@
 // Runs one step of the Ising benchmark on loopback ranks, and prints its traffic as JSON.
 // usage: bench_ranks RANKS STEPS_BEFORE THRESHOLD
+#include <unistd.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 #include <numeric>
 #include <string>
@@ -18,6 +21,10 @@ void measure(int ranks, std::size_t steps, double threshold) {
   const Circuit step =
       Circuit(144).rzz(0.075, lattices::square(12, 12)).rz(0.05, sites).rx(0.05, sites);
   const PauliSum op = propagate("Z77 Z78", step * steps, {.threshold = threshold}).op;
+  // Each rank reads its share, where it would otherwise scan the whole sum.
+  const auto file =
+      std::filesystem::temp_directory_path() / ("paulium-ranks-" + std::to_string(getpid()));
+  op.save(file);
   double terms_read = 0;
   Stats stats;
   std::vector<std::size_t> shares(ranks);
@@ -28,7 +35,7 @@ void measure(int ranks, std::size_t steps, double threshold) {
       if (comm.rank() > 0 || progress.done == progress.total) return;
       terms_read += static_cast<double>(progress.terms);
     };
-    const Result result = propagate(op, step, options);
+    const Result result = propagate(load(file, comm), step, options);
     shares[comm.rank()] = result.op.local_size();
     const Complex found = result.op.expectation("0");
     if (comm.rank() > 0) return;
@@ -36,6 +43,7 @@ void measure(int ranks, std::size_t steps, double threshold) {
     value = found;
   };
   transport::run_loopback(ranks, body, {.ranks_per_host = 8});
+  std::filesystem::remove(file);
   const PauliSum alone = propagate(op, step, {.threshold = threshold}).op;
   const auto terms = static_cast<double>(alone.size());
   const bool same =

@@ -13,8 +13,9 @@ from typing import Any
 from runner import HERE, table
 
 STEPS = 16
-# Ranks, hops, the steps before the measured one, and the threshold.
-LARGE = [(256, 1, 20, 1e-6), (1024, 1, 20, 2.85e-7)]
+# Ranks, hops, the steps before the measured one, and the threshold. In one hop, the open blocks of
+# 1,024 ranks would not fit on one machine.
+LARGE = [(256, 1, 20, 1e-6), (1024, 2, 20, 2.85e-7)]
 HEADER = ["Ranks", "Hops", "Terms", "Messages", "Bytes for each term"]
 HEADER += ["Fullest rank in a stage", "At the end"]
 BLOCK_BYTES = 4096
