@@ -25,6 +25,8 @@ constexpr double kLeastGrowth = 0.06;
 constexpr double kKeptShare = 0.85;
 /// A step can double a workspace, and moving it needs the old copy too.
 constexpr std::size_t kGrowthInStep = 4;
+/// Left for each thread's cosets even if none has been large yet: the next stage's may be.
+constexpr std::size_t kLeastClaim = 3'000'000;
 
 }  // namespace
 
@@ -81,7 +83,8 @@ double MemoryGuard::used_share(std::size_t more) const {
 }
 
 double MemoryGuard::share_within_stage() const {
-  const double claimed = static_cast<double>(peak_claimed_) / static_cast<double>(limit_);
+  const std::size_t room = std::max<std::size_t>(peak_claimed_, kLeastClaim * run_.threads());
+  const double claimed = static_cast<double>(room) / static_cast<double>(limit_);
   return std::clamp(kCeiling - claimed, kLeastWithinStage, kWithinStage);
 }
 
