@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(paulium VERSION 0.1.0 LANGUAGES CXX)
 
 set(PAULIUM_MPI AUTO CACHE STRING "Build with MPI: ON, OFF or AUTO")
+set(PAULIUM_WHEEL_INPUTS "" CACHE PATH "For the self-contained wheel: see packaging/")
 option(PAULIUM_PYTHON "Build the Python module" OFF)
 option(PAULIUM_TESTS "Build the tests" OFF)
 option(PAULIUM_BENCH "Build the C++ benchmarks" OFF)
@@ -27,31 +28,8 @@ if(PAULIUM_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-function(paulium_missing what debian conda)
-  message(FATAL_ERROR "Paulium needs ${what}, which was not found. "
-    "Install ${debian} (Debian, Ubuntu) or ${conda} (conda-forge).")
-endfunction()
-
 include(GNUInstallDirs)
-find_package(Threads REQUIRED)
-find_package(TBB 2021 QUIET)
-if(NOT TBB_FOUND)
-  paulium_missing(oneTBB libtbb-dev tbb-devel)
-endif()
-
-set(PAULIUM_HAS_MPI OFF)
-if(PAULIUM_MPI)
-  set(MPI_CXX_SKIP_MPICXX ON)
-  find_package(MPI QUIET COMPONENTS CXX)
-  find_package(Boost 1.74 CONFIG QUIET COMPONENTS mpi)
-  if(MPI_CXX_FOUND AND TARGET Boost::mpi)
-    set(PAULIUM_HAS_MPI ON)
-  elseif(PAULIUM_MPI STREQUAL "AUTO")
-    message(WARNING "MPI or Boost.MPI was not found, so Paulium will run on one rank only.")
-  else()
-    paulium_missing("MPI and Boost.MPI" libboost-mpi-dev "mpich and libboost-mpi")
-  endif()
-endif()
+include(cmake/requirements.cmake)
 
 # Each part sees only its own headers and those of the parts that it links. Sources compile in
 # batches, which parse the standard headers once.
@@ -82,6 +60,9 @@ install(FILES ${PROJECT_BINARY_DIR}/paulium-config.cmake
 
 if(PAULIUM_PYTHON)
   add_subdirectory(python)
+endif()
+if(PAULIUM_WHEEL_INPUTS)
+  add_subdirectory(packaging)
 endif()
 if(PAULIUM_TESTS)
   enable_testing()

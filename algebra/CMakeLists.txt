@@ -3,6 +3,7 @@ paulium_library(algebra
   src/channel.cpp
   src/circuit.cpp
   src/circuit_width.cpp
+  src/decimal.cpp
   src/evolution.cpp
   src/fermions.cpp
   src/gate.cpp

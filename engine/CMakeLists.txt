@@ -2,16 +2,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "kernels/(scalar|avx2|avx512|neon)\\.cpp$")
 paulium_library(engine ${sources})
 target_include_directories(paulium_engine PRIVATE src)
-target_link_libraries(paulium_engine PUBLIC paulium_algebra paulium_transport PRIVATE TBB::tbb)
+# oneTBB is public, because a program sets the limits and the arenas that the engine runs in.
+target_link_libraries(paulium_engine PUBLIC paulium_algebra paulium_transport TBB::tbb)
 target_compile_definitions(paulium_engine PRIVATE PAULIUM_VERSION="${PROJECT_VERSION}")
 add_library(paulium::paulium ALIAS paulium_engine)
 set_target_properties(paulium_engine PROPERTIES EXPORT_NAME paulium)
 
-# Debian's xsimd target asks for a library that does not exist, so only its headers are used.
-find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp)
-if(NOT XSIMD_INCLUDE_DIR)
-  paulium_missing(xsimd libxsimd-dev xsimd)
-endif()
 target_include_directories(paulium_engine SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR})
 
 # Kernels are optimised in every build type: their helpers must be inlined (see kernels.hpp). With

@@ -64,6 +64,7 @@ get_target_property(tests transport_tests SOURCES)
 paulium_test_program(transport_tsan_tests ${tests} ${sources})
 target_include_directories(transport_tsan_tests PRIVATE ${PROJECT_SOURCE_DIR}/transport/include)
 target_compile_options(transport_tsan_tests PRIVATE -fsanitize=thread -g1)
+target_link_libraries(transport_tsan_tests PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(transport_tsan_tests PRIVATE -fsanitize=thread)
 add_test(NAME transport_tsan
   COMMAND ${fixed_addresses} $<TARGET_FILE:transport_tsan_tests> --gtest_filter=-*PastTheIntLimit)

@@ -8,6 +8,8 @@
 #include <string>
 #include <utility>
 
+#include "paulium/algebra/decimal.hpp"
+
 namespace paulium {
 namespace {
 
@@ -102,16 +104,15 @@ double take_sign(std::string_view& text) {
 
 /// Takes an unsigned real or imaginary number, such as "1.5e-3" or "2j".
 std::optional<Complex> take_number(std::string_view& text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error == std::errc::invalid_argument) return std::nullopt;
-  const std::string_view digits = text.substr(0, end - text.data());
-  if (error != std::errc() || !std::isfinite(value)) {
+  const auto [length, value] = leading_decimal(text);
+  if (length == 0) return std::nullopt;
+  const std::string_view digits = text.substr(0, length);
+  if (!value || !std::isfinite(*value)) {
     throw std::invalid_argument("coefficient " + quoted(digits) +
                                 " is NaN, infinite or outside the range of a double");
   }
   text.remove_prefix(digits.size());
-  return take(text, 'j') || take(text, 'J') ? Complex(0, value) : Complex(value);
+  return take(text, 'j') || take(text, 'J') ? Complex(0, *value) : Complex(*value);
 }
 
 std::optional<Complex> take_coefficient(std::string_view& text) {

@@ -10,9 +10,9 @@ try:
     from paulium import _core
 except ImportError as error:
     raise ImportError(
-        f"Paulium's compiled module did not load: {error}. It needs the oneTBB library, and the "
-        "MPI and Boost.MPI that it was built with (on Debian or Ubuntu: libtbb12, openmpi-bin and "
-        "libboost-mpi-dev). In a source tree, install the package first."
+        f"Paulium's compiled module did not load: {error}. A build from source needs the oneTBB "
+        "library, and the MPI and Boost.MPI that it was built with (on Debian or Ubuntu: libtbb12, "
+        "openmpi-bin and libboost-mpi-dev). In a source tree, install the package first."
     ) from error
 
 from paulium import chemistry, lattices, models, plots

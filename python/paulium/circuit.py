@@ -25,7 +25,10 @@ class Circuit(GateMethods):
     is one qubit or pair, or an iterable of them, each of which makes one gate. A call that is
     refused appends nothing. Rotations are exp(-i angle P / 2), and an angle may depend on a
     `Parameter`. An angle or a probability may be an array, with one entry for each target.
-    Iterating a circuit gives each `Gate`.
+
+    `len` counts the gates, and iterating or indexing gives each `Gate`. `a + b`, `circuit * n` and
+    slices make new circuits. So does `a += b`, so other references to the old circuit keep their
+    value, but a loop of these takes linear time.
 
     >>> circuit = Circuit(3).h(0).cx([(0, 1), (1, 2)]).rz(0.1, range(3))
     >>> len(circuit), len(circuit * 2 + circuit[:1])

@@ -33,7 +33,10 @@ class PauliSum:
         num_qubits: Fixes the width. Dense labels fix it too. Otherwise the sum is padded with
             identities to match its partner.
 
-    Iteration gives (dense label, coefficient) pairs in canonical order: that of a dictionary.
+    `+` and `-` take a sum, or a number as that multiple of the identity. `*` and `/` take a number,
+    `@` a sum, and `**` a whole power. `len`, `in` and `==` act on the terms, and `op[label]` is a
+    coefficient: 0 for an absent string. Iteration gives (dense label, coefficient) pairs in
+    canonical order: that of a dictionary.
 
     >>> op = PauliSum("0.5 X0 Z2 - 1.2 Y1") + 2
     >>> op.to_dict()

@@ -11,8 +11,9 @@ from contextlib import contextmanager
 from types import TracebackType
 from typing import Any
 
-from paulium import _checks, _core
+from paulium import _checks, _core, _mpi
 from paulium._core import Comm
+from paulium._mpi_search import short_name
 
 __all__ = ["Comm", "world"]
 
@@ -26,6 +27,7 @@ def world() -> Comm:
     The first call is collective. After it, an uncaught exception on one rank ends the whole job,
     where it would otherwise leave the others waiting.
     """
+    _mpi.load_if_wanted()
     comm = _core.world()
     atexit.register(_core.leave_world)
     _end_job_on_uncaught_exception(comm)
@@ -60,9 +62,10 @@ def _end_job_on_uncaught_exception(comm: Comm) -> None:
 def _mpi4py_key() -> int:
     """The attribute under which an mpi4py communicator keeps our duplicate of it."""
     mpi = sys.modules["mpi4py.MPI"]
-    theirs, ours = mpi.Get_library_version(), _core.mpi_library()
-    if ours != "none" and theirs.split()[0] != ours.split()[0]:
-        raise ValueError(f"comm: mpi4py uses {theirs.splitlines()[0]}, but Paulium uses {ours}")
+    _mpi.load_if_wanted()
+    theirs, ours = short_name(mpi.Get_library_version()), _core.mpi_library()
+    if ours not in ("none", theirs):
+        raise ValueError(f"comm: mpi4py uses {theirs}, but Paulium uses {ours}")
     return int(mpi.Comm.Create_keyval())
 
 

@@ -4,7 +4,7 @@ namespace paulium::python {
 namespace {
 
 /// For signal handlers: makes every run of this process save and stop.
-auto wrap_up = std::make_unique<std::stop_source>();
+auto wrap_up = std::make_unique<StopSource>();
 
 void set_progress(Options& options, const py::function& callback) {
   // Options are copied without the GIL, so they hold no reference: keep_alive does.
@@ -88,7 +88,7 @@ void bind_options(py::module_& module) {
       .def("set_progress", set_progress, py::keep_alive<1, 2>());
   module.def("request_checkpoint", [] { wrap_up->request_stop(); });
   module.def("checkpoint_requested", [] { return wrap_up->stop_requested(); });
-  module.def("forget_checkpoint_request", [] { wrap_up = std::make_unique<std::stop_source>(); });
+  module.def("forget_checkpoint_request", [] { wrap_up = std::make_unique<StopSource>(); });
   module.def("thread_count", thread_count);
 
   bind_figures<Outcome>(module, "Outcome");

@@ -19,14 +19,6 @@ std::string joined_text(const Comm& comm, const std::string& mine) {
   return {all.begin(), all.end()};
 }
 
-Comm from_fortran([[maybe_unused]] int handle) {
-#ifdef PAULIUM_HAS_MPI
-  return Comm::from_mpi(MPI_Comm_f2c(handle));
-#else
-  throw std::invalid_argument("comm: this build of Paulium has no MPI");
-#endif
-}
-
 }  // namespace
 
 void bind_ranks(py::module_& module) {
@@ -46,12 +38,14 @@ void bind_ranks(py::module_& module) {
       .def_readonly("rank", &Launch::rank)
       .def_readonly("ranks", &Launch::ranks)
       .def_readonly("may_be_inherited", &Launch::may_be_inherited)
-      .def_property_readonly("may_have_peers", &Launch::may_have_peers);
+      .def_property_readonly("may_have_peers", &Launch::may_have_peers)
+      .def("require_no_peers", &Launch::require_no_peers);
   module.def("world", Comm::world, Long());
-  module.def("comm_from_fortran", from_fortran, Long());
+  module.def("comm_from_fortran", Comm::from_fortran, Long());
   module.def("leave_world", leave_world, Long());
   module.def("abort_world", abort_world);
   module.def("mpi_library", mpi_library);
+  module.def("load_mpi_back_end", load_mpi_back_end);
   module.def("launched_ranks", transport::launched_ranks);
 }
 

@@ -152,8 +152,18 @@ TEST(Expectation, SkippingWaitsForTheCliffordsAndChannelsToCome) {
   }
 }
 
-TEST(Propagate, StopsOnRequestAndReportsProgress) {
+#ifdef __cpp_lib_jthread
+TEST(Propagate, TakesAStandardStopToken) {
   std::stop_source source;
+  const Options options{.stop_token = source.get_token()};
+  EXPECT_NO_THROW(propagate(central_zz(3), tilted_ising(3, 1), options));
+  source.request_stop();
+  EXPECT_THROW(propagate(central_zz(3), tilted_ising(3, 1), options), Interrupted);
+}
+#endif
+
+TEST(Propagate, StopsOnRequestAndReportsProgress) {
+  StopSource source;
   std::vector<std::size_t> seen;
   Options options{.threshold = 1e-5, .stop_token = source.get_token()};
   options.progress = [&](const Progress& progress) {

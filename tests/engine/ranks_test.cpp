@@ -63,7 +63,7 @@ TEST(Ranks, TwoHopsGiveTheSameBitsWithFewerPeers) {
 TEST(Ranks, AStopEndsBothHops) {
   const ScopedVariable direct("PAULIUM_DIRECT_RANKS", "3");
   for (const int calls : {40, 170, 333, 610}) {
-    std::stop_source source;
+    StopSource source;
     std::atomic<int> seen = 0;
     const auto observer = [&](const transport::LoopbackCall& call) {
       if (call.rank == 2 && ++seen == calls) source.request_stop();
@@ -104,7 +104,7 @@ TEST(Ranks, MoreRanksThanTermsFinish) {
 }
 
 TEST(Ranks, AStopInTheMiddleOfAnExchangeEndsAllAndLeavesTheGroupUsable) {
-  std::stop_source source;
+  StopSource source;
   transport::LoopbackOptions network;
   network.observer = [&](const transport::LoopbackCall& call) {
     if (call.rank == 1 && call.bytes > 15000) source.request_stop();

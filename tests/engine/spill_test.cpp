@@ -168,7 +168,7 @@ TEST_F(Spill, AFullDiskIsAnErrorOnEveryRank) {
 
 TEST_F(Spill, ACheckpointResumesWithAnotherBudgetAndFolder) {
   Options options = spilling({.threshold = 1e-6, .checkpoint = folder / "checkpoints"});
-  std::stop_source source;
+  StopSource source;
   options.checkpoint_token = source.get_token();
   options.progress = [&](const Progress& progress) {
     if (progress.terms > 5000) source.request_stop();

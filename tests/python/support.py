@@ -148,12 +148,16 @@ ENVIRONMENT = {
 }
 
 
+def need_mpi():
+    if pm._core.mpi_library() == "none" and not pm._mpi.BACK_ENDS:
+        pytest.skip("this build has no MPI")
+
+
 def start(*arguments, ranks=None, cwd=None, **variables):
     """Start Python with these arguments, under mpiexec if `ranks` is given."""
     launcher = []
     if ranks:
-        if pm._core.mpi_library() == "none":
-            pytest.skip("this build has no MPI")
+        need_mpi()
         launcher = [shutil.which("mpiexec"), "-n", str(ranks)]
     return subprocess.Popen(
         [*launcher, sys.executable, *map(str, arguments)],

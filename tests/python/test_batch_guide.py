@@ -8,15 +8,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import paulium as pm
-from support import ENVIRONMENT, kicked_ising
+from support import ENVIRONMENT, kicked_ising, need_mpi
 
 
 def run_page(name, folder):
-    if pm._core.mpi_library() == "none":
-        pytest.skip("this build has no MPI")
+    need_mpi()
     page = (Path(__file__).parents[2] / "docs" / name).read_text()
     for file, text in re.findall(r"`(\w+\.toml)`:\n\n```toml\n(.*?)^```", page, re.DOTALL | re.M):
         (folder / file).write_text(text)

@@ -224,7 +224,7 @@ TEST(Conformance, SubgroupsNeedNoRankZeroAndMayHaveOneMember) {
 
 TEST(Conformance, AnotherThreadMayCall) {
   on_each_group([](const Comm& comm) {
-    std::jthread([&] { check_reductions<double>(comm, 10, {Algorithm::ring}); }).join();
+    std::thread([&] { check_reductions<double>(comm, 10, {Algorithm::ring}); }).join();
     expect_usable(comm);
   });
 }

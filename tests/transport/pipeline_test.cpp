@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <latch>
 #include <thread>
 
@@ -69,9 +70,9 @@ class Exchange {
 
   void read_all(int threads) {
     std::atomic<std::size_t> next = 0;
-    std::vector<std::jthread> readers(threads);
+    std::vector<std::future<void>> readers(threads);
     for (auto& reader : readers) {
-      reader = std::jthread([&] {
+      reader = std::async(std::launch::async, [&] {
         for (std::size_t chunk = 0; (chunk = next++) < traffic_.chunks;) read(chunk);
       });
     }
@@ -158,9 +159,9 @@ TEST(Pipeline, AnExceptionFreesTheDriverRole) {
     started.arrive_and_wait();
     if (comm.rank() == 1) return done.wait();
     armed = true;
-    std::vector<std::jthread> waiters(kWaiters);
+    std::vector<std::future<void>> waiters(kWaiters);
     for (auto& waiter : waiters) {
-      waiter = std::jthread([&] {
+      waiter = std::async(std::launch::async, [&] {
         if (throws<std::runtime_error>("injected", [&] { exchange.pipeline().wait_chunk(0); })) {
           ++failures;
         }

@@ -196,8 +196,8 @@ ConstBytes ChunkPipeline::wait_chunk(std::size_t chunk) {
     if (!awaited_[chunk].exchange(true)) awaited_bytes_ += receive_buffers_[chunk].size();
     const auto start = std::chrono::steady_clock::now();
     wait_until([&] { return missing_[chunk] == 0; });
-    stalled_seconds_ +=
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    stalled_nanoseconds_ +=
+        (std::chrono::steady_clock::now() - start) / std::chrono::nanoseconds(1);
   }
   return receive_buffers_[chunk];
 }

@@ -1,5 +1,7 @@
 #include "paulium/transport/host.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -140,9 +142,11 @@ std::size_t resident_memory() {
 }
 
 std::size_t available_memory() {
-  constexpr double kUnknown = 1e18;
   static const auto folders = cgroup_folders("memory");
-  double bytes = read_number("/proc/meminfo", "MemAvailable:").value_or(kUnknown / 1024) * 1024;
+  // macOS does not say how much is free.
+  static const double all_kilobytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) *
+                                      static_cast<double>(sysconf(_SC_PAGESIZE)) / 1024;
+  double bytes = read_number("/proc/meminfo", "MemAvailable:").value_or(all_kilobytes) * 1024;
   for (const auto& folder : folders) bytes = std::min(bytes, memory_left_in(folder));
   return static_cast<std::size_t>(std::max(bytes, 0.0));
 }

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <deque>
+#include <future>
 #include <map>
 #include <mutex>
 #include <numeric>
@@ -197,11 +198,11 @@ void run_loopback(int ranks, const std::function<void(const Comm&)>& body,
   std::iota(group->members.begin(), group->members.end(), 0);
   std::vector<std::exception_ptr> errors(ranks);
   {
-    // oneTBB gives each of these threads an arena of its own.
-    std::vector<std::jthread> threads;
+    // oneTBB gives each of these threads an arena of its own. Their futures join them.
+    std::vector<std::future<void>> threads;
     threads.reserve(ranks);
     for (int rank = 0; rank < ranks; ++rank) {
-      threads.emplace_back([&, rank] {
+      threads.push_back(std::async(std::launch::async, [&, rank] {
         try {
           body(Comm(std::make_shared<LoopbackBackend>(network, group, rank)));
         } catch (...) {
@@ -210,7 +211,7 @@ void run_loopback(int ranks, const std::function<void(const Comm&)>& body,
         const std::lock_guard lock(network->mutex);
         network->departed[rank] = true;
         network->wake_all();
-      });
+      }));
     }
   }
   for (const auto& error : errors) {

@@ -161,7 +161,7 @@ class Cut {
   PAULIUM_INLINE bool judge(const Word* string, std::size_t words, double* value, Word gates) {
     const StringTests& tests = *rule_.tests_;
     const double floor = tests.floor_of(string, words);
-    const auto hash = [&] {
+    const auto hash = [&]() __attribute__((always_inline)) {
       return typename WordLanes<ScalarLanes>::Words{tests.sampler.hash(string, words)};
     };
     const bool lives = (tests.samples ? sample(value, floor, hash, tests.sampler.key(gates))

@@ -20,6 +20,9 @@ namespace {
 // it also keeps out other threads.
 #ifdef F_OFD_SETLK
 constexpr int kSetLock = F_OFD_SETLK;
+#elif defined(__linux__)
+/// The same, which glibc did not name before 2.20.
+constexpr int kSetLock = 37;
 #else
 constexpr int kSetLock = F_SETLK;
 #endif

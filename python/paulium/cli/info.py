@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 import paulium as pm
-from paulium import _core
+from paulium import _core, _mpi
 from paulium.cli.operators import add_operator_flags, read_file
 from paulium.interop.circuit_files import is_circuit_file
 
@@ -27,7 +27,7 @@ def _installation(comm: pm.Comm) -> dict[str, Any]:
         "simd_levels": _core.simd_levels(),
         "threads": _core.thread_count(options),
         "ranks": comm.size,
-        "mpi": _core.mpi_library(),
+        **_mpi.report(),
     }
 
 

@@ -6,12 +6,12 @@
 #include <functional>
 #include <optional>
 #include <span>
-#include <stop_token>
 #include <string>
 
 #include "paulium/algebra/interrupt.hpp"
 #include "paulium/algebra/labels.hpp"
 #include "paulium/algebra/weight.hpp"
+#include "paulium/engine/stop_token.hpp"
 #include "paulium/transport/comm.hpp"
 
 namespace paulium {
@@ -73,9 +73,9 @@ struct Options {
   /// After this long, the run saves at the end of its stage and throws Checkpointed.
   std::optional<double> max_seconds{};
   /// A request on any rank throws Interrupted on all, at once.
-  std::stop_token stop_token{};
+  StopToken stop_token{};
   /// A request on any rank acts like `max_seconds`.
-  std::stop_token checkpoint_token{};
+  StopToken checkpoint_token{};
   /// What `max_weight` and `weight_decay` count. With `majorana`, gates keep their written order.
   Weight weight = Weight::pauli;
   /// In (0, 1]. A term's threshold is `threshold` over this to the power of its weight.

@@ -5,6 +5,8 @@
 #include <charconv>
 #include <stdexcept>
 
+#include "paulium/algebra/decimal.hpp"
+
 namespace paulium::engine {
 namespace {
 
@@ -21,13 +23,8 @@ std::size_t after_opening(std::string_view text) {
   throw std::invalid_argument("it is not an FCIDUMP file: no header starts with &FCI");
 }
 
-template <class Number>
-std::optional<Number> whole_word_as(std::string_view word) {
-  if (word.starts_with('+')) word.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  if (error != std::errc() || end != word.data() + word.size()) return std::nullopt;
-  return number;
+std::string_view without_plus(std::string_view word) {
+  return word.substr(word.starts_with('+') ? 1 : 0);
 }
 
 }  // namespace
@@ -91,15 +88,20 @@ bool Namelist::is_set(const std::string& key) const {
 }
 
 std::optional<std::int64_t> fortran_integer(std::string_view word) {
-  return whole_word_as<std::int64_t>(word);
+  word = without_plus(word);
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  if (error != std::errc() || end != word.data() + word.size()) return std::nullopt;
+  return number;
 }
 
 std::optional<double> fortran_real(std::string_view word) {
-  std::string text = in_capitals(word);
+  std::string text = in_capitals(without_plus(word));
   std::replace(text.begin(), text.end(), 'D', 'E');
   const std::size_t sign = text.find_first_of("+-", 1);
   if (sign != std::string::npos && text[sign - 1] != 'E') text.insert(sign, "E");
-  return whole_word_as<double>(text);
+  const Decimal number = leading_decimal(text);
+  return number.length == text.size() ? number.value : std::nullopt;
 }
 
 }  // namespace paulium::engine

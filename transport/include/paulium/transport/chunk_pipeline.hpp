@@ -59,7 +59,7 @@ class ChunkPipeline {
   void close();
 
   /// The time that threads have spent waiting for data, summed over threads.
-  double stalled_seconds() const { return stalled_seconds_; }
+  double stalled_seconds() const { return static_cast<double>(stalled_nanoseconds_) * 1e-9; }
   /// The size of the chunks that were not complete when a thread first asked.
   std::size_t awaited_bytes() const { return awaited_bytes_; }
 
@@ -89,7 +89,7 @@ class ChunkPipeline {
   /// The latest round that a thread has asked for.
   std::atomic<std::size_t> wanted_{0};
   std::atomic<bool> closing_{false};
-  std::atomic<double> stalled_seconds_{0};
+  std::atomic<std::size_t> stalled_nanoseconds_{0};
   std::atomic<std::size_t> awaited_bytes_{0};
 
   // The driver's alone.

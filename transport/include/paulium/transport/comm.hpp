@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <type_traits>
 
 #ifdef PAULIUM_HAS_MPI
@@ -29,6 +30,8 @@ class Comm {
   /// Collective. Works on a duplicate. MPI must run at MPI_THREAD_SERIALIZED or above.
   static Comm from_mpi(MPI_Comm comm);
 #endif
+  /// The same for the handle that MPI_Comm_c2f gives, as Fortran and mpi4py have it.
+  static Comm from_fortran(int handle);
 
   int rank() const { return backend_ ? backend_->shape().rank : 0; }
   int size() const { return backend_ ? static_cast<int>(backend_->shape().hosts.size()) : 1; }
@@ -72,6 +75,10 @@ class Comm {
 
 /// The MPI library's name and version, or "none" in a build without MPI.
 std::string mpi_library();
+
+/// For a build that links no MPI, as the wheel's: uses the back end in `file` from now on. The MPI
+/// library of its family must have been loaded, with RTLD_GLOBAL.
+void load_mpi_back_end(const std::string& file);
 
 /// Call before a rank exits. Ranks that still wait for it in `world()` get an error, not a hang.
 /// It runs by itself at exit if the library started MPI.

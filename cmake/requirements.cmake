@@ -1,0 +1,73 @@
+# Finds the libraries, and checks their versions and the compiler's. Sets PAULIUM_HAS_MPI.
+
+function(paulium_refuse needed found debian conda)
+  if(found)
+    set(found "found ${found}")
+  else()
+    set(found "did not find it")
+  endif()
+  message(FATAL_ERROR "Paulium needs ${needed}, but ${found}. Get it as ${debian} on Debian 12, "
+    "Ubuntu 24.04 or later, or as ${conda} from conda-forge, which needs no root: environment.yml "
+    "lists all that a build needs. ${ARGN}")
+endfunction()
+
+set(oldest_GNU 11)
+set(oldest_Clang 16)
+set(oldest_AppleClang 16)
+set(oldest ${oldest_${CMAKE_CXX_COMPILER_ID}})
+if(oldest AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS oldest)
+  paulium_refuse("g++ ${oldest_GNU}, clang ${oldest_Clang}, Xcode ${oldest_AppleClang} or later"
+    "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} in ${CMAKE_CXX_COMPILER}"
+    g++ cxx-compiler "Set CXX to choose a compiler.")
+endif()
+
+# A new compiler may still use an old system's standard library.
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("#include <latch>\n#include <span>\nint main() { std::latch done(1); }"
+  PAULIUM_HAS_CXX20_LIBRARY)
+if(NOT PAULIUM_HAS_CXX20_LIBRARY)
+  unset(PAULIUM_HAS_CXX20_LIBRARY CACHE)
+  paulium_refuse("the C++20 library of g++ ${oldest_GNU} or clang ${oldest_Clang}"
+    "an older one with ${CMAKE_CXX_COMPILER}" g++ cxx-compiler)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(TBB 2021 QUIET)
+if(NOT TBB_FOUND)
+  paulium_refuse("oneTBB 2021 or later" "${TBB_CONSIDERED_VERSIONS}" libtbb-dev tbb-devel)
+endif()
+
+# Debian's xsimd target asks for a library that does not exist, so only its headers are used.
+find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp)
+set(xsimd_version 0)
+set(xsimd_found "")
+if(EXISTS ${XSIMD_INCLUDE_DIR}/xsimd/config/xsimd_config.hpp)
+  file(STRINGS ${XSIMD_INCLUDE_DIR}/xsimd/config/xsimd_config.hpp line
+    REGEX "define XSIMD_VERSION_MAJOR")
+  string(REGEX MATCH "[0-9]+" xsimd_version "${line}")
+  set(xsimd_found "version ${xsimd_version} in ${XSIMD_INCLUDE_DIR}")
+endif()
+if(xsimd_version LESS 8)
+  # The next attempt must look again.
+  unset(XSIMD_INCLUDE_DIR CACHE)
+  paulium_refuse("xsimd 8 or later" "${xsimd_found}" libxsimd-dev xsimd
+    "It is only headers, so it is enough to clone https://github.com/xtensor-stack/xsimd and set "
+    "the environment variable CMAKE_PREFIX_PATH to that folder.")
+endif()
+
+set(PAULIUM_HAS_MPI OFF)
+# The self-contained wheel loads its MPI at run time.
+if(PAULIUM_MPI AND NOT PAULIUM_WHEEL_INPUTS)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3.0 QUIET COMPONENTS CXX)
+  find_package(Boost 1.74 CONFIG QUIET COMPONENTS mpi)
+  if(MPI_CXX_FOUND AND MPI_CXX_VERSION VERSION_GREATER_EQUAL 3 AND TARGET Boost::mpi)
+    set(PAULIUM_HAS_MPI ON)
+  elseif(PAULIUM_MPI STREQUAL "AUTO")
+    message(WARNING "MPI 3 or Boost.MPI 1.74 was not found, so Paulium will run on one rank only.")
+  elseif(NOT MPI_CXX_FOUND OR MPI_CXX_VERSION VERSION_LESS 3)
+    paulium_refuse("MPI 3 or later" "${MPI_CXX_VERSION}" libopenmpi-dev mpich)
+  else()
+    paulium_refuse("Boost.MPI 1.74 or later" "" libboost-mpi-dev "libboost-mpi and libboost-devel")
+  endif()
+endif()
