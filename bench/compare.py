@@ -11,7 +11,7 @@ from runner import HERE
 from workloads import WORKLOADS
 
 STUDIES = ["quick", "growth", "machine", "size", "ranks", "published", "features", "scaling"]
-STUDIES += ["rules", "echoes", "uncertainty", "variational", "studies", "spill"]
+STUDIES += ["rules", "echoes", "uncertainty", "variational", "studies", "spill", "calls"]
 
 
 def main() -> None:

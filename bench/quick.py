@@ -65,7 +65,7 @@ def main() -> None:
         "--save", action="store_true", help="make this run the baseline, as the first is"
     )
     mode.add_argument(
-        "--against", metavar="REV", help="compare time, memory and bits with a git revision"
+        "--against", metavar="REV", help="compare time, memory and bits with a revision or a wheel"
     )
     group = parser.add_argument_group("with --against")
     group.add_argument("workloads", nargs="*", help=f"of {', '.join(CASES)} (default: all)")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,7 +27,14 @@ def commit_of(revision: str) -> str:
 
 
 def build(revision: str) -> Path:
-    """The folder that holds the revision's `paulium` package. It is built only once."""
+    """The folder that holds the revision's `paulium` package. It is built only once.
+
+    The file of a wheel may stand for a revision.
+    """
+    if revision.endswith(".whl"):
+        shutil.rmtree(CACHE / "wheel", ignore_errors=True)
+        shutil.unpack_archive(revision, CACHE / "wheel", "zip")
+        return CACHE / "wheel"
     commit = commit_of(revision)
     folder = CACHE / commit
     if folder.exists():
