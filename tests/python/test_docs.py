@@ -1,6 +1,5 @@
 """The examples in docstrings and in the manual run, and the type stub matches the module."""
 
-import dataclasses
 import doctest
 import importlib
 import inspect
@@ -36,50 +35,20 @@ def test_examples_in_the_manual(page, tmp_path):
     finish(start("-c", "\n".join(python_examples(page)), cwd=tmp_path))
 
 
-def reference(title):
-    """The code spans in one section of the API reference."""
-    sections = re.split(r"^## ", (ROOT / "docs" / "api.md").read_text(), flags=re.MULTILINE)
-    return re.findall(r"`([^`]+)`", "".join(s for s in sections if s.startswith(title)))
-
-
-def public(owner):
-    names = getattr(owner, "__all__", None) or (dir if isinstance(owner, type) else vars)(owner)
-    return {name for name in names if not name.startswith("_")}
-
-
-OWNERS = [
-    ("", "pm.", pm),
-    *(
-        ("", f"pm.{name}.", getattr(pm, name))
-        for name in ("lattices", "models", "plots", "chemistry")
-    ),
-    *(
-        (name, "", getattr(pm, name))
-        for name in ("PauliString", "PauliSum", "Circuit", "Surrogate")
-    ),
-]
-
-
-@pytest.mark.parametrize(("title", "prefix", "owner"), OWNERS, ids=[o[2].__name__ for o in OWNERS])
-def test_the_reference_has_every_public_name_with_its_arguments(title, prefix, owner):
-    spans = [span.removeprefix(prefix) for span in reference(title) if span.startswith(prefix)]
-    entries = [re.match(r"(\w*)(?:\((.*)\))?", span).groups() for span in spans]
-    assert public(owner) - {name for name, _ in entries} == set()
-    for name in public(owner):
+def public_names(owner):
+    names = owner.__all__ if inspect.ismodule(owner) else dir(owner)
+    for name in (name for name in names if not name.startswith("_")):
         member = getattr(owner, name)
-        if inspect.isfunction(member) or inspect.ismethod(member):
-            arguments = [p for p in inspect.signature(member).parameters if p != "self"]
-            listed = [
-                re.findall(r"(?:^|, )\**(\w+)", text or "") for n, text in entries if n == name
-            ]
-            assert arguments in listed, name
+        if inspect.ismodule(member) or (inspect.ismodule(owner) and isinstance(member, type)):
+            yield from public_names(member)
+        if callable(member) or isinstance(member, property):
+            yield f"{owner.__name__}.{name}", member
 
 
-def test_the_reference_has_every_field_of_a_result():
-    kinds = [kind for kind in vars(pm).values() if dataclasses.is_dataclass(kind)]
-    fields = {field.name for kind in kinds for field in dataclasses.fields(kind)}
-    assert "peak_terms" in fields
-    assert {name for name in fields if name[0] != "_"} - set(reference("Results")) == set()
+def test_every_public_name_has_a_docstring_for_the_reference():
+    members = dict(public_names(pm))
+    assert {"paulium.propagate", "Circuit.rx", "paulium.models.ising"} <= set(members)
+    assert [name for name, member in members.items() if not inspect.getdoc(member)] == []
 
 
 def test_the_stub_names_what_the_module_has():
