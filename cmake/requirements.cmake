@@ -8,11 +8,11 @@ function(paulium_refuse needed found debian conda)
   endif()
   message(FATAL_ERROR "Paulium needs ${needed}, but ${found}. Get it as ${debian} on Debian 12, "
     "Ubuntu 24.04 or later, or as ${conda} from conda-forge, which needs no root: environment.yml "
-    "lists all that a build needs. ${ARGN}")
+    "lists all that a build needs. " ${ARGN})
 endfunction()
 
 set(oldest_GNU 11)
-set(oldest_Clang 16)
+set(oldest_Clang 14)
 set(oldest_AppleClang 16)
 set(oldest ${oldest_${CMAKE_CXX_COMPILER_ID}})
 if(oldest AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS oldest)
@@ -42,15 +42,16 @@ find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp)
 set(xsimd_version 0)
 set(xsimd_found "")
 if(EXISTS ${XSIMD_INCLUDE_DIR}/xsimd/config/xsimd_config.hpp)
-  file(STRINGS ${XSIMD_INCLUDE_DIR}/xsimd/config/xsimd_config.hpp line
-    REGEX "define XSIMD_VERSION_MAJOR")
-  string(REGEX MATCH "[0-9]+" xsimd_version "${line}")
+  file(STRINGS ${XSIMD_INCLUDE_DIR}/xsimd/config/xsimd_config.hpp lines
+    REGEX "define XSIMD_VERSION_(MAJOR|MINOR)")
+  string(REGEX MATCHALL "[0-9]+" numbers "${lines}")
+  list(JOIN numbers . xsimd_version)
   set(xsimd_found "version ${xsimd_version} in ${XSIMD_INCLUDE_DIR}")
 endif()
-if(xsimd_version LESS 8)
+if(xsimd_version VERSION_LESS 8.1)
   # The next attempt must look again.
   unset(XSIMD_INCLUDE_DIR CACHE)
-  paulium_refuse("xsimd 8 or later" "${xsimd_found}" libxsimd-dev xsimd
+  paulium_refuse("xsimd 8.1 or later" "${xsimd_found}" libxsimd-dev xsimd
     "It is only headers, so it is enough to clone https://github.com/xtensor-stack/xsimd and set "
     "the environment variable CMAKE_PREFIX_PATH to that folder.")
 endif()

@@ -21,6 +21,7 @@ autodoc_default_options = {"members": True, "inherited-members": "ndarray, BaseE
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"
+napoleon_attr_annotations = False
 napoleon_use_ivar = True
 toc_object_entries_show_parents = "hide"
 

@@ -137,5 +137,5 @@ def extra(module: str, name: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        message = f"this needs {module}: run `pip install 'paulium[{name}]'`"
+        message = f"this needs {module.partition('.')[0]}: run `pip install 'paulium[{name}]'`"
         raise ImportError(message) from error

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from paulium import _core
-from paulium._mpi_search import FAMILIES, Library, identify, search
+from paulium._mpi_search import FAMILIES, Library, identify, search, short_name
 
 BACK_ENDS = {
     family: file
@@ -27,6 +27,8 @@ _LAUNCHERS = {
 
 # The library in use, and what chose it.
 _loaded: tuple[Library, str] | None = None
+# Why none loaded, in a process that went on alone.
+_fault = ""
 
 
 def load_if_wanted() -> None:
@@ -34,25 +36,34 @@ def load_if_wanted() -> None:
 
     Raises RuntimeError if none loads, where this process could not do its work alone.
     """
+    global _fault
     launch = _core.Launch()
     asked = _override() not in ("", "none") or "mpi4py.MPI" in sys.modules
     if not BACK_ENDS or _loaded or not (asked or launch.ranks or launch.rank is not None):
         return
     try:
         _load()
+        return
     except OSError as error:
-        advice = f"Paulium could not load MPI: {error}"
-        if not asked:
-            advice += ". Install Open MPI or MPICH, or set PAULIUM_MPI to the path of libmpi"
-        if asked:
-            raise RuntimeError(advice) from None
-        launch.require_no_peers(advice)
+        _fault = f"Paulium could not load MPI: {error}"
+    if asked:
+        raise RuntimeError(_fault)
+    if not _override():
+        _fault += ". Install Open MPI or MPICH, or set PAULIUM_MPI to the path of libmpi"
+    launch.require_no_peers(_fault)
+
+
+def explanation() -> str:
+    """A sentence to add to a message that MPI sees a rank alone. It is empty in a source build."""
+    if _loaded:
+        return f" Paulium uses {_loaded[0].path}, chosen by {_loaded[1]}."
+    return f" {_fault}." if _fault else ""
 
 
 def report() -> dict[str, str]:
     """For `paulium info`: the MPI library, and for a wheel what became of each family."""
     if not BACK_ENDS:
-        return {"mpi": _core.mpi_library()}
+        return {"mpi": short_name(_core.mpi_library())}
     # Beside an MPI that runs, even opening another is not safe.
     found = {family: "not tried" if _loaded else _describe(family) for family in BACK_ENDS}
     try:
@@ -111,7 +122,7 @@ def _choose() -> tuple[Library, str]:
     for variable, families in _LAUNCHERS.items():
         if variable in os.environ:
             return search(families), f"the launcher's {variable}"
-    return search(list(BACK_ENDS)), "default"
+    return search(list(BACK_ENDS)), "default, if a launcher names no family"
 
 
 def _load() -> tuple[Library, str]:

@@ -36,7 +36,7 @@ class Library:
 
 def short_name(version: str) -> str:
     """The vendor and version in what MPI_Get_library_version says."""
-    return re.split("[,\n\0]", version)[0].replace("\t", "")
+    return " ".join(re.split("[,\n\0]", version)[0].replace("\t", "").split())
 
 
 def identify(file: str | None) -> Library:

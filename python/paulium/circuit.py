@@ -157,7 +157,7 @@ class Circuit(GateMethods):
 
     @property
     def parameters(self) -> tuple[str, ...]:
-        """The names that angles depend on, in Qiskit's order: by name, and `name[k]` by k."""
+        """The names that angles depend on. As in Qiskit, they go by name, and `name[k]` by k."""
         return tuple(self._raw.parameters())
 
     def bind(self, values: ParameterValues) -> Circuit:

@@ -242,12 +242,12 @@ class PauliSum:
 
     @property
     def real(self) -> PauliSum:
-        """With the real parts of the coefficients: the Hermitian part."""
+        """The Hermitian part, which has the real parts of the coefficients."""
         return self._wrap(self._raw.real())
 
     @property
     def imag(self) -> PauliSum:
-        """With their imaginary parts: the rest, over i."""
+        """The sum with the imaginary parts of the coefficients, as real numbers."""
         return self._wrap(self._raw.imag())
 
     def map(self, function: _rules.TermFunction) -> PauliSum:

@@ -28,13 +28,19 @@ def world() -> Comm:
     where it would otherwise leave the others waiting.
     """
     _mpi.load_if_wanted()
-    comm = _core.world()
+    try:
+        comm = _core.world()
+    except RuntimeError as error:
+        if str(error).startswith("the launcher") and _mpi.BACK_ENDS:
+            error.args = (f"{error}.{_mpi.explanation()}",)
+        raise
     atexit.register(_core.leave_world)
     _end_job_on_uncaught_exception(comm)
     if comm.size == 1 < (tasks := _core.launched_ranks()):
         warnings.warn(
             f"Slurm's variables tell of {tasks} tasks, but MPI sees this process alone. If they "
-            "were meant to share the work, give srun --mpi=pmix or --mpi=pmi2.",
+            "were meant to share the work, give srun --mpi=pmix or --mpi=pmi2."
+            + _mpi.explanation(),
             stacklevel=2,
         )
     return comm
@@ -63,7 +69,7 @@ def _mpi4py_key() -> int:
     """The attribute under which an mpi4py communicator keeps our duplicate of it."""
     mpi = sys.modules["mpi4py.MPI"]
     _mpi.load_if_wanted()
-    theirs, ours = short_name(mpi.Get_library_version()), _core.mpi_library()
+    theirs, ours = short_name(mpi.Get_library_version()), short_name(_core.mpi_library())
     if ours not in ("none", theirs):
         raise ValueError(f"comm: mpi4py uses {theirs}, but Paulium uses {ours}")
     return int(mpi.Comm.Create_keyval())
@@ -85,6 +91,12 @@ def as_comm(comm: Any) -> Comm:
         return world()
     if comm.Get_attr(key) is None:
         comm.Set_attr(key, _core.comm_from_fortran(comm.py2f()))
+        if mpi.COMM_WORLD.size == 1 < _core.launched_ranks():
+            warnings.warn(
+                "started as one of several ranks, but mpi4py's MPI sees this process alone, so no "
+                f"work is shared: use the mpiexec of {short_name(_core.mpi_library())}.",
+                stacklevel=2,
+            )
     group: Comm = comm.Get_attr(key)
     _end_job_on_uncaught_exception(group)
     return group

@@ -23,7 +23,11 @@ _SPECTRAL_DRIFT = 0.02
 
 
 class Checkpointed(Exception):  # noqa: N818
-    """The run has saved its state and stopped. The same call goes on from there."""
+    """The run has saved its state and stopped. The same call goes on from there.
+
+    Attributes:
+        exit_status: 75, by which a batch script can tell that it should run the job again.
+    """
 
     exit_status = 75
 
@@ -233,7 +237,7 @@ class Thermal:
 
 
 class Moments(np.ndarray[Any, np.dtype[np.float64]]):
-    """An array of moments, with the term counts and error figures that go with them."""
+    """An array of moments, with the `terms` and the error figures that go with each."""
 
     terms: NDArray[Any]
     error_bound: NDArray[np.float64]

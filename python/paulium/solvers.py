@@ -178,8 +178,8 @@ def thermal(
 
     Args:
         step: The longest step in beta. Each is exact to 1e-12 whatever its length, so this only
-            spaces the checkpoints. Under `threshold`, `max_terms` or `max_memory` a short step
-            would lose its branches, so there the steps are as long as they can be.
+            spaces the checkpoints. Under `threshold`, `max_error`, `rule`, `max_terms` or
+            `max_memory` a short step would lose its branches, so steps are as long as they can be.
 
     >>> thermal("Z0", [1.0], ["Z0"]).values.round(6)
     array([[-0.761594]])

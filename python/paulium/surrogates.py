@@ -58,7 +58,7 @@ class Surrogate:
         return self._replay(x, with_gradients=False)[0]
 
     def value_and_gradient(self, x: ParameterValues) -> tuple[Any, NDArray[np.float64]]:
-        """The same with the surrogate's exact derivatives, in the order of `parameters`."""
+        """The value and the surrogate's exact derivatives, in the order of `parameters`."""
         return self._replay(x, with_gradients=True)
 
     def _replay(self, x: ParameterValues, with_gradients: bool) -> tuple[Any, Any]:

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Builds and runs the C++ tests with another toolchain, from conda-forge. Needs micromamba.
-#   oldest   the oldest g++, CMake, oneTBB and xsimd that Paulium accepts, with MPICH
+#   oldest   the g++, CMake and oneTBB of Ubuntu 22.04, which are the oldest supported, with MPICH
 #   libcxx   clang and a libc++ that, like Xcode 16's, has no stop_token and no from_chars for doubles
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 work=$PWD/build-${1:?usage: toolchains.sh oldest|libcxx}
 case $1 in
   oldest)
-    packages=(gxx_linux-64=11 cmake=3.22 tbb-devel=2021.5 xsimd=8 gtest=1.11 gmock=1.11
+    packages=(gxx_linux-64=11 cmake=3.22 tbb-devel=2021.5 xsimd=14.2 gtest=1.11 gmock=1.11
       libboost-mpi=1.80)
     options=(-DPAULIUM_MPI=ON)
     ;;

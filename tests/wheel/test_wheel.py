@@ -30,7 +30,7 @@ def digest(comm):
 """
 
 
-def run(*arguments, family=None, status=0, **variables):
+def run(*arguments, family=None, status=0, warns=False, **variables):
     launcher = [LAUNCHERS[family], "-n", "3"] if family else []
     done = subprocess.run(
         [*launcher, sys.executable, *arguments],
@@ -41,7 +41,7 @@ def run(*arguments, family=None, status=0, **variables):
         timeout=120,
     )
     assert done.returncode == status, done.stdout + done.stderr
-    return done.stderr if status else done.stdout
+    return done.stderr if status else done.stdout + done.stderr * warns
 
 
 def info(**settings):
@@ -159,7 +159,7 @@ def test_the_variable_overrides(value, name):
         ("none", "PAULIUM_MPI is none"),
         ("intel", "must be openmpi, mpich, none or an MPI library"),
         ("libm.so.6", "not an MPI library"),
-        ("openmpi", "use the mpiexec of Open MPI"),
+        ("openmpi", "libmpi.so.40, chosen by PAULIUM_MPI"),
     ],
 )
 def test_ranks_never_repeat_the_work_in_silence(value, cause):
@@ -170,6 +170,12 @@ def test_ranks_never_repeat_the_work_in_silence(value, cause):
 def test_a_second_library_is_refused_beside_that_of_mpi4py(value):
     code = "from mpi4py import MPI\ndigest(MPI.COMM_SELF)"
     assert "but mpi4py uses Open MPI" in run("-c", PRELUDE + code, status=1, PAULIUM_MPI=value)
+
+
+def test_a_split_communicator_under_the_wrong_launcher_is_not_silent():
+    code = "from mpi4py import MPI\ndigest(MPI.COMM_WORLD.Split(0))"
+    printed = run("-c", PRELUDE + code, family="mpich", warns=True)
+    assert printed.count("mpi4py's MPI sees this process alone") == 3
 
 
 def test_a_library_that_the_program_has_loaded_wins():
