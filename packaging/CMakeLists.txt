@@ -38,7 +38,7 @@ foreach(family openmpi mpich)
   target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
   target_link_libraries(${target} PRIVATE paulium_transport)
   paulium_export_only(${target} paulium_mpi_library)
-  install(TARGETS ${target} LIBRARY DESTINATION paulium COMPONENT python)
+  install(TARGETS ${target} LIBRARY DESTINATION paulium/back-ends COMPONENT python)
 endforeach()
 
 function(paulium_credit name file)

@@ -13,7 +13,7 @@ from paulium._mpi_search import FAMILIES, Library, identify, search, short_name
 BACK_ENDS = {
     family: file
     for family in FAMILIES
-    if (file := Path(_core.__file__).with_name(f"libpaulium_{family}.so")).exists()
+    if (file := Path(_core.__file__).parent / f"back-ends/libpaulium_{family}.so").exists()
 }
 # The first variable that is set names the families that can work under its launcher.
 _LAUNCHERS = {

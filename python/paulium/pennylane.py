@@ -17,11 +17,14 @@ from paulium.propagation import expectations, gradient
 
 try:
     import pennylane as qml
+    from pennylane import CompilePipeline
     from pennylane.devices import Device, ExecutionConfig, preprocess
     from pennylane.devices.modifiers import simulator_tracking, single_tape_support
     from pennylane.exceptions import DeviceError
 except ImportError as error:
-    raise ImportError("this needs pennylane: run `pip install 'paulium[pennylane]'`") from error
+    raise ImportError(
+        "this needs pennylane 0.45, and so Python 3.11: run `pip install 'paulium[pennylane]'`"
+    ) from error
 
 from paulium.interop.pennylane_circuits import convert_operations
 from paulium.interop.pennylane_gates import is_native, takes_angles, takes_bits
@@ -115,7 +118,7 @@ class PropagationDevice(Device):  # type: ignore[misc]
         )
 
     def preprocess_transforms(self, execution_config: Any = None) -> Any:
-        pipeline = qml.CompilePipeline()
+        pipeline = CompilePipeline()
         # Wires are checked first, so those that deferred measurements add need no place here.
         pipeline.add_transform(qml.transform(_validate), self.wires)
         pipeline.add_transform(qml.defer_measurements)

@@ -1,7 +1,11 @@
 import importlib
+import sys
 from pathlib import Path
 
 import pytest
+
+# The device needs a PennyLane that Python 3.10 cannot have.
+collect_ignore = ["test_pennylane_device.py"] * (sys.version_info < (3, 11))
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ import paulium as pm
 def copied_build(tmp_path):
     shutil.copytree(Path(pm.__file__).parent, tmp_path / "paulium")
     shutil.copy(pm._core.__file__, tmp_path / "paulium")
+    (tmp_path / "paulium.libs").symlink_to(Path(pm.__file__).parents[1] / "paulium.libs")
     return tmp_path
 
 

@@ -185,7 +185,6 @@ def repeated(operation, times):
         (cirq.Z(Q[0]) ** sympy.floor(A), "moment 1.*not linear"),
         (cirq.depolarize(0.1, 4).on(*Q), "moment 1.*three qubits"),
         (repeated(repeated(cirq.X(Q[0]), 10**6), 10**6), "moment 1.*limit"),
-        (repeated(repeated(cirq.X(Q[0]), 10**6), 10**6).controlled_by(Q[1]), "moment 1.*limit"),
         (TwoFaced()(Q[0]), "moment 1.*_apply_unitary_"),
         (repeated(cirq.X(Q[0]), A), "moment 1.*repetitions"),
         (cirq.X(cirq.LineQubit(-1)), "qubit_order"),
@@ -195,3 +194,9 @@ def repeated(operation, times):
 def test_a_refusal_names_the_place(operation, cause):
     with pytest.raises(ValueError, match=cause):
         pm.Circuit.from_cirq(cirq.Circuit(cirq.measure(Q[0], key="m"), operation))
+
+
+def test_the_limit_holds_under_a_control():
+    pytest.importorskip("cirq", "1.6")  # An older one unrolls the loops to add the control.
+    operation = repeated(repeated(cirq.X(Q[0]), 10**6), 10**6).controlled_by(Q[1])
+    test_a_refusal_names_the_place(operation, "moment 1.*limit")

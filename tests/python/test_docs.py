@@ -5,8 +5,10 @@ import importlib
 import inspect
 import pkgutil
 import re
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import paulium as pm
@@ -14,6 +16,8 @@ from support import finish, start
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NEED_PYTHON_311 = {"pennylane.md", "paulium.pennylane"} if sys.version_info < (3, 11) else set()
+PAGES = [page for page in PAGES if page.name not in NEED_PYTHON_311]
 
 
 def python_examples(page):
@@ -25,6 +29,7 @@ def test_docstring_examples():
     results = [
         doctest.testmod(importlib.import_module(name), extraglobs=vars(pm) | {"pm": pm})
         for name in ["paulium", *names]
+        if name not in NEED_PYTHON_311
     ]
     assert sum(result.failed for result in results) == 0
     assert sum(result.attempted for result in results) > 10
@@ -37,7 +42,8 @@ def test_examples_in_the_manual(page, tmp_path):
 
 def public_names(owner):
     names = owner.__all__ if inspect.ismodule(owner) else dir(owner)
-    for name in (name for name in names if not name.startswith("_")):
+    inherited = dir(np.ndarray) if owner is pm.Moments else []
+    for name in (name for name in names if not name.startswith("_") and name not in inherited):
         member = getattr(owner, name)
         if inspect.ismodule(member) or (inspect.ismodule(owner) and isinstance(member, type)):
             yield from public_names(member)

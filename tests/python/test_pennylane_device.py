@@ -363,9 +363,18 @@ def test_refusals_name_their_cause(kind, cause, call):
         call()
 
 
+def usable_jax():
+    module = pytest.importorskip("jax")
+    try:
+        qml.math.to_numpy(module.numpy.zeros(1))
+    except ImportError:
+        pytest.skip("this PennyLane does not work with this JAX")
+    return module
+
+
 @pytest.fixture
 def jax():
-    module = pytest.importorskip("jax")
+    module = usable_jax()
     before = module.config.jax_enable_x64
     module.config.update("jax_enable_x64", True)
     yield module
@@ -394,7 +403,7 @@ def test_jax(jax, products):
 
 @pytest.mark.parametrize("products", [False, True])
 def test_jax_jacobians_in_single_precision_with_subnormals_flushed(products):
-    jax = pytest.importorskip("jax")
+    jax = usable_jax()
     matrix = random_unitary(np.random.default_rng(4), 2)
 
     def circuit(x):

@@ -61,13 +61,13 @@ def test_it_brings_its_onetbb_and_the_licences():
 
 
 def test_its_libraries_share_no_symbol_with_the_process():
-    libraries = sorted(Path(pm.__file__).parent.glob("*.so"))
+    libraries = sorted(Path(pm.__file__).parent.rglob("*.so"))
     listed = subprocess.check_output(["nm", "-D", "--defined-only", "-j", *libraries], text=True)
     assert listed.split() == ["PyInit__core", "paulium_mpi_library", "paulium_mpi_library"]
 
 
 def test_its_libraries_look_in_no_folder_of_the_build():
-    libraries = Path(pm.__file__).parents[1].glob("paulium*/*.so*")
+    libraries = Path(pm.__file__).parents[1].glob("paulium*/**/*.so*")
     listed = subprocess.check_output(["readelf", "-d", *libraries], text=True)
     assert re.findall(r"PATH.*\[(.*)\]", listed) == ["$ORIGIN/../paulium.libs"]
 

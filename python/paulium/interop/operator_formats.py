@@ -42,7 +42,7 @@ def read_sum(
     text = read_text(path)
     notes: list[str] = []
     try:
-        if empty := re.fullmatch(r"\s*+(\{\s*\}|\[\s*\])?\s*", text):
+        if empty := re.fullmatch(r"\s*(?:(\{\s*\}|\[\s*\])\s*)?", text):
             rest = f" but for {empty[1][0]}{empty[1][-1]}" if empty[1] else ""
             raise ValueError(f"the file is empty{rest}, so it holds no operator")
         if _FCIDUMP.search(text):
