@@ -4,7 +4,7 @@
 name: paulium
 channels: [conda-forge]
 dependencies:
-  - python>=3.10
+  - python>=3.10,<3.13
   - pip
   - cxx-compiler
   - cmake

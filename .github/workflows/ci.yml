@@ -16,6 +16,7 @@ jobs:
     steps:
       - run: apt-get update -qq && apt-get install -y -qq git ca-certificates
       - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
         env:
           # The published data files are not in the repository, so the tests on them skip here.

@@ -46,7 +46,7 @@ class StopSource {
   bool request_stop() { return !requested_->exchange(true); }
 
  private:
-  std::shared_ptr<std::atomic<bool> > requested_ = std::make_shared<std::atomic<bool> >(false);
+  std::shared_ptr<std::atomic_bool> requested_ = std::make_shared<std::atomic_bool>(false);
 };
 
 }  // namespace paulium
