@@ -53,7 +53,7 @@ def identify(file: str | None) -> Library:
     # A Dl_info is four pointers, and the first is the file's name.
     info = (ctypes.c_char_p * 4)()
     ctypes.CDLL(None).dladdr(handle.MPI_Get_library_version, info)
-    path = os.fsdecode(info[0])
+    path = os.fsdecode(info[0] or b"")
     for family, symbol in FAMILIES.items():
         # libmpi_abi has the handles of the MPI 5 standard, whoever made it.
         if hasattr(handle, symbol) and "mpi_abi" not in Path(path).name:
