@@ -170,8 +170,11 @@ def test_a_random_circuit_does_what_was_meant(seed):
     ours = pm.Circuit.from_cirq(circuit)
     values = {symbol.name: x for symbol, x in generator.values.items()}
     assert distance(ours.bind({name: values[name] for name in ours.parameters}), meant) < 1e-10
-    if "repetitions=0" in repr(circuit):
-        return  # The simulator of Cirq 1.8 can fail on these.
     start = cirq.testing.random_superposition(len(meant), random_state=seed)
-    simulated = cirq.Simulator(dtype=complex).simulate(circuit, values, QUBITS, start.copy())
+    try:
+        simulated = cirq.Simulator(dtype=complex).simulate(circuit, values, QUBITS, start.copy())
+    except TypeError as error:
+        if "repetitions=0" not in str(error):
+            raise
+        pytest.skip("this Cirq cannot simulate a controlled subcircuit that is repeated 0 times")
     assert abs(np.vdot(simulated.final_state_vector, meant @ start)) == pytest.approx(1, abs=1e-10)
