@@ -1,7 +1,8 @@
 """The calls and objects behind `samples/`.
 
-`python stored_samples.py FOLDER` writes them with the Paulium that is installed. Do that with a
-release when a format gets a new version, and leave the older samples as they are.
+`python stored_samples.py FOLDER NAME...` writes the named checkpoints and a pickle of all objects,
+with the Paulium that is installed. Do that with a release when a format gets a new version, and
+leave the older samples as they are.
 """
 
 import contextlib
@@ -23,6 +24,8 @@ TURN = np.array([[0.6, -0.8j], [-0.8j, 0.6]])
 MIX = np.kron(TURN, np.eye(2))[[0, 1, 3, 2]]
 MATRICES = STEP.copy().unitary(MIX, (2, 1)).kraus([0.6 * np.eye(2), 0.8 * TURN], 3).reset(0)
 TUNED = STEP.copy().rzz(2 * pm.Parameter("a") + 0.1, (0, 3)).amplitude_damping(0.1, 1)
+KICK = pm.Circuit(4).rz(0.3, 2)
+INVERSE = STEP.copy().pauli_lindblad(["X0 Z1", "Y2"], [-0.01, 0.02])
 
 
 def _gradient(**options):
@@ -49,7 +52,17 @@ CALLS = {
         lambda **o: pm.evolve("X0", H, [0.1, 0.2, 1], ["0.1 Z1"], "+", ["X0"], threshold=1e-9, **o),
         3,
     ),
-    "thermal": (lambda **o: pm.thermal(H, [0.2, 0.05], ["X0", H], 0.05, threshold=1e-10, **o), 2),
+    "thermal": (lambda **o: pm.thermal(H, [0.2, 0.05], ["X0", H], threshold=1e-10, **o), 2),
+    "thermal-default": (lambda **o: pm.thermal(H, [0.1], ["X0"], **o), 2),
+    "profile": (lambda **o: pm.time_profile(["Z1", "X2"], STEP, 2, "+", **o), 6),
+    "echo": (lambda **o: pm.echo("Z1", STEP * 2, KICK, [1e-2, 3e-3, 1e-3], 2, **o), 5),
+    "otoc": (lambda **o: pm.otoc("Z1", STEP, 3, seeds=2, threshold=1e-2, **o), 4),
+    "weights": (
+        lambda **o: pm.propagate("Z1", STEP * 3, max_weight=2, weight="xy", **o),
+        3,
+    ),
+    "budget": (lambda **o: pm.propagate("Z1", STEP * 3, max_error=0.05, **o), 1),
+    "inverse-noise": (lambda **o: pm.propagate("Z1", INVERSE * 3, threshold=1e-2, **o), 1),
 }
 
 
@@ -73,12 +86,22 @@ def objects():
         "checkpointed": pm.Checkpointed("stopped"),
         "history": history,
         "result": result,
+        "gate": STEP[0],
+        "stats": result.stats,
+        "complex trace": pm.trace_power("X0 + 1j I", 3),
+        "symmetric series": pm.evolve(FIELD, H, [0.1], state="+", symmetry=pm.Translation(4)),
+        "surrogate": recorded(),
+        "minimum": pm.minimize("Z0", pm.Circuit(1).ry(pm.Parameter("a"), 0), x0=[3], threshold=0),
+        "pool": pm.pool_gradients("Z1", STEP, ["X1", "Y1 Z2"]),
+        "tapered": pm.taper("X0 X1 + 0.5 Z0 + 0.25 Z1", "01"),
+        "molecule": pm.chemistry.Molecule([[-1.0]], [[[[0.5]]]], 2),
         **{name: call() for name, (call, _) in CALLS.items() if name != "gradient-backward"},
     }
 
 
-def write(folder):
-    for name, (call, stops) in CALLS.items():
+def write(folder, names):
+    for name in names:
+        call, stops = CALLS[name]
         for _ in range(stops):
             with contextlib.suppress(pm.Checkpointed):
                 call(checkpoint=folder / "checkpoints" / name, max_seconds=0)
@@ -86,8 +109,7 @@ def write(folder):
     for lock in folder.glob("checkpoints/*/*/lock"):
         lock.unlink()
     (folder / "objects.pickle").write_bytes(pickle.dumps(objects(), protocol=4))
-    recorded().save(folder / "surrogate.paulium")
 
 
 if __name__ == "__main__":
-    write(Path(sys.argv[1]))
+    write(Path(sys.argv[1]), sys.argv[2:])

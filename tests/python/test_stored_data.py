@@ -12,9 +12,10 @@ from matplotlib.figure import Figure
 import paulium as pm
 from stored_samples import CALLS, objects
 
-SAMPLES = Path(__file__).parent / "samples" / "v1"
+SAMPLES = Path(__file__).parent / "samples"
+RELEASES = ("v1", "0.1")
 # These integrate with steps of their own choice, so only the values are the same, to a tolerance.
-INTEGRATORS = ("evolve", "thermal")
+INTEGRATORS = ("evolve", "thermal", "thermal-default", "symmetric series")
 
 
 def assert_same(name, found, expected):
@@ -27,11 +28,15 @@ def assert_same(name, found, expected):
         assert found == pytest.approx(expected, abs=tolerance)
     elif isinstance(found, float | np.ndarray):
         np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
+    elif isinstance(found, pm.Surrogate):
+        assert found([0.3]) == pytest.approx(expected([0.3]), abs=tolerance)
+    elif isinstance(found, pm.Stats):
+        assert found.peak_terms == expected.peak_terms
     elif dataclasses.is_dataclass(found):
         # `uncertainty` is an estimate, which a release may improve. Old pickles have fewer fields.
-        for field in vars(found).keys() - {"stats", "uncertainty"}:
+        for field in public(found).keys() - {"stats", "uncertainty"}:
             assert_same(name, getattr(found, field), getattr(expected, field))
-    elif hasattr(found, "__dict__"):
+    elif hasattr(found, "__dict__") and not isinstance(found, complex):
         assert public(found) == public(expected)
     else:
         assert found == expected
@@ -41,10 +46,15 @@ def public(instance):
     return {key: value for key, value in vars(instance).items() if not key.startswith("_")}
 
 
+def checkpoint(name, tmp_path):
+    [folder] = SAMPLES.glob(f"*/checkpoints/{name}")
+    return shutil.copytree(folder, tmp_path / name)
+
+
 @pytest.mark.parametrize("name", CALLS)
 def test_a_checkpoint_resumes_and_ends_like_an_unbroken_run(name, tmp_path):
     call, _ = CALLS[name]
-    resumed = call(checkpoint=shutil.copytree(SAMPLES / "checkpoints" / name, tmp_path / name))
+    resumed = call(checkpoint=checkpoint(name, tmp_path))
     assert resumed.stats.resumed_from_gate > 0
     assert_same(name, resumed, call())
 
@@ -52,7 +62,7 @@ def test_a_checkpoint_resumes_and_ends_like_an_unbroken_run(name, tmp_path):
 def test_the_gradients_samples_stopped_in_different_sweeps(tmp_path):
     halves = []
     for name in ("gradient-forward", "gradient-backward"):
-        folder = shutil.copytree(SAMPLES / "checkpoints" / name, tmp_path / name)
+        folder = checkpoint(name, tmp_path)
         CALLS[name][0](
             checkpoint=folder, progress=lambda done, total, _: halves.append(done / total)
         )
@@ -60,8 +70,9 @@ def test_the_gradients_samples_stopped_in_different_sweeps(tmp_path):
         halves.clear()
 
 
-def test_a_pickle_of_each_class_loads():
-    stored, fresh = pickle.loads((SAMPLES / "objects.pickle").read_bytes()), objects()
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_pickle_of_each_class_loads(release):
+    stored, fresh = pickle.loads((SAMPLES / release / "objects.pickle").read_bytes()), objects()
     for name, found in stored.items():
         assert_same(name, found, fresh[name])
     assert dataclasses.asdict(stored["result"].stats)["stages"] == fresh["result"].stats.stages
@@ -71,7 +82,7 @@ def test_a_pickle_of_each_class_loads():
 
 
 def test_a_pickle_of_a_circuit_with_hidden_qubits_loads():
-    stored = pickle.loads((SAMPLES.parent / "circuit-v2.pickle").read_bytes())
+    stored = pickle.loads((SAMPLES / "circuit-v2.pickle").read_bytes())
     assert pm.propagate("IZ", stored).operator == pm.PauliSum("ZZ")
 
 
