@@ -30,16 +30,18 @@ void check_angle(std::string_view gate, const Angle& angle) {
   }
 }
 
-/// "a[2]" as ("a", 2). Any other name has the index -1.
+/// "a[2]" as ("a", 2), and so "_a_2_", which Qiskit writes for it in OpenQASM. Any other name has
+/// the index -1.
 std::pair<std::string_view, std::int64_t> as_element(std::string_view name) {
   constexpr std::size_t kMaxDigits = 18;
-  const std::size_t open = name.rfind('[');
-  if (open == std::string_view::npos || !name.ends_with(']')) return {name, -1};
+  const bool escaped = name.size() > 2 && name.starts_with('_') && name.ends_with('_');
+  const std::size_t open = escaped ? name.rfind('_', name.size() - 2) : name.rfind('[');
+  if (open == std::string_view::npos || !(escaped || name.ends_with(']'))) return {name, -1};
   const std::string digits(name.substr(open + 1, name.size() - open - 2));
   if (digits.empty() || digits.size() > kMaxDigits ||
       digits.find_first_not_of("0123456789") != std::string::npos)
     return {name, -1};
-  return {name.substr(0, open), std::stoll(digits)};
+  return {name.substr(0, open).substr(escaped && open > 0 ? 1 : 0), std::stoll(digits)};
 }
 
 }  // namespace

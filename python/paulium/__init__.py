@@ -15,15 +15,11 @@ except ImportError as error:
         "openmpi-bin and libboost-mpi-dev). In a source tree, install the package first."
     ) from error
 
-from paulium import chemistry, lattices, models, plots
-from paulium.algebra import anticommutator, commutator, group_commuting, lie_closure, multiply
-from paulium.circuit import Circuit, Gate
-from paulium.echoes import echo, otoc
-from paulium.models import jordan_wigner, trotter
-from paulium.parameters import Parameter
-from paulium.pauli_string import PauliString
-from paulium.pauli_sum import PauliSum
-from paulium.propagation import (
+from paulium import _pickles, chemistry, lattices, models, plots
+from paulium.circuits.circuit import Circuit, Gate
+from paulium.circuits.parameters import Parameter
+from paulium.methods.echoes import echo, otoc
+from paulium.methods.propagation import (
     converge,
     expectation,
     expectations,
@@ -32,7 +28,21 @@ from paulium.propagation import (
     time_profile,
     time_series,
 )
-from paulium.ranks import Comm, world
+from paulium.methods.solvers import Translation, evolve, lanczos, moments, thermal, trace_power
+from paulium.methods.surrogates import Surrogate, load, surrogate
+from paulium.methods.variational import Minimum, PoolGradients, minimize, pool_gradients
+from paulium.models import jordan_wigner, trotter
+from paulium.operators.algebra import (
+    anticommutator,
+    commutator,
+    group_commuting,
+    lie_closure,
+    multiply,
+)
+from paulium.operators.pauli_string import PauliString
+from paulium.operators.pauli_sum import PauliSum
+from paulium.operators.states import MatrixProductState, StabilizerState, StateVector
+from paulium.operators.tapering import Tapered, taper
 from paulium.results import (
     Checkpointed,
     Convergence,
@@ -47,15 +57,12 @@ from paulium.results import (
     Stats,
     Thermal,
 )
+from paulium.runtime.ranks import Comm, world
+from paulium.runtime.signals import save_on_signals
 from paulium.series import Profile, Series
-from paulium.signals import save_on_signals
-from paulium.solvers import Translation, evolve, lanczos, moments, thermal, trace_power
-from paulium.states import MatrixProductState, StabilizerState, StateVector
-from paulium.surrogates import Surrogate, load, surrogate
-from paulium.tapering import Tapered, taper
-from paulium.variational import Minimum, PoolGradients, minimize, pool_gradients
 
 __version__ = _core.version()
+_pickles.register_moved_modules()
 
 __all__ = [
     "Checkpointed",

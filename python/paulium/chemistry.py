@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paulium import _checks, _core
-from paulium.circuit import Circuit
-from paulium.interop.text_files import read_text
-from paulium.pauli_sum import PauliSum
+from paulium.circuits.circuit import Circuit
+from paulium.files.text import read_text
+from paulium.operators.pauli_sum import PauliSum
 
 __all__ = ["Molecule", "excitations", "pool", "read_fcidump", "uccsd"]
 

@@ -13,10 +13,10 @@ from typing import Any, TypeAlias
 from numpy.typing import ArrayLike
 
 from paulium import _checks, _core
-from paulium.circuit import Circuit
-from paulium.interop.operator_objects import fermion_products
-from paulium.parameters import Angle, AngleLike, Angles, parts
-from paulium.pauli_sum import PauliSum, SumLike, as_sum
+from paulium.circuits.circuit import Circuit
+from paulium.circuits.parameters import Angle, AngleLike, Angles, parts
+from paulium.interop.openfermion import fermion_products
+from paulium.operators.pauli_sum import PauliSum, SumLike, as_sum
 
 __all__ = ["heisenberg", "hubbard", "ising", "kicked_ising"]
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from paulium.options import UnsampledOptions, long_call
-from paulium.pauli_sum import PauliSum
-from paulium.propagation import expectations, gradient
+from paulium.methods.propagation import expectations, gradient
+from paulium.operators.pauli_sum import PauliSum
+from paulium.runtime.options import UnsampledOptions, long_call
 
 try:
     import pennylane as qml
@@ -26,9 +26,9 @@ except ImportError as error:
         "this needs pennylane 0.45, and so Python 3.11: run `pip install 'paulium[pennylane]'`"
     ) from error
 
-from paulium.interop.pennylane_circuits import convert_operations
-from paulium.interop.pennylane_gates import is_native, takes_angles, takes_bits
-from paulium.interop.pennylane_measurements import (
+from paulium.interop.pennylane.circuits import convert_operations
+from paulium.interop.pennylane.gates import is_native, takes_angles, takes_bits
+from paulium.interop.pennylane.measurements import (
     Measurement,
     Reals,
     check_supported,

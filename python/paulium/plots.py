@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paulium import _checks, _layouts
-from paulium._curves import axes, curve_names, marks, spaced
-from paulium._heat_maps import log_norm
+from paulium import _checks
+from paulium.drawing import layouts
+from paulium.drawing.curves import axes, curve_names, marks, spaced
+from paulium.drawing.heat_maps import log_norm
 from paulium.models import Edges, _edges
-from paulium.pauli_sum import PauliSum, SumLike, as_sum
+from paulium.operators.pauli_sum import PauliSum, SumLike, as_sum
 from paulium.results import Convergence, Otoc
 from paulium.series import Profile, Series
 
@@ -144,11 +145,11 @@ def spread(
     cell = _checks.count("cell", cell, 1)
     sites = max(-(-len(reached) // cell), joined)
     if positions is None:
-        points, wrapped = _layouts.layout(pairs, sites)
+        points, wrapped = layouts.layout(pairs, sites)
     else:
-        points, wrapped = _layouts.given_points(positions, sites), []
+        points, wrapped = layouts.given_points(positions, sites), []
     shares = np.pad(reached, (0, cell * len(points) - len(reached)))
-    gap = _layouts.usual_gap(points)
+    gap = layouts.usual_gap(points)
     low, high = points.min(axis=0) - 0.7 * gap, points.max(axis=0) + 0.7 * gap
     width, height = high - low
     flat = height < 0.4 * width

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from paulium import _checks
-from paulium.circuit import Circuit
-from paulium.options import Options, UnsampledOptions
-from paulium.pauli_sum import PauliSum
-from paulium.propagation import expectations
+from paulium.circuits.circuit import Circuit
+from paulium.methods.propagation import expectations
+from paulium.operators.pauli_sum import PauliSum
+from paulium.runtime.options import Options, UnsampledOptions
 
 try:
     from qiskit import QuantumCircuit
@@ -28,7 +28,7 @@ try:
     from qiskit.providers import JobStatus
     from qiskit.quantum_info import Pauli, PauliList, SparseObservable, SparsePauliOp
 
-    from paulium.interop.aer_models import DeviceNoise
+    from paulium.interop.qiskit.aer_models import DeviceNoise
 except ImportError as error:
     raise ImportError("this needs qiskit: run `pip install 'paulium[qiskit]'`") from error
 

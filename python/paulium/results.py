@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paulium import _checks, _core, _curves, _heat_maps
+from paulium import _checks, _core
 from paulium._checks import simplest_array as simplest_array
-from paulium.pauli_sum import Result as Result  # Pickles look for it here.
+from paulium.drawing import curves, heat_maps
+from paulium.operators.pauli_sum import Result as Result  # Pickles look for it here.
+from paulium.runtime.stats import Stats as Stats
 from paulium.series import Series as Series  # And for this.
-from paulium.stats import Stats as Stats
 
 # The last Lanczos coefficient may move an autocorrelation by this much, and a spectral function by
 # this share of its peak, without a warning.
@@ -93,7 +94,7 @@ class Convergence:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the values against the threshold, with the uncertainty. Returns the axes."""
-        return _curves.draw_convergence(
+        return curves.draw_convergence(
             ax,
             str(self),
             thresholds=self.thresholds,
@@ -134,7 +135,7 @@ class Echo:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the values against the threshold, with both kinds of error. Returns the axes."""
-        return _curves.draw_convergence(
+        return curves.draw_convergence(
             ax,
             str(self),
             thresholds=self.thresholds,
@@ -165,7 +166,7 @@ class Otoc:
     def plot(self, ax: Any = None, cell: int = 1, log: bool = False) -> Any:
         """Draw the light cone, as `pm.plots.heat_map` does. Returns the axes."""
         steps, title = np.arange(len(self.values)), f"‖[{self.letter}, O(t)]‖² / ‖O‖²"
-        return _heat_maps.draw(ax, steps, self.values, None, title, cell, log)
+        return heat_maps.draw(ax, steps, self.values, None, title, cell, log)
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paulium import _core, _curves, _heat_maps
+from paulium import _core
 from paulium._checks import simplest_array
-from paulium._printing import short_label
-from paulium.pauli_sum import PauliSum
-from paulium.stats import Stats
+from paulium.drawing import curves, heat_maps
+from paulium.operators.pauli_sum import PauliSum
+from paulium.operators.printing import short_label
+from paulium.runtime.stats import Stats
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,9 @@ class Series:
         own = [f"⟨{self.label}⟩"] * (self.values is not None) + list(self._names())
         if not own:
             raise ValueError("the series has nothing to draw: run it with a state or with overlaps")
-        return _curves.draw_series(
+        return curves.draw_series(
             ax,
-            _curves.curve_names(labels, len(own)) or own,
+            curves.curve_names(labels, len(own)) or own,
             times=self.times,
             values=self.values,
             overlaps=self.overlaps,
@@ -78,7 +79,7 @@ class Series:
     def heat_map(self, ax: Any = None, cell: int = 1, log: bool = False) -> Any:
         """Draw the overlaps in space and time, as `pm.plots.heat_map` does. Returns the axes."""
         title = f"overlap with {self.label}"
-        return _heat_maps.draw(ax, self.times, self.overlaps, self._names(), title, cell, log)
+        return heat_maps.draw(ax, self.times, self.overlaps, self._names(), title, cell, log)
 
 
 class SymmetricSeries(Series):
@@ -121,4 +122,4 @@ class Profile:
 
     def plot(self, ax: Any = None, cell: int = 1, log: bool = False) -> Any:
         """Draw the values in space and time, as `pm.plots.heat_map` does. Returns the axes."""
-        return _heat_maps.draw(ax, self.times, self.values, self.labels, "value", cell, log)
+        return heat_maps.draw(ax, self.times, self.values, self.labels, "value", cell, log)

@@ -69,6 +69,12 @@ void bind_string(py::module_& module) {
 void bind_operators(py::module_& module) {
   using Sum = const PauliSum&;
   bind_string(module);
+  module.def("parse_terms", [](std::string_view text) {
+    std::vector<std::pair<PauliString, Complex>> pairs;
+    for (Term& term : parse_terms(text))
+      pairs.emplace_back(std::move(term.string), term.coefficient);
+    return pairs;
+  });
   py::class_<PauliSum>(module, "PauliSum")
       .def(py::init<const std::string&, std::optional<std::size_t>>())
       .def_static("from_labels", from_labels)

@@ -138,7 +138,7 @@ def shared_data(name):
 
 
 ENVIRONMENT = {
-    "PYTHONPATH": str(Path(__file__).parent),
+    "PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), str(Path(pm.__file__).parents[1])]),
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -149,7 +149,7 @@ ENVIRONMENT = {
 
 
 def need_mpi():
-    if pm._core.mpi_library() == "none" and not pm._mpi.BACK_ENDS:
+    if pm._core.mpi_library() == "none" and not pm.runtime.mpi.BACK_ENDS:
         pytest.skip("this build has no MPI")
 
 

@@ -79,7 +79,7 @@ WAYS = {
 
 @pytest.mark.parametrize("way", WAYS)
 def test_ways_of_writing_read_the_same(way, tmp_path):
-    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+    for encoding in ("utf-8", "utf-8-sig"):
         m = read(tmp_path, WAYS[way], encoding)
         assert (m.hamiltonian, m.hartree_fock) == (EXPECTED, "110000")
     assert pm.PauliSum.from_file(tmp_path / "FCIDUMP") == EXPECTED

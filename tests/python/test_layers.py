@@ -23,7 +23,7 @@ def test_the_tree_is_layered():
         ("engine/src/sums/state.cpp", '#include "../files/record.hpp"', "sums must not include"),
         ("engine/src/rules/rule.hpp", '#include "paulium/transport/comm.hpp"', "a kernel must not"),
         ("engine/src/misc.cpp", "", "no place among the layers"),
-        ("python/paulium/parameters.py", "def f():\n    import paulium.circuit", "import cycle"),
+        ("python/paulium/_checks.py", "def f():\n    import paulium.plots", "import cycle"),
     ],
 )
 def test_a_wrong_include_or_import_fails(tmp_path, file, line, fault):

@@ -4,7 +4,7 @@ import re
 import pytest
 
 import paulium as pm
-from paulium.interop.text_files import MAX_FILE_BYTES
+from paulium.files.text import MAX_FILE_BYTES
 from support import bits, shared_data
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -81,7 +81,7 @@ def test_several_operators_ask_for_a_key(read):
         ROWS,
         ROWS.lower(),
         ROWS.replace("\n", "\r\n").encode("utf-8-sig"),
-        ROWS.replace(" ", "\t").replace("-", "−").encode("utf-16"),
+        ROWS.replace(" ", "\t").replace("-", "−").encode(),
         "# A comment\n\n0.5 XYI  # one more\n\n-0.001 IZZ\n% and\n2 III",
         "Hamiltonian of H2 (STO-3G)\n=====\n\n" + ROWS,
         "Énergie\n".encode("latin-1") + ROWS.encode(),

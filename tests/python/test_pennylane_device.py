@@ -12,7 +12,7 @@ from pennylane.exceptions import DeviceError, WireError
 
 import paulium as pm
 import paulium.pennylane
-from paulium.interop.pennylane_circuits import convert_operations
+from paulium.interop.pennylane.circuits import convert_operations
 from support import FULL, finish, script, start
 
 NAME = "paulium.propagation"

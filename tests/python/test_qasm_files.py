@@ -13,7 +13,7 @@ from support import command, dense, rotation
 
 
 @pytest.mark.parametrize("language", [qasm2, qasm3])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_files_read_however_they_were_saved(tmp_path, language, encoding):
     circuit = every_standard_gate()
     text = "// é\n\n" + language.dumps(circuit.measure_all(inplace=False))

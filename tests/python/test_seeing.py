@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import paulium as pm
-from paulium import _printing
+from paulium.operators import printing as _printing
 from support import script
 
 

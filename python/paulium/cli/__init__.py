@@ -14,7 +14,7 @@ from typing import NoReturn
 import paulium as pm
 from paulium import _core
 from paulium.cli import demo, expect, info, run
-from paulium.ranks import together
+from paulium.runtime.ranks import together
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130

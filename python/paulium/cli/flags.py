@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import paulium as pm
-from paulium._rules import WEIGHTS
+from paulium.runtime.rules import WEIGHTS
 
 FLAGS: dict[str, dict[str, Any]] = {
     "threshold": {"type": float, "metavar": "T", "help": "drop terms with |c| below this"},

@@ -7,9 +7,10 @@ import json
 from typing import Any
 
 import paulium as pm
-from paulium import _core, _mpi
+from paulium import _core
 from paulium.cli.operators import add_operator_flags, read_file
-from paulium.interop.circuit_files import is_circuit_file
+from paulium.files.circuit_files import is_circuit_file
+from paulium.runtime import mpi
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +28,7 @@ def _installation(comm: pm.Comm) -> dict[str, Any]:
         "simd_levels": _core.simd_levels(),
         "threads": _core.thread_count(options),
         "ranks": comm.size,
-        **_mpi.report(),
+        **mpi.report(),
     }
 
 

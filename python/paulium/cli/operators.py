@@ -8,7 +8,7 @@ import re
 import warnings
 
 import paulium as pm
-from paulium.interop.operator_files import QUBIT_ORDERS, Reading, read_expression, read_operator
+from paulium.files.operator_files import QUBIT_ORDERS, Reading, read_expression, read_operator
 
 
 def add_operator_flags(parser: argparse.ArgumentParser) -> None:

@@ -8,11 +8,11 @@ import time
 from pathlib import Path
 
 import paulium as pm
-from paulium.cli import reports
 from paulium.cli.flags import FOLDERS, add_flags, given_flags, save_on_signals
-from paulium.cli.job_file import Job, parse_setting
-from paulium.cli.scheduler import Scheduler, log
-from paulium.cli.tasks import TASKS
+from paulium.jobs import reports
+from paulium.jobs.job import Job, parse_setting
+from paulium.jobs.scheduler import Scheduler, log
+from paulium.jobs.tasks import TASKS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,5 +1,5 @@
-"""Other programs' objects and files.
+"""Other packages' circuits and operators, with a subpackage for each.
 
-The converters make the core's sums and circuits, which `PauliSum` and `Circuit` wrap. Only
-`operator_files` and `circuit_files`, which serve the command line, import those classes.
+The modules here are what they share. Converters make the core's sums and circuits, which
+`PauliSum` and `Circuit` wrap.
 """

@@ -7,14 +7,14 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from paulium._core import Circuit
-from paulium._gates import gate_matrix
-from paulium._labels import raw_string
+from paulium.circuits.gates import gate_matrix
+from paulium.circuits.parameters import parts
 from paulium.interop.classical_memory import ClassicalMemory
 from paulium.interop.deferral import ONE, ZERO, Deferral
-from paulium.interop.lindblad import sparse_label
+from paulium.interop.qiskit.lindblad import sparse_label
 from paulium.interop.steps import TOLERANCE, Step, matrix_of
 from paulium.interop.synthesis import native
-from paulium.parameters import parts
+from paulium.operators.labels import raw_string
 
 
 class CircuitBuilder:

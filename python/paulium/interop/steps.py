@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from paulium.circuits.parameters import Angle, AngleLike, parts
 from paulium.interop.limits import check_expansion
-from paulium.parameters import Angle, AngleLike, parts
 
 # A matrix on n qubits takes about 4ⁿ/2 gates.
 MAX_MATRIX_QUBITS = 10

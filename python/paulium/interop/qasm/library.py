@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from math import pi
 from typing import Any
 
+from paulium.circuits.parameters import AngleLike
 from paulium.interop.qasm.operations import Block, Controlled, Named, Operation
 from paulium.interop.steps import Step, phase, rotation
-from paulium.parameters import AngleLike
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import TypeAlias
 
+from paulium.circuits.parameters import AngleLike
 from paulium.interop.steps import Step
 from paulium.interop.synthesis import native_size
-from paulium.parameters import AngleLike
 
 
 @dataclass(slots=True, eq=False)

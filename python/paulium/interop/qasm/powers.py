@@ -6,11 +6,11 @@ import math
 
 import numpy as np
 
+from paulium.circuits.parameters import Angle, AngleLike
 from paulium.interop import steps
 from paulium.interop.qasm import library
 from paulium.interop.qasm.operations import Block, Controlled, Named, Operation, placed, size
 from paulium.interop.steps import MAX_MATRIX_QUBITS, TOLERANCE, Step
-from paulium.parameters import Angle, AngleLike
 
 # A whole power that would make more gates than this becomes a matrix, if that is one gate.
 _MOST_REPEATED = 1000

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from paulium._gates import gate_matrix
+from paulium.circuits.gates import gate_matrix
 from paulium.interop.circuit_builder import CircuitBuilder
 from paulium.interop.steps import Step, unitary
 

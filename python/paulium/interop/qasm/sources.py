@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from paulium import _core
+from paulium.files.text import MAX_FILE_BYTES, Opener, read_text
 from paulium.interop.limits import check_expansion
-from paulium.interop.text_files import MAX_FILE_BYTES, read_text
 
 _MAX_INCLUDES = 1_000
 COMMENT = r"//[^\n]*|/\*(?s:.*?)\*/"
@@ -24,7 +24,8 @@ def check_bits(count: float) -> None:
 class Includes:
     """The chain of files that are being read, from the main one inwards."""
 
-    def __init__(self, main: Path) -> None:
+    def __init__(self, main: Path, opener: Opener) -> None:
+        self._opener = opener
         self._chain = [main]
         self._open = {main.resolve()}
         self._count = self._length = 0
@@ -33,7 +34,7 @@ class Includes:
         """Beside the file that includes it, or beside the main file, where Qiskit looks."""
         places = (self._chain[-1].parent / name, self._chain[0].parent / name)
         found = [place for place in places if place.is_file()]
-        if len(set(found)) == 2 and read_text(found[0]) != read_text(found[1]):
+        if len(set(found)) == 2 and len({read_text(f, self._opener) for f in found}) == 2:
             raise ValueError(f"{name!r} could be {found[0]} or {found[1]}: rename one")
         return found[0] if found else None
 
@@ -44,7 +45,7 @@ class Includes:
             path = self.find(name)
             if path is None:
                 raise ValueError(f"there is no file {name!r} beside {self._chain[-1].name}")
-            text = read_text(path)
+            text = read_text(path, self._opener)
         except OSError as error:
             raise ValueError(f"{name}: {error.strerror}") from None
         if (real := path.resolve()) in self._open:

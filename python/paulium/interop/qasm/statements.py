@@ -12,6 +12,7 @@ from typing import Any
 
 from openqasm3 import ast
 
+from paulium.files.text import Opener
 from paulium.interop.limits import check_expansion
 from paulium.interop.qasm import syntax, values
 from paulium.interop.qasm.expressions import Evaluator, Qubits, Scope, Variable
@@ -55,8 +56,8 @@ class _Subroutine:
     depth: int
 
 
-def run(text: str, path: Path) -> Recorder:
-    program = _Program(path)
+def run(text: str, path: Path, opener: Opener) -> Recorder:
+    program = _Program(path, opener)
     program.run_file(text)
     if program.gates.is_braket and program.gates.modifies_u:
         warnings.warn(
@@ -68,12 +69,12 @@ def run(text: str, path: Path) -> Recorder:
 
 
 class _Program:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, opener: Opener) -> None:
         self.recorder = Recorder()
         self._evaluate = Evaluator(self.recorder.physical_qubit, self._call)
         self.gates = GateCalls(self._evaluate, self.recorder)
         self._variables = Variables(self._evaluate, self.recorder)
-        self._includes = Includes(path)
+        self._includes = Includes(path, opener)
         self._file = ""
         constants = {name: Variable(value) for name, value in values.CONSTANTS.items()}
         self._global = Scope(Scope(names=constants))

@@ -13,9 +13,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from paulium.circuits.parameters import Angle, AngleLike, parts
 from paulium.interop import conditions
 from paulium.interop.conditions import Word
-from paulium.parameters import Angle, AngleLike, parts
 
 CONSTANTS = {"pi": math.pi, "π": math.pi, "tau": math.tau, "τ": math.tau}
 CONSTANTS |= {"euler": math.e, "ℇ": math.e}

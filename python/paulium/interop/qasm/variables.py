@@ -8,6 +8,7 @@ from typing import Any
 
 from openqasm3 import ast
 
+from paulium.circuits.parameters import Parameter
 from paulium.interop import conditions
 from paulium.interop.conditions import Refusal, Word
 from paulium.interop.qasm import values
@@ -16,7 +17,6 @@ from paulium.interop.qasm.recorder import Recorder
 from paulium.interop.qasm.sources import check_bits
 from paulium.interop.qasm.values import MEASURED, Bits, Unknown
 from paulium.interop.steps import Step
-from paulium.parameters import Parameter
 
 
 class Variables:

@@ -11,9 +11,10 @@ from typing import Any
 
 from paulium import _checks
 from paulium._core import Circuit
-from paulium.interop import qiskit_circuits
+from paulium.files.text import Opener
 from paulium.interop.limits import check_expansion
 from paulium.interop.qasm.sources import BLANK, COMMENT, Includes, check_bits
+from paulium.interop.qiskit import circuits as qiskit_circuits
 
 _LIBRARIES = ("qelib1.inc", "hqslib1.inc", "hqslib1_dev.inc")
 _STRING = r""""[^"\n]*"|'[^'\n]*'"""
@@ -50,10 +51,10 @@ def _without_comments(text: str) -> str:
 class _Spliced:
     """A program as one text, which knows where each of its lines came from."""
 
-    def __init__(self, text: str, path: Path) -> None:
+    def __init__(self, text: str, path: Path, opener: Opener) -> None:
         self.libraries: set[str] = set()
         self.own_qelib = ""
-        self._includes = Includes(path)
+        self._includes = Includes(path, opener)
         self._pieces: list[str] = []
         # For each piece: its first line in the whole, the includes above it, its line in its file.
         self._origins: list[tuple[int, str, int]] = []
@@ -102,9 +103,9 @@ class _Spliced:
         return ValueError(f"{self.place(line)}: {cause}")
 
 
-def read(text: str, path: Path) -> Circuit:
+def read(text: str, path: Path, opener: Opener) -> Circuit:
     qasm2 = _checks.extra("qiskit.qasm2", "qiskit")
-    source = _Spliced(text, path)
+    source = _Spliced(text, path, opener)
     _check_size(source)
     for pattern, cause in _REFUSED.items():
         if found := pattern.search(source.code):

@@ -1,0 +1,1 @@
+"""Circuits, their gates, and the parameters of their angles."""

@@ -1,0 +1,1 @@
+"""What `paulium.plots` and the results' `plot` methods draw with. It takes plain arrays."""

@@ -1,0 +1,1 @@
+"""Operators and circuits in files."""

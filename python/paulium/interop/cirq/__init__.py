@@ -1,0 +1,1 @@
+"""Cirq's circuits and operators."""

@@ -1,0 +1,1 @@
+"""PennyLane's operations, measurements and operators."""

@@ -1,0 +1,1 @@
+"""Stim's circuits."""

@@ -1,0 +1,1 @@
+"""Batch jobs: from a TOML file to its results."""

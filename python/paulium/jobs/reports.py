@@ -1,0 +1,114 @@
+"""What a job writes: its results as JSON, and as CSV."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import paulium as pm
+from paulium.jobs.job import Job
+
+_RESULTS_VERSION = 1
+_SCALARS = ("value", "uncertainty", "settled", "converged")
+_ERRORS = ("error_bound", "discarded_norm")
+
+Results = dict[str, dict[str, Any]]
+
+
+def as_json(job: Job, runs: list[Results]) -> str:
+    report = {
+        "format_version": _RESULTS_VERSION,
+        "paulium_version": pm.__version__,
+        "job": job.source,
+        "sha256": {str(path): job.inputs.sha256(path) for path in job.inputs.files},
+    }
+    if not job.sweep:
+        return json.dumps(report | {"results": runs[0]}, indent=2)
+    points = zip(job.sweep.points, runs, strict=True)
+    return json.dumps(
+        report | {"runs": [{"sweep": at, "results": r} for at, r in points]}, indent=2
+    )
+
+
+def as_csv(job: Job, runs: list[Results]) -> str:
+    """A row for each point and observable, and in a series for each of its entries."""
+    rows = []
+    for point, results in zip(job.sweep.points, runs, strict=True):
+        for name, result in results.items():
+            for row in _series_rows(result, job.task.rows) if job.task.rows else [_row(result)]:
+                row = {"observable": name} | _real_columns(row)
+                if "warnings" in result:
+                    row["warnings"] = "; ".join(result["warnings"])
+                rows.append({"sweep." * (key in row) + key: v for key, v in point.items()} | row)
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerow(map(_cell, columns))
+    for row in rows:
+        writer.writerow(_cell(row.get(x, 0.0 if _is_implied(x, row) else None)) for x in columns)
+    return text.getvalue()
+
+
+def _is_implied(column: str, row: dict[str, Any]) -> bool:
+    return column.endswith(" imag") and column.removesuffix(" imag") in row
+
+
+def _row(result: dict[str, Any]) -> dict[str, Any]:
+    row = {key: result[key] for key in _SCALARS if key in result}
+    if "thresholds" in result:
+        lowest = result["thresholds"].index(min(result["thresholds"]))
+        row |= {key: result[key][lowest] for key in _ERRORS}
+    else:
+        row |= {key: result[key] for key in _ERRORS}
+    row |= {f"derivative {name}": x for name, x in result.get("by_parameter", {}).items()}
+    optimum = zip(result.get("parameters", []), result.get("x", []), strict=True)
+    return row | {f"x {name}": x for name, x in optimum}
+
+
+def _series_rows(result: dict[str, Any], field: str) -> Iterator[dict[str, Any]]:
+    keys = ("times", "values", *_ERRORS) if field == "times" else ("b", "a", "terms", *_ERRORS)
+    in_steps = set(map(type, result.get("times", []))) == {int}
+    columns = {"times": "step" if in_steps else "time", "values": "value"}
+    names: list[str] = []
+    seen = Counter[str]()
+    for label in result.get("labels", []):
+        seen[label] += 1
+        names.append(f"overlap {label}" + f" ({seen[label]})" * (seen[label] > 1))
+    for k in range(len(result[field])):
+        row = {"n": k + 1} if field == "b" else {}
+        row |= {columns.get(key, key): result[key][k] for key in keys}
+        yield row | {name: result["overlaps"][k][j] for j, name in enumerate(names)}
+
+
+def _real_columns(row: dict[str, Any]) -> dict[str, Any]:
+    columns = {}
+    for key, value in row.items():
+        if isinstance(value, list):
+            columns[key], columns[f"{key} imag"] = value
+        else:
+            columns[key] = value
+    return columns
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula, unless an apostrophe comes first."""
+    if isinstance(value, list | dict | bool):
+        return json.dumps(value)
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return "'" + value if is_formula else value
+
+
+def write_atomically(path: Path, text: str) -> None:
+    partial = path.with_name(f"{path.name}.partial-{os.getpid()}")
+    try:
+        with partial.open("w", encoding="utf-8") as file:
+            print(text, end="", file=file, flush=True)
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

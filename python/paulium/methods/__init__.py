@@ -1,0 +1,1 @@
+"""The long calls: propagation, echoes, solvers, surrogates and minimisation."""

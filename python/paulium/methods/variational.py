@@ -1,0 +1,203 @@
+"""The least expectation value over a circuit's parameters, and the gates that would lower it."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paulium import _checks, _core
+from paulium.circuits.circuit import Circuit
+from paulium.circuits.parameters import ParameterValues
+from paulium.drawing import curves
+from paulium.methods.propagation import listed_sums, raw_circuit
+from paulium.methods.surrogates import as_points
+from paulium.methods.trust_region import NEED_HESSIANS, Point, Search
+from paulium.operators.pauli_sum import SumLike, as_sum
+from paulium.operators.states import StateLike, as_state
+from paulium.runtime.options import Options, long_call
+from paulium.runtime.progress import ProgressBar
+from paulium.runtime.stats import Stats, figures
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_LEAST_RADIUS = 0.01
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Minimum:
+    """Where `minimize` stopped. The error figures and `stats` are those of the direct run there.
+
+    Attributes:
+        x: The angles, in the order of `circuit.parameters`.
+        value: By a direct run at `x`.
+        history: The value by a direct run at the start and after each move.
+        points: The angles for those values, one row each.
+        recordings: How many surrogates it made.
+        converged: Whether `x` is a local minimum, as far as the truncation shows.
+        message: Why it stopped.
+    """
+
+    x: NDArray[np.float64]
+    value: float
+    history: NDArray[np.float64]
+    points: NDArray[np.float64]
+    recordings: int
+    converged: bool
+    message: str
+    error_bound: float
+    discarded_norm: float
+    stats: Stats
+
+    def __str__(self) -> str:
+        return f"{self.value:.10g} after {self.recordings} recording(s): {self.message}"
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the history. Returns the axes."""
+        return curves.draw_history(ax, self.history)
+
+
+@dataclass(frozen=True)
+class PoolGradients:
+    """The error figures bound `value`.
+
+    They estimate the error of each derivative, over the largest coefficient of its generator.
+
+    Attributes:
+        values: The derivative for each generator of the pool.
+        value: The expectation value with nothing appended.
+    """
+
+    values: NDArray[np.float64]
+    value: float
+    error_bound: float
+    discarded_norm: float
+    stats: Stats
+
+
+def minimize(
+    op: SumLike,
+    circuit: Circuit,
+    state: StateLike = "0",
+    x0: ParameterValues | None = None,
+    *,
+    method: str = "L-BFGS-B",
+    radius: float | None = None,
+    tolerance: float | None = None,
+    max_rounds: int = 100,
+    callback: Callable[[NDArray[np.float64], float], object] | None = None,
+    **options: Unpack[Options],
+) -> Minimum:
+    """Find a local minimum of the value of a Hermitian `op` over the circuit's parameters.
+
+    Each round records a surrogate, minimises it nearby, and checks the result by a direct run. It
+    warns if it stops before it has converged.
+
+    Args:
+        x0: The start: a dict, or an array in the circuit's order. The default is zeros.
+        method: A method of `scipy.optimize.minimize` that needs no second derivatives.
+        radius: Of each recording. The default is 0.01, or more for a high threshold.
+        tolerance: A smaller gain is not worth a round. The default is `threshold`.
+        max_rounds: The most times that it minimises a surrogate.
+        callback: Called with the angles and their value, at the start and after each move.
+        options: Those of `surrogate`. `threshold` is required, and 0 drops nothing.
+
+    >>> found = minimize("Z0 + X0", Circuit(1).ry(Parameter("a"), 0), threshold=1e-9)
+    >>> round(found.value, 6), found.x.round(4).tolist(), found.converged
+    (-1.414214, [-2.3562], True)
+    """
+    bar = ProgressBar(bool(options.get("progress")))
+    with long_call(options, op, bar=bar) as raw:
+        if "threshold" not in options:
+            raise ValueError("minimize needs threshold, such as 1e-7. With 0 it drops nothing")
+        if not isinstance(method, str):
+            raise _checks.wrong_type("method", "the name of a SciPy optimiser", method)
+        _checks.extra("scipy.optimize", "scipy").show_options("minimize", method, disp=False)
+        if method.lower() in NEED_HESSIANS:
+            raise ValueError(f"method {method!r} needs second derivatives: try L-BFGS-B")
+        if callback is not None and not callable(callback):
+            raise _checks.wrong_type("callback", "a function", callback)
+        operator, gates, start = as_sum(op), raw_circuit(circuit), as_state(state)
+        names = gates.parameters()
+        if not names:
+            raise ValueError("the circuit has no parameters: give some angles as pm.Parameter")
+        recordings: list[_core.Outcome] = []
+        checks: list[_core.Outcome] = []
+        accepted: list[_core.Outcome] = []
+
+        def record(point: Point) -> _core.Surrogate:
+            made = _core.surrogate(operator._raw, gates, start, point.tolist(), search.radius, raw)
+            recordings.append(made.outcome)
+            return made
+
+        def check(point: Point) -> float:
+            outcome, value = _core.expectation(
+                operator._raw, raw_circuit(circuit, point), start, raw
+            )
+            checks.append(outcome)
+            return value.real
+
+        def accept(point: Point, value: float) -> None:
+            accepted.append(checks[-1])
+            bar.label = f"move {len(accepted) - 1}, value {value:.8g}"
+            if callback is not None:
+                callback(point.copy(), value)
+
+        norm = operator.norm() or 1.0
+        if radius is None:
+            radius = min(max(_LEAST_RADIUS, math.sqrt(raw.threshold / norm)), 1.0)
+        least_gain = raw.threshold if tolerance is None else _checks.real("tolerance", tolerance)
+        if not least_gain >= 0:
+            raise ValueError(f"tolerance must be 0 or more, not {least_gain}")
+        least_gain = max(least_gain, _ROUNDING * norm)
+        search = Search(record, check, accept, _checks.real("radius", radius), least_gain, method)
+        first = np.zeros(len(names)) if x0 is None else as_points("x0", x0, names).copy()
+        converged, message = search.run(first, _checks.count("max_rounds", max_rounds))
+    if converged and recordings[-1].stats()["suggested_threshold"]:
+        converged, message = False, "the surrogate missed small branches: lower threshold"
+    if not converged:
+        warnings.warn(f"minimize has not converged, because {message}", stacklevel=2)
+    return Minimum(
+        search.points[-1],
+        search.values[-1],
+        np.array(search.values),
+        np.array(search.points),
+        len(recordings),
+        converged,
+        message,
+        **figures(accepted[-1]),
+    )
+
+
+def pool_gradients(
+    op: SumLike,
+    circuit: Circuit,
+    pool: Iterable[SumLike],
+    state: StateLike = "0",
+    parameters: ParameterValues | None = None,
+    **options: Unpack[Options],
+) -> PoolGradients:
+    """For each generator G of `pool`, the derivative at 0 of appending `evolution(angle, G)`.
+
+    One recording gives them all. ADAPT appends the generator whose derivative is largest in size.
+
+    Args:
+        parameters: A number for each `Parameter` of the circuit.
+        options: Those of `surrogate`. `max_terms` counts the strings of all the commutators.
+
+    >>> pool_gradients("X0", Circuit(1), ["Y0", "Z0"]).values.tolist()
+    [1.0, 0.0]
+    """
+    with long_call(options, op) as raw:
+        generators = [as_sum(generator)._raw for generator in listed_sums("pool", pool)]
+        found = _core.pool_gradients(
+            as_sum(op)._raw, raw_circuit(circuit, parameters), generators, as_state(state), raw
+        )
+    return PoolGradients(np.array(found.values), found.value, **figures(found))

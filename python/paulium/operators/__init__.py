@@ -1,0 +1,1 @@
+"""Strings, sums and states, and the algebra on them."""

@@ -1,0 +1,1 @@
+"""How a call runs: its options, ranks, progress and accounts."""
