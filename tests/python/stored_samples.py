@@ -86,7 +86,7 @@ def objects():
         "checkpointed": pm.Checkpointed("stopped"),
         "history": history,
         "result": result,
-        "gate": STEP[0],
+        "gate": STEP[:1],
         "stats": result.stats,
         "complex trace": pm.trace_power("X0 + 1j I", 3),
         "symmetric series": pm.evolve(FIELD, H, [0.1], state="+", symmetry=pm.Translation(4)),
