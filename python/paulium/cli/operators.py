@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import os
 import re
-import warnings
 
 import paulium as pm
 from paulium.files.operator_files import QUBIT_ORDERS, Reading, read_expression, read_operator
@@ -23,10 +22,7 @@ def add_operator_flags(parser: argparse.ArgumentParser) -> None:
 def read_file(
     path: str | os.PathLike[str], qubit_order: str | None, key: str | None, comm: pm.Comm
 ) -> Reading:
-    reading = read_operator(path, qubit_order, key, comm)
-    for message in reading.warnings:
-        warnings.warn(message, stacklevel=1)
-    return reading
+    return read_operator(path, qubit_order, key, comm=comm)
 
 
 def read_observable(text: str, qubit_order: str | None, key: str | None, comm: pm.Comm) -> Reading:

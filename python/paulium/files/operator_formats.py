@@ -10,7 +10,7 @@ from paulium import _checks, _core
 from paulium.files.operator_json import operators_in_json
 from paulium.files.operator_lines import operators_in_text
 from paulium.files.operator_terms import Operators, Terms, shown
-from paulium.files.text import read_text
+from paulium.files.text import Opener, open_file, read_text
 from paulium.runtime.ranks import as_comm, together
 
 QUBIT_ORDERS = ("left", "right")
@@ -23,6 +23,7 @@ def read_sum(
     qubit_order: str | None = None,
     key: str | None = None,
     comm: Any = None,
+    opener: Opener = open_file,
 ) -> tuple[_core.PauliSum, str | None, list[str]]:
     """The operator, the order its dense labels were read in (if it has any), and any warnings.
 
@@ -33,13 +34,13 @@ def read_sum(
         raise ValueError(f'qubit_order must be "left" or "right", not {qubit_order!r}')
     if key is not None and not isinstance(key, str):
         raise _checks.wrong_type("key", "text", key)
-    if _is_saved_sum(path):
+    if is_saved_sum(path):
         if key is not None:
             raise ValueError(f"{path}: the file holds one operator, so it takes no key")
         group = as_comm(comm)
         with together(group):
             return _core.PauliSum.load(path, group), None, []
-    text = read_text(path)
+    text = read_text(path, opener)
     notes: list[str] = []
     try:
         if empty := re.fullmatch(r"\s*(?:(\{\s*\}|\[\s*\])\s*)?", text):
@@ -65,7 +66,7 @@ def read_sum(
     return operator, used, [f"{path}: {note}" for note in notes]
 
 
-def _is_saved_sum(path: str) -> bool:
+def is_saved_sum(path: str | os.PathLike[str]) -> bool:
     # A look into a pipe would use up its first bytes.
     if not os.path.isfile(path):
         return False
