@@ -160,6 +160,67 @@ def test_a_wide_control_keeps_a_matrix_near_the_identity():
     assert distance(pm.Circuit.from_cirq(circuit), under_controls(u, np.arange(8) == 7)) < 1e-11
 
 
+class Composite(cirq.Gate):
+    def __init__(self, gate):
+        self.gate = gate
+
+    def _num_qubits_(self):
+        return self.gate.num_qubits()
+
+    def _decompose_(self, qubits):
+        return self.gate.on(*qubits)
+
+
+class WideFlip(Composite):
+    def _apply_unitary_(self, args):
+        return np.flip(args.target_tensor, args.axes)
+
+
+def test_a_phasor_leaves_its_identity_qubits_alone():
+    phasor = cirq.PauliStringPhasor(cirq.Z(Q[0]), Q[:2], exponent_neg=0.3)
+    values = pm.expectations(["X0", "X1"], pm.Circuit.from_cirq(cirq.Circuit(phasor)), "++").values
+    assert values[:, 0] == pytest.approx([np.cos(0.3 * np.pi), 1])
+
+
+@pytest.mark.parametrize("label", ["I", "IY", "II", "XIZ"])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda gate: gate,
+        lambda gate: cirq.inverse(Composite(gate)),
+        lambda gate: Composite(gate).controlled(control_values=[0]),
+        lambda gate: gate.controlled(),
+        lambda gate: gate.with_probability(0.3) if gate.num_qubits() < 3 else gate,
+        lambda gate: cirq.ParallelGate(gate, 2).controlled() if gate.num_qubits() == 1 else gate,
+    ],
+    ids=range(6),
+)
+def test_a_phasor_follows_its_definition_inside_other_gates(label, wrap):
+    string = cirq.DensePauliString(label, coefficient=-1)
+    plus = (np.eye(2 ** len(label)) + cirq.unitary(string)) / 2
+    matrix = np.exp(0.2j * np.pi) * plus + np.exp(0.7j * np.pi) * (np.eye(len(plus)) - plus)
+    phasor = cirq.PauliStringPhasorGate(string, exponent_neg=0.7, exponent_pos=0.2)
+    ours, theirs = (
+        scrambled(gate.on(*Q[: gate.num_qubits()]))
+        for gate in map(wrap, (phasor, cirq.MatrixGate(matrix)))
+    )
+    assert_same_state(pm.Circuit.from_cirq(ours), theirs)
+
+
+@pytest.mark.parametrize("qubit", [cirq.LineQubit(A), cirq.LineQid(A, 2), cirq.GridQubit(0, A)])
+def test_a_symbolic_qubit_is_refused(qubit):
+    for order in (None, [qubit]):
+        with pytest.raises(ValueError, match="is symbolic"):
+            pm.Circuit.from_cirq(cirq.Circuit(cirq.X(qubit)), order)
+
+
+@pytest.mark.skipif(not hasattr(cirq, "VariableLineQid"), reason="needs Cirq 1.8")
+def test_what_cirq_decides_as_it_runs_is_refused():
+    test_a_refusal_names_the_place(cirq.X(cirq.VariableLineQid(A)), "is symbolic")
+    test_a_refusal_names_the_place(cirq.While("m", cirq.X(Q[0])), "While.*known first")
+    test_a_refusal_names_the_place(cirq.SetVariable(A, 1), "SetVariable.*known first")
+
+
 def test_qubit_numbers():
     line = cirq.Circuit(cirq.CX(cirq.LineQubit(7), Q[2]))
     assert pm.Circuit.from_cirq(line) == pm.Circuit(8).cx((7, 2))
@@ -188,6 +249,8 @@ def repeated(operation, times):
         (TwoFaced()(Q[0]), "moment 1.*_apply_unitary_"),
         (repeated(cirq.X(Q[0]), A), "moment 1.*repetitions"),
         (cirq.X(cirq.LineQubit(-1)), "qubit_order"),
+        (cirq.X(cirq.LineQubit(1.5)), "qubit_order"),
+        (WideFlip(cirq.IdentityGate(11)).on(*cirq.LineQubit.range(11)), "cannot be checked"),
         (cirq.IdentityGate(qid_shape=(3,)).on(cirq.LineQid(5, 3)), "not a qubit"),
     ],
 )

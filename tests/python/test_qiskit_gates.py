@@ -118,6 +118,7 @@ def test_a_matrix_of_few_digits_does_not_overrule_its_definition():
         (MatrixGate(1.001 * np.eye(16)), "not unitary"),
         (MatrixGate(np.full((16, 16), np.nan)), "not unitary"),
         (MatrixGate(np.eye(2**11, dtype=bool)), "10 qubits at most"),
+        (MatrixGate(np.eye(2**11, dtype=bool)[::-1], QuantumCircuit(11)), "cannot be checked"),
         (AnnotatedOperation(library.RXGate(T), PowerModifier(0.5)), "values for its parameters"),
         (AnnotatedOperation(library.QFTGate(11), PowerModifier(0.5)), "10 qubits at most"),
         (AnnotatedOperation(library.Initialize("1"), InverseModifier()), "a reset"),

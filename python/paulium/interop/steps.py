@@ -15,6 +15,10 @@ from paulium.interop.limits import check_expansion
 
 # A matrix on n qubits takes about 4ⁿ/2 gates.
 MAX_MATRIX_QUBITS = 10
+WIDE_MATRIX = (
+    f"a matrix may act on {MAX_MATRIX_QUBITS} qubits at most, and a wider one cannot be checked "
+    "against the gate's parts: if those are what you mean, decompose the gate first"
+)
 # What the engine takes for rounding.
 TOLERANCE = 1e-12
 NO_LOOPS = "this classical control cannot be deferred: a loop must run a fixed number of times"

@@ -28,7 +28,7 @@ def convert_circuit(source: Any, qubit_order: Any) -> Circuit:
             for operation in moment:
                 try:
                     visit(operation)
-                except ValueError as error:
+                except (ValueError, NotImplementedError) as error:
                     raise ValueError(f"moment {index} ({_name(operation)}): {error}") from None
     return builder.finish()
 
@@ -48,20 +48,28 @@ def _core_of(operation: Any) -> Any:
         if hasattr(operation, "control_values"):
             operation = operation.sub_operation
         elif operation.classical_controls:
-            operation = operation.without_classical_controls()
+            try:
+                operation = operation.without_classical_controls()
+            except NotImplementedError:
+                # This is how a While says that it is no branch.
+                return operation
         else:
             return operation
 
 
 def _numbering(cirq: Any, qubits: frozenset[Any], order: Any) -> dict[Any, int]:
+    for qubit in qubits:
+        places = [getattr(qubit, name, None) for name in ("x", "row", "col")]
+        if cirq.is_parameterized([qubit, *places]):
+            raise ValueError(f"the qubit {qubit} is symbolic: give its symbols values first")
     if qudits := [qubit for qubit in qubits if qubit.dimension != 2]:
         raise ValueError(f"{min(qudits)} is not a qubit")
     if order is None:
         if not all(isinstance(qubit, cirq.LineQubit) for qubit in qubits):
             return {qubit: index for index, qubit in enumerate(sorted(qubits))}
-        if any(qubit.x < 0 for qubit in qubits):
-            raise ValueError(f"{min(qubits)} has a negative number: pass qubit_order")
-        return {qubit: qubit.x for qubit in qubits}
+        if odd := [qubit for qubit in qubits if qubit.x < 0 or qubit.x % 1]:
+            raise ValueError(f"{min(odd)} has a negative or fractional number: pass qubit_order")
+        return {qubit: int(qubit.x) for qubit in qubits}
     listed = list(order.order_for(qubits) if isinstance(order, cirq.QubitOrder) else order)
     if missing := qubits.difference(listed):
         raise ValueError(f"qubit_order lacks {min(missing)}")

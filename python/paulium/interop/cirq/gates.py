@@ -6,6 +6,7 @@ for the global phase too, which a control turns into an effect.
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -21,6 +22,7 @@ from paulium.interop.limits import check_expansion
 from paulium.interop.steps import (
     END,
     MAX_MATRIX_QUBITS,
+    WIDE_MATRIX,
     Controls,
     Step,
     agree,
@@ -56,6 +58,8 @@ class Reader:
     def _untagged(self, operation: Any, phased: bool, depth: int) -> Iterable[Step]:
         if isinstance(operation, cirq.CircuitOperation):
             return self._parts(operation, phased, depth)
+        if type(operation).__name__ in ("While", "SetVariable"):
+            raise ValueError("the rounds of a loop and the values of symbols must be known first")
         if operation.classical_controls:
             return self._conditional(operation, phased, depth)
         if cirq.control_keys(operation):
@@ -77,10 +81,31 @@ class Reader:
             return self._records.measure(gate, qubits)
         if isinstance(gate, cirq.ResetChannel):
             return [Step("reset", qubits)]
-        operation = _with_integer_controls(operation)
+        operation = self._mended(operation, depth)
         if isinstance(operation, cirq.ControlledOperation):
             return self._controlled(operation, qubits, phased, depth)
         return self._other(operation, steps, qubits, phased, depth)
+
+    def _mended(self, operation: Any, depth: int) -> Any:
+        """The same operation, in a form whose channel Cirq gets right."""
+        operation = operation.untagged
+        if type(operation) is cirq.GateOperation and type(operation.gate) is cirq.ControlledGate:
+            operation = operation.gate.on(*operation.qubits)
+        if isinstance(operation, cirq.ControlledOperation):
+            # Cirq's matrices take a control value of True or False for a mask, not for an index.
+            values = operation.control_values
+            values = values if isinstance(values, cirq.ProductOfSums) else values.expand()
+            integers = type(values)([tuple(map(int, group)) for group in values])
+            inner = self._mended(operation.sub_operation, depth)
+            return cirq.ControlledOperation(operation.controls, inner, integers)
+        if type(gate := operation.gate) is cirq.RandomGateChannel and len(operation.qubits) <= 3:
+            inner = self._mended(gate.sub_gate.on(*operation.qubits), depth)
+            if cirq.has_unitary(inner):
+                qubits = [self._numbering[qubit] for qubit in operation.qubits]
+                inner = cirq.MatrixGate(matrix_of(self.steps(inner, True, depth + 1), qubits))
+                inner = inner.on(*operation.qubits)
+            return inner.gate.with_probability(gate.probability).on(*operation.qubits)
+        return operation
 
     def _conditional(self, operation: Any, phased: bool, depth: int) -> Iterator[Step]:
         tests = sorted(operation.classical_controls, key=str)
@@ -94,14 +119,21 @@ class Reader:
         """`power` is what its base class would do, where it is a subclass of a common gate."""
         symbols, gate = cirq.parameter_names(operation), operation.gate
         narrow = len(qubits) <= 3 and not symbols
-        if narrow and power is None and (whole := _matrices(operation, qubits)):
-            return () if whole[0].noise and isinstance(gate, cirq.IdentityGate) else whole
         owner = gate or operation
         has_matrix = hasattr(owner, "_unitary_") or hasattr(owner, "_apply_unitary_")
+        has_matrix &= type(gate) not in _PRODUCTS
+        if narrow and power is None and (whole := _matrices(operation, qubits)):
+            if whole[0].kind == "unitary" and not has_matrix:
+                # Cirq's product of the parts is wrong for some phasors, but allows for ancillas.
+                with contextlib.suppress(ValueError):
+                    return [unitary(matrix_of(self._parts(operation, True, depth), qubits), qubits)]
+            return () if whole[0].noise and isinstance(gate, cirq.IdentityGate) else whole
         matrix = None
-        if has_matrix and len(qubits) <= MAX_MATRIX_QUBITS and type(gate) not in _PRODUCTS:
+        if has_matrix and len(qubits) <= MAX_MATRIX_QUBITS:
             trial = {name: trial_value(name) for name in symbols}
             matrix = _unitary(cirq.resolve_parameters(operation, trial))
+        elif has_matrix and _is_foreign(owner):
+            raise ValueError(WIDE_MATRIX)
         if matrix is None:
             return self._parts(operation, phased, depth) if power is None else power
         meaning = [unitary(matrix, qubits)]
@@ -119,11 +151,8 @@ class Reader:
     def _controlled(
         self, operation: Any, qubits: list[int], phased: bool, depth: int
     ) -> Iterable[Step]:
-        inner = operation.sub_operation
         narrow = len(qubits) <= 3 and not cirq.is_parameterized(operation)
-        if narrow and not _is_foreign(inner.gate) and (whole := _matrices(operation, qubits)):
-            return whole
-        body = list(self.steps(inner, True, depth + 1))
+        body = list(self.steps(operation.sub_operation, True, depth + 1))
         if any(step.kind == "kraus" for step in body):
             if narrow and (whole := _matrices(operation, qubits)):
                 return whole
@@ -166,26 +195,6 @@ def _is_foreign(gate: Any) -> bool:
     return gate is not None and not type(gate).__module__.startswith("cirq.")
 
 
-def _with_integer_controls(operation: Any) -> Any:
-    """Cirq's matrices take a control value of True or False for a mask, not for an index."""
-    operation = operation.untagged
-    if type(operation) is cirq.GateOperation and type(operation.gate) is cirq.ControlledGate:
-        operation = operation.gate.on(*operation.qubits)
-    if isinstance(operation, cirq.ControlledOperation):
-        values = operation.control_values
-        kind = cirq.ProductOfSums if isinstance(values, cirq.ProductOfSums) else cirq.SumOfProducts
-        values = values if kind is cirq.ProductOfSums else values.expand()
-        inner = _with_integer_controls(operation.sub_operation)
-        integers = kind([tuple(map(int, group)) for group in values])
-        return cirq.ControlledOperation(operation.controls, inner, integers)
-    if type(gate := operation.gate) is cirq.RandomGateChannel:
-        inner = _with_integer_controls(gate.sub_gate.on(*operation.qubits)).gate
-        return cirq.RandomGateChannel(sub_gate=inner, probability=gate.probability).on(
-            *operation.qubits
-        )
-    return operation
-
-
 def _patterns(values: Any, qubits: list[int]) -> list[Controls]:
     """The settings of the controls that turn a gate on. No state has two of them."""
     if isinstance(values, cirq.ProductOfSums):
@@ -197,6 +206,8 @@ def _patterns(values: Any, qubits: list[int]) -> list[Controls]:
 
 def _power(gate: Any, qubits: list[int], phased: bool) -> list[Step] | None:
     """The powers of common gates. Cirq's g**t has the phase πt(λ + shift) on eigenspace λ."""
+    if getattr(type(gate), "_decompose_", None) is cirq.PauliStringPhasorGate._decompose_:
+        return _phasor(gate, qubits)
     bases = type(gate).__mro__
     name = next(filter(None, map(_CLIFFORDS.get, bases)), None)
     letters = next(filter(None, map(_ROTATIONS.get, bases)), None)
@@ -213,6 +224,15 @@ def _power(gate: Any, qubits: list[int], phased: bool) -> list[Step] | None:
     else:
         return None
     return [*steps, phase(angle * (mean + gate.global_shift))] if phased else steps
+
+
+def _phasor(gate: Any, qubits: list[int]) -> list[Step]:
+    """By its definition. Cirq's decomposition takes each identity in the string for a Z."""
+    mask = gate.dense_pauli_string.pauli_mask
+    letters = {qubit: "IXYZ"[k] for qubit, k in zip(qubits, mask, strict=True) if k}
+    minus, plus = _angle(gate.exponent_neg), _angle(gate.exponent_pos)
+    turn = rotation(minus - plus, "".join(letters.values()), list(letters))
+    return [turn, phase((minus + plus) / 2)]
 
 
 def _by_eigenspaces(gate: Any, qubits: list[int]) -> Iterator[Step]:

@@ -13,7 +13,14 @@ from qiskit.synthesis import LieTrotter, SuzukiTrotter
 from paulium import _checks
 from paulium.circuits.parameters import Angle, AngleLike
 from paulium.interop.qiskit.evolutions import PROJECTORS, Term, clusters
-from paulium.interop.steps import MAX_MATRIX_QUBITS, Step, controlled, trial_value, unitary
+from paulium.interop.steps import (
+    MAX_MATRIX_QUBITS,
+    WIDE_MATRIX,
+    Step,
+    controlled,
+    trial_value,
+    unitary,
+)
 from paulium.interop.synthesis import diagonal, multiplexed
 
 # These have a matrix, and a definition that is a closed form or is where the matrix comes from.
@@ -66,8 +73,10 @@ def meaning_of(operation: Any, qubits: list[int]) -> list[Step] | None:
         return list(multiplexed([*map(float, numbers)], operation.rot_axes, target, selectors))
     if isinstance(operation, library.UCGate) and not operation.up_to_diagonal:
         return list(_multiplexer(operation, qubits))
-    if not has_matrix(operation) or len(qubits) > MAX_MATRIX_QUBITS:
+    if not has_matrix(operation):
         return None
+    if len(qubits) > MAX_MATRIX_QUBITS:
+        raise ValueError(WIDE_MATRIX)
     if is_parameterized(operation):
         holder = QuantumCircuit(len(qubits))
         holder.append(operation, holder.qubits)
