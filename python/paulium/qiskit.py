@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -13,19 +12,13 @@ from paulium.circuits.circuit import Circuit
 from paulium.methods.propagation import expectations
 from paulium.operators.pauli_sum import PauliSum
 from paulium.runtime.options import Options, UnsampledOptions
+from paulium.runtime.ranks import as_comm, together
 
 try:
     from qiskit import QuantumCircuit
-    from qiskit.primitives import (
-        BaseEstimatorV2,
-        BasePrimitiveJob,
-        DataBin,
-        PrimitiveResult,
-        PubResult,
-    )
+    from qiskit.primitives import BaseEstimatorV2, DataBin, PrimitiveJob, PrimitiveResult, PubResult
     from qiskit.primitives.containers.estimator_pub import EstimatorPub
     from qiskit.primitives.containers.observables_array import ObservablesArray
-    from qiskit.providers import JobStatus
     from qiskit.quantum_info import Pauli, PauliList, SparseObservable, SparsePauliOp
 
     from paulium.interop.qiskit.aer_models import DeviceNoise
@@ -47,7 +40,7 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
         default_precision: As in `StatevectorEstimator`, the standard deviation of Gaussian noise
             that is added to each value. It has no effect on truncation, and `stds` is always 0.
         seed: For that noise.
-        noise_model: Aer's `NoiseModel`, as for `Circuit.from_qiskit`.
+        noise_model: Aer's `NoiseModel`, as for `Circuit.from_qiskit`. Each run reads it anew.
         options: Those of `pm.propagate`, such as `threshold`.
 
     >>> from qiskit import QuantumCircuit
@@ -67,12 +60,13 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
         **options: Unpack[UnsampledOptions],
     ) -> None:
         allowed = Options.__annotations__.keys() - {"picture"}
-        for name in options.keys() - allowed:
-            raise TypeError(f"unknown option {name!r}: {_checks.suggestion(name, allowed)}")
+        with together(as_comm(options.get("comm"))):
+            for name in options.keys() - allowed:
+                raise TypeError(f"unknown option {name!r}: {_checks.suggestion(name, allowed)}")
+            self._noise = None if noise_model is None else DeviceNoise(noise_model)
         self.default_precision = default_precision
         self.seed = seed
         self._options = options
-        self._noise = None if noise_model is None else DeviceNoise(noise_model)
 
     def run(self, pubs: Iterable[Any], *, precision: float | None = None) -> Any:
         """Estimate each pub. The job that comes back is done.
@@ -80,9 +74,16 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
         The work is done in the calling thread, which is where Ctrl-C and MPI need it.
         """
         precision = self.default_precision if precision is None else precision
-        coerced = [_coerce(pub, precision) for pub in pubs]
-        results = [self._run_pub(pub, sums) for pub, sums in coerced]
-        return _DoneJob(PrimitiveResult(results, {"version": 2}))
+        comm = as_comm(self._options.get("comm"))
+        with together(comm):
+            coerced = [_coerce(pub, precision) for pub in pubs]
+            results = [self._run_pub(pub, sums) for pub, sums in coerced]
+        # Another rank may have failed after this one's last propagation.
+        comm.barrier()
+        job = PrimitiveJob(PrimitiveResult, results, {"version": 2})
+        job._submit()
+        job.result()
+        return job
 
     def _run_pub(self, pub: Any, sums: list[PauliSum]) -> Any:
         points = pub.parameter_values
@@ -178,30 +179,3 @@ def _bound_circuits(
     names, used = [parameter.name for parameter in source.parameters], set(template.parameters)
     for row in rows:
         yield template.bind({name: x for name, x in zip(names, row, strict=True) if name in used})
-
-
-class _DoneJob(BasePrimitiveJob):  # type: ignore[misc]
-    def __init__(self, result: Any) -> None:
-        super().__init__(str(uuid.uuid4()))
-        self._result = result
-
-    def result(self) -> Any:
-        return self._result
-
-    def status(self) -> Any:
-        return JobStatus.DONE
-
-    def done(self) -> bool:
-        return True
-
-    def in_final_state(self) -> bool:
-        return True
-
-    def running(self) -> bool:
-        return False
-
-    def cancelled(self) -> bool:
-        return False
-
-    def cancel(self) -> bool:
-        return False

@@ -10,6 +10,7 @@ from qiskit.quantum_info import Pauli, PauliList, SparseObservable, SparsePauliO
 
 import paulium as pm
 from paulium.qiskit import Estimator
+from support import script
 
 ANSATZ = efficient_su2(3, reps=1)
 POINTS = np.random.default_rng(0).normal(size=(2, 3, ANSATZ.num_parameters))
@@ -145,3 +146,35 @@ def test_refusals():
         circuit.x(0)
     with pytest.raises(ValueError, match="classical control"):
         Estimator().run([(circuit, "Z")])
+
+
+def test_a_failure_on_one_rank_reaches_all_and_the_next_run_works():
+    code = """
+from qiskit.circuit import Gate, Parameter, QuantumCircuit
+from paulium.qiskit import Estimator
+
+world = pm.world()
+odd = world.rank == 1
+a, circuit = Parameter("a"), QuantumCircuit(1)
+circuit.rx(1 / a, 0)
+opaque = circuit.copy()
+opaque.append(Gate("hidden", 1, []), [0])
+good = circuit, "Z", [2.0]
+for pubs, options in [
+    ([(circuit, "ZZ" if odd else "Z", [2.0])], {}),
+    ([good, (opaque if odd else circuit, "Z", [2.0])], {}),
+    ([(circuit, "Z", [[2.0], [0.0 if odd else 1.0]])], {}),
+    ([circuit] * odd, {}),
+    ([good] * (1 + odd), {}),
+    ([good], {"noise_model": "none" if odd else None}),
+    ([good], {"default_precision": 0.1, "seed": -1 if odd else 1}),
+]:
+    try:
+        Estimator(comm=world, **options).run(pubs)
+    except Exception as error:
+        os.write(1, f"{error}\\n".encode())
+    assert np.isclose(Estimator(comm=world).run([good]).result()[0].data.evs, np.cos(0.5))
+"""
+    lines = sorted(script(code, ranks=2)[0].splitlines())
+    assert lines[::2] == lines[1::2]
+    assert [line.split(":")[0] for line in lines[::2]] == ["rank 1"] * 6 + ["ranks disagree"]
