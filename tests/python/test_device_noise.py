@@ -1,17 +1,34 @@
 """Pauli-Lindblad noise and Aer's noise models, against dense matrices and Aer."""
 
 import pickle
-import warnings
 
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit, transpile
-from qiskit.circuit import Delay
+from qiskit.circuit import (
+    AnnotatedOperation,
+    ControlModifier,
+    Delay,
+    Instruction,
+    Parameter,
+    Reset,
+    library,
+)
 from qiskit.providers.fake_provider import GenericBackendV2
-from qiskit.quantum_info import PauliLindbladMap, SparsePauliOp, random_unitary
+from qiskit.quantum_info import (
+    DensityMatrix,
+    Kraus,
+    Operator,
+    Pauli,
+    PauliLindbladMap,
+    SparsePauliOp,
+    random_unitary,
+)
 from qiskit_aer import AerSimulator, noise
+from qiskit_aer.primitives import EstimatorV2
 
 import paulium as pm
+from noise_support import random_kraus
 from paulium.qiskit import Estimator
 from support import dense, pauli_matrix, random_circuit, random_label, random_sum, script
 
@@ -233,12 +250,8 @@ def test_the_estimator_runs_a_transpiled_circuit_on_a_devices_model():
     step = pm.models.kicked_ising(pm.lattices.chain(5), pm.Parameter("a"), 0.7)
     circuit = transpile((step * 3).to_qiskit(), backend, seed_transpiler=1)
     op = SparsePauliOp(["IIZZI", "XIIIY"], [1, 0.5]).apply_layout(circuit.layout)
-    with pytest.warns(UserWarning, match="readout errors do not act"):
-        [found] = (
-            Estimator(noise_model=model, threshold=1e-6)
-            .run([(circuit, op, [[0.3], [0.9]])])
-            .result()
-        )
+    estimator = Estimator(noise_model=model, threshold=1e-6)
+    [found] = estimator.run([(circuit, op, [[0.3], [0.9]])]).result()
     states = (by_aer(circuit.assign_parameters([a]), model) for a in (0.3, 0.9))
     assert found.data.evs == pytest.approx([rho.expectation_value(op) for rho in states], abs=1e-4)
     clean = Estimator().run([(circuit, op, [0.3])]).result()[0].data.evs
@@ -258,16 +271,226 @@ def test_channels_get_no_errors_and_pauli_gates_go_by_their_letters():
     )
 
 
-def test_delays_relax_as_in_aer_after_its_pass():
-    backend, circuit = GenericBackendV2(2, seed=2), QuantumCircuit(2)
-    model = noise.NoiseModel.from_backend(backend, readout_error=False)
+def scrambled(*operations):
+    circuit = QuantumCircuit(4)
+    for qubit in range(4):
+        circuit.u(1 + qubit / 3, 0.3, 0.1, qubit)
+    for operation in operations:
+        circuit.append(operation, [2, 0, 3, 1][: operation.num_qubits])
+    return circuit
+
+
+def assert_as_in_aer(circuit, model, reference=None):
+    op = random_sum(np.random.default_rng(0), circuit.num_qubits, 100, real=True)
+    wanted = by_aer(reference or circuit, model).expectation_value(op.to_qiskit())
+    found = pm.expectation(op, pm.Circuit.from_qiskit(circuit, model)).value
+    assert found == pytest.approx(wanted, abs=1e-8)
+
+
+def model_of(**widths):
+    rng, model = np.random.default_rng(0), noise.NoiseModel()
+    for name, width in widths.items():
+        model.add_all_qubit_quantum_error(noise.kraus_error(random_kraus(rng, width, 2)), name)
+    return model
+
+
+def labelled(gate):
+    gate = gate.to_mutable()
+    gate.label = "mine"
+    return gate
+
+
+def backend_model(**options):
+    return noise.NoiseModel.from_backend(GenericBackendV2(4, seed=2), **options)
+
+
+def test_a_delay_relaxes_as_in_aer():
+    circuit = QuantumCircuit(1)
     circuit.x(0)
-    circuit.delay(200_000, 0)
-    qubits = backend.target.qubit_properties
-    times = [qubit.t1 for qubit in qubits], [qubit.t2 for qubit in qubits]
-    relaxed = noise.RelaxationNoisePass(*times, backend.dt, op_types=Delay)(circuit)
-    found = pm.expectation("Z0", pm.Circuit.from_qiskit(relaxed, model)).value
-    assert found == pytest.approx(by_aer(circuit, model).expectation_value(SparsePauliOp("IZ")))
+    circuit.delay(100, 0, "us")
+    assert pm.expectation("Z", pm.Circuit.from_qiskit(circuit, backend_model())).value > -0.7
+    assert_as_in_aer(circuit, backend_model())
+
+
+def test_delays_relax_in_any_unit_and_in_loops():
+    model, circuit = backend_model(temperature=60), scrambled(Delay(200_000), Delay(2e-5, "s"))
+    model.add_quantum_error(noise.depolarizing_error(0.1, 1), "delay", [2])
+    with circuit.for_loop(range(2)):
+        circuit.cx(3, 1)
+        circuit.delay(30, [1, 2, 3], "us")
+    assert_as_in_aer(circuit, model)
+
+
+def test_the_estimator_relaxes_a_delay_whose_duration_is_a_parameter():
+    model, circuit = backend_model(), scrambled(Delay(Parameter("t"), "us"))
+    [found] = Estimator(noise_model=model).run([(circuit, "IZII", [[10], [90]])]).result()
+    states = (by_aer(circuit.assign_parameters([t]), model) for t in (10, 90))
+    assert found.data.evs == pytest.approx([s.expectation_value(Pauli("IZII")) for s in states])
+
+
+def test_any_pass_for_delays_acts_and_others_are_refused():
+    model, circuit = model_of(rz=1), scrambled(Delay(16), library.XGate())
+    drift = noise.LocalNoisePass(lambda op, on: library.RZGate(op.duration / 50 + on[0]), Delay)
+    model._custom_noise_passes.append(drift)
+    assert_as_in_aer(circuit, model)
+    model._custom_noise_passes.append(noise.LocalNoisePass(lambda op, on: op, library.XGate))
+    with pytest.raises(ValueError, match="LocalNoisePass is not for delays alone"):
+        pm.Circuit.from_qiskit(circuit, model)
+
+
+@pytest.mark.parametrize(
+    ("gate", "widths"),
+    [
+        (library.CXGate(ctrl_state=0), {"cx": 2}),
+        (library.CXGate(ctrl_state=0), {"x": 1, "cx_o0": 2}),
+        (library.CXGate(ctrl_state=0, label="mine"), {"x": 1, "cx": 2, "mine": 1}),
+        (library.CCXGate(ctrl_state=1), {"x": 1, "ccx": 3}),
+        (library.CPhaseGate(0.4, ctrl_state=0), {"x": 1, "cp": 2}),
+        (labelled(library.PauliGate("XY")), {"XY": 2, "mine": 1}),
+        (labelled(library.DiagonalGate([1, 1j])), {"diagonal": 1, "mine": 1}),
+        (labelled(library.UnitaryGate(random_unitary(4, 1))), {"unitary": 2, "mine": 1}),
+        (labelled(Reset()), {"reset": 1, "mine": 1}),
+        (library.Initialize("1+"), {"reset": 1, "x": 1, "h": 1, "initialize": 2}),
+        (library.Initialize(2, 2), {"reset": 1, "x": 1}),
+        (library.SwapGate(), {"cx": 2}),
+    ],
+    ids=lambda value: getattr(value, "name", None) or "+".join(value),
+)
+def test_errors_find_their_gates_as_in_aer(gate, widths):
+    assert_as_in_aer(scrambled(gate), model_of(**widths))
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        library.CHGate(ctrl_state=0),
+        library.iSwapGate(),
+        library.MCMTGate(library.XGate(), 2, 2, ctrl_state=1),
+        library.PauliEvolutionGate(SparsePauliOp("XY"), 0.3),
+        AnnotatedOperation(library.SGate(), ControlModifier(1, 0)),
+    ],
+    ids=lambda gate: gate.name,
+)
+def test_a_gate_that_aer_cannot_run_needs_a_name_in_the_model_or_a_transpiler(gate):
+    circuit, model = scrambled(gate), model_of(cx=2)
+    with pytest.raises(ValueError, match=r"instruction 5 .*does not name .*transpile"):
+        pm.Circuit.from_qiskit(circuit, model)
+    assert_as_in_aer(transpile(circuit, basis_gates=model.basis_gates), model)
+    # With no error on any gate, its parts do not matter.
+    reference = scrambled(library.UnitaryGate(Operator(gate)))
+    assert_as_in_aer(circuit, model_of(measure=1), reference)
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        library.CSwapGate(),
+        library.CRXGate(0.7),
+        library.CUGate(0.1, 0.2, 0.3, 0.4, ctrl_state=0),
+        library.MCXGate(3, ctrl_state=2),
+        library.Initialize(np.exp(1j * np.arange(16)) / 4),
+    ],
+    ids=lambda gate: gate.name,
+)
+def test_a_gate_that_only_aers_statevector_runs_gets_its_errors(gate):
+    model, circuit = noise.NoiseModel(), scrambled(gate)
+    for seed, (name, width) in enumerate({"x": 1, "cx": 2, "cu": 2, "cswap": 3}.items()):
+        error = noise.coherent_unitary_error(random_unitary(2**width, seed))
+        model.add_all_qubit_quantum_error(error, name)
+    op = random_sum(np.random.default_rng(0), 4, 100, real=True)
+    circuit.save_expectation_value(op.to_qiskit(), range(4))
+    simulator = AerSimulator(method="statevector", noise_model=model)
+    wanted = simulator.run(circuit, shots=1).result().data()["expectation_value"]
+    assert pm.expectation(op, pm.Circuit.from_qiskit(circuit, model)).value == pytest.approx(wanted)
+
+
+def test_a_gate_that_the_model_names_is_one_gate():
+    matrix = library.UnitaryGate(library.CHGate().to_matrix(), label="ch")
+    assert_as_in_aer(scrambled(library.CHGate()), model_of(ch=2, cx=2), scrambled(matrix))
+
+
+def test_what_has_no_place_in_the_model_is_refused_by_name():
+    nameless, wide, waits = noise.NoiseModel(), QuantumCircuit(5), QuantumCircuit(1, name="wait")
+    nameless.add_all_qubit_quantum_error(noise.depolarizing_error(0.1, 1), library.XGate())
+    wide.delay(16, 4)
+    waits.delay(16, 0)
+    for circuit, model, cause in [
+        (scrambled(), nameless, "no label"),
+        (scrambled(labelled(library.XGate())), model_of(mine=2), "2 qubits for mine"),
+        (wide, backend_model(), "no relaxation times for qubit 4"),
+        (scrambled(Delay(Parameter("t"))), backend_model(), "duration a value"),
+        (scrambled(waits.to_instruction()), model_of(delay=1), "does not name wait"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            pm.Circuit.from_qiskit(circuit, model)
+
+
+def test_the_estimator_follows_its_model_as_aers_does():
+    model = noise.NoiseModel()
+    pub = scrambled(library.CXGate(), library.XGate()), ["IZIZ", "IXIY"]
+    options = {"backend_options": {"noise_model": model, "method": "density_matrix"}}
+    ours, theirs = Estimator(noise_model=model), EstimatorV2(options=options)
+    lindblad = noise.PauliLindbladError(["Y"], [0.1])
+    for change in [
+        lambda: model.add_all_qubit_readout_error([[0.9, 0.1], [0.3, 0.7]]),
+        lambda: model.add_all_qubit_quantum_error(noise.depolarizing_error(0.1, 2), "cx"),
+        lambda: model.add_all_qubit_quantum_error(noise.depolarizing_error(0.2, 2), "cx"),
+        lambda: model.add_quantum_error(lindblad, "x", [2]),
+        lambda: lindblad.rates.fill(0.3),
+    ]:
+        change()
+        wanted = theirs.run([pub]).result()[0].data.evs
+        for estimator in (ours, pickle.loads(pickle.dumps(ours))):
+            assert estimator.run([pub]).result()[0].data.evs == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("qubits", [1, 2, 3])
+def test_a_rare_error_in_a_circuit_is_kept(qubits):
+    circuit = QuantumCircuit(qubits)
+    circuit.append(noise.depolarizing_error(3e-8, qubits), range(qubits))
+    value = pm.expectation("Z0", pm.Circuit.from_qiskit(circuit)).value
+    assert 1 - value == pytest.approx(3e-8, rel=1e-6)
+
+
+@pytest.mark.parametrize("time", np.geomspace(5e-9, 8e-8, 9))
+def test_a_channel_that_qiskit_has_trimmed_is_accepted(time):
+    short = noise.thermal_relaxation_error(1, 1.5, time, 0.3)
+    circuit = scrambled(short.tensor(short), Instruction("kraus", 1, 0, Kraus(short).data))
+    op = random_sum(np.random.default_rng(0), 4, 20, real=True)
+    wanted = DensityMatrix(circuit).expectation_value(op.to_qiskit())
+    found = pm.expectation(op, pm.Circuit.from_qiskit(circuit)).value
+    assert found == pytest.approx(wanted, abs=1e-6)
+
+
+def test_an_error_in_a_circuit_may_hold_any_instruction():
+    part, holder = QuantumCircuit(2), QuantumCircuit(3)
+    part.ch(1, 0, ctrl_state=0)
+    part.reset(1)
+    holder.append(part.to_instruction(), [2, 0])
+    holder.barrier()
+    holder.append(noise.amplitude_damping_error(0.3), [1])
+    mixture = noise.QuantumError([(holder, 0.4), (library.PauliGate("XYI"), 0.6)])
+    circuit = scrambled(mixture, noise.PauliError(["XZ", "II"], [0.2, 0.8]))
+    op = random_sum(np.random.default_rng(0), 4, 100, real=True)
+    wanted = DensityMatrix(circuit).expectation_value(op.to_qiskit())
+    assert pm.expectation(op, pm.Circuit.from_qiskit(circuit)).value == pytest.approx(wanted)
+
+
+def test_saving_leaves_the_state_alone_and_setting_it_is_refused():
+    circuit = scrambled()
+    circuit.save_expectation_value(Pauli("XZ"), [0, 1])
+    circuit.save_probabilities([2])
+    circuit.save_statevector()
+    circuit.cx(0, 1)
+    circuit.save_state(label="state")
+    plain = scrambled()
+    plain.cx(0, 1)
+    for model in (None, model_of(cx=2)):
+        assert pm.Circuit.from_qiskit(circuit, model) == pm.Circuit.from_qiskit(plain, model)
+    for name, state in ("set_statevector", np.eye(16)[3]), ("set_density_matrix", np.eye(16) / 16):
+        getattr(changed := plain.copy(), name)(state)
+        with pytest.raises(ValueError, match=f"{name}.*replaces the simulator's state"):
+            pm.Circuit.from_qiskit(changed)
 
 
 def test_readout_errors_act_on_what_a_condition_reads():
@@ -278,8 +501,7 @@ def test_readout_errors_act_on_what_a_condition_reads():
     circuit.measure(0, 0)
     with circuit.if_test((0, 1)):
         circuit.x(1)
-    with pytest.warns(UserWarning, match="readout"):
-        ours = pm.Circuit.from_qiskit(circuit, model)
+    ours = pm.Circuit.from_qiskit(circuit, model)
     values = pm.expectations(["Z0", "Z1"], ours).values[:, 0]
     assert values == pytest.approx([0.6, 1 - 2 * 0.75 * (0.8 * 0.1 + 0.2 * 0.7)])
     for k, label in enumerate(["IZ", "ZI"]):
@@ -287,25 +509,6 @@ def test_readout_errors_act_on_what_a_condition_reads():
     simulator = AerSimulator(method="density_matrix", noise_model=model, seed_simulator=1)
     sampled = simulator.run(circuit, shots=20_000).result().data()
     assert values == pytest.approx([sampled["0"], sampled["1"]], abs=0.025)
-
-
-def test_noise_that_a_circuit_may_miss_is_warned_of():
-    model, circuit = noise.NoiseModel(), QuantumCircuit(2)
-    model.add_all_qubit_quantum_error(noise.depolarizing_error(0.1, 2), "cx")
-    circuit.h(0)
-    circuit.cx(0, 1)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        pm.Circuit.from_qiskit(circuit, model)
-    circuit.swap(0, 1)
-    circuit.delay(10, 0)
-    circuit.append(noise.depolarizing_error(0.1, 1), [1])
-    with pytest.warns(UserWarning, match="noise_model") as caught:
-        pm.Circuit.from_qiskit(circuit, model)
-    assert ["RelaxationNoisePass" in str(caught[0].message), "swap" in str(caught[1].message)] == [
-        1,
-        1,
-    ]
 
 
 @pytest.mark.parametrize(

@@ -1,40 +1,51 @@
-"""Aer's errors as steps, from the dicts that describe them."""
+"""Aer's errors as steps, from their own terms. Qiskit's Kraus maps lose errors under 1e-8."""
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from qiskit.circuit.library import PauliGate, get_standard_gate_name_mapping
+from qiskit.circuit import Gate
+from qiskit.quantum_info import Operator
 
-from paulium.interop.qiskit.lindblad import from_labels
+from paulium.interop.qiskit.lindblad import from_labels, is_lindblad, sparse_terms
 from paulium.interop.steps import Step
 
-_GATES = get_standard_gate_name_mapping()
 _RESET = [np.array([[1, 0], [0, 0]]), np.array([[0, 1], [0, 0]])]
 
 
-def error_step(error: Mapping[str, Any], qubits: list[int]) -> Step:
-    """`error` is a mixture of circuits, or has the rates of Pauli generators."""
-    circuits = error["instructions"]
-    if error["type"] == "plerror":
-        terms = from_labels((only["params"][0] for [only] in circuits), error["rates"])
-        return Step("strings", qubits, ("pauli_lindblad", terms), noise=True)
-    if error["type"] != "qerror":
-        raise ValueError(f"Paulium does not know Aer's errors of the type {error['type']}")
+def error_in(operation: Any) -> Any:
+    """The error of Aer's that an instruction holds, or None. No public attribute has it."""
+    return getattr(operation, "_quantum_error", None)
+
+
+def error_step(error: Any, qubits: list[int]) -> Step:
+    if is_lindblad(error):
+        return Step("strings", qubits, ("pauli_lindblad", sparse_terms(error)), noise=True)
     if len(qubits) <= 3:
-        return Step("kraus", qubits[::-1], _kraus(error, len(qubits)), noise=True)
-    labels = [_pauli_label(circuit, len(qubits)) for circuit in circuits]
+        return kraus_step(_kraus(error), qubits)
+    described = error.to_dict()
+    labels = [_pauli_label(circuit, len(qubits)) for circuit in described["instructions"]]
     if None not in labels:
-        terms = from_labels(map(str, labels), error["probabilities"])
+        terms = from_labels(map(str, labels), described["probabilities"])
         if len(terms := [term for term in terms if term[0] and term[2]]) <= 1:
             return Step("strings", qubits, ("pauli_error", terms), noise=True)
     raise ValueError(
         "a channel may act on three qubits at most, unless it is a PauliLindbladError or has one "
         "Pauli error"
     )
+
+
+def kraus_step(matrices: Any, qubits: list[int]) -> Step:
+    """Qiskit drops Kraus matrices of weight under 1e-8, so the rest is scaled to keep the trace."""
+    if len(qubits) > 3:
+        raise ValueError("a channel may act on three qubits at most")
+    left, norms, right = np.linalg.svd(np.concatenate(matrices), full_matrices=False)
+    if 1e-9 < np.abs(norms - 1).max() < 1e-6:
+        matrices = np.split(left @ right, len(matrices))
+    return Step("kraus", qubits[::-1], list(matrices), noise=True)
 
 
 def _pauli_label(circuit: list[Any], width: int) -> str | None:
@@ -48,16 +59,40 @@ def _pauli_label(circuit: list[Any], width: int) -> str | None:
     return "".join(letters.get(qubit, "I") for qubit in reversed(range(width)))
 
 
-def _kraus(error: Mapping[str, Any], width: int) -> list[Any]:
-    """With qubit 0 as the least significant. Qiskit's own conversion drops rare errors."""
-    everything = []
-    for circuit, chance in zip(error["instructions"], error["probabilities"], strict=True):
-        matrices = math.sqrt(chance) * np.eye(2**width, dtype=complex)[None]
-        for gate in circuit:
-            factors = np.array([_widened(k, gate["qubits"], width) for k in _matrices(gate)])
-            matrices = _fewest((factors[:, None] @ matrices).reshape(-1, *matrices.shape[1:]))
-        everything.append(matrices)
-    return list(_fewest(np.concatenate(everything)))
+def _kraus(error: Any) -> Any:
+    """With qubit 0 as the least significant."""
+    mixture = error if hasattr(error, "circuits") else error.to_quantum_error()
+    terms = zip(mixture.circuits, mixture.probabilities, strict=True)
+    return _fewest(np.concatenate([math.sqrt(p) * _of_circuit(circuit) for circuit, p in terms]))
+
+
+def _of_circuit(circuit: Any) -> Any:
+    width = circuit.num_qubits
+    matrices = np.eye(2**width, dtype=complex)[None]
+    for inner in circuit.data:
+        rows, columns, kept = _layout(width, *(circuit.find_bit(q).index for q in inner.qubits))
+        factors = np.asarray(_of_operation(inner.operation))[:, rows, columns] * kept
+        matrices = _fewest((factors[:, None] @ matrices).reshape(-1, *matrices.shape[1:]))
+    return matrices
+
+
+def _of_operation(operation: Any) -> Any:
+    if (error := error_in(operation)) is not None:
+        return _kraus(error)
+    if operation.name in ("kraus", "reset"):
+        return operation.params or _RESET
+    if isinstance(operation, Gate) or getattr(operation, "definition", None) is None:
+        return [Operator(operation).data]
+    return _of_circuit(operation.definition)
+
+
+@functools.cache
+def _layout(width: int, *qubits: int) -> tuple[Any, Any, Any]:
+    """The indices that spread a matrix on these qubits over all, and where it is not 0."""
+    index = np.arange(2**width)
+    local = sum(((index >> qubit & 1) << k for k, qubit in enumerate(qubits)), 0 * index)
+    others = index & ~sum(1 << qubit for qubit in qubits)
+    return local[:, None], local, others[:, None] == others
 
 
 def _fewest(matrices: Any) -> Any:
@@ -66,23 +101,3 @@ def _fewest(matrices: Any) -> Any:
     if len(rows) <= rows.shape[1]:
         return matrices
     return np.reshape(np.linalg.qr(rows, mode="r"), (-1, *matrices.shape[1:]))
-
-
-def _matrices(gate: Mapping[str, Any]) -> list[Any]:
-    name, parameters = gate["name"], gate.get("params", [])
-    if name in ("kraus", "unitary"):
-        return list(parameters)
-    if name == "reset":
-        return _RESET
-    if name == "pauli":
-        return [PauliGate(*parameters).to_matrix()]
-    if name not in _GATES or not hasattr(_GATES[name], "__array__"):
-        raise ValueError(f"an error holds {name}, which is not a standard gate, a matrix or reset")
-    return [_GATES[name].base_class(*parameters).to_matrix()]
-
-
-def _widened(matrix: Any, qubits: list[int], width: int) -> Any:
-    index = np.arange(2**width)
-    local = np.sum([(index >> qubit & 1) << k for k, qubit in enumerate(qubits)], axis=0)
-    others = index & ~sum(1 << qubit for qubit in qubits)
-    return np.asarray(matrix)[np.ix_(local, local)] * (others[:, None] == others)

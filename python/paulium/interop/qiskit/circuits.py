@@ -59,8 +59,6 @@ def convert_circuit(source: Any, noise_model: Any = None) -> Circuit:
                 error = InstructionError(f"instruction {where}: {cause}")
                 error.index = index
                 raise error from None
-    if noise:
-        noise.warn(stacklevel=3)
     return builder.finish()
 
 
@@ -96,14 +94,15 @@ class _Counter:
         """The instructions in it, and how often they run."""
         from paulium.interop.qiskit import flow as qiskit_flow
         from paulium.interop.qiskit import gates as qiskit_gates
+        from paulium.interop.qiskit.aer_errors import error_in
 
         kinds, library, repeats = self._kinds, self._kinds.library, 1
         if isinstance(operation, kinds.ControlFlowOp):
             inside = [instruction for block in operation.blocks for instruction in block.data]
             # A range may be too long for len.
             return inside, len(qiskit_flow.rounds(operation)[: 1 << 62])
-        if (error := qiskit_gates.sparse_error(operation)) is not None:
-            return (), error.size
+        if (error := error_in(operation)) is not None:
+            return (), error.size if is_lindblad(error) else 1
         if isinstance(operation, kinds.AnnotatedOperation):
             for modifier in operation.modifiers:
                 if not isinstance(modifier, kinds.ControlModifier):

@@ -18,10 +18,9 @@ from qiskit.circuit import library
 from qiskit.quantum_info import Clifford
 
 from paulium.interop.qiskit import meanings
-from paulium.interop.qiskit.aer_errors import error_step
+from paulium.interop.qiskit.aer_errors import error_in, error_step, kraus_step
 from paulium.interop.qiskit.evolutions import evolution
 from paulium.interop.qiskit.flow import flow_steps, store_step, with_outer_bits
-from paulium.interop.qiskit.lindblad import is_lindblad
 from paulium.interop.qiskit.meanings import angle_of, controls_of, is_parameterized, meaning_of
 from paulium.interop.steps import (
     CLIFFORDS,
@@ -55,7 +54,7 @@ def steps_of(instruction: Any, qubits: list[int], phased: bool = False) -> Itera
     if instruction.is_standard_gate():
         return _standard(instruction, qubits, phased)
     operation = instruction.operation
-    if isinstance(operation, kinds.Barrier | kinds.Delay):
+    if isinstance(operation, kinds.Barrier | kinds.Delay) or is_save(instruction):
         return ()
     if isinstance(operation, kinds.Measure):
         return [Step("measure", qubits, Readout(instruction.clbits))]
@@ -65,12 +64,10 @@ def steps_of(instruction: Any, qubits: list[int], phased: bool = False) -> Itera
         return [store_step(operation)]
     if instruction.is_control_flow():
         return flow_steps(instruction, lambda body: _body(body, qubits, phased))
-    if (error := sparse_error(operation)) is not None:
-        return [error_step(error.to_dict(), qubits)]
+    if (error := error_in(operation)) is not None:
+        return [error_step(error, qubits)]
     if operation.name == "kraus" and not isinstance(operation, kinds.Gate):
-        if len(qubits) > 3:
-            raise ValueError("a channel may act on three qubits at most")
-        return [Step("kraus", qubits[::-1], list(operation.params), noise=True)]
+        return [kraus_step(operation.params, qubits)]
     if isinstance(operation, kinds.AnnotatedOperation):
         return _modified(operation, qubits, phased)
     if isinstance(operation, library.PauliEvolutionGate):
@@ -92,11 +89,9 @@ def steps_of(instruction: Any, qubits: list[int], phased: bool = False) -> Itera
     return with_outer_bits(_body(definition, qubits, phased), definition, instruction)
 
 
-def sparse_error(operation: Any) -> Any:
-    """The error of Aer's that an instruction holds, if its definition, a matrix, will not do."""
-    # No public attribute has it.
-    error = getattr(operation, "_quantum_error", None)
-    return error if error is not None and (is_lindblad(error) or error.num_qubits > 3) else None
+def is_save(instruction: Any) -> bool:
+    """Whether it is one of Aer's instructions that only look at the state."""
+    return bool(instruction.name.startswith("save_") and instruction.is_directive())
 
 
 def _body(body: Any, qubits: list[int], phased: bool) -> Iterator[Step]:
@@ -129,12 +124,12 @@ def _standard(instruction: Any, qubits: list[int], phased: bool) -> list[Step]:
 def _definition(operation: Any) -> Any:
     if (definition := getattr(operation, "definition", None)) is not None:
         return definition
-    if meanings.has_matrix(operation) and operation.num_qubits > MAX_MATRIX_QUBITS:
-        raise ValueError(f"a matrix may act on {MAX_MATRIX_QUBITS} qubits at most")
     if not isinstance(operation, kinds.Instruction):
         return _synthesised(operation)
     if operation.name in ("break_loop", "continue_loop"):
         raise ValueError(f"{operation.name}: {NO_LOOPS}")
+    if operation.name.startswith("set_") and type(operation).__module__.startswith("qiskit_aer."):
+        raise ValueError("it replaces the simulator's state: use initialize, or pass `state`")
     raise ValueError(f"{operation.name} is not a gate that Paulium has, and has no definition")
 
 
