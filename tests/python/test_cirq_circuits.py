@@ -214,6 +214,12 @@ def test_a_symbolic_qubit_is_refused(qubit):
             pm.Circuit.from_cirq(cirq.Circuit(cirq.X(qubit)), order)
 
 
+@pytest.mark.parametrize("place", [A, 1.5])
+def test_an_operator_needs_whole_numbers_for_its_qubits(place):
+    with pytest.raises(ValueError, match="no qubit number"):
+        pm.PauliSum.from_cirq(cirq.X(cirq.LineQubit(place)))
+
+
 @pytest.mark.skipif(not hasattr(cirq, "VariableLineQid"), reason="needs Cirq 1.8")
 def test_what_cirq_decides_as_it_runs_is_refused():
     test_a_refusal_names_the_place(cirq.X(cirq.VariableLineQid(A)), "is symbolic")

@@ -17,7 +17,8 @@ def from_cirq(op: Any, qubits: Iterable[Hashable] | None) -> _core.PauliSum:
         raise _checks.wrong_type("op", "a Cirq PauliSum, PauliString or DensePauliString", op)
 
     def own_number(qubit: Any) -> Any:
-        return qubit.x if isinstance(qubit, cirq.LineQubit) else None
+        whole = isinstance(qubit, cirq.LineQubit) and qubit.x % 1 == 0
+        return qubit.x if whole else None
 
     strings = op if isinstance(op, cirq.PauliSum) else [op]
     terms = ((string.items(), string.coefficient) for string in strings)
