@@ -23,12 +23,14 @@ class Molecule:
     Args:
         one_body: The integrals of n real spatial orbitals, as an n x n matrix.
         two_body: (pq|rs) in chemists' order: with four axes, or packed as PySCF packs them.
-        electrons: Their number, or those of spin up and down. They fill the first orbitals.
+        electrons: Their number, or those of spin up and down.
         constant: The energy of the nuclei and of any frozen core.
 
     Attributes:
         hamiltonian: A real `PauliSum` on 2n qubits.
-        hartree_fock: That determinant, as a state string.
+        hartree_fock: As a state string, the determinant that the orbitals were optimised for, in
+            whatever order they come. If there is none, it is one that no exchange of two orbitals
+            lowers. Assign another to start `uccsd` from that.
 
     >>> m = Molecule([[-1.0]], [[[[0.5]]]], electrons=2)
     >>> m.hartree_fock, m.hamiltonian.expectation(m.hartree_fock)
@@ -78,9 +80,6 @@ class Molecule:
 
 def read_fcidump(path: str | os.PathLike[str]) -> Molecule:
     """Read the integrals of real, restricted orbitals from an FCIDUMP file.
-
-    The electrons fill the first orbitals. If the file lists orbitals by symmetry, or its orbital
-    energies do not rise, they then move for as long as that lowers the determinant's energy.
 
     Raises:
         ValueError: The file is malformed or not supported. The message names the line or feature.

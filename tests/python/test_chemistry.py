@@ -46,7 +46,7 @@ def test_jordan_wigner_takes_openfermions_operators():
         pm.jordan_wigner(openfermion.QubitOperator("X0"))
 
 
-def test_electrons_fill_the_first_orbitals():
+def test_electrons_fill_the_lowest_orbitals():
     one, two = random_integrals(np.random.default_rng(0), 3)
     states = [Molecule(one, two, n).hartree_fock for n in (0, 3, 4, (3, 1), np.array([0, 2]))]
     assert states == ["000000", "111000", "111100", "111010", "010100"]
@@ -132,7 +132,8 @@ def test_uccsd_leaves_out_what_breaks_the_point_group():
     m = molecule("H2O_sto3g.fcidump")
     irreps = [0, 0, 3, 0, 2, 0, 3]
     one, two = random_integrals(np.random.default_rng(0), 7)
-    every = pm.chemistry.excitations(Molecule(one, two, 10))
+    (plain := Molecule(one, two, 10)).hartree_fock = m.hartree_fock
+    every = pm.chemistry.excitations(plain)
     allowed = [
         pair
         for pair in every
@@ -141,7 +142,7 @@ def test_uccsd_leaves_out_what_breaks_the_point_group():
     assert (len(every), len(allowed)) == (140, 48)
     assert pm.chemistry.excitations(m) == allowed
     m = pickle.loads(pickle.dumps(m))
-    m.hamiltonian += 1e-13 * Molecule(one, two, 10).hamiltonian
+    m.hamiltonian += 1e-13 * plain.hamiltonian
     assert pm.chemistry.excitations(m) == allowed
 
 

@@ -22,6 +22,11 @@ DETERMINANTS = {
 ONE, TWO = random_integrals(np.random.default_rng(5), 3)
 EXPECTED = Molecule(ONE, TWO, 2, 1.5).hamiltonian
 HEADER = " &FCI NORB=3,NELEC=2,MS2=0,\n  ORBSYM=1,1,1,\n  ISYM=1,\n &END\n"
+# The Hubbard ring, whose momentum is kept.
+PLANE_WAVES = "".join(
+    f"0.5 {p + 1} {q + 1} {r + 1} {(p - q + r) % 3 + 1}\n"
+    for p, q, r in itertools.product(range(3), repeat=3)
+)
 
 
 def body(number="{:.17e}".format, copies=False):
@@ -70,6 +75,8 @@ WAYS = {
     "D exponents": HEADER + body(lambda v: f"{v:+.17E}".replace("E", "D")),
     "bare exponents": HEADER + body(lambda v: f"{v:.17E}".replace("E", "")),
     "all copies": HEADER + body(copies=True),
+    "unpacked": HEADER.replace("ISYM", "IGENERAL=1, ISYM") + body(copies=True),
+    "one point": HEADER.replace("ISYM", "NPROP=1 1 1, KSYM=3*0, ISYM") + body(),
     "orbital energies": HEADER + "-1.0 1 0 0 0\n0.2 2 0 0 0\n0.7 3 0 0 0\n" + body(),
     "blank rows and comments": HEADER + body().replace("\n", " ! note\n\n"),
     "Windows": (HEADER + body()).replace("\n", "\r\n").rstrip(),
@@ -87,24 +94,9 @@ def test_ways_of_writing_read_the_same(way, tmp_path):
 
 def test_spin_sets_the_determinant(tmp_path):
     headers = ["NELEC=2,MS2=2", "NELEC=3", "NELEC=3,MS2=-1"]
-    states = [read(tmp_path, f"&FCI NORB=3,{h} /\n" + body()).hartree_fock for h in headers]
+    levels = "-3 1 1 0 0\n-2 2 2 0 0\n-1 3 3 0 0\n0 0 0 0 0"
+    states = [read(tmp_path, f"&FCI NORB=3,{h} /\n{levels}").hartree_fock for h in headers]
     assert states == ["101000", "111000", "110100"]
-
-
-@pytest.mark.parametrize("name", list(DETERMINANTS)[:2])
-def test_orbitals_listed_by_symmetry_give_the_same_determinant(name, tmp_path):
-    data = fcidump.read(shared_data(f"fcidump/{name}"), verbose=False)
-    order = np.argsort(data["ORBSYM"], kind="stable")
-    one = data["H1"][np.ix_(order, order)]
-    two = ao2mo.restore(1, data["H2"], len(order))[np.ix_(*[order] * 4)]
-    path = tmp_path / "FCIDUMP"
-    symmetries = sorted(data["ORBSYM"])
-    fcidump.from_integrals(
-        path, one, two, len(one), data["NELEC"], data["ECORE"], orbsym=symmetries
-    )
-    m = read_fcidump(path)
-    assert m.hartree_fock != molecule(name).hartree_fock
-    assert m.hamiltonian.expectation(m.hartree_fock) == pytest.approx(DETERMINANTS[name], abs=1e-8)
 
 
 def test_a_sparse_file_costs_by_its_integrals(tmp_path):
@@ -122,6 +114,14 @@ def test_a_sparse_file_costs_by_its_integrals(tmp_path):
         (HEADER.replace("ISYM", "IUHF=1, ISYM") + body(), "IUHF, but unrestricted"),
         (HEADER.replace("ISYM", "trel=T, ISYM") + body(), "TREL, but relativistic"),
         (HEADER.replace("ISYM", "SYMLZ=0,1,-1 ISYM") + body(), "SYMLZ, but complex"),
+        (
+            HEADER.replace("ISYM", "NPROP=3 1 1 ISYM") + body(),
+            "NPROP, but orbitals with a momentum",
+        ),
+        (HEADER.replace("ISYM", "KSYM=0,1,2 ISYM") + body(), "KSYM, but orbitals with a momentum"),
+        (HEADER.replace("ISYM", "IGENERAL=1 ISYM") + body(), "lacks some of this one"),
+        (HEADER + PLANE_WAVES, "lacks some of this one"),
+        (HEADER + "0.5 1 2 2 1\n0.5 2 1 1 2\n0 0 0 0 0", "line 5: .* lacks some of this one"),
         (HEADER + "(0.5, 0.1) 1 1 1 1\n", "line 5: complex integrals"),
         (HEADER + "0.5 0.1 1 1 1 1\n", "line 5: complex integrals"),
         (HEADER + "0.5 2 1 1 1\n\n0.6 1 1 1 2\n", "line 7: .* another value on line 5"),

@@ -28,15 +28,16 @@ struct Electrons {
 
 struct Molecule {
   /// From the integrals of n real spatial orbitals, row by row. `two_body` is in chemists' order,
-  /// (pq|rs): all n⁴ entries, or packed by four- or eightfold symmetry as PySCF packs them. The
-  /// electrons fill the first orbitals. Throws std::invalid_argument.
+  /// (pq|rs): all n⁴ entries, or packed by four- or eightfold symmetry as PySCF packs them.
+  /// Throws std::invalid_argument.
   Molecule(std::span<const double> one_body, std::span<const double> two_body, Electrons electrons,
            double constant = 0);
   Molecule(PauliSum qubit_hamiltonian, std::string determinant)
       : hamiltonian(std::move(qubit_hamiltonian)), hartree_fock(std::move(determinant)) {}
 
   PauliSum hamiltonian;
-  /// A basis state, with 1 for occupied.
+  /// A basis state, with 1 for occupied: the determinant that the orbitals were optimised for, in
+  /// whatever order they come. If there is none, it is one that no exchange of two orbitals lowers.
   std::string hartree_fock;
 };
 

@@ -33,10 +33,18 @@ struct Integrals {
 /// By Jordan-Wigner. It makes at most a few dozen rows of each integral.
 PauliSum qubit_hamiltonian(const Integrals& integrals);
 
-/// The basis state with the first orbitals filled. Throws std::invalid_argument if they do not fit.
-std::string first_determinant(std::size_t orbitals, chemistry::Electrons electrons);
+/// Throws std::invalid_argument if they do not.
+void check_electrons_fit(std::size_t orbitals, chemistry::Electrons electrons);
 
-/// Exchanges the fillings of two orbitals for as long as that lowers the determinant's energy.
-std::string lowered_determinant(const Integrals& integrals, std::string determinant);
+/// Irreducible representations of D2h or a subgroup, numbered so that a product is an exclusive or.
+struct SpatialSymmetry {
+  /// Empty if the symmetry is not known.
+  std::vector<unsigned> orbitals{};
+  unsigned state = 0;
+};
+
+/// As a basis state: the determinant that the orbitals were optimised for, or else a lowest one.
+std::string reference_determinant(const Integrals& integrals, chemistry::Electrons electrons,
+                                  const SpatialSymmetry& symmetry = {});
 
 }  // namespace paulium::engine

@@ -105,10 +105,11 @@ Molecule::Molecule(std::span<const double> one_body, std::span<const double> two
                                 std::to_string(kMaxOrbitals) + " orbitals");
   }
   engine::check_finite(constant, [] { return "constant"; });
-  hartree_fock = engine::first_determinant(orbitals, electrons);
+  engine::check_electrons_fit(orbitals, electrons);
   Integrals integrals{.orbitals = orbitals, .constant = constant};
   add_one_body(integrals, one_body);
   add_two_body(integrals, two_body);
+  hartree_fock = engine::reference_determinant(integrals, electrons);
   hamiltonian = engine::qubit_hamiltonian(integrals);
 }
 

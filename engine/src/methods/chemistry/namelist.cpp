@@ -10,6 +10,9 @@
 namespace paulium::engine {
 namespace {
 
+/// No key has a use for more, so a longer run such as `1000000*1` is cut short.
+constexpr std::int64_t kMostValues = 4096;
+
 std::string in_capitals(std::string_view word) {
   std::string capitals(word);
   for (char& c : capitals) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
@@ -50,7 +53,12 @@ Namelist::Namelist(std::string_view text) {
       values = &values_[word.substr(0, word.find('('))];
       ++at;
     } else if (values != nullptr) {
-      values->push_back(word.substr(word.find('*') + 1));
+      const std::size_t star = word.find('*');
+      const std::int64_t repeats =
+          star == std::string::npos ? 1 : fortran_integer(word.substr(0, star)).value_or(1);
+      const auto room = kMostValues - std::min<std::int64_t>(kMostValues, std::ssize(*values));
+      values->insert(values->end(), std::max<std::int64_t>(1, std::min(repeats, room)),
+                     word.substr(star + 1));
     } else {
       throw std::invalid_argument("the header has \"" + word.substr(0, 40) + "\" before any key");
     }

@@ -19,7 +19,7 @@ class Namelist {
   /// Where in the text the header ends.
   std::size_t end() const { return end_; }
 
-  /// Empty without the key. A run such as `3*1` gives its value once.
+  /// Empty without the key.
   std::vector<std::int64_t> integers(const std::string& key) const;
   std::optional<std::int64_t> integer(const std::string& key) const;
   /// Whether the key has a value other than false or 0.

@@ -44,7 +44,7 @@ Tapered taper(const PauliSum& op, std::string_view state, double threshold) {
     const std::string bits =
         state.size() == 1 ? std::string(op.num_qubits(), state[0]) : std::string(state);
     Run run({.threshold = threshold}, op.comm());
-    Agreement(run, "taper").add("states", state).add_options().check();
+    Agreement(run, "taper").add("operators", op).add("states", state).add_options().check();
     Tapered tapered;
     tapered.sector = std::make_shared<Sector>(run, op, bits, threshold);
     Truncation truncation;
@@ -61,6 +61,7 @@ Tapered taper(const PauliSum& op, std::string_view state, double threshold) {
 PauliSum Tapered::apply(const PauliSum& other) const {
   return other.comm().together([&] {
     common_width(other.width(), {sector->num_qubits(), true});
+    agree_on("Tapered.apply", other, op, std::string_view(state), qubits);
     Run run(other.comm());
     Dropped outside;
     return within(run, *sector, other, outside);
