@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from paulium import _checks
 from paulium.drawing import layouts
-from paulium.drawing.curves import axes, curve_names, marks, spaced
+from paulium.drawing.curves import axes, curve_names, legend, marks, named_curve, spaced
 from paulium.drawing.heat_maps import log_norm
 from paulium.models import Edges, _edges
 from paulium.operators.pauli_sum import PauliSum, SumLike, as_sum
@@ -96,11 +97,12 @@ def terms(
     ax = axes(ax)
     for k, run in enumerate(history.runs):
         done, counts = np.transpose(run)
-        ax.plot(done / (unit or 1), counts, label=names[k] if names else None, **marks(len(run)))
+        plot = functools.partial(named_curve, ax, names[k]) if names else ax.plot
+        plot(done / (unit or 1), counts, **marks(len(run)))
     ax.locator_params(axis="x", integer=True)
     ax.set(xlabel="step" if unit else "gates done", ylabel="terms", yscale="log")
     if names:
-        ax.legend()
+        legend(ax)
     return ax
 
 

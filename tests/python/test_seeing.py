@@ -65,6 +65,24 @@ def test_missing_matplotlib_gives_the_install_command(monkeypatch):
         pm.plots.weights("X0")
 
 
+@pytest.mark.parametrize("name", ["_a", "cost $a_$", "$x$"])
+def test_labels_are_shown_as_typed(ax, name):
+    history = pm.plots.TermHistory()
+    result = pm.time_series("Z0", pm.Circuit(1).rx(0.3, 0), 3, progress=history)
+    ax.plot([0, 1], label="$y$")
+    result.plot(ax, labels=[name])
+    pm.plots.terms(history, ax, labels=[name + "2"])
+    ax.figure.draw_without_rendering()
+    shown = [(text.get_text(), text.get_parse_math()) for text in ax.get_legend().texts]
+    assert shown == [(name, False), (name + "2", False), ("$y$", True)]
+
+
+def test_the_key_of_many_curves_shows_labels_as_typed(ax):
+    result = pm.time_series("Z0", pm.Circuit(1), 2, None, ["Z0"] * 12)
+    result.plot(ax, labels=["cost $a_$"] * 12).figure.draw_without_rendering()
+    assert ax.figure.axes[1].get_yticklabels()[0].get_text() == "cost $a_$"
+
+
 def test_series_draws_values_and_both_parts_of_overlaps(ax):
     result = pm.time_series("Z0", pm.Circuit(1).rx(0.3, 0), 5, overlaps=["1j Y0"])
     lines = result.plot(ax, labels=["z", "y"]).lines

@@ -34,10 +34,10 @@ def draw_series(
 
     def draw(curve: NDArray[Any], name: str, **style: Any) -> Any:
         dots = {} if crowded else marks(len(times))
-        colour = ax.plot(times, curve.real, label=name, **dots, **style)[0].get_color()
+        colour = named_curve(ax, name, times, curve.real, **dots, **style).get_color()
         if curve.imag.any():
-            style = style | {"color": colour, "label": f"{name}, imaginary part"}
-            ax.plot(times, curve.imag, "--", **style)
+            style = style | {"color": colour}
+            named_curve(ax, f"{name}, imaginary part", times, curve.imag, "--", **style)
         return colour
 
     if values is not None:
@@ -47,16 +47,32 @@ def draw_series(
             ax.fill_between(times, real - lost, real + lost, label="± discarded norm", **style)
     scale = _colour_key(ax, others, np.abs(overlaps).max(axis=0, initial=0)) if crowded else None
     # The key names the many curves, so the legend has only what was drawn before them.
-    entries = ax.get_legend_handles_labels()
+    if crowded:
+        legend(ax)
     for k, name in enumerate(others):
         draw(overlaps[order, k], name, **({"color": scale(k), "linewidth": 1} if scale else {}))
     label_time_axis(ax.xaxis, times)
     ax.set_ylabel("value")
-    if not crowded or entries[0]:
-        handles, texts = entries if crowded else ax.get_legend_handles_labels()
-        beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "small"}
-        ax.legend(handles, texts, **(beside if len(texts) > _MOST_IN_LEGEND else {}))
+    if not crowded:
+        legend(ax)
     return ax
+
+
+def named_curve(ax: Any, name: str, *data: Any, **style: Any) -> Any:
+    (line,) = ax.plot(*data, label=name, **style)
+    line.named_by_paulium = True
+    return line
+
+
+def legend(ax: Any) -> None:
+    """It shows our curves' names as typed. Left alone, `_a` is hidden and `$a$` taken for TeX."""
+    ours = [line for line in ax.lines if hasattr(line, "named_by_paulium")]
+    if handles := list(dict.fromkeys([*ours, *ax.get_legend_handles_labels()[0]])):
+        beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "small"}
+        place = beside if len(handles) > _MOST_IN_LEGEND else {}
+        texts = ax.legend(handles, [""] * len(handles), **place).get_texts()
+        for text, handle in zip(texts, handles, strict=True):
+            text.set(text=handle.get_label(), parse_math=handle not in ours)
 
 
 def _colour_key(ax: Any, names: Sequence[str], peaks: NDArray[np.float64]) -> Any:
@@ -71,7 +87,9 @@ def _colour_key(ax: Any, names: Sequence[str], peaks: NDArray[np.float64]) -> An
     key = cm.ScalarMappable(colors.Normalize(first - 0.5, last + 0.5), shades)
     stride = spaced(last + 1 - first, _MOST_IN_LEGEND).step
     ticks = range(-(-first // stride) * stride, last + 1, stride)
-    ax.figure.colorbar(key, ax=ax).set_ticks(ticks, labels=[names[k] for k in ticks])
+    ax.figure.colorbar(key, ax=ax).set_ticks(
+        ticks, labels=[names[k] for k in ticks], parse_math=False
+    )
     return key.to_rgba
 
 

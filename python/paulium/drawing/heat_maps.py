@@ -60,6 +60,7 @@ def draw(
     ax.set_xticks(
         ticks,
         texts,
+        parse_math=False,
         **({"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}),
     )
     ax.set_xlabel("qubit" if labels is None else "operator")

@@ -85,23 +85,13 @@ def _heavy_hex_points() -> NDArray[np.float64]:
 
 
 def _graph_points(pairs: list[tuple[int, int]], sites: int) -> NDArray[np.float64]:
-    """Points whose distances follow those in the graph, by stress majorisation."""
-    hops = np.full((sites, sites), np.inf)
-    first, second = np.transpose(pairs)
-    hops[first, second] = hops[second, first] = 1
-    np.fill_diagonal(hops, 0)
-    for via in range(sites):
-        np.minimum(hops, hops[:, via, None] + hops[via], out=hops)
+    """Points whose distances follow those in the graph."""
+    networkx = _checks.extra("networkx", "plot")
+    (graph := networkx.empty_graph(sites)).add_edges_from(pairs)
+    hops = networkx.floyd_warshall_numpy(graph)
     hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
-
-    centre = np.eye(sites) - 1 / sites
-    sizes, directions = np.linalg.eigh(-0.5 * centre @ hops**2 @ centre)
-    plane = (directions[:, -2:] * np.sqrt(np.abs(sizes[-2:]))) @ [1j, 1]
-    # Separates qubits that have the same neighbours.
-    plane += 0.05 * np.exp(1j * np.arange(sites))
-    pull = np.divide(1, hops**2, out=np.zeros_like(hops), where=hops > 0)
-    solve = np.linalg.inv(np.diag(pull.sum(axis=1)) - pull + 1 / sites)
-    for _ in range(50):
-        apart = plane[:, None] - plane
-        plane = solve @ (pull * hops * apart / np.maximum(np.abs(apart), 1e-12)).sum(axis=1)
-    return np.column_stack([plane.real, plane.imag])
+    distances = {site: dict(enumerate(row)) for site, row in enumerate(hops)}
+    # From the default start, a lattice may stay twisted. The shift parts sites that coincide.
+    start = networkx.spectral_layout(graph)
+    start = {k: start[k] + 0.05 * np.array([np.cos(k), np.sin(k)]) for k in graph}
+    return np.array(list(networkx.kamada_kawai_layout(graph, distances, start).values()))
