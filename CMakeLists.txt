@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(paulium VERSION 0.1.0 LANGUAGES CXX)
+project(paulium VERSION 0.2.0 LANGUAGES CXX)
 
 set(PAULIUM_MPI AUTO CACHE STRING "Build with MPI: ON, OFF or AUTO")
 set(PAULIUM_WHEEL_INPUTS "" CACHE PATH "For the self-contained wheel: see packaging/")

@@ -16,7 +16,7 @@ from paulium import _checks, _core
 from paulium.circuits.circuit import Circuit
 from paulium.circuits.parameters import Angle, AngleLike, Angles, parts
 from paulium.interop.openfermion import fermion_products
-from paulium.operators.pauli_sum import PauliSum, SumLike, as_sum
+from paulium.operators.pauli_sum import PauliSum, SumLike, as_sum, is_operator
 
 __all__ = ["heisenberg", "hubbard", "ising", "kicked_ising"]
 
@@ -99,7 +99,7 @@ def trotter(
     if order not in (1, 2, 4):
         raise ValueError(f"order must be 1, 2 or 4, not {order!r}")
     count = _checks.count("steps", steps, 1)
-    if not callable(hamiltonian):
+    if not callable(hamiltonian) or is_operator(hamiltonian):
         span = parts(time if isinstance(time, Angle) else _checks.real("time", time))
         return Circuit._wrap(_core.trotter(_layers(hamiltonian), span, count, int(order)))
     if isinstance(time, Angle):

@@ -86,6 +86,7 @@ void bind_circuits(py::module_& module) {
            })
       .def("adjoint", [](Circuit circuit) { return long_call([&] { return circuit.adjoint(); }); })
       // NOLINTEND(performance-unnecessary-value-param)
+      .def("digest", py::overload_cast<const Circuit&>(digest))
       .def("slice", &Circuit::slice)
       .def("equals", [](const Circuit& a, const Circuit& b) { return a == b; })
       .def("gates", describe_gates);

@@ -13,6 +13,8 @@ void raise(PyObject* type, const std::exception& error, std::optional<int> code 
   if (const auto* failure = dynamic_cast<const GroupFailure*>(&error)) {
     instance.attr("rank") = failure->rank();
   }
+  if (const auto* bad = dynamic_cast<const BadArgument*>(&error))
+    instance.attr("argument") = bad->name();
   PyErr_SetObject(py::type::handle_of(instance).ptr(), instance.ptr());
 }
 
@@ -23,6 +25,8 @@ void translate(std::exception_ptr thrown) {
     raise(PyExc_KeyboardInterrupt, error);
   } catch (const Checkpointed& error) {
     raise(py::module_::import("paulium.results").attr("Checkpointed").ptr(), error);
+  } catch (const Checked& error) {
+    raise(py::module_::import("paulium.runtime.options").attr("Checked").ptr(), error);
   } catch (const FileError& error) {
     raise(PyExc_OSError, error, error.code());
   } catch (const OutOfMemory& error) {

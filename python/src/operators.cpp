@@ -120,6 +120,7 @@ void bind_operators(py::module_& module) {
             return std::pair(dropped, kept);
           },
           Long())
+      .def("digest", py::overload_cast<Sum>(digest), Long())
       .def("local", &PauliSum::local, Long())
       .def("gather", &PauliSum::gather, Long())
       .def("distribute", &PauliSum::distribute, Long())

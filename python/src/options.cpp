@@ -13,9 +13,8 @@ void set_progress(Options& options, const py::function& callback) {
   };
 }
 
-template <class Figures>
-py::dict stats_of(const Figures& outcome) {
-  const Stats& stats = outcome.stats;
+/// The fields of Python's class, in order.
+py::dict fields_of(const Stats& stats) {
   return py::dict(
       "peak_terms"_a = stats.peak_terms, "seconds"_a = stats.seconds, "stages"_a = stats.stages,
       "exchanges"_a = stats.exchanges, "bytes_sent"_a = stats.bytes_sent, "simd"_a = stats.simd,
@@ -32,7 +31,7 @@ py::class_<Figures> bind_figures(py::module_& module, const char* name) {
   return py::class_<Figures>(module, name)
       .def_readonly("error_bound", &Figures::error_bound)
       .def_readonly("discarded_norm", &Figures::discarded_norm)
-      .def("stats", stats_of<Figures>);
+      .def("stats", [](const Figures& figures) { return fields_of(figures.stats); });
 }
 
 }  // namespace
@@ -80,6 +79,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("max_error", &Options::max_error)
       .def_readwrite("sample", &Options::sample)
       .def_readwrite("seed", &Options::seed)
+      .def_readwrite("check_only", &Options::check_only)
       .def_readwrite("rule_name", &Options::rule_name)
       .def(
           "set_rule",
@@ -89,6 +89,7 @@ void bind_options(py::module_& module) {
   module.def("request_checkpoint", [] { wrap_up->request_stop(); });
   module.def("checkpoint_requested", [] { return wrap_up->stop_requested(); });
   module.def("forget_checkpoint_request", [] { wrap_up = std::make_unique<StopSource>(); });
+  module.def("default_stats", [] { return fields_of({}); });
   module.def("thread_count", thread_count);
 
   bind_figures<Outcome>(module, "Outcome");

@@ -38,6 +38,8 @@ void bind_ranks(py::module_& module) {
       .def_readonly("rank", &Launch::rank)
       .def_readonly("ranks", &Launch::ranks)
       .def_readonly("may_be_inherited", &Launch::may_be_inherited)
+      .def_readonly("family_variable", &Launch::family_variable)
+      .def_readonly("families", &Launch::families)
       .def_property_readonly("may_have_peers", &Launch::may_have_peers)
       .def("require_no_peers", &Launch::require_no_peers);
   module.def("world", Comm::world, Long());

@@ -61,8 +61,8 @@ void bind_solvers(py::module_& module) {
       Long());
   module.def(
       "thermal",
-      [](const PauliSum& h, Numbers betas, Sums observables, double step, const Options& options) {
-        return thermal(h, betas, observables, step, options);
+      [](const PauliSum& h, Numbers betas, Sums observables, const Options& options) {
+        return thermal(h, betas, observables, options);
       },
       Long());
 }

@@ -60,7 +60,7 @@ TEST(Solvers, EvolveAndThermalFollowTheExponential) {
   const LabelledTerms terms = labelled(h, 3);
   const std::vector<double> times{0.3, 1};
   const Series evolved = evolve(op, h, times, {.overlaps = {PauliSum("ZII")}});
-  const Thermal warm = thermal(h, times, {&h, 1}, 0.4);
+  const Thermal warm = thermal(h, times, {&h, 1});
   for (std::size_t k = 0; k < times.size(); ++k) {
     LabelledTerms exact = exponential(labelled(op, 3), {0, times[k]}, [&](const auto& term) {
       return reference_product(terms, term, -1);

@@ -107,3 +107,21 @@ def test_an_absent_package_gives_the_install_command(package, monkeypatch):
     for call in (export, convert):
         with pytest.raises(ImportError, match=rf"pip install 'paulium\[{package}\]'"):
             call(package, pm.PauliSum("X0"))
+
+
+def test_qiskits_operators_will_do_wherever_a_call_takes_a_sum():
+    from qiskit.quantum_info import Pauli, SparseObservable, SparsePauliOp
+
+    theirs, ours = SparsePauliOp(["IZ", "XY"], [1, 0.5]), pm.PauliSum("ZI + 0.5 YX")
+    circuit = pm.Circuit(2).rx(0.3, 0).ry(0.4, 1)
+    value = pm.expectation(ours, circuit).value
+    assert pm.PauliSum(theirs) == ours == theirs
+    assert pm.expectation(theirs, circuit).value == value
+    assert pm.expectation(SparseObservable(theirs), circuit).value == value
+    assert pm.expectations(theirs, circuit).values.tolist() == [[value]]
+    assert pm.expectations(theirs.paulis, circuit).values.shape == (2, 1)
+    assert ours + Pauli("-IX") == ours - "X0"
+    assert pm.commutator(theirs, "X0") == pm.commutator(ours, "X0")
+    assert pm.trotter(theirs, 0.1, 1) == pm.trotter(ours, 0.1, 1)
+    assert pm.evolve("X0", theirs, [0.1], overlaps=theirs).overlaps.shape == (1, 1)
+    assert pm.Circuit(2).evolution(0.1, theirs[0]) == pm.Circuit(2).evolution(0.1, "Z0")

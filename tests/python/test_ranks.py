@@ -84,6 +84,65 @@ except BaseException as error:
     assert [line[: len(expected)] for line in out.splitlines()] == [expected] * 3
 
 
+# Each is made on two ranks, of which rank 1 is `odd`. The sums `a` and `b` have one size.
+DISAGREEMENTS = {
+    "pm.expectation(b if odd else a, fixed)": "different operators",
+    "pm.propagate(b if odd else a, fixed, checkpoint=sys.argv[1])": "different operators",
+    "(b if odd else a).expectation()": "different operators",
+    "(b if odd else a).norm()": "different operators",
+    "(b if odd else a).gather()": "different operators",
+    "(b if odd else a).save(sys.argv[1] + '/a')": "different operators",
+    "(b if odd else a)['Z0']": "different operators",
+    "(b if odd else a) + a": "different",
+    "(b if odd else a) @ a": "different",
+    "(b if odd else a) * 2": "different operators",
+    "a ** (2 + odd)": "different exponents",
+    "pm.gradient('Z0', free(1 + odd), parameters=[0], comm=world)": "different circuits",
+    "pm.surrogate('Z0', free(1 + odd), comm=world)": "different",
+    "surrogates[odd]([[0.1], [0.2]])": "different surrogates",
+    "surrogates[0]([[0.1], [np.nan if odd else 0.2]])": "NaN",
+    "surrogates[0]([[0.1], ['a' if odd else 0.2]])": "rank 1",
+    "pm.minimize('Z0', free(1), x0=[1], threshold=0, max_rounds=1 + odd, comm=world)": "max_rounds",
+    "pm.minimize('Z0', free(1), x0=[1], threshold=0, tolerance=odd, comm=world)": "tolerance",
+    "pm.minimize('Z0', free(1), threshold=0, method=['CG', 'TNC'][odd], comm=world)": "method",
+    "pm.minimize('I0', free(1), threshold=0, callback=lambda *_: 1 / odd, comm=world)": "by zero",
+    "pm.expectations(5 if odd else ['Z0'], fixed, comm=world)": "ops must be",
+    "pm.time_series(a, fixed, 1, overlaps=['Q' if odd else 'Z0'])": "bad label",
+    "pm.taper(a, 0 if odd else '00')": "",
+    "pm.time_series(a, fixed, 2, callback=lambda t, op: odd and op.norm())": "rank",
+    "pm.time_series(a, fixed, 2, callback=lambda t, op: odd and hushed(op.norm))": "rank",
+    "pm.propagate(a, fixed, progress=lambda *_: odd and a.norm())": "rank",
+}
+
+
+def test_what_differs_between_ranks_is_an_error_on_all_and_the_next_call_works(tmp_path):
+    code = """
+import contextlib
+from test_ranks import DISAGREEMENTS
+world = pm.world()
+odd = int(world.rank == 1)
+a, b = (pm.PauliSum(text).distribute(world) for text in ("Z0 + X1 + Y0", "Z1 + 2 X0 + Y1"))
+fixed = pm.Circuit(2).rx(0.3, [0, 1])
+free = lambda factor: pm.Circuit(2).rx(factor * pm.Parameter("t"), 0)
+surrogates = [pm.surrogate("Z0", free(factor), radius=1, comm=world) for factor in (1, 2)]
+
+def hushed(call):
+    with contextlib.suppress(Exception):
+        call()
+
+for call, words in DISAGREEMENTS.items():
+    try:
+        eval(call)
+    except (ValueError, TypeError, RuntimeError) as error:
+        assert words in str(error), (call, error)
+    else:
+        raise AssertionError(f"no error from {call}")
+    assert abs(pm.expectation(a, fixed).value - np.cos(0.3) + np.sin(0.3)) < 1e-12, call
+print("done")
+"""
+    assert script(code, tmp_path, ranks=2)[0].count("done") == 2
+
+
 @pytest.mark.parametrize(
     ("ending", "message"), [("1 / 0", "ZeroDivisionError"), ("sys.exit(0)", "rank 1 has exited")]
 )

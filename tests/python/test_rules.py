@@ -33,7 +33,7 @@ RULES = {
     "decay": {"threshold": 1e-6, "weight_decay": 0.5},
     "budget": {"max_error": 0.05},
     "sample": {"threshold": 1e-3, "sample": True, "seed": 5},
-    "function": {"rule": lambda x, z, c: c * (abs(c) > 1e-5)},
+    "function": {"rule": lambda x, z, c: c * (abs(c) > 1e-5), "rule_name": "above 1e-5"},
 }
 
 
@@ -172,7 +172,7 @@ def test_a_run_that_stops_at_every_stage_ends_with_the_same_bits(name, tmp_path)
 
 def test_no_rule_resumes_the_checkpoint_of_another(tmp_path):
     def above(least):
-        return {"rule": lambda x, z, c: c * (abs(c) > least)}
+        return {"rule": lambda x, z, c: c * (abs(c) > least), "rule_name": str(least)}
 
     rules = [*RULES.values(), {}, above(1e-2), above(1e-3), RULES["sample"] | {"seed": 6}]
     for rule in rules:
@@ -182,48 +182,23 @@ def test_no_rule_resumes_the_checkpoint_of_another(tmp_path):
     assert len(list(tmp_path.iterdir())) == len(rules)
 
 
-RULE_SOURCES = [
-    "def rule(x, z, c): return np.array([v * (abs(v) > EPS) for v in c])",
-    "cuts = {'least': [EPS]}; rule = lambda x, z, c: c * (abs(c) > cuts['least'][0])",
-    "test = np.less if EPS > 0.01 else np.greater; rule = lambda x, z, c: c * test(abs(c), 0.1)",
-    "keep = np.vectorize(lambda v: abs(v) > EPS); rule = lambda x, z, c: c * keep(c)",
-    "kept = pm.PauliSum({'Z3': EPS}); rule = lambda x, z, c: c * (abs(c) > kept['Z3'])",
-    "rule = functools.partial(lambda x, z, c, least: c * (abs(c) > least), least=EPS)",
-    """
-class Cut:
-    def __init__(self): self.least = EPS
-    def keep(self, c): return abs(c) > self.least and self.keep
-    def __call__(self, x, z, c): return c * [bool(self.keep(v)) for v in c]
-rule = Cut()
-""",
-    """
-class Cut:
-    def rough(self, x, z, c): return c * (abs(c) > 0.1)
-    def fine(self, x, z, c): return c * (abs(c) > 0.001)
-rule = Cut().rough if EPS > 0.01 else Cut().fine
-""",
-    """
-import logging, types
-settings = types.SimpleNamespace(least=EPS)
-def rule(x, z, c):
-    logging.debug("%d terms", len(c))
-    return c * (abs(c) > settings.least)
-""",
-]
+def test_a_checkpointed_rule_needs_a_name_and_is_known_by_it(tmp_path):
+    def cut():
+        return least
 
+    def rule(x, z, c):
+        return c * (abs(c) > cut())
 
-def test_a_rule_is_known_by_its_values_and_in_another_process(tmp_path):
-    code = """
-from test_rules import RULE_SOURCES
-for source in RULE_SOURCES:
-    for eps in (0.1, 0.001):
-        names = {"np": np, "pm": pm, "functools": functools, "EPS": eps}
-        exec(source, names)
-        result = pm.propagate(*tilted_ising(3, 3), rule=names["rule"], checkpoint=sys.argv[1])
-        print(result.stats.resumed_from_gate > 0)
-"""
-    for resumed in ("False", "True"):
-        assert script(code, tmp_path)[0].split() == [resumed] * 2 * len(RULE_SOURCES)
+    with pytest.raises(ValueError, match="rule_name is needed"):
+        pm.expectation(*tilted_ising(3, 3), rule=rule, checkpoint=tmp_path)
+    values = set()
+    for least, seen in [(0.1, False), (0.001, False), (0.1, True)]:
+        options = {"rule": rule, "rule_name": f"above {least}"}
+        found = pm.expectation(*tilted_ising(3, 3), checkpoint=tmp_path, **options)
+        assert found.value == pm.expectation(*tilted_ising(3, 3), rule=rule).value
+        assert (found.stats.resumed_from_gate > 0) == seen
+        values.add(found.value)
+    assert len(values) == 2
 
 
 def test_a_rule_sees_one_dtype_and_may_mask():
@@ -285,7 +260,7 @@ def fail(x, z, c):
 for call in (lambda: pm.propagate(op, circuit, comm=world, rule=fail), lambda: spread.map(fail)):
     with pytest.raises(RuntimeError, match="rank 1: KeyError"):
         call()
-with pytest.raises(ValueError, match="weights"):
+with pytest.raises(ValueError, match="different arguments"):
     spread.weight_distribution("xy" if world.rank else "pauli")
 assert len(spread) == len(alone)
 """,
@@ -317,12 +292,13 @@ def test_bad_rules_are_refused(options, message):
         pm.propagate(*tilted_ising(2, 2), **options)
 
 
-def test_values_in_a_state_refuse_sampling():
+def test_values_and_overlaps_refuse_sampling():
     op, circuit = tilted_ising(2, 2)
     for call, arguments in [
         (pm.expectation, (op, circuit)),
         (pm.expectations, ([op], circuit)),
         (pm.time_series, (op, circuit, 2)),
+        (pm.time_series, (op, circuit, 2, None, [op])),
         (pm.converge, (op, circuit, [1e-3])),
         (pm.gradient, (op, circuit)),
         (pm.evolve, (op, RING, [1])),

@@ -53,19 +53,17 @@ def test_values_within_a_step_match_the_state_vector():
     assert (abs(rough.values - exact) <= rough.error_bound + 1e-8).all()
 
 
-def test_a_finer_thermal_step_is_no_worse():
+def test_many_betas_make_thermal_no_worse():
     h = pm.models.heisenberg(pm.lattices.chain(8))
     energies = np.linalg.eigvalsh(dense(h))
     exact = np.average(energies, weights=np.exp(-0.5 * energies))
-    coarse, fine = (
-        pm.thermal(h, [0.5], [h], step, threshold=1e-3).values[0, 0] for step in (0.05, 0.001)
-    )
+    coarse = pm.thermal(h, [0.5], [h], threshold=1e-3).values[0, 0]
     assert exact == pytest.approx(-9.93, abs=0.005)
-    assert abs(fine - exact) <= abs(coarse - exact) < 0.01
+    assert abs(coarse - exact) < 0.01
     betas = np.linspace(0, 0.5, 201)
     curve = pm.thermal(h, betas, [h], threshold=1e-3)
     weights = np.exp(-np.outer(betas, energies))
-    assert curve.values[-1, 0] == fine
+    assert curve.values[-1, 0] == coarse
     np.testing.assert_allclose(curve.values[:, 0], weights @ energies / weights.sum(1), atol=0.01)
     np.testing.assert_allclose(curve.log_z, np.log(weights.mean(1)), atol=1e-3)
 

@@ -203,7 +203,7 @@ H = pm.models.ising(pm.lattices.chain(6, periodic=True), hx=1.05, hz=0.5)
         lambda **o: (
             pm.evolve("X0", H, [0.3, 0.6, 0.7, 2], ["0.1 Z1"], "+", threshold=1e-4, **o).values
         ),
-        lambda **o: pm.thermal(H, [0.2], ["X0"], step=0.05, **o).values,
+        lambda **o: pm.thermal(H, [2], ["X0"], **o).values,
     ],
 )
 def test_solvers_resume_with_the_same_bits(call, tmp_path):

@@ -122,9 +122,14 @@ void Call::agree(const Intent& intent, const std::exception_ptr& error) {
   header.back() = error ? size() - rank() : 0;
   take_maximum(header);
 
-  if (header.back() != 0) throw_failure(size() - static_cast<int>(header.back()), error);
-  for (std::size_t k = 0; k < kFields; ++k) {
-    if (header[kFields + k] != ~header[k]) throw_mismatch(intent);
+  try {
+    if (header.back() != 0) throw_failure(size() - static_cast<int>(header.back()), error);
+    for (std::size_t k = 0; k < kFields; ++k) {
+      if (header[kFields + k] != ~header[k]) throw_mismatch(intent);
+    }
+  } catch (const GroupFailure&) {
+    comm_.backend()->last_failure = std::current_exception();
+    throw;
   }
   report_ = {.stalled_seconds = report_.stalled_seconds};
 }

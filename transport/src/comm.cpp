@@ -52,6 +52,17 @@ std::optional<Comm> Comm::subgroup(std::span<const int> members) const {
   return backend ? std::optional(Comm(std::move(backend))) : std::nullopt;
 }
 
+void Comm::call_back(const std::function<void()>& code) const {
+  if (!backend_) return code();
+  const std::exception_ptr before = backend_->last_failure;
+  try {
+    code();
+  } catch (...) {
+    if (backend_->last_failure == before) throw;
+  }
+  if (backend_->last_failure != before) std::rethrow_exception(backend_->last_failure);
+}
+
 void Comm::check_others() const {
   const transport::Call call(*this, {transport::Operation::barrier}, [] {});
 }

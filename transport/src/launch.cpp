@@ -23,6 +23,22 @@ std::optional<int> first_variable(std::initializer_list<const char*> names) {
   return std::nullopt;
 }
 
+void find_families(Launch& launch) {
+  const std::initializer_list<std::pair<const char*, std::vector<std::string>>> signs{
+      {"OMPI_COMM_WORLD_SIZE", {"openmpi"}},
+      {"MPI_LOCALNRANKS", {"mpich"}},
+      {"MV2_COMM_WORLD_SIZE", {"mpich"}},
+      {"PALS_RANKID", {"mpich"}},
+      {"ALPS_APP_PE", {"mpich"}},
+      {"PMI_RANK", {"mpich", "openmpi"}}};
+  for (const auto& [variable, families] : signs) {
+    if (std::getenv(variable) == nullptr) continue;
+    launch.family_variable = variable;
+    launch.families = families;
+    return;
+  }
+}
+
 bool slurm_started_this_process() {
   std::string parent;
   std::ifstream("/proc/" + std::to_string(getppid()) + "/comm") >> parent;
@@ -44,6 +60,7 @@ Launch Launch::find() {
                                        "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE",
                                        "JSM_NAMESPACE_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE"})
                            .value_or(1)};
+  find_families(launch);
   // Open MPI sets this one itself in a process that starts alone.
   const char* const start = std::getenv("OMPI_MCA_ess");
   if (!launch.rank && (start == nullptr || std::string(start) != "singleton"))

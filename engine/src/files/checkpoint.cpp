@@ -24,12 +24,16 @@ double restored_norm(double stored) { return stored < 0 ? -stored : std::sqrt(st
 
 }  // namespace
 
+fs::path Checkpoint::folder(const Options& options, Word job) {
+  std::array<char, 24> name{};
+  std::snprintf(name.data(), name.size(), "job-%016llx", static_cast<unsigned long long>(job));
+  return options.checkpoint / name.data();
+}
+
 Checkpoint::Checkpoint(Run& run, Truncation& truncation, Word job)
     : run_(run), truncation_(truncation) {
   if (run_.options().checkpoint.empty()) return;
-  std::array<char, 24> name{};
-  std::snprintf(name.data(), name.size(), "job-%016llx", static_cast<unsigned long long>(job));
-  const fs::path folder = run_.options().checkpoint / name.data();
+  const fs::path folder = Checkpoint::folder(run_.options(), job);
   file_ = folder / "state.paulium";
   if (run_.comm().rank() != 0) return;
 

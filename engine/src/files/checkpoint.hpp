@@ -19,6 +19,9 @@ struct Snapshot {
 /// does nothing. All its methods are collective.
 class Checkpoint {
  public:
+  /// That of the job with this digest.
+  static std::filesystem::path folder(const Options& options, Word job);
+
   /// `job` is a digest of all that decides the result.
   Checkpoint(Run& run, Truncation& truncation, Word job);
 

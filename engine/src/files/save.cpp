@@ -18,7 +18,10 @@ SumView engine::view_of(const RawSum& sum) {
 void PauliSum::save(const std::filesystem::path& path) const {
   comm().together([&] {
     Run run(comm());
-    Agreement(run, "save").add("paths", std::string_view(path.native())).check();
+    Agreement(run, "save")
+        .add("operators", *this)
+        .add("paths", std::string_view(path.native()))
+        .check();
     const SumView view = view_of(*this);
     write_archive(run, path, ArchiveKind::sum, {&view, 1}, {});
   });

@@ -36,16 +36,16 @@ Width fitted_width(const PauliSum& op, const Circuit& circuit) {
 
 void require_heisenberg(const Options& options, const char* call) {
   if (options.picture == Picture::heisenberg) return;
-  throw std::invalid_argument(std::string("picture: ") + call +
-                              " works in the Heisenberg picture only");
+  throw BadArgument("picture", std::string(": ") + call + " works in the Heisenberg picture only");
 }
 
 void refuse_sampling(const Options& options, const char* call) {
   if (!options.sample) return;
-  throw std::invalid_argument(
-      std::string("sample: ") + call +
-      " cannot use it. Sampling keeps the mean of each |c|² but not of c, so an expectation value, "
-      "or any sum of coefficients, would be biased. It suits echo and otoc");
+  throw BadArgument("sample",
+                    std::string(": ") + call +
+                        " cannot use it. Sampling keeps the mean of each |c|² but not of c, so an "
+                        "expectation value, or any sum of coefficients, would be biased. It suits "
+                        "echo and otoc");
 }
 
 double Sequence::seconds() const {

@@ -3,6 +3,8 @@
 namespace paulium::engine {
 
 void run_job(Job& job, Run& run, Truncation& truncation, Word digest) {
+  if (run.options().check_only) job.start();
+  run.end_if_only_checking();
   Checkpoint checkpoint(run, truncation, digest);
   if (auto saved = checkpoint.resume()) {
     job.restore(*saved);

@@ -46,7 +46,7 @@ Terms FunctionPass::operator()(Run& run, Terms terms) const {
       arrays.write(rows[k], x.data() + k * words, z.data() + k * words);
       values[k] = coefficient(rows[k], shape) / unit;
     }
-    function({words, x, z, values, !is_complex(shape.numbers)});
+    run.comm().call_back([&] { function({words, x, z, values, !is_complex(shape.numbers)}); });
     for (std::size_t k = 0; k < rows.size(); ++k) {
       Complex value = coefficient(rows[k], shape);
       if (values[k] != value / unit) {

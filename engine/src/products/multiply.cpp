@@ -198,6 +198,11 @@ PauliSum PauliSum::tensor(const PauliSum& other) const {
 }
 
 PauliSum power(const PauliSum& op, std::size_t exponent, const Options& options) {
+  const Comm comm = engine::common_comm(op.comm(), options.comm);
+  comm.together([&] {
+    engine::Run run(comm);
+    engine::Agreement(run, "power").add("operators", op).add("exponents", exponent).check();
+  });
   if (exponent == 0) return PauliSum("I").with_width(op.width()).truncate(options);
   if (exponent == 1) return op.truncate(options);
   // Powers of one operator commute, so their pairs that anticommute cancel.

@@ -20,33 +20,38 @@ std::atomic<int> active_runs{0};
 
 Options checked(Options options, Comm comm) {
   if (!std::isfinite(options.threshold) || options.threshold < 0) {
-    throw std::invalid_argument("threshold must be a finite number, 0 or more, and not NaN");
+    throw BadArgument("threshold", " must be a finite number, 0 or more, and not NaN");
   }
   if (!(options.weight_decay > 0 && options.weight_decay <= 1)) {
-    throw std::invalid_argument("weight_decay must be above 0 and at most 1");
+    throw BadArgument("weight_decay", " must be above 0 and at most 1");
   }
   if (options.max_error && !(std::isfinite(*options.max_error) && *options.max_error >= 0)) {
-    throw std::invalid_argument("max_error must be a finite number, 0 or more, and not NaN");
+    throw BadArgument("max_error", " must be a finite number, 0 or more, and not NaN");
   }
   if (options.sample && (options.max_terms || options.max_error)) {
-    throw std::invalid_argument(
-        "sample cannot go with max_terms or max_error, which would drop its survivors. "
+    throw BadArgument(
+        "sample",
+        " cannot go with max_terms or max_error, which would drop its survivors. "
         "It keeps at most about (norm / threshold)² terms: choose the threshold by that");
   }
   if (options.max_memory && *options.max_memory < kLeastBudget) {
-    throw std::invalid_argument("max_memory must be at least 16 MB");
+    throw BadArgument("max_memory", " must be at least 16 MB");
   }
   if (!options.spill.empty() && !options.max_memory) {
-    throw std::invalid_argument("spill needs max_memory, the budget past which terms go to disk");
+    throw BadArgument("spill", " needs max_memory, the budget past which terms go to disk");
   }
-  for (const double seconds : {options.checkpoint_every, options.max_seconds.value_or(0)}) {
-    if (!std::isfinite(seconds) || seconds < 0) {
-      throw std::invalid_argument(
-          "checkpoint_every and max_seconds must be finite numbers, 0 or more, and not NaN");
-    }
+  for (const auto& [name, seconds] : {std::pair("checkpoint_every", options.checkpoint_every),
+                                      std::pair("max_seconds", options.max_seconds.value_or(0))}) {
+    if (!std::isfinite(seconds) || seconds < 0)
+      throw BadArgument(name, " must be a finite number, 0 or more, and not NaN");
+  }
+  if (options.rule && !options.checkpoint.empty() && options.rule_name.empty()) {
+    throw BadArgument("rule_name",
+                      " is needed when a rule meets a checkpoint. A run resumes what a rule of the "
+                      "same name has saved, so change the name whenever the rule changes");
   }
   if (options.max_seconds && options.checkpoint.empty()) {
-    throw std::invalid_argument("max_seconds needs checkpoint, the folder to save in");
+    throw BadArgument("max_seconds", " needs checkpoint, the folder to save in");
   }
   options.comm = std::move(comm);
   return options;
@@ -77,9 +82,9 @@ Run::~Run() {
 
 const Options& without_spill(const Options& options, const char* call) {
   if (options.spill.empty()) return options;
-  throw std::invalid_argument(std::string("spill: ") + call +
-                              " cannot use it. It is for calls that push an operator through a "
-                              "circuit once, such as propagate, expectation and time_series");
+  throw BadArgument("spill", std::string(": ") + call +
+                                 " cannot use it. It is for calls that push an operator through a "
+                                 "circuit once, such as propagate, expectation and time_series");
 }
 
 Urge Run::own_urge() const {
@@ -119,7 +124,14 @@ void Run::parallel(std::size_t count, const std::function<void(std::size_t, std:
 }
 
 void Run::report(std::size_t done, std::size_t total, std::size_t terms) const {
-  if (options_.progress) options_.progress({done, total, terms, seconds()});
+  if (options_.progress)
+    comm().call_back([&] { options_.progress({done, total, terms, seconds()}); });
+}
+
+void Run::end_if_only_checking() const {
+  if (!options_.check_only) return;
+  comm().check_others();
+  throw Checked();
 }
 
 Stats Run::final_stats() const {

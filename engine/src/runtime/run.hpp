@@ -72,6 +72,9 @@ class Run {
   void poll();
   void report(std::size_t done, std::size_t total, std::size_t terms) const;
 
+  /// Collective. For the point where all arguments have been accepted: see `Options::check_only`.
+  void end_if_only_checking() const;
+
   /// What this rank's clock and tokens say.
   Urge own_urge() const;
 

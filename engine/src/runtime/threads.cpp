@@ -46,8 +46,8 @@ std::optional<int> requested_threads(const Options& options) {
     if (std::from_chars(text, end, threads).ptr != end) threads = 0;
   }
   if (threads < 1 || threads > kMaxThreads) {
-    throw std::invalid_argument(std::string(options.threads ? "threads" : "PAULIUM_THREADS") +
-                                " must be a whole number from 1 to " + std::to_string(kMaxThreads));
+    throw BadArgument(options.threads ? "threads" : "PAULIUM_THREADS",
+                      " must be a whole number from 1 to " + std::to_string(kMaxThreads));
   }
   return threads;
 }

@@ -3,10 +3,27 @@
 #include <stdexcept>
 #include <string>
 
+#include "paulium/engine/propagate.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium::engine {
+namespace {
+
+Word hash_of_terms(Run& run, const SumData& data) {
+  std::call_once(data.hashed, [&] {
+    Word total = 0;
+    fold_rows(run, *data.terms, total, [&](Word& part, const Word* row) {
+      const Complex value = coefficient(row, data.terms->shape);
+      part +=
+          mix(mix(portable_hash(data.layout, row), as_word(value.real())), as_word(value.imag()));
+    }).for_each([&](Word part) { total += part; });
+    data.hash = total;
+  });
+  return transport::reduced(data.comm, data.hash, transport::Reduction::sum);
+}
+
+}  // namespace
 
 void Digest::add(std::string_view text) {
   for (const char c : text) add(static_cast<unsigned char>(c));
@@ -28,6 +45,10 @@ void Digest::add(const Circuit& circuit) {
     for (const Qubit qubit : gate.qubits) add(qubit);
     add(gate.generator);
     add(gate.angle.constant);
+    for (const auto& [name, factor] : gate.angle.multiples) {
+      add(std::string_view(name));
+      add(factor);
+    }
     if (!gate.channel) continue;
     add(gate.channel->probabilities());
     add(gate.channel->matrices());
@@ -36,14 +57,10 @@ void Digest::add(const Circuit& circuit) {
 
 void Digest::add(const PauliSum& sum) {
   const SumData& data = sum.data();
-  // The ranks made a spread sum together, so its size is enough for them to tell it from another.
-  if (data.comm.size() > 1 && run_.options().checkpoint.empty()) return add(data.size);
-  Word total = 0;
-  fold_rows(run_, *data.terms, total, [&](Word& part, const Word* row) {
-    const Complex value = coefficient(row, data.terms->shape);
-    part += mix(mix(portable_hash(data.layout, row), as_word(value.real())), as_word(value.imag()));
-  }).for_each([&](Word part) { total += part; });
-  add(transport::reduced(data.comm, total, transport::Reduction::sum));
+  add_unnamed(2 * data.width.qubits + (data.width.fixed ? 1 : 0));
+  if (data.comm.size() > 1) add_unnamed(data.stamp);
+  if (data.comm.size() > 1 && run_.options().checkpoint.empty()) return;
+  add(hash_of_terms(run_, data));
   add(data.width.qubits);
 }
 
@@ -67,7 +84,10 @@ void Digest::add(const State& state) {
     add(vector->amplitudes());
     add(vector->bit_order());
   } else if (const auto* chain = std::get_if<MatrixProductState>(&state.kind())) {
-    for (const SiteTensor& tensor : chain->tensors()) add(tensor.entries);
+    for (const SiteTensor& tensor : chain->tensors()) {
+      add(tensor.entries);
+      add_unnamed(tensor.left);
+    }
   } else {
     for (const auto& [string, phase] : std::get<StabilizerState>(state.kind()).generators()) {
       add(string);
@@ -93,25 +113,49 @@ void Digest::add(const Options& options) {
   add_if(options.weight_decay != 1, "weight_decay", options.weight_decay);
   add_if(options.max_error.has_value(), "max_error", options.max_error);
   add_if(options.sample, "sample", options.seed);
-  add_if(static_cast<bool>(options.rule), "rule",
-         options.checkpoint.empty() ? std::string_view() : std::string_view(options.rule_name));
+  add_if(static_cast<bool>(options.rule), "rule", std::string_view(options.rule_name));
 }
 
-Word Agreement::check() {
+Word Agreement::name() const {
   Digest job(run_);
-  for (const Word digest : digests_) job.add(digest);
-  if (run_.comm().size() == 1) return job.value();
-  Agreement all = *this;
-  all.add("checkpoint folders", std::string_view(run_.options().checkpoint.native()));
-  all.add("max_memory or spill", run_.options().max_memory, run_.options().spill.empty());
-  std::vector<Word> first = all.digests_;
-  transport::broadcast_resized(run_.comm(), first, 0);
-  for (std::size_t k = 0; k < all.digests_.size(); ++k) {
-    if (k < first.size() && first[k] == all.digests_[k]) continue;
-    throw std::invalid_argument(std::string("this rank and rank 0 were given different ") +
-                                all.names_[k] + "; all ranks must make the same call");
-  }
+  for (const Part& part : parts_) job.add(part.digest);
   return job.value();
 }
 
+Word Agreement::check() {
+  if (run_.comm().size() == 1) return name();
+  Agreement all = *this;
+  all.add("checkpoint folders", std::string_view(run_.options().checkpoint.native()));
+  all.add("max_memory or spill", run_.options().max_memory, run_.options().spill.empty());
+  std::vector<Word> first;
+  first.reserve(all.parts_.size());
+  for (const Part& part : all.parts_) first.push_back(part.among_ranks);
+  transport::broadcast_resized(run_.comm(), first, 0);
+  for (std::size_t k = 0; k < all.parts_.size(); ++k) {
+    if (k < first.size() && first[k] == all.parts_[k].among_ranks) continue;
+    throw std::invalid_argument(std::string("this rank and rank 0 were given different ") +
+                                all.parts_[k].what + "; all ranks must make the same call");
+  }
+  return name();
+}
+
 }  // namespace paulium::engine
+
+std::uint64_t paulium::digest(const PauliSum& sum) {
+  return sum.comm().together([&] {
+    engine::agree_on("digest", sum);
+    engine::Run run(sum.comm());
+    engine::Digest all(run);
+    all.add(engine::hash_of_terms(run, sum.data()));
+    all.add(sum.width().qubits);
+    all.add(sum.width().fixed);
+    return all.value();
+  });
+}
+
+std::uint64_t paulium::digest(const Circuit& circuit) {
+  engine::Run run;
+  engine::Digest all(run);
+  all.add(circuit);
+  return all.value();
+}

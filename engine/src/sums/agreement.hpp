@@ -21,6 +21,8 @@ class Digest {
   explicit Digest(Run& run) : run_(run) {}
 
   Word value() const { return value_; }
+  /// With what ranks must agree on too, though a later run need not repeat it.
+  Word among_ranks() const { return mix(value_, unnamed_); }
 
   template <class T>
   requires std::is_integral_v<T> || std::is_enum_v<T>
@@ -52,8 +54,11 @@ class Digest {
   void add(const Options& options);
 
  private:
+  void add_unnamed(Word word) { unnamed_ = mix(unnamed_, word) + 1; }
+
   Run& run_;
   Word value_ = 0;
+  Word unnamed_ = 0;
 };
 
 /// Checks that all ranks make the same call with the same arguments, and names the job for its
@@ -68,25 +73,39 @@ class Agreement {
     if (!is_needed()) return *this;
     Digest digest(run_);
     (digest.add(values), ...);
-    return add_digest(what, digest.value());
+    return add_digest(what, digest.value(), digest.among_ranks());
   }
   /// For an argument whose `Digest` is known.
-  Agreement& add_digest(const char* what, Word digest) {
-    names_.push_back(what);
-    digests_.push_back(digest);
+  Agreement& add_digest(const char* what, Word digest, Word among_ranks = 0) {
+    parts_.push_back({what, digest, mix(digest, among_ranks)});
     return *this;
   }
   bool is_needed() const { return run_.comm().size() > 1 || !run_.options().checkpoint.empty(); }
   Agreement& add_options() { return add("options", run_.options()); }
 
-  /// Collective. Throws std::invalid_argument on the ranks that differ from rank 0. Returns a
-  /// digest of all that was added.
+  /// Collective. Throws std::invalid_argument on the ranks that differ from rank 0. Returns
+  /// `name()`.
   Word check();
+  /// A digest of all that was added.
+  Word name() const;
 
  private:
+  struct Part {
+    const char* what;
+    Word digest;
+    Word among_ranks;
+  };
+
   Run& run_;
-  std::vector<const char*> names_;
-  std::vector<Word> digests_;
+  std::vector<Part> parts_;
 };
+
+/// Collective if the sum is spread. The agreement of a call that takes no options.
+template <class... Values>
+void agree_on(std::string_view call, const PauliSum& sum, const Values&... arguments) {
+  if (sum.comm().size() == 1) return;
+  Run run(sum.comm());
+  Agreement(run, call).add("operators", sum).add("arguments", arguments...).check();
+}
 
 }  // namespace paulium::engine

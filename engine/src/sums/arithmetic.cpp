@@ -39,11 +39,11 @@ PauliSum add(const PauliSum& a, const PauliSum& b, bool subtract) {
 
 /// `scale` takes a coefficient to its new value.
 template <class Scale>
-PauliSum scaled(const PauliSum& sum, Complex number, Scale scale) {
+PauliSum scaled(const char* call, const PauliSum& sum, Complex number, Scale scale) {
   return sum.comm().together([&] {
     check_finite(number, [] { return "the number"; });
     Run run(sum.comm());
-    Agreement(run, "*").add("factors", number.real(), number.imag()).check();
+    agree_on(call, sum, number);
     const Terms& terms = *sum.data().terms;
     const RowShape shape{terms.shape.words, real_or_complex(sum.is_real() && number.imag() == 0)};
     Terms rows = map_rows(run, terms.blocks, terms.shape, shape, [&](const Word* row, Word* to) {
@@ -66,13 +66,13 @@ PauliSum operator+(const PauliSum& sum, Complex number) {
 }
 
 PauliSum operator*(const PauliSum& sum, Complex factor) {
-  return scaled(sum, factor, [&](Complex value) { return value * factor; });
+  return scaled("*", sum, factor, [&](Complex value) { return value * factor; });
 }
 
 PauliSum operator/(const PauliSum& sum, Complex divisor) {
   return sum.comm().together([&] {
     if (divisor == 0.0) throw std::invalid_argument("division of a sum by zero");
-    return scaled(sum, divisor, [&](Complex value) {
+    return scaled("/", sum, divisor, [&](Complex value) {
       return divisor.imag() == 0 ? value / divisor.real() : value / divisor;
     });
   });

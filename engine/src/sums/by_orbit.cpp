@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "runtime/exact_sum.hpp"
+#include "sums/agreement.hpp"
 #include "sums/expectation.hpp"
 #include "sums/sum_data.hpp"
 
@@ -75,12 +76,12 @@ PauliSum by_orbit(Run& run, const Orbits& orbits, const PauliSum& sum, const cha
       const auto show = [&](Complex value) {
         value.imag() == 0 ? message << value.real() : message << value;
       };
-      message << name << " is not invariant under the translations: " << term.string.sparse_label()
+      message << " is not invariant under the translations: " << term.string.sparse_label()
               << " has coefficient ";
       show(term.coefficient);
       message << ", but " << next.sparse_label() << " has ";
       show(there);
-      throw std::invalid_argument(message.str());
+      throw BadArgument(name, message.str());
     }
     orbits.layout().pack(term.string, packed.data());
     orbits.choose(packed.data());
@@ -109,8 +110,7 @@ void check_invariant_set(const Orbits& orbits, std::span<const PauliSum> sums, c
       const auto match = std::find_if(
           first, last, [&](const auto& entry) { return nearly_equal(entry.second, along[k]); });
       if (match == last) {
-        throw std::invalid_argument(std::string(name) +
-                                    " is not invariant under the translations: its entry " +
+        throw BadArgument(name, " is not invariant under the translations: its entry " +
                                     std::to_string(k) + ", moved by one site, is not in the list");
       }
       unmatched.erase(match);
@@ -151,6 +151,7 @@ PauliSum expand_orbits(const PauliSum& op, const Translation& symmetry) {
     using namespace engine;
     const Width width = common_width(op.width(), {symmetry.num_qubits(), true});
     const Orbits orbits(symmetry);
+    agree_on("expand_orbits", op, symmetry);
     Run run(op.comm());
     const Terms chosen = share_of(run, op, orbits.layout());
     const RowShape shape = chosen.shape;

@@ -16,7 +16,10 @@ Complex PauliSum::expectation(const State& state) const {
   return comm().together([&] {
     engine::check_state_fits(state, width());
     engine::Run run(comm());
-    engine::Agreement(run, "PauliSum.expectation").add("states", state).check();
+    engine::Agreement(run, "PauliSum.expectation")
+        .add("operators", *this)
+        .add("states", state)
+        .check();
     return engine::evaluate(run, data_->layout, *data_->terms, state);
   });
 }

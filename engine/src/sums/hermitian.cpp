@@ -5,6 +5,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "sums/agreement.hpp"
 #include "sums/measures.hpp"
 #include "sums/sum_data.hpp"
 
@@ -27,10 +28,10 @@ void refuse_largest_imaginary_part(const SumData& data, double largest, const ch
   });
   if (worst == nullptr) return;
   std::ostringstream message;
-  message << name << " must be Hermitian, but the coefficient of "
+  message << " must be Hermitian, but the coefficient of "
           << data.layout.unpack(worst).sparse_label() << " is not real: its imaginary part is "
           << worst_part;
-  throw std::invalid_argument(message.str());
+  throw BadArgument(name, message.str());
 }
 
 }  // namespace
@@ -38,6 +39,7 @@ void refuse_largest_imaginary_part(const SumData& data, double largest, const ch
 PauliSum as_hermitian(const PauliSum& op, const char* name) {
   if (op.is_real()) return op;
   return op.comm().together([&] {
+    agree_on("Hermitian part", op);
     Run run(op.comm());
     const SumData& data = op.data();
     refuse_largest_imaginary_part(data, sizes_of(run, op).largest, name);

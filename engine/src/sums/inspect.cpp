@@ -7,6 +7,7 @@
 #include "kernels/strings.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "storage/string_arrays.hpp"
+#include "sums/agreement.hpp"
 #include "sums/canonical_order.hpp"
 #include "sums/sum_data.hpp"
 
@@ -66,6 +67,7 @@ PauliSum PauliSum::with_width(Width width) const {
 
 Complex PauliSum::operator[](const PauliString& string) const {
   return comm().together([&] {
+    agree_on("[]", *this, string);
     // A sparse label past the width is simply absent.
     if (string.width().fixed) common_width(width(), string.width());
     std::vector<Word> packed(data_->layout.words());

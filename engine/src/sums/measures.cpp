@@ -195,6 +195,7 @@ Complex PauliSum::trace() const {
 
 double PauliSum::norm() const {
   return comm().together([&] {
+    agree_on("norm", *this);
     Run run(comm());
     return norm_of(run, *data_->terms).value();
   });
@@ -213,7 +214,7 @@ Complex PauliSum::overlap(const PauliSum& other) const {
 std::vector<double> PauliSum::weight_distribution(Weight weight) const {
   return comm().together([&] {
     Run run(comm());
-    Agreement(run, "weight_distribution").add("weights", static_cast<std::size_t>(weight)).check();
+    agree_on("weight_distribution", *this, weight);
     const Weigher weigher(weight, data_->layout);
     // Only the weights that occur get a cell, because Majorana weights can be far above the slots.
     const std::size_t weights = (weight == Weight::majorana ? 2 : 1) * num_qubits() + 1;
@@ -240,6 +241,7 @@ std::vector<double> PauliSum::weight_distribution(Weight weight) const {
 
 std::vector<std::array<double, 4>> PauliSum::site_weights() const {
   return comm().together([&] {
+    agree_on("site_weights", *this);
     Run run(comm());
     return site_weights_of(run, *this);
   });

@@ -19,6 +19,7 @@ PauliSum PauliSum::local() const {
 PauliSum PauliSum::gather() const {
   if (comm().size() == 1) return *this;
   return comm().together([&] {
+    agree_on("gather", *this);
     const Terms& mine = *data_->terms;
     Run alone;
     Terms all{mine.shape};

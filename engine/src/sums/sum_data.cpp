@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <stdexcept>
 
@@ -30,8 +31,9 @@ std::shared_ptr<const Terms> share(Terms terms) {
 
 PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms) {
   const RowShape shape = terms.shape;
-  using Counts = std::array<std::size_t, 3>;
-  Counts counts{terms.size()};
+  using Counts = std::array<std::size_t, 4>;
+  static std::atomic<Word> made{0};
+  Counts counts{terms.size(), 0, 0, mix(++made, run.comm().rank())};
   PerWorker<Counts> parts(run);
   run.for_each_block(terms.blocks, [&](std::size_t worker, const Block& block) {
     std::size_t imaginary = 0;
@@ -49,7 +51,7 @@ PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms) {
     counts[2] += found[2];
   });
   transport::all_reduce(run.comm(), counts, Reduction::sum);
-  const auto [size, complex, overflowed] = counts;
+  const auto [size, complex, overflowed, stamp] = counts;
   if (overflowed > 0) throw std::overflow_error("a coefficient is past the range of a double");
   if (is_complex(shape.numbers) && complex == 0) {
     const RowShape real{shape.words};
@@ -64,6 +66,7 @@ PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms) {
   data->terms = share(std::move(terms));
   if (run.comm().size() > 1) data->comm = run.comm();
   data->size = size;
+  data->stamp = stamp;
   if (run.spill() != nullptr && size / run.comm().size() * shape.bytes() >
                                     run.options().max_memory.value() / kBudgetOverSum) {
     data->budget = run.options().max_memory;
@@ -148,6 +151,7 @@ PauliSum relabelled(const PauliSum& sum, Width width, Layout layout) {
   data->terms = sum.data().terms;
   data->comm = sum.comm();
   data->size = sum.size();
+  data->stamp = sum.data().stamp;
   data->budget = sum.data().budget;
   data->spill = sum.data().spill;
   return PauliSum(std::move(data));

@@ -26,6 +26,8 @@ struct SumData {
   Comm comm;
   /// Over all ranks.
   std::size_t size = 0;
+  /// The same for all parts of one spread sum. Even equal sums may be spread in different ways.
+  Word stamp = 0;
 
   /// If it is too large for the budget of the run that made it: that run's `max_memory` and
   /// `spill`.
@@ -35,6 +37,9 @@ struct SumData {
   /// A hash table of this rank's rows, built by the first lookup.
   mutable std::vector<const Word*> index;
   mutable std::once_flag index_built;
+  /// The sum of the hashes of this rank's terms, made when ranks or checkpoints first need it.
+  mutable Word hash = 0;
+  mutable std::once_flag hashed;
 };
 
 /// Collective. Makes a sum of distinct rows. It stores them as reals if they all are, and throws

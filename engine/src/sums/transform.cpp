@@ -16,6 +16,7 @@ namespace {
 /// The sum with one of the two doubles of each complex coefficient.
 PauliSum part_of(const PauliSum& sum, std::size_t part) {
   return sum.comm().together([&] {
+    agree_on("real or imag", sum, part);
     Run run(sum.comm());
     const SumData& data = sum.data();
     const RowShape from = data.terms->shape;
@@ -35,6 +36,7 @@ PauliSum PauliSum::imag() const { return part_of(*this, 1); }
 
 PauliSum PauliSum::map(const TermFunction& function) const {
   return comm().together([&] {
+    agree_on("map", *this);
     Run run(comm());
     const FunctionPass pass{function, "function", data_->layout, num_qubits()};
     return make_sum(run, width(), data_->layout, pass(run, copy_rows(run, *data_->terms)));
@@ -44,6 +46,7 @@ PauliSum PauliSum::map(const TermFunction& function) const {
 PauliSum PauliSum::adjoint() const {
   if (is_real()) return *this;
   return comm().together([&] {
+    agree_on("adjoint", *this);
     Run run(comm());
     const RowShape shape = data_->terms->shape;
     Terms rows = map_rows(run, data_->terms->blocks, shape, shape, [&](const Word* row, Word* to) {
@@ -68,7 +71,7 @@ PauliSum PauliSum::partial_trace(const std::vector<Qubit>& keep) const {
       }
     }
     Run run(comm());
-    Agreement(run, "partial_trace").add("qubits", keep).check();
+    agree_on("partial_trace", *this, keep);
     std::vector<Qubit> qubits(data_->layout.qubits().begin(), data_->layout.qubits().end());
     std::vector<Word> traced(data_->layout.words());
     for (Slot slot = 0; slot < qubits.size(); ++slot) {

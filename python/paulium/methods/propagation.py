@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from paulium import _checks, _core
 from paulium.circuits.circuit import Circuit
 from paulium.circuits.parameters import ParameterValues, values_by_name
-from paulium.operators.pauli_string import PauliString
 from paulium.operators.pauli_sum import PauliSum, SumLike, as_sum
 from paulium.operators.printing import short_label
 from paulium.operators.states import StateLike, StateObject, as_state
@@ -25,7 +24,7 @@ from paulium.results import (
     Result,
     simplest_array,
 )
-from paulium.runtime.options import Options, long_call
+from paulium.runtime.options import Options, listed_operands, long_call
 from paulium.runtime.rules import TermFunction, fixed_limit
 from paulium.runtime.stats import figures
 from paulium.series import Profile, Series
@@ -57,6 +56,7 @@ def propagate(
     seed: int = 0,
     rule: TermFunction | None = None,
     spill: str | os.PathLike[str] | None = None,
+    rule_name: str | None = None,
 ) -> Result:
     """Push an operator through a circuit. The result's `operator` is the evolved one.
 
@@ -93,6 +93,8 @@ def propagate(
             Every change counts in the error figures.
         spill: A folder, which may differ between ranks. The terms that do not fit in `max_memory`
             go there, and none is dropped for memory. A result keeps its file until the sum goes.
+        rule_name: Needed when a `rule` meets a `checkpoint`. A run resumes what a rule of the same
+            name has saved, so change the name whenever the rule changes.
 
     Raises:
         MemoryError: The sum has outgrown the memory. The process can go on.
@@ -147,11 +149,13 @@ def expectations(
     >>> expectations(["Z0", "Z0 Z1"], Circuit(2).x(0), ["00", "01"]).values.tolist()
     [[-1.0, -1.0], [-1.0, 1.0]]
     """
-    sums = listed_sums("ops", ops)
+    sums = listed_operands("ops", ops, options)
     with long_call(options, *sums) as raw:
-        listed = _listed("states", states, str | StateObject)
+        if not isinstance(states, Iterable | StateObject):
+            raise _checks.wrong_type("states", "a list", states)
+        listed: list[Any] = [states] if isinstance(states, str | StateObject) else list(states)
         outcome, values = _core.expectations(
-            [as_sum(op)._raw for op in sums],
+            [op._raw for op in sums],
             raw_circuit(circuit, parameters),
             list(map(as_state, listed)),
             raw,
@@ -182,12 +186,12 @@ def time_series(
     >>> time_series("Z0", Circuit(1).x(0), 3).values.tolist()
     [1.0, -1.0, 1.0, -1.0]
     """
-    others = _listed("overlaps", overlaps, str | PauliSum | PauliString | Mapping)
+    others = listed_operands("overlaps", overlaps, options, op)
     with long_call(options, op, *others) as raw:
         if callback is not None and not callable(callback):
             raise _checks.wrong_type("callback", "a function of t and the operator", callback)
         count = _checks.count("steps", steps)
-        first, fixed = as_sum(op)._raw, [as_sum(other)._raw for other in others]
+        first, fixed = as_sum(op)._raw, [other._raw for other in others]
         found = _core.time_series(
             first,
             raw_circuit(step),
@@ -197,10 +201,7 @@ def time_series(
             None if callback is None else functools.partial(_watch, callback),
             raw,
         )
-    biased = raw.sample and others and found.error_bound[-1] > 0
-    doubt = "overlaps are linear in the coefficients, so sampling biases them" if biased else ""
-    fields = figures(found, doubt=doubt)
-    return Series._of(found, range(count + 1), first, fixed, state is not None, fields)
+    return Series._of(found, range(count + 1), first, fixed, state is not None, figures(found))
 
 
 def time_profile(
@@ -215,9 +216,9 @@ def time_profile(
     >>> time_profile(["Z0", "Z1"], Circuit(2).x(0), 2).values.tolist()
     [[1.0, 1.0], [-1.0, 1.0], [1.0, 1.0]]
     """
-    listed = listed_sums("ops", ops)
+    listed = listed_operands("ops", ops, options)
     with long_call(options, *listed) as raw:
-        count, sums = _checks.count("steps", steps), [as_sum(op)._raw for op in listed]
+        count, sums = _checks.count("steps", steps), [op._raw for op in listed]
         found = _core.time_profile(sums, raw_circuit(step), count, as_state(state), raw)
     shape, fields = (count + 1, len(sums)), figures(found)
     return Profile(
@@ -311,18 +312,6 @@ def ladder_of(call: str, thresholds: ArrayLike, options: Mapping[str, Any]) -> l
         raise TypeError(f"{call} takes thresholds, a list, and no threshold option")
     listed = list(thresholds) if isinstance(thresholds, Iterable) else thresholds
     return [_checks.real("a threshold", t) for t in _checks.array("thresholds", listed, 1)]
-
-
-def listed_sums(name: str, sums: Iterable[SumLike]) -> list[Any]:
-    return _listed(name, sums, str | PauliSum | PauliString | Mapping)
-
-
-def _listed(name: str, items: Any, single: Any) -> list[Any]:
-    if isinstance(items, single):
-        return [items]
-    if not isinstance(items, Iterable):
-        raise _checks.wrong_type(name, "a list", items)
-    return list(items)
 
 
 def raw_circuit(circuit: Circuit, parameters: ParameterValues | None = None) -> _core.Circuit:

@@ -168,7 +168,6 @@ def thermal(
     h: SumLike,
     betas: ArrayLike,
     observables: Iterable[SumLike],
-    step: float = 0.01,
     **options: Unpack[Options],
 ) -> Thermal:
     """Expectation values `values[beta, op]` in the state exp(-beta h), and `log_z[beta]`.
@@ -176,18 +175,11 @@ def thermal(
     It evolves the identity in imaginary time. Truncation acts on the state scaled so that its
     identity term is 1. The error figures are not bounds.
 
-    Args:
-        step: The longest step in beta. Each is exact to 1e-12 whatever its length, so this only
-            spaces the checkpoints. Under `threshold`, `max_error`, `rule`, `max_terms` or
-            `max_memory` a short step would lose its branches, so steps are as long as they can be.
-
     >>> thermal("Z0", [1.0], ["Z0"]).values.round(6)
     array([[-0.761594]])
     """
     with long_call(options, h) as raw:
         ops = raw_sums("observables", observables)
-        found = _core.thermal(
-            as_sum(h)._raw, _checks.reals("betas", betas), ops, _checks.real("step", step), raw
-        )
+        found = _core.thermal(as_sum(h)._raw, _checks.reals("betas", betas), ops, raw)
     values = simplest_array(found.values).reshape(len(found.log_z), len(ops))
     return Thermal(values, np.array(found.log_z), **figures(found, columns=len(ops)))

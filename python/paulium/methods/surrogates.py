@@ -63,8 +63,9 @@ class Surrogate:
         return self._replay(x, with_gradients=True)
 
     def _replay(self, x: ParameterValues, with_gradients: bool) -> tuple[Any, Any]:
-        points = as_points("x", x, self.parameters, batch=True)
         found: tuple[Any, Any]
+        with together(self._options.comm if _is_batch(x) else as_comm(None)):
+            points = as_points("x", x, self.parameters, batch=True)
         if points.ndim == 2:
             with together(self._options.comm):
                 found = self._raw.batch(points, with_gradients, self._options)
@@ -98,6 +99,13 @@ class Surrogate:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self._raw.to_words(),)
+
+
+def _is_batch(x: Any) -> bool:
+    """Whether all ranks make the call. It holds for rows that are not valid, too."""
+    if isinstance(x, list | tuple):
+        return any(map(_checks.is_iterable, x))
+    return bool(getattr(x, "ndim", 0) > 1)
 
 
 def _unpickle(words: NDArray[np.uint64]) -> Surrogate:

@@ -15,13 +15,14 @@ from paulium import _checks, _core
 from paulium.circuits.circuit import Circuit
 from paulium.circuits.parameters import ParameterValues
 from paulium.drawing import curves
-from paulium.methods.propagation import listed_sums, raw_circuit
+from paulium.methods.propagation import raw_circuit
 from paulium.methods.surrogates import as_points
 from paulium.methods.trust_region import NEED_HESSIANS, Point, Search
-from paulium.operators.pauli_sum import SumLike, as_sum
+from paulium.operators.pauli_sum import SumLike, as_sum, raw_sums
 from paulium.operators.states import StateLike, as_state
 from paulium.runtime.options import Options, long_call
 from paulium.runtime.progress import ProgressBar
+from paulium.runtime.ranks import agree
 from paulium.runtime.stats import Stats, figures
 
 if TYPE_CHECKING:
@@ -159,7 +160,11 @@ def minimize(
         least_gain = max(least_gain, _ROUNDING * norm)
         search = Search(record, check, accept, _checks.real("radius", radius), least_gain, method)
         first = np.zeros(len(names)) if x0 is None else as_points("x0", x0, names).copy()
-        converged, message = search.run(first, _checks.count("max_rounds", max_rounds))
+        rounds = _checks.count("max_rounds", max_rounds)
+        agree(raw.comm, method=method.lower(), tolerance=least_gain, max_rounds=rounds)
+        converged, message = search.run(first, rounds)
+        # The last callback may have raised on another rank.
+        raw.comm.barrier()
     if converged and recordings[-1].stats()["suggested_threshold"]:
         converged, message = False, "the surrogate missed small branches: lower threshold"
     if not converged:
@@ -196,7 +201,7 @@ def pool_gradients(
     [1.0, 0.0]
     """
     with long_call(options, op) as raw:
-        generators = [as_sum(generator)._raw for generator in listed_sums("pool", pool)]
+        generators = raw_sums("pool", pool)
         found = _core.pool_gradients(
             as_sum(op)._raw, raw_circuit(circuit, parameters), generators, as_state(state), raw
         )

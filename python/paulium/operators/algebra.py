@@ -15,7 +15,7 @@ _Product = Callable[
 ]
 _OPTIONS = (
     *("threshold", "max_weight", "max_terms", "weight", "weight_decay", "max_error", "rule"),
-    *("threads", "comm", "report"),
+    *("rule_name", "threads", "comm", "report"),
 )
 
 

@@ -15,7 +15,7 @@ from paulium import _checks, _core
 from paulium.interop.cirq.operators import from_cirq, to_cirq
 from paulium.interop.openfermion import from_openfermion, to_openfermion
 from paulium.interop.pennylane.operators import from_pennylane, to_pennylane
-from paulium.interop.qiskit.operators import from_qiskit, to_qiskit
+from paulium.interop.qiskit.operators import from_qiskit, is_qiskit_operator, to_qiskit
 from paulium.operators.labels import Label, ParsedLabel, label_of, raw_string
 from paulium.operators.printing import format_terms, html_table, largest_terms, prints_dense
 from paulium.operators.states import StateLike, as_state, is_big
@@ -33,7 +33,7 @@ class PauliSum:
 
     Args:
         terms: A dict from labels to coefficients, (label, coefficient) pairs, or text such as
-            `"0.5 X0 Z2 - 1.2 Y1"`. Repeated labels add up.
+            `"0.5 X0 Z2 - 1.2 Y1"`. Repeated labels add up. Or an operator of Qiskit's.
         num_qubits: Fixes the width. Dense labels fix it too. Otherwise the sum is padded with
             identities to match its partner.
 
@@ -365,7 +365,7 @@ class PauliSum:
 
     def __mul__(self, factor: complex) -> PauliSum:
         with together(self._raw.comm):
-            if isinstance(factor, PauliSum | ParsedLabel | str | Mapping):
+            if is_operator(factor):
                 raise TypeError("* takes a number: use @ for the product of two operators")
             return self._wrap(self._raw.times(_checks.number("the factor", factor)))
 
@@ -400,10 +400,10 @@ class PauliSum:
 
     def __eq__(self, other: object) -> bool:
         """Exact. A sum whose width is not fixed is padded first."""
-        if not isinstance(other, PauliSum | ParsedLabel | str | Mapping):
+        if not is_operator(other):
             return NotImplemented
         try:
-            raw = as_sum(other)._raw
+            raw = _build(other, None)
         except (ValueError, TypeError):
             return False
         return self._raw.equals(raw)
@@ -467,13 +467,23 @@ def as_sum(terms: SumLike) -> PauliSum:
     return terms if isinstance(terms, PauliSum) else PauliSum(terms)
 
 
-def raw_sums(name: str, sums: Iterable[SumLike]) -> list[_core.PauliSum]:
+def listed_sums(name: str, sums: Any) -> list[PauliSum]:
     """One operator by itself counts as a list of one."""
-    if isinstance(sums, PauliSum | ParsedLabel | str | Mapping):
-        return [as_sum(sums)._raw]
-    if not isinstance(sums, Iterable):
-        raise _checks.wrong_type(name, "a list of operators", sums)
-    return [as_sum(op)._raw for op in sums]
+    if is_operator(sums):
+        return [as_sum(sums)]
+    try:
+        listed = iter(sums)
+    except TypeError:
+        raise _checks.wrong_type(name, "a list of operators", sums) from None
+    return list(map(as_sum, listed))
+
+
+def raw_sums(name: str, sums: Iterable[SumLike]) -> list[_core.PauliSum]:
+    return [op._raw for op in listed_sums(name, sums)]
+
+
+def is_operator(value: object) -> bool:
+    return isinstance(value, PauliSum | ParsedLabel | str | Mapping) or is_qiskit_operator(value)
 
 
 def _operand(other: Any) -> _core.PauliSum:
@@ -483,6 +493,8 @@ def _operand(other: Any) -> _core.PauliSum:
 
 
 def _build(terms: Any, num_qubits: int | None) -> _core.PauliSum:
+    if is_qiskit_operator(terms):
+        terms = PauliSum.from_qiskit(terms)
     if isinstance(terms, PauliSum):
         if num_qubits is None:
             return terms._raw

@@ -8,6 +8,7 @@ from typing import Any, overload
 from paulium import _checks, _core
 from paulium.circuits.circuit import Circuit
 from paulium.operators.pauli_sum import PauliSum, SumLike, as_sum
+from paulium.runtime.ranks import together
 from paulium.runtime.stats import Stats, figures
 
 
@@ -56,10 +57,12 @@ def taper(op: SumLike, state: str, threshold: float = 0.0) -> Tapered:
     >>> small.operator, small.state
     (PauliSum('X + 0.25 Z'), '0')
     """
-    if not isinstance(state, str):
-        raise _checks.wrong_type("state", "a string over 01", state)
-    whole, threshold = as_sum(op), _checks.real("threshold", threshold)
-    raw = _core.taper(whole._raw, state, threshold)
+    whole = as_sum(op)
+    with together(whole._raw.comm):
+        if not isinstance(state, str):
+            raise _checks.wrong_type("state", "a string over 01", state)
+        threshold = _checks.real("threshold", threshold)
+        raw = _core.taper(whole._raw, state, threshold)
     return Tapered(
         PauliSum._wrap(raw.op),
         raw.state,

@@ -15,15 +15,6 @@ BACK_ENDS = {
     for family in FAMILIES
     if (file := Path(_core.__file__).parent / f"back-ends/libpaulium_{family}.so").exists()
 }
-# The first variable that is set names the families that can work under its launcher.
-_LAUNCHERS = {
-    "OMPI_COMM_WORLD_SIZE": ["openmpi"],
-    "MPI_LOCALNRANKS": ["mpich"],
-    "MV2_COMM_WORLD_SIZE": ["mpich"],
-    "PALS_RANKID": ["mpich"],
-    "ALPS_APP_PE": ["mpich"],
-    "PMI_RANK": ["mpich", "openmpi"],
-}
 
 # The library in use, and what chose it.
 _loaded: tuple[Library, str] | None = None
@@ -119,9 +110,8 @@ def _choose() -> tuple[Library, str]:
         return _overridden(override, present), "PAULIUM_MPI"
     if present:
         return present
-    for variable, families in _LAUNCHERS.items():
-        if variable in os.environ:
-            return search(families), f"the launcher's {variable}"
+    if (launch := _core.Launch()).families:
+        return search(launch.families), f"the launcher's {launch.family_variable}"
     return search(list(BACK_ENDS)), "default, if a launcher names no family"
 
 

@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, TypedDict
 
 from paulium import _checks, _core
-from paulium.operators.pauli_sum import PauliSum
+from paulium.operators.pauli_sum import PauliSum, SumLike, listed_sums
 from paulium.runtime import rules
 from paulium.runtime.progress import ProgressBar, on_terminal
-from paulium.runtime.ranks import as_comm, together, warn_if_launched
+from paulium.runtime.ranks import Comm, as_comm, together, warn_if_launched
+
+_checking = ContextVar("checking", default=False)
 
 
 class UnsampledOptions(TypedDict, total=False):
@@ -34,11 +37,42 @@ class UnsampledOptions(TypedDict, total=False):
     weight_decay: float
     max_error: float | None
     rule: rules.TermFunction | None
+    rule_name: str | None
 
 
 class Options(UnsampledOptions, total=False):
     sample: bool
     seed: int
+
+
+class Checked(Exception):  # noqa: N818
+    """The engine has accepted the arguments of a call within `checking_only`."""
+
+
+@contextmanager
+def checking_only() -> Iterator[None]:
+    """The first long call within it checks its arguments, does no work, and leaves the block."""
+    token = _checking.set(True)
+    try:
+        with suppress(Checked):
+            yield
+    finally:
+        _checking.reset(token)
+
+
+def ranks_of(given: Mapping[str, Any], *operands: object) -> Comm:
+    """Those of the option `comm`, or else those over which an operand is spread."""
+    comm = as_comm(given.get("comm"))
+    spread = [op._raw.comm for op in operands if isinstance(op, PauliSum)]
+    return max([comm, *spread * (given.get("comm") is None)], key=lambda group: group.size)
+
+
+def listed_operands(
+    name: str, sums: Iterable[SumLike], given: Mapping[str, Any], *others: object
+) -> list[PauliSum]:
+    """For a list that `long_call` needs, since it may hold spread sums."""
+    with together(ranks_of(given, *others)):
+        return listed_sums(name, sums)
 
 
 @contextmanager
@@ -49,16 +83,14 @@ def long_call(
     bar: ProgressBar | None = None,
 ) -> Iterator[_core.Options]:
     """Check the options, show progress, and pass errors on to the other ranks."""
-    comm = as_comm(given.get("comm"))
+    comm = ranks_of(given, *operands)
     if given.get("comm") is None:
-        spread = (op._raw.comm for op in operands if isinstance(op, PauliSum))
-        comm = max(spread, key=lambda group: group.size, default=comm)
         warn_if_launched()
     with together(comm), ExitStack() as stack:
         for name in given.keys() - allowed:
             raise TypeError(f"unknown option {name!r}: {_checks.suggestion(name, allowed)}")
         options = _translate(given)
-        options.comm = comm
+        options.comm, options.check_only = comm, _checking.get()
         progress = given.get("progress")
         if callable(progress):
             options.set_progress(progress)

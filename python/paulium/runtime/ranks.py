@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import functools
+import json
 import sys
 import warnings
 from collections.abc import Iterator
@@ -115,6 +116,21 @@ def warn_if_launched() -> None:
             "work. Pass comm=pm.world() to share it.",
             stacklevel=5,
         )
+
+
+def from_all(comm: Comm, mine: Any) -> list[Any]:
+    """Collective. Each rank's value, which must suit JSON."""
+    return list(map(json.loads, comm._joined(json.dumps(mine) + "\n").splitlines()))
+
+
+def agree(comm: Comm, **values: Any) -> None:
+    """Collective. Raises unless all ranks have the same values. For what the engine never sees."""
+    first, *others = from_all(comm, list(map(repr, values.values())))
+    for rank, other in enumerate(others, 1):
+        for name in (name for name, a, b in zip(values, first, other, strict=True) if a != b):
+            raise ValueError(
+                f"ranks 0 and {rank} were given different {name}; all ranks must make the same call"
+            )
 
 
 @contextmanager

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paulium import _checks, _core
-from paulium._fingerprint import fingerprint
 
 TermFunction: TypeAlias = Callable[
     [NDArray[np.uint64], NDArray[np.uint64], NDArray[Any]], ArrayLike
@@ -43,8 +42,10 @@ def limits(given: Mapping[str, Any], fewest_terms: int = 1) -> _core.Options:
         options.seed = _checks.count("seed", given["seed"])
     if given.get("rule") is not None:
         options.set_rule(checked_function("rule", given["rule"]))
-        if given.get("checkpoint") is not None:
-            options.rule_name = fingerprint(given["rule"])
+    if (name := given.get("rule_name")) is not None:
+        if not isinstance(name, str):
+            raise _checks.wrong_type("rule_name", "text", name)
+        options.rule_name = name
     return options
 
 

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import make_dataclass
 from typing import Any
 
 import numpy as np
 
 from paulium import _core
 
+_Fields: Any = make_dataclass(
+    "_Fields", [(name, type(x), x) for name, x in _core.default_stats().items()], frozen=True
+)
 
-@dataclass(frozen=True)
-class Stats:
+
+class Stats(_Fields):  # type: ignore[misc]
     """What a run did.
 
     Attributes:
@@ -36,24 +39,6 @@ class Stats:
             rank.
         bytes_spilled: Written to the `spill` folders, over all ranks.
     """
-
-    peak_terms: int
-    seconds: float
-    stages: int
-    exchanges: int
-    bytes_sent: int
-    simd: str
-    threads: int
-    ranks: int
-    resumed_from_gate: int
-    memory_limited: bool
-    stalled_seconds: float
-    bytes_awaited: int
-    imbalance: float
-    suggested_threshold: float = 0.0
-    over_budget: bool = False
-    worst_imbalance: float = 1.0
-    bytes_spilled: int = 0
 
 
 def figures(

@@ -88,11 +88,18 @@ struct Options {
   std::uint64_t seed = 0;
   /// Called on this rank's terms after each stage. Every change counts in the error figures.
   TermFunction rule{};
-  /// Tells the checkpoints of different rules apart.
+  /// Tells the checkpoints of different rules apart. A rule with a checkpoint needs one.
   std::string rule_name{};
   /// A folder, which may differ between ranks. The terms that do not fit in `max_memory` go there,
   /// and none is dropped for memory. A result keeps its file until the last copy of the sum goes.
   std::filesystem::path spill{};
+  /// A call that takes a circuit or is a solver only checks its arguments, and then throws Checked.
+  bool check_only = false;
+};
+
+class Checked : public std::runtime_error, public GroupFailure {
+ public:
+  Checked() : std::runtime_error("the arguments were accepted"), GroupFailure(0) {}
 };
 
 /// The run has saved its state and stopped. The same call goes on from there.

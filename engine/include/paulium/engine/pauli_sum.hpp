@@ -168,4 +168,8 @@ inline PauliSum operator-(Complex number, const PauliSum& sum) { return -sum + n
 /// Exact. Sums whose widths cannot meet are unequal.
 bool operator==(const PauliSum& a, const PauliSum& b);
 
+/// A hash of the terms and the width, which is the same in any process, on any ranks and in any
+/// version. Collective if the sum is spread.
+std::uint64_t digest(const PauliSum& sum);
+
 }  // namespace paulium

@@ -104,4 +104,7 @@ struct Convergence : Outcomes {
 Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const double> thresholds,
                      const State& state = "0", const Options& options = {});
 
+/// A hash of the gates and the width, which is the same in any process and in any version.
+std::uint64_t digest(const Circuit& circuit);
+
 }  // namespace paulium

@@ -121,10 +121,8 @@ Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> tim
               const Evolution& evolution = {}, const Options& options = {});
 
 /// Expectation values in exp(-βh), by imaginary time. Truncation acts on that operator scaled to a
-/// normalised trace of 1. Steps are at most `step` long, except under `threshold`, `max_terms` or
-/// `max_memory`, where a short step would lose its branches.
+/// normalised trace of 1.
 Thermal thermal(const PauliSum& h, std::span<const double> betas,
-                std::span<const PauliSum> observables, double step = 0.01,
-                const Options& options = {});
+                std::span<const PauliSum> observables, const Options& options = {});
 
 }  // namespace paulium

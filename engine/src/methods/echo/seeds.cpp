@@ -26,10 +26,9 @@ void check_sampled_call(const char* call, const PauliSum& op, std::size_t seeds,
                         const Options& options) {
   constexpr std::size_t kMostSeeds = 1'000'000;
   require_heisenberg(options, call);
-  if (op.size() == 0)
-    throw std::invalid_argument("op is the empty sum, so it cannot be normalised");
+  if (op.size() == 0) throw BadArgument("op", " is the empty sum, so it cannot be normalised");
   if (seeds == 0 || seeds > kMostSeeds)
-    throw std::invalid_argument("seeds must be from 1 to " + std::to_string(kMostSeeds));
+    throw BadArgument("seeds", " must be from 1 to " + std::to_string(kMostSeeds));
 }
 
 Options with_seed(Options options, std::size_t number) {

@@ -244,7 +244,11 @@ Gradient gradient(const PauliSum& op, const Circuit& circuit, const State& state
     }
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
     const Circuit bound = circuit.bind(parameters);
-    const PauliSum real = as_hermitian(op, "gradient: op");
+    const PauliSum real = as_hermitian(op, "op");
+    {
+      Run run(comm);
+      Agreement(run, "gradient").add("circuits", circuit).check();
+    }
     Gradient result = GradientJob(real, bound, state, options, comm).complete();
     auto derivative = result.gradient.begin();
     for (const Gate& gate : circuit.gates()) {

@@ -5,13 +5,15 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "paulium/transport/errors.hpp"
+
 namespace paulium::engine {
 
 void check_thresholds(std::span<const double> thresholds) {
-  if (thresholds.empty()) throw std::invalid_argument("thresholds must not be empty");
+  if (thresholds.empty()) throw BadArgument("thresholds", " must not be empty");
   if (std::any_of(thresholds.begin(), thresholds.end(),
                   [](double t) { return !std::isfinite(t) || t < 0; })) {
-    throw std::invalid_argument("thresholds must be finite numbers, 0 or more, and not NaN");
+    throw BadArgument("thresholds", " must be finite numbers, 0 or more, and not NaN");
   }
 }
 

@@ -43,9 +43,9 @@ Propagator::Propagator(Run& run, Truncation& truncation, CircuitTraits circuit, 
   if (circuit.has_inverse_noise) magnification_.emplace();
   if (!circuit.hides_qubits) return;
   if (run.options().rule || run.options().weight == Weight::majorana) {
-    throw std::invalid_argument(std::string(run.options().rule ? "rule" : "weight") +
-                                ": the circuit keeps results of measurements on hidden qubits, "
-                                "which neither a rule nor the Majorana weight can judge");
+    throw BadArgument(run.options().rule ? "rule" : "weight",
+                      ": the circuit keeps results of measurements on hidden qubits, "
+                      "which neither a rule nor the Majorana weight can judge");
   }
 }
 

@@ -119,7 +119,7 @@ class SeriesJob final : public Job {
       for (const double number : measurement_.numbers(run_, now)) overlaps.emplace_back(number);
     }
     record_errors(dropped_on_all_ranks(run_, truncation_), series_);
-    if (recording_.callback) recording_.callback(time, now);
+    if (recording_.callback) run_.comm().call_back([&] { recording_.callback(time, now); });
   }
 
   const PauliSum& op_;
@@ -148,7 +148,8 @@ Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
   const Comm comm = common_comm(options, {{&op, 1}, recording.overlaps});
   return comm.together([&] {
     require_heisenberg(options, "time_series");
-    if (recording.state) refuse_sampling(options, "time_series with a state");
+    if (recording.state || !recording.overlaps.empty())
+      refuse_sampling(options, "time_series with a state or overlaps");
     const Width width = fitted_width(op, step);
     for (const PauliSum& other : recording.overlaps) fitted_width(other, step);
     if (recording.state) check_state_fits(*recording.state, {width.qubits, true});

@@ -6,6 +6,7 @@
 
 #include "methods/solvers/integrator.hpp"
 #include "passes/budget.hpp"
+#include "paulium/transport/collectives.hpp"
 #include "sums/by_orbit.hpp"
 #include "sums/expectation.hpp"
 #include "sums/hermitian.hpp"
@@ -20,17 +21,16 @@ constexpr double kThermalTolerance = 1e-12;
 
 void check_positive(double value, const std::string& name) {
   if (!(value > 0) || std::isinf(value))
-    throw std::invalid_argument(name + " must be a finite number above 0");
+    throw BadArgument(name, " must be a finite number above 0");
 }
 
 void check_times(std::span<const double> times, const std::string& name, bool rising) {
   double previous = 0;
   for (const double time : times) {
-    if (!std::isfinite(time))
-      throw std::invalid_argument(name + " has an entry that is NaN or infinite");
+    if (!std::isfinite(time)) throw BadArgument(name, " has an entry that is NaN or infinite");
     if (rising && time < std::exchange(previous, time)) {
-      throw std::invalid_argument(
-          name + " must be 0 or more and in rising order, because dissipation cannot be undone");
+      throw BadArgument(
+          name, " must be 0 or more and in rising order, because dissipation cannot be undone");
     }
   }
 }
@@ -81,9 +81,27 @@ double largest_of(std::span<const double> figures) {
   return most;
 }
 
-bool cuts_by_size(const Options& options) {
-  return options.threshold > 0 || options.max_terms || options.max_memory || options.max_error ||
-         options.rule;
+/// The checkpoints of `thermal` have a step in their name: 0.01, or what a user of version 0.1
+/// chose. It changes nothing else, so one that was saved with any step of three digits is taken up.
+double step_in_saved_name(Run& run, const Agreement& so_far, std::span<const double> betas) {
+  constexpr double kUsual = 0.01;
+  const auto is_saved = [&](double step) {
+    Agreement whole = so_far;
+    whole.add("betas", betas, step).add("symmetries", Symmetry()).add_options();
+    return std::filesystem::exists(Checkpoint::folder(run.options(), whole.name()));
+  };
+  const auto search = [&] {
+    if (!std::filesystem::exists(run.options().checkpoint) || is_saved(kUsual)) return kUsual;
+    for (int power = -7; power <= 0; ++power) {
+      for (int digits = 100; digits < 1000; ++digits) {
+        const double step = digits / std::pow(10.0, -power);
+        if (is_saved(step)) return step;
+      }
+    }
+    return kUsual;
+  };
+  return transport::reduced(run.comm(), run.comm().rank() == 0 ? search() : 0,
+                            transport::Reduction::max);
 }
 
 }  // namespace
@@ -182,19 +200,19 @@ Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> tim
 }
 
 Thermal thermal(const PauliSum& h, std::span<const double> betas,
-                std::span<const PauliSum> observables, double step, const Options& options) {
+                std::span<const PauliSum> observables, const Options& options) {
   const Comm comm = common_comm(options, {{&h, 1}, observables});
   return comm.together([&] {
     const PauliSum real_h = as_hermitian(h, "h");
     check_times(betas, "betas", false);
-    check_positive(step, "step");
     if (std::any_of(betas.begin(), betas.end(), [](double beta) { return beta < 0; })) {
       throw std::invalid_argument("betas must be 0 or more");
     }
     const Width width = width_of(h.width(), observables);
     Solver solver(options, comm);
     Agreement agreement(solver.run(), "thermal");
-    agreement.add("operators", h, observables).add("betas", betas, step).check();
+    agreement.add("operators", h, observables).check();
+    agreement.add("betas", betas, step_in_saved_name(solver.run(), agreement, betas)).check();
     std::vector<std::size_t> order(betas.size());
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(),
@@ -227,7 +245,6 @@ Thermal thermal(const PauliSum& h, std::span<const double> betas,
         integrator.advance(rho, beta,
                            {.end = betas[order.back()],
                             .next_output = betas[order[reached]],
-                            .longest_step = cuts_by_size(options) ? INFINITY : step,
                             .tolerance = kThermalTolerance * solver.norm(rho).value()});
       }
       const Dropped so_far = solver.dropped();

@@ -37,8 +37,7 @@ double Integrator::size_of(const PauliSum& op) {
 void Integrator::advance(PauliSum& op, double& time, const Course& course) {
   for (start_ = time;; step = std::abs(length_) / 4) {
     const double remaining = course.end - time;
-    const double longest = std::min(step, course.longest_step);
-    const double steps = std::ceil(std::abs(remaining) / longest - 1e-9);
+    const double steps = std::ceil(std::abs(remaining) / step - 1e-9);
     length_ = steps > 1 ? remaining / steps : remaining;
     const double reached = steps > 1 ? time + length_ : course.end;
     if (reached == time) throw std::invalid_argument("tolerance is too small to be met");

@@ -23,7 +23,6 @@ class Integrator {
     double end = 0;
     /// The first time at which values are wanted.
     double next_output = 0;
-    double longest_step = INFINITY;
     /// For one step, in the 2-norm.
     double tolerance = 0;
   };

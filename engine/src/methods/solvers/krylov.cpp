@@ -32,8 +32,7 @@ struct Krylov {
       if (!action.factor.is_identity())
         coupling = std::max(coupling, std::abs(action.coefficient) / 2);
     }
-    if (op.size() == 0)
-      throw std::invalid_argument("op is the empty sum, so it cannot be normalised");
+    if (op.size() == 0) throw BadArgument("op", " is the empty sum, so it cannot be normalised");
     if (solver.orbits() != nullptr) width = solver.take(h, "h").width();
     first = solver.take(op, "op");
     norm = solver.norm(first);
@@ -67,7 +66,7 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
       current = solver.cut(krylov.first, size);
       // It would seem to be conserved.
       if (current.size() == 0)
-        throw std::invalid_argument("op has no term that the truncation keeps, once normalised");
+        throw BadArgument("op", " has no term that the truncation keeps, once normalised");
     };
     const auto step = [&] {
       solver.run().report(result.b.size(), steps, current.size());

@@ -56,13 +56,14 @@ Solver::Solver(const Options& options, const Comm& comm, const Symmetry& symmetr
       cut_(run_, truncation_, orbits()) {
   refuse_sampling(options, "a solver");
   if (symmetry && options.weight == Weight::majorana) {
-    throw std::invalid_argument(
-        "weight: the Majorana weight of a string changes when it is translated, so it cannot go "
+    throw BadArgument(
+        "weight",
+        ": the Majorana weight of a string changes when it is translated, so it cannot go "
         "with symmetry");
   }
   if (symmetry && options.rule) {
-    throw std::invalid_argument(
-        "rule: it would see only one string of each orbit, so it cannot go with symmetry");
+    throw BadArgument(
+        "rule", ": it would see only one string of each orbit, so it cannot go with symmetry");
   }
   allow_error_share(0);
 }

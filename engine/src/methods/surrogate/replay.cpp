@@ -68,6 +68,26 @@ double replay_one(const SurrogateData& data, std::span<const double> point, doub
 
 }  // namespace
 
+Word engine::SurrogateData::digest(Run& run) const {
+  std::call_once(digested_, [&] {
+    Digest all(run);
+    for (const std::string& name : parameters) all.add(std::string_view(name));
+    for (const LinearAngle& angle : angles) {
+      all.add(angle.constant);
+      for (const auto& [parameter, factor] : angle.multiples) all.add(Complex(parameter, factor));
+    }
+    for (const TapeLayer& layer : tape.layers) {
+      all.add(layer.angle);
+      all.add(std::span<const std::uint32_t>(layer.edges));
+    }
+    for (const TapeEdge& edge : tape.edges) all.add(std::bit_cast<Word>(edge));
+    all.add(std::span<const double>(tape.weights));
+    all.add(std::span<const double>(tape.outputs));
+    digest_ = all.value();
+  });
+  return digest_;
+}
+
 double Surrogate::operator()(std::span<const double> point) const {
   return replay_one(*data_, point, nullptr);
 }
@@ -86,7 +106,7 @@ Replayed Surrogate::batch(std::span<const double> points, std::size_t count, boo
     check_points(*data_, points, count);
     Run run(options, comm);
     Agreement(run, "Surrogate.batch")
-        .add("surrogates", size(), data_->tape.nodes, std::span<const double>(data_->tape.outputs))
+        .add_digest("surrogates", comm.size() > 1 ? data_->digest(run) : 0)
         .add("points", points, count, with_gradients)
         .check();
     const std::size_t width = parameters().size();

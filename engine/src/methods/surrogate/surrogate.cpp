@@ -23,7 +23,7 @@ Region checked_region(Region region, std::size_t parameters) {
                                 " parameter(s)");
   }
   for (const double value : region.around) check_finite(value, [] { return "a value in around"; });
-  if (!(region.radius > 0)) throw std::invalid_argument("radius must be above 0, and not NaN");
+  if (!(region.radius > 0)) throw BadArgument("radius", " must be above 0, and not NaN");
   return region;
 }
 
@@ -50,7 +50,7 @@ Surrogate surrogate(const PauliSum& op, const Circuit& circuit, const State& sta
   const Comm comm = common_comm(op.comm(), options.comm);
   return comm.together([&] {
     check_recordable(op, circuit, state, options, "surrogate");
-    const PauliSum real = as_hermitian(op, "surrogate: op");
+    const PauliSum real = as_hermitian(op, "op");
     const auto data = std::make_shared<SurrogateData>();
     data->parameters = circuit.ordered_parameters();
     const std::size_t count = data->parameters.size();
@@ -66,6 +66,7 @@ Surrogate surrogate(const PauliSum& op, const Circuit& circuit, const State& sta
         .check();
     const std::vector<double> points = recorded_points(data->region);
     data->angles = recording.compile(data->parameters, points);
+    recording.run().end_if_only_checking();
     const auto outputs =
         recording.propagate(sizes_of(recording.run(), real).largest, 0,
                             [&](Propagator& loop) { loop.start(real, Numbers::recorded); });

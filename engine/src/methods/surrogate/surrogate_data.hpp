@@ -6,6 +6,7 @@
 
 #include "kernels/tape.hpp"
 #include "methods/surrogate/angles.hpp"
+#include "runtime/run.hpp"
 
 namespace paulium::engine {
 
@@ -20,6 +21,13 @@ struct SurrogateData {
   /// replay.
   mutable Buffer<double> spare;
   mutable std::mutex spare_lock;
+
+  /// Of all that decides a value. The first call takes a pass over the tape.
+  Word digest(Run& run) const;
+
+ private:
+  mutable Word digest_ = 0;
+  mutable std::once_flag digested_;
 };
 
 }  // namespace paulium::engine

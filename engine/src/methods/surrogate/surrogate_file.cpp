@@ -107,7 +107,10 @@ Surrogate Surrogate::from_words(std::vector<Word> words) {
 void Surrogate::save(const std::filesystem::path& path, const Comm& comm) const {
   comm.together([&] {
     Run run(comm);
-    Agreement(run, "Surrogate.save").add("paths", std::string_view(path.native())).check();
+    Agreement(run, "Surrogate.save")
+        .add_digest("surrogates", data_->digest(run))
+        .add("paths", std::string_view(path.native()))
+        .check();
     write_archive(run, path, ArchiveKind::surrogate, {}, Record(to_words()));
   });
 }

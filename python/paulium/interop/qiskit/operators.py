@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,13 @@ from numpy.typing import NDArray
 
 from paulium import _checks, _core
 from paulium.interop.terms import coefficient_of
+
+
+def is_qiskit_operator(value: object) -> bool:
+    info = sys.modules.get("qiskit.quantum_info")
+    return info is not None and isinstance(
+        value, info.SparsePauliOp | info.SparseObservable | info.Pauli
+    )
 
 
 def from_qiskit(op: Any) -> _core.PauliSum:

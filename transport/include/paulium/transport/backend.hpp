@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <span>
 #include <vector>
@@ -38,6 +39,9 @@ class Backend {
   virtual ~Backend() = default;
 
   const Shape& shape() const { return shape_; }
+
+  /// The last error that all ranks threw together.
+  std::exception_ptr last_failure;
 
   /// A buffer of any length, cut into messages that fit. Returns how many it posted.
   std::size_t send(int peer, int tag, ConstBytes data, Ticket ticket);

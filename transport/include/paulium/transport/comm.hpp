@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -61,6 +62,10 @@ class Comm {
       }
     }
   }
+
+  /// Runs the user's code in the middle of a call. If that code makes a collective call which
+  /// fails, the other ranks have left, so this throws their error whatever the code made of it.
+  void call_back(const std::function<void()>& code) const;
 
   /// Collective. Throws if another rank has called `fail`.
   void check_others() const;

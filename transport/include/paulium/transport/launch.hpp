@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace paulium::transport {
 
@@ -22,6 +23,10 @@ struct Launch {
   int ranks_on_host = 1;
   /// Whether the variables may have been meant for a shell that this process runs in.
   bool may_be_inherited = false;
+  /// The variable that tells which families of MPI can work under the launcher, and those families,
+  /// the likeliest first. Both are empty if none tells.
+  std::string family_variable{};
+  std::vector<std::string> families{};
 };
 
 }  // namespace paulium::transport
