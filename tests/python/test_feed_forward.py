@@ -167,7 +167,7 @@ HEAD = 'include "stdgates.inc"; qubit[3] q; bit[2] c; x q[0]; '
         ('bit[2] a = "11"; if ((a << 1) == "10" && ~a == 0) x q[2];', True),
         ('bit[3] a = "110"; if (a[1:2] == 3 && int[2](a[{2, 1}]) == -1) x q[2];', True),
         ("bit[2] a = 3; bit[2] b = 2; c = measure q[0:1]; if (c == (a ^ b)) x q[2];", True),
-        ("c[1] = measure q[0]; if ((uint[2](c) << 1) == 4) x q[2];", True),
+        ("c[1] = measure q[0]; if ((uint[2](c) << 1) == 0) x q[2];", True),
         ("c[0] = measure q[0]; for bit b in {c[0]} { c[0] = 0; if (b) x q[2]; }", True),
         ("def m(qubit r) -> int { x r; return 0; } c[m(q[2])] ^= 1;", True),
         ("def m(qubit r) -> int { x r; return 0; } let a = c[m(q[2])];", True),

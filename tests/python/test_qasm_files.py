@@ -202,21 +202,6 @@ def test_many_controls(read, name):
     assert len(read(f"ctrl(40) @ {name} {names('${}', 41)};")) < 30 * 40**2
 
 
-@pytest.mark.parametrize("a", [0.7, 8.0])
-@pytest.mark.parametrize(
-    ("call", "matrix"),
-    [
-        ("rx(a) $0", lambda a: rotation(a / 2, "X")),
-        ("inv @ ry(2 * a + 1) $0", lambda a: rotation(-a - 0.5, "Y")),
-        ("crz(a) $0, $1", lambda a: controlled(rotation(a / 2, "Z"))),
-        ("inv @ cp(a) $0, $1", lambda a: controlled(STDGATES["p"](-a / 2))),
-        ("negctrl @ gphase(a) $0", lambda a: np.diag([np.exp(0.5j * a), 1])),
-    ],
-)
-def test_a_fractional_power_scales_an_angle_that_depends_on_an_input(read, call, matrix, a):
-    assert_acts_as(read(f"input float a; pow(0.5) @ {call};").bind({"a": a}), matrix(a))
-
-
 @pytest.mark.parametrize(("width", "controls"), [(4, 0), (4, 1), (5, 0)])
 def test_a_fractional_power_of_a_wide_gate(read, width, controls):
     body = "".join(f"ry({k + 1}) a{k}; t a{k}; cx a{k}, a{(k + 1) % width};" for k in range(width))
@@ -385,8 +370,6 @@ def test_a_braket_file(read):
     text = "OPENQASM 3.0;\nbit[2] b;\nqubit[2] q;\n#pragma braket verbatim\nbox{\nh q[0];\n"
     text += "cnot q[0], q[1];\n}\nb[0] = measure q[0];\n#pragma braket result expectation z(q[0])\n"
     assert read(text) == pm.Circuit(2).h(0).cx((0, 1))
-    with pytest.warns(UserWarning, match="Braket's"):
-        read(text + "ctrl @ U(1, 2, 3) q[0], q[1];")
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,7 @@ from pathlib import Path
 from paulium import _checks
 from paulium._core import Circuit
 from paulium.files.text import Opener
-from paulium.interop.qasm import version2
-from paulium.interop.qasm.sources import BLANK
+from paulium.interop.qasm.sources import BLANK, is_version2
 
 
 def read_qasm(text: str, path: Path, opener: Opener) -> tuple[Circuit, bool]:
@@ -21,7 +20,10 @@ def read_qasm(text: str, path: Path, opener: Opener) -> tuple[Circuit, bool]:
     start = BLANK.match(text).end()  # type: ignore[union-attr]
     if start == len(text):
         raise ValueError("the file holds no circuit")
-    if version2.is_version2(text, start):
+    if is_version2(text, start):
+        _checks.extra("qiskit.qasm2", "qiskit")
+        from paulium.interop.qasm import version2
+
         return version2.read(text, path, opener), False
     _checks.extra("openqasm3.parser", "qiskit")
     from paulium.interop.qasm import lowering, statements

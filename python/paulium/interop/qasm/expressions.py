@@ -9,7 +9,8 @@ from typing import Any
 from openqasm3 import ast
 
 from paulium.interop.conditions import Word
-from paulium.interop.qasm import values
+from paulium.interop.qasm import arithmetic, values
+from paulium.interop.qasm.sources import check_bits
 from paulium.interop.qasm.syntax import walk
 from paulium.interop.qasm.values import Bits, Unknown, integer
 
@@ -76,36 +77,34 @@ class Evaluator:
             case ast.IntegerLiteral() | ast.FloatLiteral() | ast.BooleanLiteral():
                 return node.value
             case ast.BitstringLiteral():
-                return values.pattern(node.value, node.width)
+                return values.sized("bit", node.width, node.value)
             case ast.Identifier(name=name):
                 if name[0] == "$":
                     return self._physical(int(name[1:]), scope)
                 return scope.find(name).value
             case ast.IndexedIdentifier():
-                return self._indexed(node.name, node.indices, scope)
+                return self.indexed(self.value(node.name, scope), node.indices, scope)
             case ast.BinaryExpression() if node.op.name in ("&&", "||"):
                 return self._logical(node, scope)
             case ast.BinaryExpression():
                 left, right = self.value(node.lhs, scope), self.value(node.rhs, scope)
-                return values.binary(node.op.name, left, right)
+                return arithmetic.binary(node.op.name, left, right)
             case ast.UnaryExpression():
-                return values.unary(node.op.name, self.value(node.expression, scope))
+                return arithmetic.unary(node.op.name, self.value(node.expression, scope))
             case ast.IndexExpression():
-                return self._indexed(node.collection, [node.index], scope)
+                return self.indexed(self.value(node.collection, scope), [node.index], scope)
             case ast.FunctionCall() if node.name.name in scope.callees:
                 return self._call(node, scope)
             case ast.FunctionCall():
                 arguments = [self.value(argument, scope) for argument in node.arguments]
-                return values.function(node.name.name, arguments)
+                return arithmetic.function(node.name.name, arguments)
             case ast.Cast():
                 return values.cast(*self.type(node.type, scope), self.value(node.argument, scope))
             case ast.ArrayLiteral() | ast.DiscreteSet():
                 return [self.value(element, scope) for element in node.values]
             case ast.Concatenation():
                 return _joined(self.value(node.lhs, scope), self.value(node.rhs, scope))
-            case ast.SizeOf(index=None) if isinstance(
-                array := self.value(node.target, scope), list
-            ):
+            case ast.SizeOf(index=None) if type(array := self.value(node.target, scope)) is list:
                 return len(array)
             case ast.DurationLiteral() | ast.DurationOf() | ast.ImaginaryLiteral():
                 return Unknown("a duration or a complex number cannot be used in a gate")
@@ -130,6 +129,7 @@ class Evaluator:
             return None
         if (size := self.integer(node.size, scope)) < 0:
             raise ValueError(f"a size cannot be {size}")
+        check_bits(size)
         return size
 
     def range(self, node: Any, scope: Scope, length: int | None = None) -> range:
@@ -158,33 +158,25 @@ class Evaluator:
             if not isinstance(left, Bits):
                 return left
             operands = (values.cast("bool", None, x) for x in (left, self.value(node.rhs, scope)))
-            return values.binary(node.op.name, *operands)
+            return arithmetic.binary(node.op.name, *operands)
         if bool(integer(left)) == (node.op.name == "||"):
             return bool(left)
         return values.cast("bool", None, self.value(node.rhs, scope))
 
-    def _indexed(self, base: Any, indices: list[Any], scope: Scope) -> Any:
-        value = self.value(base, scope)
-        if isinstance(value, int) and isinstance(base, ast.Identifier):
-            # Only a single bit of an integer can be read.
-            index, bits = indices[0], scope.find(base.name).bits
-            single = len(indices) == 1 and isinstance(index, list) and len(index) == 1
-            if bits and single and not isinstance(index[0], ast.RangeDefinition):
-                return value >> _place(self.integer(index[0], scope), bits) & 1
+    def indexed(self, value: Any, indices: list[Any], scope: Scope) -> Any:
         for group in indices:
             parts = group if isinstance(group, list) else [group]
             if len(parts) > 1 and any(isinstance(part, ast.RangeDefinition) for part in parts):
                 raise ValueError("slices in several dimensions are not supported")
             for index in parts:
-                value = self.element(value, index, scope)
+                value = self._element(value, index, scope)
         return value
 
-    def element(self, value: Any, index: Any, scope: Scope) -> Any:
-        if isinstance(value, values.Pattern):
-            value = values.of_pattern(value)
-        if isinstance(value, Bits):
+    def _element(self, value: Any, index: Any, scope: Scope) -> Any:
+        if isinstance(value, Bits | int | float):
             try:
-                return values.of_word(self.element(Qubits(value.word, True), index, scope).indices)  # type: ignore[arg-type]
+                chosen = self._element(Qubits(values.word_of(value), True), index, scope)  # type: ignore[arg-type]
+                return values.with_word(value, chosen.indices, "bit")
             except ValueError as error:
                 # It is a fault only if a gate depends on it.
                 return Unknown(str(error))

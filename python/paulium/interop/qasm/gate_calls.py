@@ -17,19 +17,23 @@ from paulium.interop.qasm.recorder import Recorder
 from paulium.interop.steps import phase
 
 _PHASE = Gate(1, 0, phase, periodic=True)
+# 2π more in the angle does not even change their global phase.
+_PHASE_GATES = ("gphase", "p", "phase", "u1", "cp", "cphase", "phaseshift", "cphaseshift")
 
 
 class GateCalls:
-    """`modifies_u` tells whether the phase of U, on which Braket differs, has had an effect."""
+    """`has_stdgates` and `is_braket` tell whose U the file means, if just one of them holds."""
 
     def __init__(self, evaluate: Evaluator, recorder: Recorder) -> None:
         self._evaluate = evaluate
         self._recorder = recorder
-        self.has_stdgates = self.is_braket = self.modifies_u = False
+        self.has_stdgates = self.is_braket = False
 
     def find(self, name: str, scope: Scope) -> Gate:
         """The program's own definition comes first."""
         gate = scope.callees.get(name) or library.STANDARD.get(name)
+        if gate is None and name == "U":
+            gate = library.U.get((self.has_stdgates, self.is_braket), library.OPEN_U)
         if gate is None and not self.has_stdgates and name in library.BRAKET:
             gate, self.is_braket = library.BRAKET[name], True
         if not isinstance(gate, Gate):
@@ -50,10 +54,16 @@ class GateCalls:
             raise ValueError(f"{name} takes {gate.angles} angle(s), not {len(angles)}")
         operands = [evaluate.qubits(operand, scope) for operand in node.qubits]
         check_expansion(self._recorder.count + gate.size, len(node.modifiers))
-        operation, width = gate.make(*angles), gate.qubits
+        plain = angles if gate.depth else [values.unwound(x, gate.periodic) for x in angles]
+        operation, width = gate.make(*plain), gate.qubits
+        open_phase = getattr(operation, "open_phase", "")
+        if plain != angles and name not in _PHASE_GATES:
+            open_phase = values.NOT_PERIODIC
         for modifier in reversed(node.modifiers):
             kind = modifier.modifier.name
             given = 1 if modifier.argument is None else evaluate.value(modifier.argument, scope)
+            if open_phase and ("ctrl" in kind or values.number(given) % 1):
+                raise ValueError(open_phase)
             if kind == "inv":
                 operation = Block([(operation, None)], -1)
             elif kind == "pow":
@@ -64,9 +74,8 @@ class GateCalls:
                 operation = Controlled((int(kind == "ctrl"),) * count, operation)
             else:
                 break
-            shows_phase = "ctrl" in kind or given != int(given)
-            self.modifies_u |= shows_phase and gate is library.STANDARD["U"]
         # A phase may name any qubits after its controls.
         if width > len(operands) or (width < len(operands) and gate is not _PHASE):
             raise ValueError(f"{name} takes {width} qubit(s) here, not {len(operands)}")
         self._recorder.add(operation, operands, scope)
+        self._recorder.block.open_phase = open_phase or self._recorder.block.open_phase

@@ -55,7 +55,7 @@ def _u3(theta: AngleLike, phi: AngleLike, lam: AngleLike) -> Block:
 
 
 def u(theta: AngleLike, phi: AngleLike, lam: AngleLike) -> Named:
-    """The matrix whose first entry is real, which is not the built-in U."""
+    """The matrix whose first entry is real, which is the U of Qiskit and Braket."""
     return Named("u", (theta, phi, lam), block(_u3(theta, phi, lam), phase((phi + lam) / 2)))
 
 
@@ -93,11 +93,25 @@ STANDARD = {
     **_fixed(3, ccx=ctrl(X, 2), cswap=ctrl(SWAP)),
     **_periodic(1, 1, p=p, phase=p, u1=p, rx=rx, ry=ry, rz=rz),
     **_periodic(2, 1, u2=functools.partial(_u3, pi / 2)),
-    **_periodic(3, 1, u3=_u3, U=lambda *a: block(u(*a), phase(a[0] / 2))),
+    **_periodic(3, 1, u3=_u3),
     **_periodic(1, 2, cp=_cp, cphase=_cp),
     **{"cr" + r.args[0].lower(): Gate(1, 2, lambda a, r=r: ctrl(r(a))) for r in (rx, ry, rz)},
     "cu": Gate(4, 2, lambda *a: block(p(a[3]), ctrl(u(*a[:3])))),
 }
+
+# By whether the file includes stdgates.inc, and whether it is Braket's.
+U = {
+    (True, False): Gate(3, 1, lambda *a: block(u(*a), phase(a[0] / 2)), periodic=True),
+    (False, True): Gate(3, 1, u, periodic=True),
+}
+_WHICH_U = (
+    "the phase of U matters here, and the specification's U is exp(iθ/2) times that of Qiskit and "
+    'Braket. For the former, start with include "stdgates.inc" and use no Braket pragma. For the '
+    "latter, start with gate U(t, f, l) a { u3(t, f, l) a; gphase((f + l) / 2); }"
+)
+OPEN_U = Gate(
+    3, 1, lambda *a: Block([(u(*a), None)], open_phase=_WHICH_U * (a[0] != 0)), periodic=True
+)
 
 
 def _turned(body: Operation, *angles: AngleLike) -> Block:

@@ -19,12 +19,13 @@ from paulium.interop.synthesis import native_size
 class Block:
     """Operations in order, each with its qubits, or None for the block's own.
 
-    Negative repeats run the inverse.
+    Negative repeats run the inverse. `open_phase` says why its global phase is not known, if so.
     """
 
     steps: list[tuple[Operation, Sequence[int] | None]] = field(default_factory=list)
     repeats: int = 1
     sizes: dict[int, int] = field(default_factory=dict)
+    open_phase: str = ""
 
 
 @dataclass(slots=True, eq=False)

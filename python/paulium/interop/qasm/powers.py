@@ -18,16 +18,12 @@ _MOST_REPEATED = 1000
 _HIGHEST_POWER = 1 << 20
 
 
-class _NoMatrixError(ValueError):
-    pass
-
-
 def power(operation: Operation, exponent: float, width: int) -> Operation:
-    """The principal power, except that a single angle that depends on an input is scaled."""
+    """The principal power."""
     whole = exponent.is_integer()
 
     def scales(phase: AngleLike) -> bool:
-        return whole or isinstance(phase, Angle) or abs(phase) < math.pi * (1 - TOLERANCE)
+        return whole or (not isinstance(phase, Angle) and abs(phase) < math.pi * (1 - TOLERANCE))
 
     match operation:
         case Controlled(values, body):
@@ -36,8 +32,6 @@ def power(operation: Operation, exponent: float, width: int) -> Operation:
             return operation._replace(data=angle * exponent)
         case Named("p", (angle,)) if scales(angle):
             return library.p(angle * exponent)
-        case Block([(inner, None)], -1) if not whole and _turns_by_an_input(inner):
-            return power(inner, -exponent, width)
         case Named(angles=()) if whole:
             # The fourth power of each is the identity.
             return Block([(operation, None)], (int(exponent) + 1) % 4 - 1)
@@ -50,31 +44,24 @@ def power(operation: Operation, exponent: float, width: int) -> Operation:
         return repeated
     try:
         if width > MAX_MATRIX_QUBITS:
-            raise _NoMatrixError(f"a gate on more than {MAX_MATRIX_QUBITS} qubits")
+            raise ValueError(f"a gate on more than {MAX_MATRIX_QUBITS} qubits")
         if abs(exponent) > _HIGHEST_POWER:
-            raise _NoMatrixError("this gate, to so high a power,")
+            raise ValueError("this gate, to so high a power,")
         raised = steps.principal_power([_one_step(operation, width, {})], exponent, range(width))
-    except _NoMatrixError as error:
+    except ValueError as error:
         if whole:
             return repeated
-        raise ValueError(f"pow({exponent:g}) of {error} needs a whole exponent") from None
+        raise ValueError(
+            f"pow({exponent:g}) of {error} needs a whole exponent: scale its angles instead"
+        ) from None
     return raised if width else steps.phase(float(np.angle(raised.data[0, 0])))
-
-
-def _turns_by_an_input(operation: Operation) -> bool:
-    match operation:
-        case Controlled(body=inner) | Block([(inner, None)], -1):
-            return _turns_by_an_input(inner)
-        case Step(data=Angle()) | Named("p", (Angle(),)):
-            return True
-    return False
 
 
 def _one_step(operation: Operation, width: int, known: dict[tuple[Block, int], Step]) -> Step:
     """Each block is multiplied out once, so neither definitions nor loops are expanded."""
     match operation:
         case Step(data=Angle()):
-            raise _NoMatrixError("a gate that depends on an input")
+            raise ValueError("a gate that depends on an input")
         case Step("rotation" | "unitary"):
             return operation
         case Named(body=body):
@@ -90,4 +77,4 @@ def _one_step(operation: Operation, width: int, known: dict[tuple[Block, int], S
                 matrix = np.linalg.matrix_power(steps.matrix_of(once, own), repeats)
                 known[operation, width] = steps.unitary(matrix, own)
             return known[operation, width]
-    raise _NoMatrixError("a gate that is not unitary")
+    raise ValueError("a gate that is not unitary")

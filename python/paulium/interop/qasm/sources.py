@@ -12,8 +12,27 @@ from paulium.files.text import MAX_FILE_BYTES, Opener, read_text
 from paulium.interop.limits import check_expansion
 
 _MAX_INCLUDES = 1_000
-COMMENT = r"//[^\n]*|/\*(?s:.*?)\*/"
-BLANK = re.compile(rf"(?:[ \t\n]+|{COMMENT})*")
+_COMMENT = r"//[^\n]*|/\*(?s:.*?)\*/"
+BLANK = re.compile(rf"(?:[ \t\n]+|{_COMMENT})*")
+LIBRARIES = ("qelib1.inc", "hqslib1.inc", "hqslib1_dev.inc")
+_STRING = r""""[^"\n]*"|'[^'\n]*'"""
+# Whichever starts first hides the other, as in a lexer. An open comment takes all that is left.
+_STRING_OR_COMMENT = re.compile(rf"({_STRING})|{_COMMENT}|(/\*(?s:.*))")
+INCLUDE = re.compile(rf"\binclude\s*({_STRING})\s*;")
+
+
+def is_version2(text: str, start: int) -> bool:
+    """By the version statement at `start`, or without one by the library that is included."""
+    if text.startswith("OPENQASM", start):
+        number = BLANK.match(text, start + len("OPENQASM")).end()  # type: ignore[union-attr]
+        return text.startswith("2", number)
+    return any(name[1:-1] in LIBRARIES for name in INCLUDE.findall(without_comments(text)))
+
+
+def without_comments(text: str) -> str:
+    return _STRING_OR_COMMENT.sub(
+        lambda found: found[1] or found[2] or " " + "\n" * found[0].count("\n"), text
+    )
 
 
 def check_bits(count: float) -> None:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import functools
-import warnings
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from openqasm3 import ast
+from openqasm3 import ast, dumps
 
 from paulium.files.text import Opener
 from paulium.interop.limits import check_expansion
-from paulium.interop.qasm import syntax, values
+from paulium.interop.qasm import arithmetic, library, syntax, values
 from paulium.interop.qasm.expressions import Evaluator, Qubits, Scope, Variable
 from paulium.interop.qasm.gate_calls import GateCalls
 from paulium.interop.qasm.library import Gate
@@ -26,6 +26,9 @@ from paulium.interop.qasm.values import Bits, Unknown
 from paulium.interop.qasm.variables import Variables
 from paulium.interop.steps import ELSE, END, NO_LOOPS, Step
 
+_BRAKET_PRAGMA = re.compile(r"^[ \t]*#?pragma\s+braket\b", re.MULTILINE)
+# How Qiskit defines cx in a file with no library. That is a CX only with Qiskit's U.
+_QISKIT_CX = re.compile(r"gate cx(?:_\d+)? (\w+, \w+) \{\s*ctrl @ U\(pi, 0, pi\) \1;\s*\}\s*")
 _NO_PULSES = "pulses and calibrations have no meaning here"
 _REFUSED = {
     "WhileLoop": f"while: {NO_LOOPS}",
@@ -59,12 +62,6 @@ class _Subroutine:
 def run(text: str, path: Path, opener: Opener) -> Recorder:
     program = _Program(path, opener)
     program.run_file(text)
-    if program.gates.is_braket and program.gates.modifies_u:
-        warnings.warn(
-            f"{path}: a modifier shows the phase of U, which is the specification's and so "
-            "exp(iθ/2) times Braket's: for Braket's ctrl @ U, write cu(θ, φ, λ, 0)",
-            stacklevel=5,
-        )
     return program.recorder
 
 
@@ -84,6 +81,7 @@ class _Program:
         self._rounds_left = 1
 
     def run_file(self, text: str) -> None:
+        self.gates.is_braket |= bool(_BRAKET_PRAGMA.search(text))
         for line, statement in syntax.parse(text):
             self._run(statement, self._global, line)
 
@@ -133,7 +131,7 @@ class _Program:
                 with self._calling_once(node.lvalue):
                     if node.op.name != "=":
                         old = evaluate.value(node.lvalue, scope)
-                        result = values.binary(node.op.name[:-1], old, result)
+                        result = arithmetic.binary(node.op.name[:-1], old, result)
                     self._variables.assign(node.lvalue, result, scope)
             case ast.AliasStatement():
                 with self._calling_once(node.value):
@@ -163,8 +161,7 @@ class _Program:
             case ast.Pragma():
                 self._pragma(node.command, scope)
             case _ if type(node).__name__ == "QuantumNop":
-                for operand in node.operands:
-                    evaluate.qubits(operand, scope)
+                self._statement(ast.QuantumBarrier(node.operands), scope)
             case _:
                 kind = type(node).__name__
                 raise ValueError(_REFUSED.get(kind, f"this {kind} is not supported"))
@@ -179,7 +176,6 @@ class _Program:
         self._file = outer
 
     def _pragma(self, command: str, scope: Scope) -> None:
-        self.gates.is_braket = True
         if action := read_pragma(command):
             step, text = action
             try:
@@ -203,7 +199,7 @@ class _Program:
     def _switch(self, node: Any, scope: Scope) -> None:
         target = self._evaluate.value(node.target, scope)
         cases = [
-            (values.binary("==", target, self._evaluate.integer(label, scope)), body.statements)
+            (arithmetic.binary("==", target, self._evaluate.integer(label, scope)), body.statements)
             for labels, body in node.cases
             for label in labels
         ]
@@ -241,9 +237,12 @@ class _Program:
             rounds = self._evaluate.range(node.set_declaration, scope)
         elif isinstance(listed := self._evaluate.value(node.set_declaration, scope), list):
             rounds = self._variables.kept(listed)
+        elif isinstance(listed, Bits | values.Sized) and listed.kind == "bit":
+            word = values.word_of(self._variables.kept(listed))
+            rounds = [values.with_word(listed, [bit], "bit") for bit in word]
         else:
             values.known(listed)
-            raise ValueError("a loop runs over a range, a set or an array")
+            raise ValueError("a loop runs over a range, a set, an array or bits")
         recorder, variables, outer = self.recorder, self._variables, self._rounds_left
         # A range may be too long for len.
         left = len(rounds[: 1 << 62])
@@ -275,6 +274,9 @@ class _Program:
         name, own = node.name.name, self._global.callees
         if name in own:
             raise ValueError(f"{name!r} is already defined")
+        if name.startswith("cx") and _QISKIT_CX.fullmatch(dumps(node)):
+            own[name] = library.STANDARD["cx"]
+            return
         # Names are bound now, so a later definition cannot change this one, and none can recur.
         calls = [
             (call.name.name, self.gates.find(call.name.name, self._global))

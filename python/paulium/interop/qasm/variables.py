@@ -101,9 +101,7 @@ class Variables:
             raise ValueError(f"{name!r} cannot be assigned to")
         old = variable.value
         if variable.cells is not None:
-            chosen = self._as_stored(variable)
-            for index in (index for group in indices for index in _listed(group)):
-                chosen = self._evaluate.element(chosen, index, scope)
+            chosen = self._evaluate.indexed(self._as_stored(variable), indices, scope)
             if isinstance(chosen, Bits):
                 self._store(chosen.word, value)
             else:
@@ -157,10 +155,6 @@ class Variables:
         if not (variable := scope.find(node.name)).mutable:
             raise ValueError(f"{node.name!r} cannot be assigned to")
         self._as_stored(variable)
-
-
-def _listed(group: Any) -> list[Any]:
-    return group if isinstance(group, list) else [group]
 
 
 def _is_within(branch: Scope, name: str, scope: Scope) -> bool:

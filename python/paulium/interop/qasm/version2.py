@@ -4,48 +4,33 @@ from __future__ import annotations
 
 import bisect
 import dataclasses
-import math
 import re
 from pathlib import Path
 from typing import Any
 
-from paulium import _checks
+from qiskit import ClassicalRegister, QiskitError, qasm2
+from qiskit.circuit import Barrier
+from qiskit.circuit.library import IGate
+from qiskit.quantum_info import Operator
+
 from paulium._core import Circuit
 from paulium.files.text import Opener
 from paulium.interop.limits import check_expansion
-from paulium.interop.qasm.sources import BLANK, COMMENT, Includes, check_bits
+from paulium.interop.qasm import dialects
+from paulium.interop.qasm.sources import INCLUDE, LIBRARIES, Includes, check_bits, without_comments
 from paulium.interop.qiskit import circuits as qiskit_circuits
 
-_LIBRARIES = ("qelib1.inc", "hqslib1.inc", "hqslib1_dev.inc")
-_STRING = r""""[^"\n]*"|'[^'\n]*'"""
-# Whichever starts first hides the other, as in a lexer. An open comment takes all that is left.
-_STRING_OR_COMMENT = re.compile(rf"({_STRING})|{COMMENT}|(/\*(?s:.*))")
-_INCLUDE = re.compile(rf"\binclude\s*({_STRING})\s*;")
 # These read spliced code, which has no comments, and no strings if it is valid.
 _REGISTER = re.compile(r"\b[qc]reg\s+(\w+)\s*\[\s*(\d+)\s*\]")
 _DEFINITION = re.compile(r"\bgate\s+(\w+)[^{};]*\{([^{}]*)\}")
 _UNUSUAL_NAME = re.compile(r"(?=[A-Z_])(?<![\w.])(?!(?:U|CX|OPENQASM)\b)")
-# Qiskit gives no line for these, or panics.
-_REFUSED = {
-    re.compile(r"(?:\[|==)\s*\d{19}"): "the integer is past the limit of 18 digits",
-    re.compile(r"=(?<!==)(?!=)"): "OpenQASM 2 has no assignments",
-}
-
-
-def is_version2(text: str, start: int) -> bool:
-    """By the version statement at `start`, or without one by the library that is included."""
-    if text.startswith("OPENQASM", start):
-        number = BLANK.match(text, start + len("OPENQASM")).end()  # type: ignore[union-attr]
-        return text.startswith("2", number)
-    code = _without_comments(text)
-    includes = (found for found in _INCLUDE.finditer(code) if found[1][1:-1] in _LIBRARIES)
-    return next(includes, None) is not None
-
-
-def _without_comments(text: str) -> str:
-    return _STRING_OR_COMMENT.sub(
-        lambda found: found[1] or found[2] or " " + "\n" * found[0].count("\n"), text
-    )
+# Qiskit gives no line for it, or panics.
+_TOO_LONG = re.compile(r"(?:\[|==)\s*\d{19}")
+_DIALECT = re.compile(
+    r"\b(?:if\s*\((?!\s*\w+\s*==\s*\d+\s*\))(?P<test>[^()]+)\)"
+    r"|(?P<target>\w+(?:\s*\[\s*\d+\s*\])?)\s*=(?!=)(?P<value>[^;]*)"
+    r"|(?P<idle>gphase\s*\([^;{}]*\)|id\b|barrier\b)(?P<operands>(?:\s*\w+\[\d+\],?)*)\s*(?=;))"
+)
 
 
 class _Spliced:
@@ -60,11 +45,12 @@ class _Spliced:
         self._origins: list[tuple[int, str, int]] = []
         self._lines = 1
         self._add(text, "")
-        self.code = "\n".join(self._pieces)
+        self.code = code = "\n".join(self._pieces)
+        self.own_names = {x[1] for kind in (_DEFINITION, _REGISTER) for x in kind.finditer(code)}
 
     def _add(self, text: str, above: str) -> None:
-        code, start, line = _without_comments(text), 0, 1
-        for found in _INCLUDE.finditer(code):
+        code, start, line = without_comments(text), 0, 1
+        for found in INCLUDE.finditer(code):
             line = self._add_piece(code[start : found.start()], above, line)
             try:
                 self._include(found[1][1:-1], f"{above}line {line}: ")
@@ -82,7 +68,7 @@ class _Spliced:
     def _include(self, name: str, above: str) -> None:
         if name in self.libraries:
             return
-        if name in _LIBRARIES:
+        if name in LIBRARIES:
             self.libraries.add(name)
             # Quantinuum's files declare their gates opaque, so a copy has nothing to add.
             if name != "qelib1.inc" or not self._includes.find(name):
@@ -104,17 +90,16 @@ class _Spliced:
 
 
 def read(text: str, path: Path, opener: Opener) -> Circuit:
-    qasm2 = _checks.extra("qiskit.qasm2", "qiskit")
     source = _Spliced(text, path, opener)
     _check_size(source)
-    for pattern, cause in _REFUSED.items():
-        if found := pattern.search(source.code):
-            raise source.refusal(found.start(), cause)
-    code = source.code
+    if found := _TOO_LONG.search(source.code):
+        raise source.refusal(found.start(), "the integer is past the limit of 18 digits")
     # Qiskit takes only names that start in lower case, so the others get a prefix that none has.
     prefix = "name_"
-    while prefix in code:
+    while prefix in source.code:
         prefix += "x" * len(prefix)
+    added = _standardise(source, prefix)
+    code = source.code
 
     def parse(program: str, gates: list[Any]) -> Any:
         return qasm2.loads(
@@ -128,7 +113,7 @@ def read(text: str, path: Path, opener: Opener) -> Circuit:
         )
 
     try:
-        known = _known_gates(source, qasm2, parse)
+        known = _known_gates(source, parse) + added
         return qiskit_circuits.convert_circuit(parse(code, known))
     except (qasm2.QASM2Error, RecursionError) as error:
         cause = getattr(error, "message", str(error)).replace(prefix, "")
@@ -143,41 +128,73 @@ def read(text: str, path: Path, opener: Opener) -> Circuit:
         raise source.refusal(ends[place], str(error).replace(prefix, "")) from None
 
 
+def _standardise(source: _Spliced, prefix: str) -> list[Any]:
+    """Rewrites each `_DIALECT`, on its own lines, as calls of the instructions that it returns."""
+    registers = {
+        found[1]: ClassicalRegister(int(found[2]), _UNUSUAL_NAME.sub(prefix, found[1]))
+        for found in _REGISTER.finditer(source.code)
+        if found[0][0] == "c"
+    }
+    flag, stores = prefix + "flag", []
+
+    def rewritten(found: re.Match[str]) -> str:
+        lines = "\n" * found[0].count("\n")
+        if found["idle"]:
+            # PennyLane gives gphase and id any number of qubits. pytket's barriers may name bits.
+            name, operands = (
+                found["idle"].partition("(")[0].strip(),
+                re.findall(r"(\w+)\[", found[0]),
+            )
+            odd = {"id": len(operands) != 1, "barrier": registers.keys() & operands}.get(name, True)
+            return prefix + "idle" + lines if odd and name not in source.own_names else found[0]
+        before = after = ""
+        if found["test"]:
+            # Neither start can follow another `if`, which would leave the flag as it was.
+            before, after = ";" if flag in registers else f"creg {flag}[1];", f";if({flag}==1)"
+            registers[flag] = ClassicalRegister(1, flag)
+        target, value = found["target"] or flag, found["value"] or f"({found['test']})!=0"
+        try:
+            stores.append(dialects.assignment(target, value, registers))
+        except ValueError as error:
+            raise source.refusal(found.start(), error) from None
+        return f"{before}{prefix}store({len(stores) - 1}){after}{lines}"
+
+    source.code = _DIALECT.sub(rewritten, source.code)
+    return [
+        qasm2.CustomInstruction(prefix + "store", 1, 0, lambda k: stores[int(k)], builtin=True),
+        qasm2.CustomInstruction(prefix + "idle", 0, 0, lambda: Barrier(0), builtin=True),
+    ]
+
+
 def _check_size(source: _Spliced) -> None:
     """Qiskit makes an object for each bit and each instruction before we see the circuit."""
     declared = 0.0
     known: dict[str, tuple[int, int]] = {}
-    for found in _REGISTER.finditer(source.code):
-        try:
+    try:
+        for found in _REGISTER.finditer(source.code):
             check_bits(declared := declared + float(found[2]))
-        except ValueError as error:
-            raise source.refusal(found.start(), error) from None
-    for found in _DEFINITION.finditer(source.code):
-        names = re.findall(r"(?:^|;)\s*(\w+)", found[2])
-        calls = [known.get(name, (1, 0)) for name in names] or [(1, 0)]
-        known[found[1]] = sum(size for size, _ in calls), 1 + max(depth for _, depth in calls)
-        try:
+        for found in _DEFINITION.finditer(source.code):
+            names = re.findall(r"(?:^|;)\s*(\w+)", found[2])
+            calls = [known.get(name, (1, 0)) for name in names] or [(1, 0)]
+            known[found[1]] = sum(size for size, _ in calls), 1 + max(depth for _, depth in calls)
             check_expansion(*known[found[1]])
-        except ValueError as error:
-            raise source.refusal(found.start(), f"{found[1]}: {error}") from None
+    except ValueError as error:
+        raise source.refusal(found.start(), f"{found[1]}: {error}") from None
 
 
-def _known_gates(source: _Spliced, qasm2: Any, parse: Any) -> list[Any]:
+def _known_gates(source: _Spliced, parse: Any) -> list[Any]:
     """The gates that need no definition. A name that the program defines is the program's."""
-    from qiskit.circuit.library import IGate
-
-    own = {found[1] for kind in (_DEFINITION, _REGISTER) for found in kind.finditer(source.code)}
     gates = {gate.name: gate for gate in qasm2.LEGACY_CUSTOM_INSTRUCTIONS}
     # Qiskit takes only whole numbers for these waits, and makes that many gates for u0.
     for name in ("u0", "delay"):
         gates[name] = dataclasses.replace(gates[name], constructor=lambda _: IGate())
     if source.libraries - {"qelib1.inc"}:
-        gates |= {gate.name: gate for gate in _quantinuum_gates(qasm2)}
+        gates |= {gate.name: gate for gate in dialects.quantinuum_gates()}
         for found in re.finditer(r"\b(?:cu3|c3sqrtx)\b", source.code):
-            if found[0] not in own:
+            if found[0] not in source.own_names:
                 cause = f"hqslib1.inc and pytket differ on {found[0]}: define it in the file"
                 raise source.refusal(found.start(), cause)
-    own -= _standard_definitions(source.own_qelib, gates, parse)
+    own = source.own_names - _standard_definitions(source.own_qelib, gates, parse)
     return [
         dataclasses.replace(gate, builtin=gate.builtin or bool(source.libraries))
         for gate in gates.values()
@@ -187,8 +204,6 @@ def _known_gates(source: _Spliced, qasm2: Any, parse: Any) -> list[Any]:
 
 def _standard_definitions(code: str, gates: dict[str, Any], parse: Any) -> set[str]:
     """The gates to which a copy of qelib1.inc gives the usual meaning. Ours are cheaper."""
-    from qiskit.quantum_info import Operator
-
     defined = {found[1] for found in _DEFINITION.finditer(code)}
     others = [gate for gate in gates.values() if gate.name not in defined]
     same = set()
@@ -199,35 +214,8 @@ def _standard_definitions(code: str, gates: dict[str, Any], parse: Any) -> set[s
         call = f"qreg probe[{width}]; {name}({','.join(map(str, angles))}) {qubits};"
         try:
             theirs = Operator(parse(code + call, others))
-        except _checks.extra("qiskit", "qiskit").QiskitError:
+        except QiskitError:
             continue
         if theirs.equiv(gates[name].constructor(*angles), rtol=0, atol=1e-13):
             same.add(name)
     return same
-
-
-def _quantinuum_gates(qasm2: Any) -> list[Any]:
-    from qiskit import QuantumCircuit
-    from qiskit.circuit import Barrier, library
-
-    def rxxyyzz(alpha: float, beta: float, gamma: float) -> Any:
-        body = QuantumCircuit(2, name="Rxxyyzz")
-        body.rxx(alpha, 0, 1)
-        body.ryy(beta, 0, 1)
-        body.rzz(gamma, 0, 1)
-        return body.to_gate()
-
-    table = [
-        ("U1q", 2, 1, library.RGate),
-        ("Rz", 1, 1, library.RZGate),
-        ("ZZ", 0, 2, lambda: library.RZZGate(math.pi / 2)),
-        ("RZZ", 1, 2, library.RZZGate),
-        ("Rxxyyzz", 3, 2, rxxyyzz),
-        ("cs", 0, 2, library.CSGate),
-        ("csdg", 0, 2, library.CSdgGate),
-        ("sleep", 1, 1, lambda _: library.IGate()),
-    ]
-    for width in range(2, 21):
-        for kind in ("order", "group"):
-            table.append((f"{kind}{width}", 0, width, lambda width=width: Barrier(width)))
-    return [qasm2.CustomInstruction(*row) for row in table]
