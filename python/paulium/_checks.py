@@ -17,8 +17,15 @@ from numpy.typing import NDArray
 _LARGEST = 2**63 - 1
 
 
-def wrong_type(name: str, wanted: str, value: object) -> TypeError:
-    return TypeError(f"{name} must be {wanted}, not {type(value).__name__}")
+def refusal(name: str, fault: str, kind: type[Exception] = ValueError) -> Exception:
+    """Like the engine's, it starts with the name of the argument, and has that as `argument`."""
+    error = kind(f"{name} {fault}")
+    vars(error)["argument"] = name
+    return error
+
+
+def wrong_type(name: str, wanted: str, value: object) -> Exception:
+    return refusal(name, f"must be {wanted}, not {type(value).__name__}", TypeError)
 
 
 def integer(name: str, value: Any) -> int:
@@ -27,14 +34,14 @@ def integer(name: str, value: Any) -> int:
     except TypeError:
         raise wrong_type(name, "an integer", value) from None
     if abs(number) > _LARGEST:
-        raise ValueError(f"{name} is out of range")
+        raise refusal(name, "is out of range")
     return number
 
 
 def count(name: str, value: Any, least: int = 0) -> int:
     number = integer(name, value)
     if number < least:
-        raise ValueError(f"{name} must be {least} or more, not {number}")
+        raise refusal(name, f"must be {least} or more, not {number}")
     return number
 
 
@@ -91,7 +98,7 @@ def whole(name: str, value: Any, least: int = 0) -> int | None:
     """A count that may be None, or be written as 1e6."""
     if isinstance(value, float):
         if not value.is_integer():
-            raise ValueError(f"{name} must be a whole number, not {value}")
+            raise refusal(name, f"must be a whole number, not {value}")
         value = int(value)
     return optional_count(name, value, least)
 
@@ -101,7 +108,7 @@ def array(name: str, value: Any, dimensions: int) -> NDArray[Any]:
     if numbers.dtype.kind not in "iufc":
         raise TypeError(f"{name} must hold numbers, not {numbers.dtype}")
     if numbers.ndim != dimensions:
-        raise ValueError(f"{name} must have {dimensions} dimension(s), not {numbers.ndim}")
+        raise refusal(name, f"must have {dimensions} dimension(s), not {numbers.ndim}")
     return numbers
 
 
@@ -110,7 +117,7 @@ def path(name: str, value: Any) -> str:
         raise wrong_type(name, "a path", value)
     text = os.fsdecode(value)
     if not text or "\0" in text:
-        raise ValueError(f"{name} is not a valid path: {text!r}")
+        raise refusal(name, f"is not a valid path: {text!r}")
     return text
 
 

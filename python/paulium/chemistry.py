@@ -57,6 +57,13 @@ class Molecule:
         up, down = _by_spin(electrons)
         self._hold(_core.molecule(matrix, repulsion, up, down, _checks.real("constant", constant)))
 
+    @classmethod
+    def _parse(cls, text: str, path: object) -> Molecule:
+        try:
+            return object.__new__(cls)._hold(_core.parse_fcidump(text))
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+
     def _hold(self, raw: _core.Molecule) -> Molecule:
         self.hamiltonian, self.hartree_fock = PauliSum._wrap(raw.hamiltonian), raw.hartree_fock
         return self
@@ -85,11 +92,7 @@ def read_fcidump(path: str | os.PathLike[str]) -> Molecule:
         ValueError: The file is malformed or not supported. The message names the line or feature.
     """
     path = _checks.path("path", path)
-    text = read_text(path)
-    try:
-        return object.__new__(Molecule)._hold(_core.parse_fcidump(text))
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+    return Molecule._parse(read_text(path), path)
 
 
 def excitations(molecule: Molecule) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:

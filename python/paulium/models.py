@@ -97,7 +97,7 @@ def trotter(
     True
     """
     if order not in (1, 2, 4):
-        raise ValueError(f"order must be 1, 2 or 4, not {order!r}")
+        raise _checks.refusal("order", f"must be 1, 2 or 4, not {order!r}")
     count = _checks.count("steps", steps, 1)
     if not callable(hamiltonian) or is_operator(hamiltonian):
         span = parts(time if isinstance(time, Angle) else _checks.real("time", time))

@@ -8,6 +8,6 @@ export MPICH_PREFIX=$PWD/build-wheel/mpich PIP_DISABLE_PIP_VERSION_CHECK=1
   micromamba create -q -y --override-channels -c conda-forge -p "$MPICH_PREFIX" 'mpich=*=h*'
 python3 -m venv --clear build-wheel/user
 pip=build-wheel/user/bin/pip
-$pip install -q mpi4py numpy pytest pytest-timeout tqdm tomli
+$pip install -q mpi4py numpy pydantic pytest pytest-timeout tqdm tomli
 $pip install -q --no-index --find-links dist paulium
 build-wheel/user/bin/pytest tests/wheel "$@"

@@ -136,8 +136,9 @@ def real_array(argument: str, values: Any, count: int, batch: bool = False) -> N
     if array.dtype.kind not in "iuf" or array.ndim == 0:
         raise _checks.wrong_type(argument, "a dict from names to numbers, or a real array", values)
     if array.ndim > 1 + batch or array.shape[-1] != count:
-        raise ValueError(
-            f"{argument} must have a value for each of the circuit's {count} parameter(s), "
-            f"not the shape {array.shape}"
+        raise _checks.refusal(
+            argument,
+            f"must have a value for each of the circuit's {count} parameter(s), "
+            f"not the shape {array.shape}",
         )
     return array.astype(float, copy=False)

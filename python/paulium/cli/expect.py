@@ -6,10 +6,10 @@ import argparse
 import json
 
 import paulium as pm
+from paulium.cli.fields import fields_of
 from paulium.cli.flags import add_flags, fixed_width, given_flags, save_on_signals
 from paulium.cli.operators import add_operator_flags, describe_order, read_observable
 from paulium.files.circuit_files import read_circuit
-from paulium.jobs.calls import fields_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

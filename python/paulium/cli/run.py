@@ -9,9 +9,6 @@ from pathlib import Path
 
 import paulium as pm
 from paulium.cli.flags import FOLDERS, add_flags, given_flags, save_on_signals
-from paulium.jobs import reports
-from paulium.jobs.job import Job, parse_setting
-from paulium.jobs.scheduler import Scheduler, log
 from paulium.jobs.tasks import TASKS
 
 
@@ -40,6 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
+    # The other commands need not wait for pydantic.
+    from paulium.jobs import reports
+    from paulium.jobs.job import Job, parse_setting
+    from paulium.jobs.scheduler import Scheduler, log
+
     start = time.monotonic()
     if not arguments.job and not arguments.set:
         raise ValueError("JOB.toml is required (see paulium run --help)")
@@ -49,24 +51,17 @@ def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
         settings.append((["options", name], os.path.abspath(value) if name in FOLDERS else value))
     job = Job(arguments.job, settings, comm, arguments.alone_up_to)
     save_on_signals(job.source.get("options"))
-    job.check()
+    calls = job.check()
     points = len(job.sweep.points)
     log(f"paulium {pm.__version__} on {comm.size} rank(s): {points:,} point(s) checked")
     if arguments.check:
         return
-    scheduler = Scheduler(job, comm, arguments.alone_up_to, start)
-    runs = scheduler.run()
+    scheduler = Scheduler(job, calls, comm, arguments.alone_up_to, start)
+    entries = scheduler.run()
     if comm.rank == 0:
-        _write(job, runs, prints=arguments.json or not job.results)
+        text, outputs = reports.write(job, entries), job.outputs
         scheduler.clean_up()
-
-
-def _write(job: Job, runs: list[reports.Results], prints: bool) -> None:
-    text = reports.as_json(job, runs)
-    if job.table:
-        reports.write_atomically(job.table, reports.as_csv(job, runs))
-    if job.results:
-        reports.write_atomically(job.results, text + "\n")
-        log(f"wrote {job.results}" + f" and {job.table}" * bool(job.table))
-    if prints:
-        print(text)
+        if outputs.results:
+            log(f"wrote {outputs.results}" + f" and {outputs.table}" * bool(outputs.table))
+        if arguments.json or not outputs.results:
+            print(text)

@@ -2,25 +2,62 @@
 
 from __future__ import annotations
 
-import dataclasses
-import math
-import re
+import hashlib
+import json
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import paulium as pm
+from paulium.cli.fields import fields_of, plain
 from paulium.cli.flags import FLAGS
 from paulium.jobs.points import Point
+from paulium.jobs.tables import blaming
+from paulium.runtime.options import checking_only, ranks_of
 
-# What the engine's messages call the job's keys.
 _KEYS = {"h": "hamiltonian", "hamiltonian": "hamiltonian"} | {x: f"options.{x}" for x in FLAGS}
 
 
-class _StartedError(Exception):
-    """The call has accepted its arguments."""
+@dataclass(frozen=True)
+class Call:
+    """The observable `name` at the point `index`. Calls with one digest have one result.
+
+    Attributes:
+        is_spread: Whether an operand is spread over the ranks.
+    """
+
+    index: int
+    name: str
+    title: str
+    digest: str
+    is_spread: bool
+    qubit_order: str | None
+
+
+def idle_options(options: dict[str, Any]) -> tuple[str, ...]:
+    """Those that change no result."""
+    always = ("threads", "progress", "checkpoint", "checkpoint_every", "max_seconds")
+    return (*always, "spill", "max_memory") if "spill" in options else always
+
+
+def digest_of(point: Point, name: str, saves: bool, swept: dict[str, Any]) -> str:
+    """Of all that decides the result, by content, and of the `swept` options. Collective."""
+    idle = idle_options(point.options)
+    options = {key: value for key, value in point.options.items() if key not in idle} | swept
+    task, op = point.task, point.observables[name].operator
+    parts = [task.function.__name__, task.revision, op, point.arguments, options, saves]
+    text = json.dumps(parts, sort_keys=True, default=_content)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _content(value: Any) -> Any:
+    return vars(value) if isinstance(value, pm.Translation) else value._raw.digest()
+
+
+def ranks_of_operands(point: Point, name: str) -> pm.Comm:
+    listed = [value if isinstance(value, list) else [value] for value in point.arguments.values()]
+    return ranks_of({}, point.observables[name].operator, *(x for each in listed for x in each))
 
 
 def _call(point: Point, name: str, options: dict[str, Any], saves: bool) -> Any:
@@ -31,50 +68,15 @@ def _call(point: Point, name: str, options: dict[str, Any], saves: bool) -> Any:
 
 
 def check(point: Point, name: str, saves: bool) -> None:
-    """Starts the call, and stops it before its first step. A refusal names the key at fault."""
+    """A refusal names the key at fault."""
     if point.options.get("sample") and point.task.function is pm.expectation and not saves:
         raise ValueError("options.sample needs output.operators: a sampled value is biased")
-    started = []
-
-    def stop(*_: int) -> None:
-        started.append(True)
-        raise _StartedError
-
+    keys = _KEYS | {key: f"arguments.{key}" for key in (*point.task.required, *point.task.optional)}
+    keys["op"] = f"observables.{name}"
     options = {k: v for k, v in point.options.items() if k not in ("checkpoint", "max_seconds")}
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            _call(point, name, options | {"progress": stop, "comm": _ranks_of(point, name)}, saves)
-    except (_StartedError, RuntimeError, ValueError, TypeError, OverflowError) as error:
-        # Among several ranks, an exception of Python's comes back as one of the engine's.
-        if not started:
-            error.args = (_with_key(str(error), point, name),)
-            raise
-
-
-def _ranks_of(point: Point, name: str) -> pm.Comm:
-    """Those over which an operand is spread, or else this one alone."""
-    listed = [value if isinstance(value, list) else [value] for value in point.arguments.values()]
-    operands = [point.observables[name].operator, *(op for each in listed for op in each)]
-    groups = [op._raw.comm for op in operands if isinstance(op, pm.PauliSum)]
-    return max(groups, key=lambda group: group.size)
-
-
-def is_spread(point: Point, name: str) -> bool:
-    return _ranks_of(point, name).size > 1
-
-
-def _with_key(message: str, point: Point, name: str) -> str:
-    """The first name of an argument or an option in a message is the one at fault."""
-    task, message = point.task, re.sub(r"^(surrogate|gradient): (?=op )", "", message)
-    keys = _KEYS | {key: f"arguments.{key}" for key in (*task.required, *task.optional)}
-    keys |= {"op": f"observables.{name}", "solver": "arguments.method"}
-    if "thresholds" in task.required:
-        keys["threshold"] = "arguments.thresholds"
-    word = next((word for word in re.findall(r"\w+", message) if word in keys), "op")
-    if re.match(rf"{word}\b", message):
-        return keys[word] + message.removeprefix(word)
-    return f"{keys[word]}: {message}"
+    options |= {"progress": False, "comm": ranks_of_operands(point, name)}
+    with blaming(keys["op"], keys), checking_only():
+        _call(point, name, options, saves)
 
 
 def compute(point: Point, name: str, options: dict[str, Any], file: Path | None) -> dict[str, Any]:
@@ -94,24 +96,6 @@ def compute(point: Point, name: str, options: dict[str, Any], file: Path | None)
         found["parameters"] = list(point.arguments["circuit"].parameters)
     if file is not None:
         result.operator.save(file)
-        found |= {"operator": str(file), "terms": len(result.operator)}
+        found["terms"] = len(result.operator)
     found["qubit_order"] = point.observables[name].qubit_order
     return found | ({"warnings": [str(warning.message) for warning in caught]} if caught else {})
-
-
-def fields_of(result: Any) -> dict[str, Any]:
-    names = (field.name for field in dataclasses.fields(result) if field.name != "operator")
-    return {name: plain(getattr(result, name)) for name in names}
-
-
-def plain(value: Any) -> Any:
-    """A number that is not real becomes [real, imaginary], and one that is not finite None."""
-    if isinstance(value, pm.Stats):
-        return dataclasses.asdict(value)
-    if isinstance(value, np.ndarray):
-        return plain(value.tolist())
-    if isinstance(value, list | tuple):
-        return list(map(plain, value))
-    if isinstance(value, complex):
-        return [plain(value.real), plain(value.imag)]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -12,20 +11,6 @@ from typing import Any
 from paulium.jobs.reports import write_atomically
 
 _VERSION = 1
-# These change no result.
-_IDLE_OPTIONS = ("threads", "progress", "checkpoint", "checkpoint_every", "max_seconds")
-
-
-def digest_of(source: dict[str, Any], name: str, extras: Any) -> str:
-    """Names the call for one observable of a point. It must stay as it is, for old folders."""
-    inputs = {key: value for key, value in source.items() if key not in ("output", "version")}
-    options = inputs.get("options", {})
-    idle = (*_IDLE_OPTIONS, "spill", "max_memory") if "spill" in options else _IDLE_OPTIONS
-    inputs["options"] = {key: options[key] for key in options if key not in idle}
-    inputs["observables"] = [name, inputs.get("observables", {}).get(name)]
-    # The order of channels matters.
-    inputs["noise"] = list(inputs.get("noise", {}).items())
-    return hashlib.sha256(json.dumps([inputs, extras], sort_keys=True).encode()).hexdigest()[:24]
 
 
 class Finished:
@@ -35,7 +20,7 @@ class Finished:
         self.folder = folder
 
     def read(self, digest: str) -> dict[str, Any]:
-        """It has the `result`, or `large` if the call needs all ranks, or nothing."""
+        """A `result` and its operator's `checksum`, or `large` for all ranks, or nothing."""
         if self.folder is None or not (file := self.folder / f"{digest}.json").exists():
             return {}
         try:
@@ -59,10 +44,11 @@ class Finished:
         if folder := self.checkpoint(digest):
             shutil.rmtree(folder, ignore_errors=True)
 
-    def remove(self, digests: list[str]) -> None:
+    def remove(self) -> None:
+        """The points of earlier forms of the job go too."""
         if self.folder is None:
             return
-        for digest in digests:
-            (self.folder / f"{digest}.json").unlink(missing_ok=True)
+        for file in self.folder.glob("[0-9a-f]" * 24 + "*.json*"):
+            file.unlink()
         with contextlib.suppress(OSError):
             self.folder.rmdir()

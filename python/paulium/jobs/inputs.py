@@ -1,115 +1,101 @@
-"""The operators and circuits that a job names. Each file is read once, for all points."""
+"""The files that a job names. Each is read once, for all points, and hashed as it is read."""
 
 from __future__ import annotations
 
 import functools
 import hashlib
+import io
+import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import paulium as pm
-from paulium.cli.operators import read_file
 from paulium.files.circuit_files import read_circuit
-from paulium.files.operator_files import QUBIT_ORDERS, Reading, read_expression
-from paulium.jobs.tables import Table, blaming, checked
-
-FILE_KEYS = ("file", "qubit_order", "key")
-_QUBIT = re.compile(r"\{q(?:\+([0-9]{1,9}))?\}")
+from paulium.files.operator_files import Reading, is_saved_sum, read_expression, read_operator
+from paulium.files.text import read_text
+from paulium.jobs.schema import OperatorFile
+from paulium.jobs.tables import blaming
 
 
 class Inputs:
     """Paths are relative to `folder`. A saved sum is spread over the ranks, if over `whole_up_to`.
 
     Attributes:
-        files: All that have been named, each with what tells its content from another.
-        named: Those since it was last cleared.
+        sha256: Of each file that was read, those that a circuit includes too.
+        named: What was asked for since it was last cleared: circuits, and the paths of others.
     """
 
-    def __init__(self, folder: Path, comm: pm.Comm, whole_up_to: float = 0) -> None:
-        self.folder = folder
-        self.files: dict[Path, pm.Circuit | None] = {}
-        self.named: list[Path] = []
+    def __init__(self, folder: Path, comm: pm.Comm) -> None:
+        self.folder, self.whole_up_to = folder, 0.0
+        self.sha256: dict[Path, str] = {}
+        self.named: list[Path | pm.Circuit] = []
         self._comm = comm
-        self._whole_up_to = whole_up_to
-        self.sha256 = functools.cache(_sha256)
-        self.content = functools.cache(self._content)
-        self._circuit = functools.cache(read_circuit)
-        self._molecule = functools.cache(pm.chemistry.read_fcidump)
+        self._bytes: dict[str, bytes] = {}
+        self._identities: set[tuple[int, int]] = set()
+        self._circuit = functools.cache(functools.partial(read_circuit, opener=self.open))
+        self._molecule = functools.cache(self._read_molecule)
         self._sum = functools.cache(self._read_sum)
 
-    def _path(self, table: Table) -> Path:
-        self.named.append(path := Path(self.folder, table.get("file", str)))
-        if not path.exists():
-            raise ValueError(f"{table.full('file')}: {path}: No such file or directory")
-        self.files.setdefault(path, None)
-        return path
+    def open(self, path: Path) -> BinaryIO:
+        if (whole := os.path.abspath(path)) not in self._bytes:
+            with path.open("rb") as file:
+                self._identities.add(_identity(os.fstat(file.fileno())))
+                self._bytes[whole] = file.read()
+        if path not in self.sha256:
+            self.sha256[path] = hashlib.sha256(self._bytes[whole]).hexdigest()
+        return io.BytesIO(self._bytes[whole])
 
-    def _content(self, path: Path) -> str:
-        """A circuit's gates may come from files that it includes."""
-        if (circuit := self.files[path]) is None:
-            return self.sha256(path)
-        return hashlib.sha256(repr(circuit._raw.gates()).encode()).hexdigest()
+    def forget_bytes(self) -> None:
+        """For when all points have been read, so that what the bytes say is kept."""
+        self._bytes.clear()
 
-    def _read_sum(self, path: Path, order: str | None, key: str | None) -> Reading:
-        reading = read_file(path, order, key, self._comm)
-        if len(reading.operator) > self._whole_up_to:
-            return reading
-        return Reading(reading.operator.gather(), reading.qubit_order)
+    def is_json(self, path: Path) -> bool:
+        return bool(re.match(rb"\W*[{\[]", self._bytes.get(os.path.abspath(path), b"")))
 
-    def circuit(self, table: Table, num_qubits: int | None, device_qubits: int = 0) -> pm.Circuit:
-        path = self._path(table)
-        with blaming(table.full("file")):
-            circuit = self.files[path] = self._circuit(path, num_qubits, device_qubits)
+    def has(self, path: Path) -> bool:
+        """Whether a file is an input, under any name."""
+        return path.exists() and _identity(path.stat()) in self._identities
+
+    def circuit(self, name: str, file: str, width: int | None, device: int = 0) -> pm.Circuit:
+        with blaming(f"{name}.file"):
+            self.named.append(circuit := self._circuit(self.folder / file, width, device))
         return circuit
 
-    def molecule(self, table: Table) -> pm.chemistry.Molecule:
-        path = self._path(table)
-        with blaming(table.full("file")):
-            return self._molecule(path)
+    def molecule(self, file: str) -> pm.chemistry.Molecule:
+        with blaming("hamiltonian.file"):
+            return self._molecule(self.folder / file)
 
-    def operator_file(self, table: Table) -> Reading:
-        order, key = table.choice("qubit_order", QUBIT_ORDERS, None), table.get("key", str, None)
-        path = self._path(table)
-        with blaming(table.full("file")):
-            return self._sum(path, order, key)
+    def operator(self, name: str, given: str | OperatorFile) -> Reading:
+        if isinstance(given, str):
+            with blaming(name):
+                return read_expression(given, None)
+        self.named.append(path := self.folder / given.file)
+        with blaming(f"{name}.file"):
+            return self._sum(path, (given.qubit_order, given.key, given.format))
 
-    def operator(self, name: str, value: Any) -> Reading:
-        """From text, or from a table that names a file."""
-        if isinstance(value, dict):
-            (table := Table(name, value)).allow(FILE_KEYS)
-            return self.operator_file(table)
-        checked(name, value, str)
-        with blaming(name):
-            return read_expression(value, None)
+    def _read_molecule(self, path: Path) -> pm.chemistry.Molecule:
+        return pm.chemistry.Molecule._parse(read_text(path, self.open), path)
 
-    def operators(self, table: Table, key: str, num_qubits: int) -> list[pm.PauliSum]:
-        """Text with `{q}`, and perhaps `{q+1}`, stands for one operator for each q that fits."""
-        given, sums = table.get(key, (list, str)), []
-        for k, value in enumerate(given if isinstance(given, list) else [given]):
-            name, values = f"{table.full(key)}[{k}]", [value]
-            if isinstance(value, str) and (shifts := _QUBIT.findall(value)):
-                count = num_qubits - max(int(shift or 0) for shift in shifts)
-                values = [_at_qubit(value, qubit) for qubit in range(count)]
-            sums += [fitted(name, self.operator(name, v).operator, num_qubits) for v in values]
-        return sums
-
-
-def _at_qubit(text: str, qubit: int) -> str:
-    return _QUBIT.sub(lambda found: str(qubit + int(found[1] or 0)), text)
+    def _read_sum(self, path: Path, how: tuple[Any, Any, Any]) -> Reading:
+        if os.path.abspath(path) in self._bytes or not is_saved_sum(path):
+            return read_operator(path, *how, comm=self._comm, opener=self.open)
+        # It may not fit in one rank's memory, so the engine reads it, and one rank hashes it.
+        with path.open("rb") as file:
+            before, digest = os.fstat(file.fileno()), hashlib.sha256()
+            op = read_operator(path, *how, comm=self._comm).operator
+            while self._comm.rank == 0 and (block := file.read(1 << 20)):
+                digest.update(block)
+        first = self.sha256.setdefault(path, digest.hexdigest())
+        if _version(path.stat()) != _version(before) or first != digest.hexdigest():
+            raise ValueError(f"{path} changed while it was read")
+        self._identities.add(_identity(before))
+        return Reading(op if len(op) > self.whole_up_to else op.gather())
 
 
-def fitted(name: str, op: pm.PauliSum, num_qubits: int) -> pm.PauliSum:
-    if op.num_qubits > num_qubits or (op._raw.fixed and op.num_qubits < num_qubits):
-        raise ValueError(
-            f"{name}: widths do not match: it has {op.num_qubits} qubits, the job {num_qubits}"
-        )
-    return op
+def _identity(status: os.stat_result) -> tuple[int, int]:
+    return status.st_dev, status.st_ino
 
 
-def _sha256(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+def _version(status: os.stat_result) -> tuple[int, ...]:
+    return *_identity(status), status.st_size, status.st_mtime_ns

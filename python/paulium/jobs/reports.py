@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import paulium as pm
+from paulium.jobs.calls import Call
 from paulium.jobs.job import Job
 
 _RESULTS_VERSION = 1
@@ -21,13 +22,32 @@ _ERRORS = ("error_bound", "discarded_norm")
 Results = dict[str, dict[str, Any]]
 
 
-def as_json(job: Job, runs: list[Results]) -> str:
+def write(job: Job, entries: dict[Call, dict[str, Any]]) -> str:
+    """Puts the finished calls' files in place. Returns the JSON."""
+    outputs = job.outputs
+    checksums = {call: entry["checksum"] for call, entry in entries.items() if outputs.operators}
+    with outputs.publishing(checksums) as (files, operators):
+        runs: list[Results] = [{} for _ in job.sweep.points]
+        for call, entry in entries.items():
+            named = {"operator": str(files[call])} if files else {}
+            runs[call.index][call.name] = (
+                entry["result"] | {"qubit_order": call.qubit_order} | named
+            )
+        text = _as_json(job, runs, operators)
+        if outputs.table:
+            write_atomically(outputs.table, _as_csv(job, runs))
+        if outputs.results:
+            write_atomically(outputs.results, text + "\n")
+    return text
+
+
+def _as_json(job: Job, runs: list[Results], operators: Any) -> str:
     report = {
         "format_version": _RESULTS_VERSION,
         "paulium_version": pm.__version__,
         "job": job.source,
-        "sha256": {str(path): job.inputs.sha256(path) for path in job.inputs.files},
-    }
+        "sha256": {str(path): digest for path, digest in job.inputs.sha256.items()},
+    } | ({"operators": operators} if operators else {})
     if not job.sweep:
         return json.dumps(report | {"results": runs[0]}, indent=2)
     points = zip(job.sweep.points, runs, strict=True)
@@ -36,7 +56,7 @@ def as_json(job: Job, runs: list[Results]) -> str:
     )
 
 
-def as_csv(job: Job, runs: list[Results]) -> str:
+def _as_csv(job: Job, runs: list[Results]) -> str:
     """A row for each point and observable, and in a series for each of its entries."""
     rows = []
     for point, results in zip(job.sweep.points, runs, strict=True):

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import functools
-import json
 import sys
 import time
 import warnings
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import paulium as pm
 from paulium import _core
 from paulium.cli.operators import describe_order
-from paulium.jobs import calls
-from paulium.jobs.finished import Finished, digest_of
+from paulium.jobs import version1
+from paulium.jobs.calls import Call, compute
+from paulium.jobs.finished import Finished
 from paulium.jobs.job import Job
-from paulium.jobs.points import Point
-from paulium.jobs.reports import Results
-from paulium.jobs.sweeps import describe
+from paulium.jobs.outputs import checksum
 from paulium.jobs.tables import blaming
+from paulium.runtime.ranks import from_all
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -33,109 +31,92 @@ class _TooLargeError(Exception):
     """The call has outgrown one rank."""
 
 
-@dataclass
-class _Call:
-    index: int
-    name: str
-    title: str
-    file: Path | None
-    digest: str = ""
-    large: bool = False
-    result: dict[str, Any] | None = None
-
-
 class Scheduler:
     """A call is small while it has at most `alone_up_to` terms. `start` is when the job began."""
 
-    def __init__(self, job: Job, comm: pm.Comm, alone_up_to: float, start: float) -> None:
+    def __init__(
+        self, job: Job, listed: list[Call], comm: pm.Comm, alone_up_to: float, start: float
+    ) -> None:
         self._job, self._comm, self._alone_up_to, self._start = job, comm, alone_up_to, start
-        self._point = functools.lru_cache(1)(lambda index: job.point(job.sweep.points[index]))
+        self._point = functools.lru_cache(1)(job.point)
         self._options: dict[str, Any] = self._point(0).options
         self._finished = Finished(self._folder() if job.sweep else None)
-        self._repeats: dict[str, int] = {}
-        self._calls = [call for k in range(len(job.sweep.points)) for call in self._calls_of(k)]
+        self._calls = listed
+        # By digest, as `Finished` keeps them.
+        self._entries: dict[str, dict[str, Any]] = {call.digest: {} for call in listed}
         self._has_worked = False
 
     def _folder(self) -> Path | None:
         if "checkpoint" in self._options:
             return Path(self._options["checkpoint"], "points")
-        return self._job.results and self._job.results.with_suffix(".points")
+        return self._job.outputs.beside(".points")
 
-    def _calls_of(self, index: int) -> list[_Call]:
-        job, point, values = self._job, self._point(index), self._job.sweep.points[index]
-        listed = []
-        for name in point.observables:
-            file = job.operators and job.operators / f"{name}{f'-{index}' * bool(values)}.paulium"
-            call = _Call(index, name, f"{name} at {describe(values)}" if values else name, file)
-            if values:
-                # A value that is listed twice makes two calls, which must not share a checkpoint.
-                repeat = self._repeats[call.title] = self._repeats.get(call.title, 0) + 1
-                contents = [job.inputs.content(path) for path in point.files]
-                extras = [contents, file and file.name, repeat, values.get("threads")]
-                call.digest = digest_of(job.sweep.source_at(values), name, extras)
-                call.large = calls.is_spread(point, name)
-            listed.append(call)
-        return listed
-
-    def run(self) -> list[Results]:
-        if self._job.sweep:
+    def run(self) -> dict[Call, dict[str, Any]]:
+        """Each call's `result`, and the `checksum` of any operator that it saved."""
+        if self._finished.folder:
+            version1.take_up(self._job, self._calls, self._finished.folder, self._comm)
             self._resume()
-        small = [call for call in self._calls if call.result is None and not call.large]
+        self._job.inputs.forget_bytes()
+        small = [x for x in self._left() if not x.is_spread and not self._entries[x.digest]]
         if self._job.sweep and self._comm.size > 1 and len(small) > 1:
             self._run_side_by_side(small)
-        for call in self._calls:
-            if call.result is None:
-                if self._job.sweep and any(self._from_all(self._should_stop())):
-                    raise self._stop()
-                self._run_together(call)
-        runs: list[Results] = [{} for _ in self._job.sweep.points]
-        for call in self._calls:
-            runs[call.index][call.name] = call.result or {}
-        return runs
+        for call in self._left():
+            if self._job.sweep and any(from_all(self._comm, self._should_stop())):
+                raise self._stop()
+            self._run_together(call)
+        return {call: self._entries[call.digest] for call in self._calls}
 
     def clean_up(self) -> None:
         """Once the results are written. A checkpoint folder keeps its points, for a wider sweep."""
         if "checkpoint" not in self._options:
-            self._finished.remove([call.digest for call in self._calls])
+            self._finished.remove()
 
-    def _from_all(self, mine: Any) -> list[Any]:
-        return list(map(json.loads, self._comm._joined(json.dumps(mine) + "\n").splitlines()))
+    def _is_done(self, call: Call) -> bool:
+        return "result" in self._entries[call.digest]
+
+    def _left(self) -> list[Call]:
+        """The first call for each digest that has no result."""
+        first: dict[str, Call] = {}
+        return [
+            x for x in self._calls if first.setdefault(x.digest, x) is x and not self._is_done(x)
+        ]
 
     def _resume(self) -> None:
-        reads = self._comm.rank == 0
-        entries = self._from_all([self._saved(call) for call in self._calls if reads])[0]
-        for call, entry in zip(self._calls, entries, strict=True):
-            call.result, call.large = entry.get("result"), call.large or "large" in entry
+        self._entries |= from_all(self._comm, self._comm.rank == 0 and self._saved())[0]
+        done = list(filter(self._is_done, self._calls))
+        for call in done:
             self._warn(call)
-        if done := sum(call.result is not None for call in self._calls):
-            log(f"{done:,} of {len(self._calls):,} calls were finished before")
+        if done:
+            log(f"{len(done):,} of {len(self._calls):,} calls were finished before")
 
-    def _saved(self, call: _Call) -> dict[str, Any]:
-        entry = self._finished.read(call.digest)
-        return {} if "result" in entry and call.file and not call.file.exists() else entry
+    def _saved(self) -> dict[str, dict[str, Any]]:
+        operators = {None, *self._job.outputs.saved_operators()}
+        entries = {digest: self._finished.read(digest) for digest in self._entries}
+        return {digest: x for digest, x in entries.items() if x.get("checksum") in operators}
 
-    def _run_side_by_side(self, small: list[_Call]) -> None:
+    def _run_side_by_side(self, small: list[Call]) -> None:
         size, stopped = self._comm.size, False
         # Each round starts one rank further on, so that no rank gets all of one kind.
-        mine = [k for k in range(len(small)) if (k + k // size) % size == self._comm.rank]
+        mine = [call for k, call in enumerate(small) if (k + k // size) % size == self._comm.rank]
         try:
-            for k in mine:
+            for call in mine:
                 if self._should_stop():
                     raise self._stop()
-                self._run_alone(small[k])
+                self._run_alone(call)
         except pm.Checkpointed:
             stopped = True
-        reports = self._from_all([stopped, [(k, small[k].result, small[k].large) for k in mine]])
-        for k, result, large in (entry for _, entries in reports for entry in entries):
-            small[k].result, small[k].large = result, large
-            self._warn(small[k])
+        reports = from_all(self._comm, [stopped, {x.digest: self._entries[x.digest] for x in mine}])
+        for _, entries in reports:
+            self._entries |= entries
+        done = list(filter(self._is_done, small))
+        for call in done:
+            self._warn(call)
         if any(stopped for stopped, _ in reports):
             raise self._stop()
-        self._has_worked = any(call.result for call in small)
-        large = sum(call.large for call in small)
-        log(f"{len(small) - large:,} calls ran side by side, and {large:,} need all ranks")
+        self._has_worked = bool(done)
+        log(f"{len(done):,} calls ran side by side, and {len(small) - len(done):,} need all ranks")
 
-    def _run_alone(self, call: _Call) -> None:
+    def _run_alone(self, call: Call) -> None:
         shared = _core.Options()
         shared.comm = self._comm
         options = {"threads": _core.thread_count(shared)} | self._options_for(call, pm.Comm())
@@ -155,13 +136,12 @@ class Scheduler:
                 return
         except (_TooLargeError, MemoryError):
             pass
-        call.large = True
         self._finished.drop_checkpoint(call.digest)
         self._finished.write(call.digest, large=True)
 
-    def _run_together(self, call: _Call) -> None:
+    def _run_together(self, call: Call) -> None:
         # Its checkpoint may grow past what one rank can hold.
-        if self._comm.rank == 0 and "checkpoint" in self._options and not call.large:
+        if self._comm.rank == 0 and "checkpoint" in self._options:
             self._finished.write(call.digest, large=True)
         try:
             result = self._compute(call, self._options_for(call, self._comm))
@@ -170,28 +150,31 @@ class Scheduler:
         self._finish(call, result, writes=self._comm.rank == 0)
         self._warn(call)
 
-    def _compute(self, call: _Call, options: dict[str, Any]) -> dict[str, Any]:
-        point: Point = self._point(call.index)
-        if order := point.observables[call.name].qubit_order:
-            log(f"{call.title}: qubit_order {describe_order(order)}")
+    def _compute(self, call: Call, options: dict[str, Any]) -> dict[str, Any]:
+        if call.qubit_order:
+            log(f"{call.title}: qubit_order {describe_order(call.qubit_order)}")
+        file = self._job.outputs.waiting_file(call.digest)
         with blaming(call.title):
-            return calls.compute(point, call.name, options, call.file)
+            return compute(self._point(call.index), call.name, options, file)
 
-    def _finish(self, call: _Call, result: dict[str, Any], writes: bool) -> None:
-        call.result, self._has_worked = result, True
+    def _finish(self, call: Call, result: dict[str, Any], writes: bool) -> None:
+        entry: dict[str, Any] = {"result": result}
+        self._entries[call.digest], self._has_worked = entry, True
         if writes:
-            self._finished.write(call.digest, result=result)
+            if file := self._job.outputs.waiting_file(call.digest):
+                entry["checksum"] = checksum(file)
+            self._finished.write(call.digest, **entry)
             self._finished.drop_checkpoint(call.digest)
         lost = result["discarded_norm"]
         lost = (lost or [0])[-1] if isinstance(lost, list) else lost
         outcome = f" = {result['value']}" if "value" in result else " is done"
         log(f"{call.title}{outcome}, discarded norm {lost or 0:.3g}")
 
-    def _warn(self, call: _Call) -> None:
-        for message in (call.result or {}).get("warnings", []):
+    def _warn(self, call: Call) -> None:
+        for message in self._entries[call.digest]["result"].get("warnings", []):
             warnings.warn(f"{call.title}: {message}", stacklevel=1)
 
-    def _options_for(self, call: _Call, comm: pm.Comm) -> dict[str, Any]:
+    def _options_for(self, call: Call, comm: pm.Comm) -> dict[str, Any]:
         options: dict[str, Any] = self._point(call.index).options | {"comm": comm}
         unit = "gate" if self._job.task.circuit else "step"
         options["progress"] = options.get("progress", True) and _ProgressLines(call.title, unit)

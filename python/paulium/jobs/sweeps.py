@@ -9,8 +9,7 @@ from typing import Any
 
 from paulium import _checks
 from paulium.cli.flags import FLAGS
-from paulium.jobs.models import CHANNELS, model_keys
-from paulium.jobs.tables import Table, checked
+from paulium.jobs.schema import CHANNELS, HAMILTONIANS, STEPS, Outline
 from paulium.jobs.tasks import TASKS
 
 MAX_POINTS = 100_000
@@ -22,10 +21,10 @@ _FIXED = [["options", key] for key in ("checkpoint", "max_seconds")]
 class Sweep:
     """A job without the table has one point. The last key runs fastest."""
 
-    def __init__(self, top: Table) -> None:
-        self._top = top
-        self._lists = dict(_flattened(top.table("sweep", {})))
-        if "sweep" in top and not self._lists:
+    def __init__(self, top: Outline, source: dict[str, Any]) -> None:
+        self._top, self._source = top, source
+        self._lists = dict(_flattened(top.sweep))
+        if "sweep" in source and not self._lists:
             raise ValueError("sweep is empty: add a line such as threshold = [1e-4, 1e-5]")
         self._paths = {name: self._path_of(name) for name in self._lists}
         for name, path in self._paths.items():
@@ -41,10 +40,13 @@ class Sweep:
 
     def source_at(self, point: dict[str, Any]) -> dict[str, Any]:
         """The job with this point's values in place of the sweep."""
-        source = {key: value for key, value in self._top.entries.items() if key != "sweep"}
+        source = {key: value for key, value in self._source.items() if key != "sweep"}
         for name, value in point.items():
             source = with_key(source, self._paths[name], value)
         return source
+
+    def options_at(self, point: dict[str, Any]) -> dict[str, Any]:
+        return {path[1]: point[name] for name, path in self._paths.items() if path[0] == "options"}
 
     def covers(self, path: list[str]) -> bool:
         return path in self._paths.values()
@@ -56,15 +58,14 @@ class Sweep:
 
     def _homes(self) -> dict[str, list[str]]:
         """For each table, the keys that may be swept without its name."""
-        top = self._top
-        task = TASKS[top.choice("task", TASKS, "expectation")]
+        task = TASKS[self._top.task]
         homes = {"options": list(FLAGS), "arguments": [*task.required, *task.optional]}
         homes["noise"] = list(CHANNELS)
         for table in ("circuit", "hamiltonian"):
-            entries = top.table(table, {}).entries
-            shape = ["size"] * ("model" in entries)
-            homes[table] = [*entries, *shape, *model_keys(entries.get("model"))]
-        if "circuit" in top:
+            entries = getattr(self._top, table)
+            shape, model = ["size"] * ("model" in entries), str(entries.get("model"))
+            homes[table] = [*entries, *shape, *(HAMILTONIANS | STEPS).get(model, ())]
+        if self._top.circuit:
             homes["circuit"] += ["steps"]
         elif task.circuit:
             homes["hamiltonian"] += ["time_step", "order", "steps"]
@@ -75,8 +76,7 @@ class Sweep:
         top, (table, dot, rest) = self._top, name.partition(".")
         if dot and table in _TABLES:
             return [table, *([rest] if table in ("parameters", "observables") else rest.split("."))]
-        models = (top.table(table, {}).entries.values() for table in ("circuit", "hamiltonian"))
-        if name in top.table("parameters", {}) or name in itertools.chain(*models):
+        if name in (*top.parameters, *top.circuit.values(), *top.hamiltonian.values()):
             return ["parameters", name]
         home = next((table for table, keys in self._homes().items() if name in keys), "parameters")
         return [name] if name == "state" else [home, name]
@@ -86,18 +86,21 @@ def with_key(source: dict[str, Any], path: list[str], value: Any) -> dict[str, A
     """A copy in which the key at the end of the path is set."""
     if len(path) == 1:
         return source | {path[0]: value}
-    inner = checked(path[0], source.get(path[0], {}), dict)
+    if not isinstance(inner := source.get(path[0], {}), dict):
+        raise ValueError(f"{path[0]} must be a table, not {inner!r:.40}")
     return source | {path[0]: with_key(inner, path[1:], value)}
 
 
-def _flattened(table: Table, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
-    for key, value in table.entries.items():
+def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    for key, value in table.items():
         if isinstance(value, dict):
-            yield from _flattened(table.table(key), f"{prefix}{key}.")
-        elif table.get(key, list):
-            yield prefix + key, value
+            yield from _flattened(value, f"{prefix}{key}.")
+        elif not isinstance(value, list):
+            raise ValueError(f"sweep.{prefix}{key} must be a list, not {value!r:.40}")
+        elif not value:
+            raise ValueError(f"sweep.{prefix}{key} is empty")
         else:
-            raise ValueError(f"{table.full(key)} is empty")
+            yield prefix + key, value
 
 
 def describe(point: dict[str, Any]) -> str:

@@ -1,89 +1,112 @@
-"""The tables of a job file, whose errors name their keys in full."""
+"""Tables that pydantic checks, with errors that name their keys in full."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    PlainValidator,
+    TypeAdapter,
+    ValidationError,
+    WrapValidator,
+    model_validator,
+)
 
 from paulium import _checks
 
-_KINDS: dict[type, str] = {
-    str: "text",
-    int: "a whole number",
-    float: "a number",
-    bool: "true or false",
-    dict: "a table",
-    list: "a list",
-}
+
+class Fault(ValueError):  # noqa: N818
+    """Its argument makes the message from the key, which a validator does not know."""
 
 
-class Table:
-    def __init__(self, name: str, entries: dict[str, Any]) -> None:
-        self.name = name
-        self.entries = entries
+class Table(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False, defer_build=True)
 
-    def __contains__(self, key: str) -> bool:
-        return key in self.entries
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, entries: Any) -> Any:
+        if isinstance(entries, dict) and (unknown := entries.keys() - cls.model_fields.keys()):
+            raise Fault(lambda key: unknown_key(key, min(unknown), cls.model_fields))
+        return entries
 
-    def full(self, key: str) -> str:
-        return f"{self.name}.{key}" if self.name else key
+    def given(self) -> dict[str, Any]:
+        """The keys that the file has."""
+        return {key: value for key, value in self if key in self.model_fields_set}
 
-    def allow(self, keys: Collection[str]) -> None:
-        for key in self.entries:
-            if key not in keys:
-                hint = _checks.suggestion(key, keys) if keys else "there are none here"
-                raise ValueError(f"unknown key {self.full(key)!r}: {hint}")
 
-    def get(self, key: str, kind: type | tuple[type, ...], default: Any = ...) -> Any:
-        if key not in self.entries:
-            if default is ...:
-                raise ValueError(f"the key {self.full(key)!r} is missing")
-            return default
-        return checked(self.full(key), self.entries[key], kind)
+def unknown_key(table: str, key: str, known: Collection[str]) -> str:
+    hint = _checks.suggestion(key, known) if known else "there are none here"
+    return f"unknown key {f'{table}.{key}'.lstrip('.')!r}: {hint}"
 
-    def count(self, key: str, least: int, default: Any = ...) -> int:
-        return _checks.count(self.full(key), self.get(key, int, default), least)
 
-    def numbers(self, key: str, default: Any = ...) -> Any:
-        """A number, or a list of numbers or of such lists. They are finite."""
-        value = self.get(key, (float, list), default)
-        waiting = [value] if key in self else []
-        while waiting:
-            if isinstance(entry := waiting.pop(), list):
-                waiting += entry
-            elif not math.isfinite(checked(f"each entry of {self.full(key)}", entry, float)):
-                raise ValueError(f"{self.full(key)} must be finite, not {entry}")
+def called(words: str) -> WrapValidator:
+    """Gives a type its name in errors."""
+
+    def check(value: Any, inner: Callable[[Any], Any]) -> Any:
+        try:
+            return inner(value)
+        except ValidationError as error:
+            finite = any(fault["type"] == "finite_number" for fault in error.errors())
+            wanted = "finite" if finite else words
+            raise Fault(lambda key: f"{key} must be {wanted}, not {value!r:.40}") from None
+
+    return WrapValidator(check)
+
+
+Text = Annotated[str, called("text")]
+
+
+def one_of(known: Collection[str]) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in known:
+            raise Fault(lambda key: f"unknown {key} {value!r}: {_checks.suggestion(value, known)}")
         return value
 
-    def choice(self, key: str, known: Collection[str], default: Any = ...) -> str:
-        value: str = self.get(key, str, default)
-        if key in self and value not in known:
-            raise ValueError(
-                f"unknown {self.full(key)} {value!r}: {_checks.suggestion(value, known)}"
-            )
-        return value
-
-    def table(self, key: str, default: Any = ...) -> Table:
-        return Table(self.full(key), self.get(key, dict, default))
+    return AfterValidator(check)
 
 
-def checked(name: str, value: Any, kind: type | tuple[type, ...]) -> Any:
-    kinds = kind if isinstance(kind, tuple) else (kind,)
-    if type(value) not in kinds and not (type(value) is int and float in kinds):
-        wanted = " or ".join(_KINDS[each] for each in kinds)
-        raise ValueError(f"{name} must be {wanted}, not {value!r:.40}")
-    return value
+def table_or(other: Any, choose: Callable[[dict[str, Any]], type[Table]]) -> PlainValidator:
+    """A table of the kind that `choose` finds for its keys, or else a value of the type `other`."""
+    plain = TypeAdapter(other, config=Table.model_config)
+    return PlainValidator(
+        lambda x: choose(x).model_validate(x) if isinstance(x, dict) else plain.validate_python(x)
+    )
+
+
+Kind = TypeVar("Kind", bound=Table)
+
+
+def checked(kind: type[Kind], entries: dict[str, Any]) -> Kind:
+    try:
+        return kind.model_validate(entries)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    key = "".join(f"[{x}]" if isinstance(x, int) else f".{x}" for x in fault["loc"]).lstrip(".")
+    if fault["type"] == "value_error":
+        raise ValueError(fault["ctx"]["error"].args[0](key))
+    if fault["type"] == "missing":
+        raise ValueError(f"the key {key!r} is missing")
+    wanted = "a list" if fault["type"] == "list_type" else "a table"
+    raise ValueError(f"{key} must be {wanted}, not {fault['input']!r:.40}")
 
 
 @contextmanager
-def blaming(key: str) -> Iterator[None]:
-    """Puts the key in front of a refusal that does not have it."""
+def blaming(key: str, arguments: dict[str, str] | None = None) -> Iterator[None]:
+    """Puts the key in front of a refusal. One of `arguments` that is at fault gets its own key."""
     try:
         yield
+    except FileNotFoundError as error:
+        raise ValueError(f"{key}: {error.filename or ''}: {error.strerror}") from None
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        name, message = getattr(error, "argument", ""), f"{key}: {error}"
+        if arguments and name in arguments:
+            message = arguments[name] + str(error).removeprefix(name)
         if hasattr(error, "rank"):
-            error.args = (f"{key}: {error}",)
+            error.args = (message,)
             raise
-        raise ValueError(error if str(error).startswith(key) else f"{key}: {error}") from None
+        raise ValueError(message) from None

@@ -17,6 +17,7 @@ class Task:
         circuit: The name of its circuit argument. Without one, it takes the Hamiltonian as `h`.
         rows: The field that has an entry for each row of its table. Without one, there is one row.
         has_operator: Whether `output.operators` can save the evolved operator.
+        revision: It rises when the same inputs get another result, so that none saved is reused.
     """
 
     function: Callable[..., Any]
@@ -27,6 +28,7 @@ class Task:
     has_state: bool = True
     has_operator: bool = False
     can_checkpoint: bool = True
+    revision: int = 1
 
 
 TASKS = {

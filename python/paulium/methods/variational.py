@@ -117,12 +117,15 @@ def minimize(
     bar = ProgressBar(bool(options.get("progress")))
     with long_call(options, op, bar=bar) as raw:
         if "threshold" not in options:
-            raise ValueError("minimize needs threshold, such as 1e-7. With 0 it drops nothing")
+            raise _checks.refusal("threshold", "is missing: minimize needs threshold=1e-7 or so")
         if not isinstance(method, str):
             raise _checks.wrong_type("method", "the name of a SciPy optimiser", method)
-        _checks.extra("scipy.optimize", "scipy").show_options("minimize", method, disp=False)
+        try:
+            _checks.extra("scipy.optimize", "scipy").show_options("minimize", method, disp=False)
+        except ValueError:
+            raise _checks.refusal("method", f"{method!r} is no SciPy optimiser") from None
         if method.lower() in NEED_HESSIANS:
-            raise ValueError(f"method {method!r} needs second derivatives: try L-BFGS-B")
+            raise _checks.refusal("method", f"{method!r} needs second derivatives: try L-BFGS-B")
         if callback is not None and not callable(callback):
             raise _checks.wrong_type("callback", "a function", callback)
         operator, gates, start = as_sum(op), raw_circuit(circuit), as_state(state)
@@ -156,7 +159,7 @@ def minimize(
             radius = min(max(_LEAST_RADIUS, math.sqrt(raw.threshold / norm)), 1.0)
         least_gain = raw.threshold if tolerance is None else _checks.real("tolerance", tolerance)
         if not least_gain >= 0:
-            raise ValueError(f"tolerance must be 0 or more, not {least_gain}")
+            raise _checks.refusal("tolerance", f"must be 0 or more, not {least_gain}")
         least_gain = max(least_gain, _ROUNDING * norm)
         search = Search(record, check, accept, _checks.real("radius", radius), least_gain, method)
         first = np.zeros(len(names)) if x0 is None else as_points("x0", x0, names).copy()

@@ -103,7 +103,7 @@ def _translate(given: Mapping[str, Any]) -> _core.Options:
     options = rules.limits(given)
     picture = given.get("picture", "heisenberg")
     if picture not in ("heisenberg", "schrodinger"):
-        raise ValueError(f'picture must be "heisenberg" or "schrodinger", not {picture!r}')
+        raise _checks.refusal("picture", f'must be "heisenberg" or "schrodinger", not {picture!r}')
     options.schrodinger = picture == "schrodinger"
     options.reorder = _checks.flag("reorder", given.get("reorder", True))
     threads = _checks.optional_count("threads", given.get("threads"), 1)
@@ -123,7 +123,9 @@ def _bytes(size: Any) -> int | None:
     if isinstance(size, str):
         found = re.fullmatch(r"\s*(\d*\.?\d+(?:e\d\d?)?)\s*(?:([kmgt])(i?))?b?\s*", size.lower())
         if not found:
-            raise ValueError(f'max_memory must be a size such as "4GB" or "512MiB", not {size!r}')
+            raise _checks.refusal(
+                "max_memory", f'must be a size such as "4GB" or "512MiB", not {size!r}'
+            )
         size = float(found[1]) * (1024 if found[3] else 1000) ** " kmgt".index(found[2] or " ")
     if isinstance(size, float) and math.isfinite(size):
         size = int(size)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import functools
+import hashlib
 import json
 import sys
 import warnings
@@ -125,7 +126,8 @@ def from_all(comm: Comm, mine: Any) -> list[Any]:
 
 def agree(comm: Comm, **values: Any) -> None:
     """Collective. Raises unless all ranks have the same values. For what the engine never sees."""
-    first, *others = from_all(comm, list(map(repr, values.values())))
+    digests = [hashlib.sha256(repr(value).encode()).hexdigest() for value in values.values()]
+    first, *others = from_all(comm, digests)
     for rank, other in enumerate(others, 1):
         for name in (name for name, a, b in zip(values, first, other, strict=True) if a != b):
             raise ValueError(

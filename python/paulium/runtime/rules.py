@@ -21,7 +21,7 @@ def weight_kind(name: Any) -> _core.Weight:
     if not isinstance(name, str):
         raise _checks.wrong_type("weight", '"pauli", "xy" or "majorana"', name)
     if name not in WEIGHTS:
-        raise ValueError(f"unknown weight {name!r}: {_checks.suggestion(name, WEIGHTS)}")
+        raise _checks.refusal("weight", f"{name!r} is unknown: {_checks.suggestion(name, WEIGHTS)}")
     return WEIGHTS[name]
 
 

@@ -4,10 +4,11 @@
 #include <cstddef>
 #include <initializer_list>
 #include <iterator>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "paulium/algebra/bad_argument.hpp"
 
 namespace paulium {
 
@@ -29,7 +30,7 @@ class PerTarget {
   /// Throws std::invalid_argument unless it suits this many targets, which `noun` names.
   void check_count(std::string_view name, std::size_t targets, std::string_view noun) const {
     if (shared_ || values_.size() == targets) return;
-    throw std::invalid_argument(std::string(name) + " must be one value, or one for each of the " +
+    throw BadArgument(name, " must be one value, or one for each of the " +
                                 std::to_string(targets) + " " + std::string(noun) + "(s), not " +
                                 std::to_string(values_.size()));
   }

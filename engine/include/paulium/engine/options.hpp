@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "paulium/algebra/bad_argument.hpp"
 #include "paulium/algebra/interrupt.hpp"
 #include "paulium/algebra/labels.hpp"
 #include "paulium/algebra/weight.hpp"

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "paulium/transport/errors.hpp"
+#include "paulium/algebra/bad_argument.hpp"
 
 namespace paulium::engine {
 

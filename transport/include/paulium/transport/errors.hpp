@@ -4,20 +4,8 @@
 #include <new>
 #include <stdexcept>
 #include <string>
-#include <string_view>
 
 namespace paulium {
-
-/// Bad input that one argument or option is at fault for. The message starts with its name.
-class BadArgument : public std::invalid_argument {
- public:
-  BadArgument(const std::string& name, const std::string& rest)
-      : std::invalid_argument(name + rest), length_(name.size()) {}
-  std::string_view name() const { return {what(), length_}; }
-
- private:
-  std::size_t length_;
-};
 
 /// The caller asked for the call to stop.
 class Interrupted : public std::runtime_error {
