@@ -44,7 +44,7 @@ def test_info_reads_the_chosen_operator(capsys):
     assert main(["info", path]) == 2
     assert "'paired_hamiltonian'" in capsys.readouterr().err
     assert main(["info", path, "--key", "jordan_wigner_hamiltonian", "--json"]) == 0
-    facts = {"kind": "operator", "qubits": 8, "terms": 185, "qubit_order": "left"}
+    facts = {"kind": "operator", "qubits": 8, "terms": 185, "qubit_order": "right"}
     assert json.loads(capsys.readouterr().out) == facts
 
 

@@ -1,9 +1,14 @@
+import gzip
+import io
 import json
 import re
 
+import numpy as np
 import pytest
 
 import paulium as pm
+from paulium.cli import main
+from paulium.files.operator_files import read_operator
 from paulium.files.text import MAX_FILE_BYTES
 from support import bits, shared_data
 
@@ -27,8 +32,8 @@ def published(name, **options):
     return pm.PauliSum.from_file(shared_data("hamiltonians/" + name), **options)
 
 
-SYMMER = {"qubit_order": "left"}
-QEDC = {"qubit_order": "right", "key": "jordan_wigner_hamiltonian"}
+SYMMER = {}
+QEDC = {"key": "jordan_wigner_hamiltonian"}
 
 
 @pytest.mark.parametrize(
@@ -84,6 +89,9 @@ def test_several_operators_ask_for_a_key(read):
         ROWS.replace(" ", "\t").replace("-", "−").encode(),
         "# A comment\n\n0.5 XYI  # one more\n\n-0.001 IZZ\n% and\n2 III",
         "Hamiltonian of H2 (STO-3G)\n=====\n\n" + ROWS,
+        ROWS.replace("\n", "\r"),
+        ROWS.replace("\n", ";\n"),
+        gzip.compress(ROWS.encode(), mtime=0),
         "Énergie\n".encode("latin-1") + ROWS.encode(),
         "coefficient label\n" + ROWS,
         ROWS.replace(" ", "\n"),
@@ -99,12 +107,19 @@ def test_several_operators_ask_for_a_key(read):
         "(0.5) [X0 Y1]\n+ (-0.001) [Z1 Z2]\n+ (2) [I0]",
         "0.5 * XYI -\n0.001 * IZZ\n+ 2",
         "+ 0.5 * XYI\n- 0.001 * IZZ\n+ 2.0 * III",
+        "0.5 * (X(0) @ Y(1)) + -0.001 * (Z(1) @ Z(2)) + 2 * I()",
+        "Title\n(\n  0.5 * (x(0) @ y(1))\n\n  + -1e-3 * z(1) @ z(2)\n  + 2 * i([0, 1])\n)",
+        "+0.5X(0)Y(1)\n-0.001Z(1)Z(2)\n+2I(2)",
+        "[('XYI', (0.5+0j)), ('IZZ', np.float64(-0.001)),\n ('III', 2)]",
+        "Title\n{'XYI': 0.5, 'IZZ': -0.001, 'III': 2}",
+        "0,5 [X0 Y1] +\n-1.0D-3 [Z1 Z2] +\n2 []",
+        "5.0D-1 X0 Y1 - 1.0d-3 Z1 Z2 + (2+0i)",
         "0.25 XYI + 2 - 1e-3 IZZ\n0.25 XYI",
         "0.5,XYI\n-0.001,IZZ\n,\n2,III,,",
         'Label,Coefficient\n"X0, Y1","0.5"\n"Z1, Z2","-0,001"\nI,2',
         "My terms;\nTerm;Koeffizient\nXYI;0,5\n;\nIZZ;-1,0E-03\nIII;2",
         ",pauli,coeff\n0,XYI,0.5\n1,IZZ,-0.001\n2,III,2",
-        "sep=;\nimag;real;label;note\n0;0,5;XYI;a, b\n0;-0,001;IZZ\n0;2;III;",
+        "sep=;\nimag;real;label;Remarks\n0;0,5;XYI;a, b\n0;-0,001;IZZ\n0;2;III;",
         '{"XYI": 0.25, "IZZ": [-0.001, 0], "III": "2", "XYI": {"real": 0.25, "imag": 0}}',
         '{"at": {"x": 0, "y": 1}, "h": [["XYI", 0.5], [-0.001, "IZZ"], ["I", 2]]}',
         '{"X0 Y1": 0.5, "z1 z2": -0.001, "I2": 2}',
@@ -122,6 +137,8 @@ def test_each_form_gives_the_clean_sum(read, content):
         "(1-2j) XY",
         "-(-1 + 2j) XY",
         "XY 1-2i",
+        "1-2j XY",
+        "(1,-2) XY",
         "XY,(1.0D0, -2.0D0)",
         "(1,0-2,0j);XY",
         "label re im\nXY 1 -2",
@@ -154,8 +171,8 @@ def test_a_saved_sum_is_known_by_its_content(tmp_path):
         *["0.5 XQI", "XQI 0.5", "QQQ 1", "xqi,1", "O.5 XYI", "abc XYI", "XYI abc", "0.5.1 XYI"],
         *["nan XYI", "XYI inf", "1e999 XYI", "0.5", "0.5,", ",XYI", "0,5,XYI", "XYI,1,2"],
         *["0.5 X0 X0", "X0 Q1 0.5", "0.5 X", "0.5 [X0", "(0,5) XYI", "1,234 XYI", "1.234,5;XYI"],
-        *["Q0 Q1 2", "X1O 2", "X0 QQ 2", "Q1 2"],
-        *["H = 0.5 X0", "exit() XYI", "0.5 X99999999999", "0.5 XÝI"],
+        *["Q0 Q1 2", "X1O 2", "X0 QQ 2", "Q1 2", "XYI0.5", "X.25", "XQ-0.5", "XYI,(1.0, 2+0)"],
+        *["H = 0.5 X0", "exit() XYI", "0.5 X99999999999", "0.5 XÝI", "0.5 iXY", "0.5 X0 *"],
     ],
 )
 def test_a_damaged_line_is_refused_wherever_it_stands(read, damaged, line):
@@ -171,35 +188,56 @@ def test_a_damaged_line_is_refused_wherever_it_stands(read, damaged, line):
     ("content", "cause"),
     [
         ("", "is empty"),
-        ("XX\n0.5\nYY\n", "line 3: 'YY' has no coefficient"),
-        ("0.5\nXX\n1\n", "line 3: '1' has no label"),
-        ("XX\n0.5\nYY\nZZ\n1", "line 4: labels and coefficients take turns"),
-        ("XX\n0.5\nYY 1\nZZ\n1", "line 3: labels and coefficients take turns"),
-        ("2\nXX\n0.5\nYY\n1", "line 5: '1' has no label"),
-        ("QQ\n0.5\nYY\n1", "line 4: '1' has no label"),
-        ("0.5\nXX\n1\nYQ", 'line 4: bad label "YQ"'),
-        ("XX\n(0.5)", "line 2: the brackets"),
-        ("XX\nnan", "line 2: the coefficient 'nan'"),
+        ("XX\n0.5\nYY\n", "line 3: labels and coefficients stop taking turns"),
+        ("0.5\nXX\n1\n", "line 3: labels and coefficients stop"),
+        ("XX\n0.5\nYY\nZZ\n1", "line 3: labels and coefficients stop"),
+        ("XX\n0.5\nYY 1\nZZ\n1", "line 3: labels and coefficients stop"),
+        ("2\nXX\n0.5\nYY\n1", "line 5: labels and coefficients stop"),
+        ("QQ\n0.5\nYY\n1", "line 4: labels and coefficients stop"),
+        ("0.5\nXX\n1\nYQ", 'line 3: bad label "YQ"'),
+        ("XX\n(0.5)", "line 1: the brackets"),
+        ("XX\nnan", 'line 2: coefficient "nan"'),
         ("label,coefficient\n", "holds no operator"),
         ("0.5 [X0] +\n0.5 [Y0] +\n", "line 2: no term follows"),
-        ("XX 0.5\nYY\n", "line 2: 'YY' is not one label and one coefficient"),
+        ("XX 0.5\nYY\n", "line 2: 'YY' is not one label and one number"),
         ("XX 0.5\nYY - 0.5\n", "line 2"),
-        ("XX,(0.5)", "line 1: the brackets in '(0.5)' may mean a minus"),
+        ("XX,(0.5)", "line 1: the brackets in (0.5) may mean a minus"),
         ("label,re,im\nXX,1,(0.5)", "line 2: the brackets"),
-        ("XX,0.5-\nYY,1", "line 1: 'XX,0.5-' ends in a minus"),
+        ("XX,0.5-\nYY,1", "line 1: 'XX,0.5-' is not one label"),
         (ROWS + "The end", "line 4"),
-        ("XX;0,5\nYY;1.234", "line 2: the mark in '1.234'"),
+        ("XX;0,5\nYY;1.234", "line 2: a mark may group thousands"),
         ("label,qubits,coeff\nZZ,0 1,0.5", "line 1: the column 'qubits'"),
-        ("label,coeff_a,coeff_b\nZZ,1,2", "line 1: the columns 'coeff_a' and 'coeff_b'"),
-        ("id,label,coeff\n1,ZZ,0,5", "line 2: '1,ZZ,0,5' has more cells"),
+        ("label,coeff_a,coeff_b\nZZ,1,2", "line 1: the column 'coeff_b'"),
+        ("id,label,coeff\n1,ZZ,0,5", "line 2: '1,ZZ,0,5' does not fit the header"),
+        ("label,coeff,error\nXY,2,0.1", "line 1: the column 'error' may belong"),
+        ("name,label,coeff\na,XY,2\n,ZZ,1", "line 3: ',ZZ,1' does not fit"),
+        ("+0.5 +0.1 XX\n-0.5 +0.0 YY", "line 2: '-0.5 +0.0 YY' may be three columns"),
+        ("X0 -0.5 -0.1\nY1 +1e-3 +0.0", "may be three columns"),
+        ("X0 + 2i", "may be imaginary"),
+        ("0.5 * (X(0) + Z(1))", "no plain sum"),
+        ("(\n X(0)\n + 0.5 * (\n Y(0)\n + Z(1)\n )\n)", "line 3: '+ 0.5 * (' is no plain sum"),
+        ("X(0) @ (2 * Z(1))", "no plain sum"),
+        ("0.5 * X('a')", "from_pennylane"),
+        ("0.5*X(q(0, 1))", "from_cirq"),
+        ("0.5 * H(0)", "no plain sum"),
+        ("X(0) @ Z(0)", "appears twice"),
+        ("X(0) @\nZ(1)", "cut short"),
+        ("1.0 [0^ 1] +\n1.0 [1^ 0]", "fermionic"),
+        ("[('XZ', 0.5), ('ZZ', 1)", "cut short"),
+        ("[('XZ', [0, 1], 0.5)]", "no label and coefficient"),
+        ("[('-XZ', 0.5)]", "term 1: bad label"),
+        ("[('XZ', exit())]", "no label and coefficient"),
+        (gzip.compress(ROWS.encode(), mtime=0)[:-6], "gzip file is damaged"),
+        (ROWS.encode("utf-16"), "save it as UTF-8"),
+        ('Title\n{"XX": 1}', "no title or comment"),
         ('{"XX": 1,\n"YY" 2}', "line 2"),
         ('{"h": {"XX": 1, "XQ": 2}}', 'h: term 2: bad label "XQ"'),
-        ('{"XX": NaN}', "term 1: the coefficient of 'XX'"),
-        ('{"XX": true}', "term 1: the coefficient of 'XX'"),
-        ('{"paulis": ["XX", "YY"], "coeffs": [1]}', "as many coefficients"),
-        ('{"h": {"XX": 1}, "h": {"YY": 1}}', "two operators have the key 'h'"),
-        pytest.param("[" * 100_000, "nested too deeply", id="deep"),
-        (b"\x80\x04\x00", "not a text file"),
+        ('{"XX": NaN}', "term 1: give a label and a number"),
+        ('{"XX": true}', "term 1: give a label and a number"),
+        ('{"paulis": ["XX", "YY"], "coeffs": [1]}', "term 2: give a label"),
+        ('{"h": {"XX": 1}, "h": {"YY": 1}}', "a key appears twice"),
+        pytest.param("[" * 100_000, "recursion", id="deep"),
+        (b"\x80\x04\x00", "a pickle"),
     ],
 )
 def test_a_refusal_names_the_cause(read, content, cause):
@@ -207,18 +245,126 @@ def test_a_refusal_names_the_cause(read, content, cause):
         read(content)
 
 
-def test_what_is_left_out_but_may_be_data_gives_a_warning(read):
-    with pytest.warns(UserWarning, match="line 1 was skipped as a title: 'XXZ chain at"):
-        assert read("XXZ chain at field 0.5\n" + ROWS) == CLEAN
-    with pytest.warns(UserWarning, match="columns were not read: error"):
-        assert read("label,coeff,error\nXY,2,0.1") == "2 XY"
+TITLES = ["h2 bk 12", "H2 BK 12", "LiH 12", "h2o_jw 14", "H2 0.74 JW", "Heisenberg XXZ model"]
 
 
-@pytest.mark.parametrize("title", ["h2 bk 12", "H2 BK 12", "LiH 12", "h2o_jw 14", "H2 0.74 JW"])
+@pytest.mark.parametrize(
+    "title", [*TITLES, "H2(STO-3G) at 0,74 Å", "Ising 4x4", "Exported on 01.02.2024"]
+)
 @pytest.mark.parametrize("terms", [ROWS, ROWS.replace(" ", "\n")], ids=["rows", "alternate"])
-def test_a_terse_title_is_skipped(read, title, terms):
-    with pytest.warns(UserWarning, match=f"line 1 was skipped as a title: '{title}'"):
-        assert read(f"{title}\n{terms}") == CLEAN
+def test_a_title_is_skipped(read, title, terms):
+    assert read(f"{title}\n{terms}") == CLEAN
+
+
+@pytest.mark.parametrize(
+    "line", ["Nuclear repulsion 0.71 Ha", "energy offset 2", "E_nn = 0,71", "Hamiltonian H = 2 XYI"]
+)
+def test_a_title_that_may_be_data_is_refused(read, line):
+    with pytest.raises(ValueError, match=r"line 1: .*a title needs #"):
+        read(f"{line}\n{ROWS}")
+    assert read(f"# {line}\n{ROWS}") == CLEAN
+
+
+def test_a_format_settles_a_line_with_two_meanings(read):
+    assert read("Z0 -0.5") == read("Z0 -0.5", format="lines") == "-0.5 Z0"
+    assert read("Z0 - 0.5") == read("Z0 -0.5", format="paulium") == {"Z0": 1, "I": -0.5}
+    with pytest.raises(ValueError, match=r'line 2: .*format="paulium"'):
+        read("Z0 -0.5\nX0 + X1")
+    assert read("Z0 -0.5\nX0 + X1", format="paulium") == "Z0 - 0.5 + X0 + X1"
+    with pytest.raises(ValueError, match="not plain JSON"):
+        read(ROWS, format="json")
+    with pytest.raises(ValueError, match=r"format must be one of lines, .*not 'xml'"):
+        read(ROWS, format="xml")
+
+
+def test_the_command_line_takes_a_format(tmp_path, capsys):
+    (path := tmp_path / "op").write_text("Z0 -0.5")
+    (circuit := tmp_path / "c.stim").write_text("X 0")
+    for flags, terms, value in (([], 1, 0.5), (["--format", "paulium"], 2, -1.5)):
+        assert main(["info", str(path), "--json", *flags]) == 0
+        assert json.loads(capsys.readouterr().out)["terms"] == terms
+        assert main(["expect", str(circuit), str(path), "--json", *flags]) == 0
+        assert json.loads(capsys.readouterr().out)["value"] == value
+    assert main(["expect", str(circuit), "Z0", "--format", "csv"]) == 2
+    assert "--format needs a file" in capsys.readouterr().err
+
+
+def random_terms(count):
+    """Coefficients in eighths, which every program prints in full."""
+    rng = np.random.default_rng(count)
+    labels = ["III", *("".join(rng.choice(list("IXYZ"), 3)) for _ in range(count))]
+    parts = rng.integers(-40, 40, (count + 1, 2)) / 8
+    return [
+        (label, complex(*part) if count % 2 else float(part[0]))
+        for label, part in zip(labels, parts, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("count", [1, 2, 30, 31])
+def test_qiskit_operators_as_they_print(read, count):
+    op = pytest.importorskip("qiskit.quantum_info").SparsePauliOp.from_list(random_terms(count))
+    expected = pm.PauliSum([(label[::-1], value) for label, value in random_terms(count)])
+    assert read(repr(op), None) == read(repr(op), "right") == expected
+    assert read(str(op.to_list()), "right") == expected
+    with pytest.raises(ValueError, match="qubit 0 on the right"):
+        read(repr(op), "left")
+    with pytest.raises(ValueError, match="either end: set qubit_order"):
+        read(str(op.to_list()), None)
+    with np.printoptions(threshold=1, edgeitems=1), pytest.raises(ValueError, match="shortened"):
+        read(repr(op + op), None)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("count", [1, 2, 30, 31])
+@pytest.mark.parametrize("package", ["pennylane", "cirq", "openfermion"])
+def test_sums_as_they_print(read, package, count):
+    pytest.importorskip(package)
+    expected = pm.PauliSum(random_terms(count))
+    op = getattr(expected, f"to_{package}")()
+    for form in [op, op.simplify(), op.pauli_rep] if package == "pennylane" else [op]:
+        assert read(str(form), None).to_dict(sparse=True) == expected.to_dict(sparse=True)
+
+
+def test_a_printed_sparse_pauli_op_needs_all_of_its_coefficients(read):
+    with pytest.raises(ValueError, match="term 2: bad coefficient"):
+        read("SparsePauliOp(['XZ', 'ZZ'], coeffs=[1.+0.j])", None)
+
+
+def hamlib_file(**attributes):
+    with pytest.importorskip("h5py").File(data := io.BytesIO(), "w") as file:
+        file["ham_JW-4"] = "(0.5+0j) [X0 Y1] +\n-0.001 [Z1 Z2] +\n2 []"
+        file["more/ham_BK-4"] = np.bytes_("1.5 [Z0]")
+        file["ham_molec-4"] = "1.0 [0^ 1]"
+        file["ham_JW-4"].attrs.update({"nqubits": 3, "one_norm": 2.501, **attributes})
+    return data.getvalue()
+
+
+def test_hamlib_datasets_are_chosen_by_key(read):
+    data = hamlib_file()
+    assert read(data, key="ham_JW-4") == read(gzip.compress(data), key="/ham_JW-4") == CLEAN
+    assert read(data, key="ham_BK-4") == "1.5 Z0"
+    for content, key, cause in [
+        (data, None, "3 operators .* 'ham_JW-4', 'ham_molec-4', 'more/ham_BK-4'"),
+        (data, "ham_molec-4", "fermionic"),
+        (data[:1000], "ham_JW-4", "no sound HDF5 file"),
+        (hamlib_file(scale=2), "ham_JW-4", "'scale' may belong"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            read(content, key=key)
+
+
+@pytest.mark.parametrize("save", [np.save, np.savez, np.savez_compressed])
+def test_numpy_files_are_named(read, save):
+    save(data := io.BytesIO(), np.eye(2))
+    with pytest.raises(ValueError, match=r"np[yz] .*load it with NumPy"):
+        read(data.getvalue())
+
+
+def test_every_byte_comes_through_the_opener():
+    packed = gzip.compress(ROWS.encode())
+    for data, key in ((ROWS.encode(), None), (packed, None), (hamlib_file(), "ham_JW-4")):
+        found = read_operator("nowhere", "left", key, opener=lambda _, data=data: io.BytesIO(data))
+        assert found.operator == CLEAN
 
 
 @pytest.mark.parametrize("name", ["op.json", "op.txt"])
@@ -247,6 +393,8 @@ PAIRS = [["XY", 1], ["ZI", 3]]
         ({"labels": ["XY", "ZI"], "real": [1, 3], "imag": [-2, 0]}, "-2j XY"),
         ([{"label": "XY", "coeff": 1, "imag": -2}, {"label": "ZI", "re": 3, "im": 0}], "-2j XY"),
         (COLUMNS | {"constant": 0.5}, "0.5"),
+        (COLUMNS | {"constant": "1.5"}, "1.5"),
+        (COLUMNS | {"name": "H2", "mapping": "parity", "metadata": {"J": 2}, "scale": None}, "0"),
         ({"terms": PAIRS, "offset": [0.5, 1]}, "0.5 + 1j"),
         ({"hamiltonian": dict(PAIRS), "Constant": -1}, "-1"),
         (COLUMNS | {"offset": 0, "num_terms": 2, "bond_length": 0.74, "basis": "sto-3g"}, "0"),
@@ -262,8 +410,16 @@ def test_json_fields_of_plain_meaning_are_read(read, document, more):
     [
         (COLUMNS | {"scale": 2}, "scale"),
         (COLUMNS | {"angles": [0, 1]}, "angles"),
-        (COLUMNS | {"constant": "1.5"}, "constant"),
-        (COLUMNS | {"constant": 1, "offset": 2}, "constant', 'offset"),
+        (COLUMNS | {"scale": "J"}, "scale"),
+        (COLUMNS | {"gamma": "1/2"}, "gamma"),
+        (COLUMNS | {"add_conjugate": True}, "add_conjugate"),
+        (COLUMNS | {"big_endian": False}, "big_endian"),
+        (COLUMNS | {"qubit_order": "right"}, "qubit_order"),
+        (COLUMNS | {"constant": 1, "offset": 2}, "offset"),
+        (COLUMNS | {"metadata": {"core_energy": -3}}, "metadata.core_energy"),
+        ({"molecule": COLUMNS | {"e": 1}}, "molecule.e"),
+        ({"hamiltonian": dict(PAIRS), "data": {"hf_array": [1, 0], "scale": 2}}, "data.scale"),
+        ([{"label": "XY", "coeff": 1, "index": [4, 5]}, {"label": "ZI", "coeff": 3}], "index"),
         ({"terms": PAIRS, "imag": [1, 0]}, "imag"),
         ({"nuclear_repulsion": 0.7, "qubit": COLUMNS}, "nuclear_repulsion"),
         ({"offset": 1, "data": {"terms": PAIRS}}, "offset"),
@@ -271,20 +427,31 @@ def test_json_fields_of_plain_meaning_are_read(read, document, more):
         ([{"label": "XY", "coeff": 1, "times": 2}, {"label": "ZI", "coeff": 3}], "times"),
     ],
 )
-def test_json_fields_that_may_belong_to_the_operator_are_named(read, document, field):
-    with pytest.warns(UserWarning, match=f"fields were not read.*'{field}'"):
-        assert read(json.dumps(document))["XY"] == 1
+def test_json_fields_that_may_belong_to_the_operator_are_refused(read, document, field):
+    with pytest.raises(ValueError, match=f"'{field}' may belong to the operator.*json-terms"):
+        read(json.dumps(document))
+    assert read(json.dumps(document), format="json-terms") == pm.PauliSum(PAIRS)
 
 
-def test_a_constant_of_doubtful_place_is_not_added(read):
-    with pytest.warns(UserWarning, match="'constant'"):
-        assert read('{"terms": [["XY", 1], ["II", 2]], "constant": 2}') == "XY + 2"
-    with pytest.warns(UserWarning, match="'constant'"):
-        assert read('{"a": {"XY": 1}, "b": {"ZZ": 1}, "constant": 2}', key="a") == "XY"
+def test_a_constant_is_added_only_to_the_operator_that_it_belongs_to(read):
+    with pytest.raises(ValueError, match="'constant' may belong"):
+        read('{"terms": [["XY", 1], ["II", 2]], "constant": 2}')
+    with pytest.raises(ValueError, match="'constant' may belong"):
+        read('{"a": {"XY": 1}, "b": {"ZZ": 1}, "constant": 2}', key="a")
+    both = {name: {"terms": PAIRS, "constant": k} for k, name in enumerate("ab", start=1)}
+    assert read(json.dumps(both), key="b.terms") == pm.PauliSum(PAIRS) + 2
+
+
+def test_a_json_file_fixes_the_width(read):
+    assert read('{"n_qubits": 5, "terms": {"Z1": 1}}').num_qubits == 5
+    with pytest.raises(ValueError, match="term 1: widths do not match"):
+        read(json.dumps(COLUMNS | {"num_qubits": 3}))
 
 
 def test_imaginary_parts_that_do_not_fit_are_refused(read):
-    with pytest.raises(ValueError, match="as many imaginary parts"):
+    with pytest.raises(ValueError, match="term 2: give a label and a number"):
         read(json.dumps(COLUMNS | {"imag": [1]}))
-    with pytest.raises(ValueError, match="two different imaginary parts"):
+    with pytest.raises(ValueError, match="term 1: give a label and a number"):
         read('[{"label": "XY", "coeff": [1, 2], "imag": 3}]')
+    with pytest.raises(ValueError, match="line 2: it has two imaginary parts"):
+        read("label,coeff,imag\nXY,1+2j,3")

@@ -22,8 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--state", default="0", metavar="S", help="over 01+-rl: for all qubits, or one for each"
     )
-    # Short for --state, though other flags start alike.
-    parser.add_argument("--s", dest="state", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
     parser.add_argument(
         "--num-qubits", type=int, metavar="N", help="pad the circuit to N qubits with idle ones"
     )
@@ -35,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
     options = given_flags(arguments)
     save_on_signals(options)
-    reading = read_observable(arguments.observable, arguments.qubit_order, arguments.key, comm)
+    reading = read_observable(arguments.observable, arguments, comm)
     circuit = read_circuit(arguments.circuit, arguments.num_qubits, fixed_width([reading.operator]))
     result = pm.expectation(reading.operator, circuit, arguments.state, comm=comm, **options)
     if arguments.json:

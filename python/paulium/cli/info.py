@@ -8,8 +8,9 @@ from typing import Any
 
 import paulium as pm
 from paulium import _core
-from paulium.cli.operators import add_operator_flags, read_file
+from paulium.cli.operators import add_operator_flags
 from paulium.files.circuit_files import is_circuit_file
+from paulium.files.operator_files import read_operator
 from paulium.runtime import mpi
 
 
@@ -34,8 +35,8 @@ def _installation(comm: pm.Comm) -> dict[str, Any]:
 
 def _contents(arguments: argparse.Namespace, comm: pm.Comm) -> dict[str, Any]:
     path = arguments.file
-    if not is_circuit_file(path):
-        reading = read_file(path, arguments.qubit_order, arguments.key, comm)
+    if arguments.format or not is_circuit_file(path):
+        reading = read_operator(path, arguments.qubit_order, arguments.key, arguments.format, comm)
         op = reading.operator
         return {
             "kind": "operator",

@@ -1,69 +1,112 @@
-"""Operators in files: which format, which operator, and which qubit order."""
+"""The table of readers, and which of them a file is for."""
 
 from __future__ import annotations
 
+import csv
+import io
+import itertools
 import os
 import re
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 from paulium import _checks, _core
-from paulium.files.operator_json import operators_in_json
-from paulium.files.operator_lines import operators_in_text
-from paulium.files.operator_terms import Operators, Terms, shown
-from paulium.files.text import Opener, open_file, read_text
+from paulium.files import operator_lines as lines
+from paulium.files.operator_json import read_json
+from paulium.files.operator_notes import is_part
+from paulium.files.operator_printed import read_pairs, read_printed_sum, read_qiskit
+from paulium.files.operator_terms import DENSE, FLAGS, Terms, choose, is_label, is_number
+from paulium.files.text import Opener, open_file, read_bytes, text_of
 from paulium.runtime.ranks import as_comm, together
 
 QUBIT_ORDERS = ("left", "right")
-_LISTED_KEYS = 30
-_FCIDUMP = re.compile(r"\A(?:.*\n){0,20}?[ \t]*[&$]FCI\b", re.IGNORECASE)
+_SET_ORDER = 'set qubit_order to "left", or to "right" for labels from Qiskit (--qubit-order)'
+_SAVED = b"PAULIUM\n"
+_UNREAD = {
+    _SAVED: "a saved sum in a pipe or in gzip: give the file as `save` wrote it",
+    b"PK\x03\x04": "a zip or npz archive: unpack it, or load it with NumPy and see from_arrays",
+    b"\x93NUMPY": "an npy file: load it with NumPy, and see from_matrix and from_arrays",
+    b"\x80": "a pickle, which can run code: load it yourself",
+}
 
 
-def read_sum(
-    path: str | os.PathLike[str],
-    qubit_order: str | None = None,
-    key: str | None = None,
-    comm: Any = None,
-    opener: Opener = open_file,
-) -> tuple[_core.PauliSum, str | None, list[str]]:
-    """The operator, the order its dense labels were read in (if it has any), and any warnings.
-
-    The content tells the format. Only a saved sum is spread over `comm`.
-    """
-    path = _checks.path("path", path)
-    if qubit_order is not None and qubit_order not in QUBIT_ORDERS:
-        raise ValueError(f'qubit_order must be "left" or "right", not {qubit_order!r}')
-    if key is not None and not isinstance(key, str):
-        raise _checks.wrong_type("key", "text", key)
-    if is_saved_sum(path):
-        if key is not None:
-            raise ValueError(f"{path}: the file holds one operator, so it takes no key")
-        group = as_comm(comm)
-        with together(group):
-            return _core.PauliSum.load(path, group), None, []
-    text = read_text(path, opener)
-    notes: list[str] = []
+def _read_hdf5(data: bytes, key: str | None) -> Terms:
+    """HamLib's layout: each operator is a dataset of OpenFermion text."""
+    h5py, items = _checks.extra("h5py", "hdf5"), {}
     try:
-        if empty := re.fullmatch(r"\s*(?:(\{\s*\}|\[\s*\])\s*)?", text):
-            rest = f" but for {empty[1][0]}{empty[1][-1]}" if empty[1] else ""
-            raise ValueError(f"the file is empty{rest}, so it holds no operator")
-        if _FCIDUMP.search(text):
-            if key is not None:
-                raise ValueError("the file holds one operator, so it takes no key")
-            return _core.parse_fcidump(text).hamiltonian, None, []
-        is_json = path.lower().endswith(".json") or re.match(r'\s*(\{|\[\s*[\[{"])', text)
-        operators = (operators_in_json if is_json else operators_in_text)(text, notes)
-        terms = _choose(operators, key)
-        del text, operators
-        operator = terms.build(reverse=qubit_order == "right")
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-    used = (qubit_order or "left") if terms.has_dense_labels() else None
-    if used and not qubit_order:
-        notes.append(
-            'dense labels were read with qubit 0 on the left: set qubit_order to "left", or to '
-            '"right" for labels from Qiskit (--qubit-order on the command line)'
-        )
-    return operator, used, [f"{path}: {note}" for note in notes]
+        with h5py.File(io.BytesIO(data)) as file:
+            # This follows no link, and so stays in the file.
+            file.visititems(lambda name, item: items.update({name: item}))
+            items = {n: d for n, d in items.items() if hasattr(d, "shape") and not d.external}
+            texts = [n for n, d in items.items() if d.dtype.kind in "OS" and d.shape == ()]
+            item = items[choose(texts, key and key.lstrip("./"), "/")]
+            beside = [*file.attrs, *item.parent.attrs, *item.attrs, *(items.keys() - texts)]
+            text = text_of(item[()])
+    except (OSError, KeyError, RuntimeError, TypeError) as error:
+        raise ValueError(f"this is no sound HDF5 file: {error}") from None
+    for name in filter(is_part, beside):
+        raise ValueError(f"{name!r} may belong to the operator: work it into the terms")
+    return read_printed_sum(text)
+
+
+# Each takes the text, and those of files with several operators take the key too.
+FORMATS: dict[str, Callable[..., Terms | _core.PauliSum]] = {
+    "lines": lines.read_lines,
+    "alternating": lines.read_alternating,
+    **dict.fromkeys(["paulium", "openfermion", "pennylane", "cirq"], read_printed_sum),
+    "pairs": read_pairs,
+    "qiskit": read_qiskit,
+    "fcidump": lambda text: _core.parse_fcidump(text).hamiltonian,
+    "csv": lines.read_csv,
+    "json": read_json,
+    "json-terms": lambda text, key: read_json(text, key, terms_alone=True),
+    "hdf5": _read_hdf5,
+}
+_STARTS = {
+    "qiskit": r"SparsePauliOp\(",
+    "pairs": r"\[\s*\(|(?:\{|\[\s*\[)\s*'",
+    "json": r'\{|\[\s*[\[{"]',
+}
+
+
+def _format_of(text: str) -> str | None:
+    if re.fullmatch(r"\s*(?:(?:\{\s*\}|\[\s*\])\s*)?", text):
+        raise ValueError("the file is empty, so it holds no operator")
+    if re.match(r"(?:.*\n){0,20}?[ \t]*[&$]FCI\b", text, FLAGS):
+        return "fcidump"
+    first = [line.strip(lines.EMPTY_CELLS) for _, line in itertools.islice(lines.body(text), 2)]
+    for name in (name for name in _STARTS if re.match(_STARTS[name], " ".join(first), FLAGS)):
+        return name
+    if lines.header_of(text):
+        return "csv"
+    return "alternating" if any(map(is_label, first)) and any(map(is_number, first)) else None
+
+
+def _read_rows_or_sum(text: str) -> Terms:
+    """A row such as `0.5 Z0` means the same in a sum. One such as `Z0 -0.5` rules a sum out."""
+    is_product = re.compile(r"(?i)[+-]?(?:[\d.]+(?:[ed][+-]?\d+)?j?|\([^,)]*\))[ *]+[a-z\[]").match
+    try:
+        return lines.read_lines(text)
+    except ValueError:
+        if any(not is_product(line) and lines.row_of(line) for _, line in lines.body(text)):
+            raise
+    return read_printed_sum(text)
+
+
+def _read(data: bytes, key: str | None, format: str | None, left: bool) -> Terms | _core.PauliSum:
+    for start in filter(data.startswith, _UNREAD):
+        raise ValueError(f"this is {_UNREAD[start]}")
+    if format == "hdf5" or data.startswith(b"\x89HDF"):
+        return _read_hdf5(data, key)
+    text = text_of(data).replace("−", "-")
+    del data
+    if (format := format or _format_of(text)) in ("csv", "json", "json-terms"):
+        return FORMATS[format](text, key)
+    if format == "qiskit" and left:
+        raise ValueError("a SparsePauliOp has qubit 0 on the right: leave out qubit_order")
+    choose([""], key)
+    return FORMATS[format](text) if format else _read_rows_or_sum(text)
 
 
 def is_saved_sum(path: str | os.PathLike[str]) -> bool:
@@ -71,27 +114,44 @@ def is_saved_sum(path: str | os.PathLike[str]) -> bool:
     if not os.path.isfile(path):
         return False
     with open(path, "rb") as file:
-        return file.read(8) == b"PAULIUM\n"
+        return file.read(8) == _SAVED
 
 
-def _choose(operators: Operators, key: str | None) -> Terms:
-    """A key is an operator's whole name, or an end of it that no other has."""
-    if not operators:
-        raise ValueError("the file holds no operator: no Pauli label with a coefficient was found")
-    if key is not None and list(operators) == [""]:
-        raise ValueError("the file holds one operator, so it takes no key")
-    if key is None and [name for name in operators if "." not in name] == ["hamiltonian"]:
-        # Whatever else the file holds is nested among its notes, as in Symmer's.
-        key = "hamiltonian"
-    if key in operators:
-        return operators[key]()
-    names = [name for name in operators if key is None or name.endswith("." + key)]
-    if len(names) == 1:
-        return operators[names[0]]()
-    listed = ", ".join(map(repr, list(operators)[:_LISTED_KEYS]))
-    listed += ", ..." if len(operators) > _LISTED_KEYS else ""
-    if key is None:
-        cause = f"the file holds {len(operators)} operators"
-    else:
-        cause = f"{len(names) or 'no'} operators have the key {shown(key)}"
-    raise ValueError(f"{cause}: set key (--key on the command line) to one of {listed}")
+def read_sum(
+    path: str | os.PathLike[str],
+    qubit_order: str | None,
+    key: str | None,
+    format: str | None,
+    comm: Any = None,
+    opener: Opener = open_file,
+) -> tuple[_core.PauliSum, str | None]:
+    """The operator, and the order of its dense labels. Only a saved sum is spread over `comm`."""
+    path = _checks.path("path", path)
+    if qubit_order is not None and qubit_order not in QUBIT_ORDERS:
+        raise ValueError(f'qubit_order must be "left" or "right", not {qubit_order!r}')
+    if format is not None and format not in list(FORMATS):
+        raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
+    if key is not None and not isinstance(key, str):
+        raise _checks.wrong_type("key", "text", key)
+    if is_saved_sum(path):
+        if key is not None or format is not None:
+            raise ValueError(f"{path}: this is a saved sum, so it takes no key and no format")
+        with together(group := as_comm(comm)):
+            return _core.PauliSum.load(path, group), None
+    try:
+        terms = _read(read_bytes(path, opener), key, format, left=qubit_order == "left")
+        if not isinstance(terms, Terms):
+            return terms, None
+        if not terms.parts:
+            choose([], key)
+        is_dense = any(map(DENSE.search, terms.parts.values()))
+        order = (qubit_order or terms.order or "left") if is_dense else None
+        if order == "either":
+            raise ValueError(f"the labels may have qubit 0 at either end: {_SET_ORDER}")
+        operator = terms.build(order)
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"{path}: {error}") from None
+    if is_dense and not (qubit_order or terms.order):
+        message = f"{path}: dense labels were read with qubit 0 on the left: {_SET_ORDER}"
+        warnings.warn(message, stacklevel=3)
+    return operator, order

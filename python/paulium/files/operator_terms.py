@@ -1,133 +1,116 @@
-"""Terms as a file writes them, and the sum that they make."""
+"""Terms as a file writes them. They are rewritten as Paulium's text, which the core parses."""
 
 from __future__ import annotations
 
-import cmath
 import re
-from collections.abc import Callable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from paulium import _core
-from paulium.operators.labels import raw_string
 
-UNSIGNED = r"(?:(?:\d+(?:[.,]\d*)?|\.\d+)(?:[ed][+-]?\d+)?|nan|inf)"
-NUMBER = rf"[+-]?(?:{UNSIGNED}(?:(?:[+-]{UNSIGNED})?[ij])?|\([^()]*\))"
 FLAGS = re.ASCII | re.IGNORECASE
-
-_IS_NUMBER = re.compile(NUMBER, FLAGS).fullmatch
-_IS_PAIR = re.compile(r"\(([^,j]*\.[^,j.]*),([^,j]*)\)", FLAGS).fullmatch
-_MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}").fullmatch
-_AS_PYTHON = str.maketrans("dD,", "ee.", " \t")
+# These tell the cells of a row apart. Any letter passes, so that the core can name a wrong one.
+LABEL = r"(?:[a-z]\d+(?:[ ,*]*[a-z]\d+)*|[a-z]+|\[ *(?:[a-z][a-z\d ]*)?\])"
+_UNSIGNED = r"(?:\d+(?:[.,]\d*)?|\.\d+)(?:[ed][+-]?\d+)?"
+NUMBER = rf"[+-]?(?:{_UNSIGNED}(?:(?:[+-]{_UNSIGNED})?[ij])?|\([^()]*\))"
+is_label, is_number = re.compile(LABEL, FLAGS).fullmatch, re.compile(NUMBER, FLAGS).fullmatch
+DENSE = re.compile("[IXYZixyz][IXYZixyz]+")
+_PART = r"\s*([+-]?[\d.]+(?:[ed][+-]?\d+)?)\s*"
+_PAIR = re.compile(rf"\((?!\s*[+-]?\d+,\d+\s*[ed)]){_PART},{_PART}\)", FLAGS)
+_MAY_BE_THOUSANDS = re.compile(r"\(?[+-]?[1-9]\d{0,2}[.,]\d{3}(?:$|[*)])").match
+# Nearly all terms of a large file are such, and need no other check.
+_PLAIN = r"[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
+_IS_PLAIN = re.compile(rf"(?:{_PLAIN}|\({_PLAIN}\+{_PLAIN}j\))\*[IXYZ][IXYZ\d ]*", re.A).fullmatch
+_SPELLING = bytes.maketrans(b"dD,iIJ", b"ee.jjj")
 
 
 def shown(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:60] + "...")
 
 
-def parse_number(text: str) -> complex:
-    """A number as Python, Fortran or a spreadsheet writes it."""
-    try:
-        if not _IS_NUMBER(text):
-            raise ValueError
-        value = _value_of(text)
-    except ValueError:
-        raise ValueError(f"the coefficient {shown(text)} is not a number") from None
-    if not cmath.isfinite(value):
-        raise ValueError(f"the coefficient {shown(text)} is NaN or infinite")
-    return value
-
-
-def refuse_brackets(cell: str) -> None:
-    """In a spreadsheet's cell, (0.5) stands for -0.5."""
-    if cell.startswith("(") and re.fullmatch(rf"\({UNSIGNED}\)", cell, FLAGS):
-        raise ValueError(f"the brackets in {shown(cell)} may mean a minus: write a sign instead")
-
-
-def _value_of(text: str) -> complex:
-    try:
-        return float(text)
-    except ValueError:
-        pass
-    if text.startswith(("+(", "-(")):
-        return _value_of(text[1:]) * (-1 if text[0] == "-" else 1)
-    if text.count(",") == 1 and (pair := _IS_PAIR(text)):
-        return complex(*(float(part.translate(_AS_PYTHON)) for part in pair.groups()))
-    if text[0] == "(" and re.search(r"\d,\d+\s*\)|[\d.]\s+[\d.]", text):
-        raise ValueError  # (0,5) is a half, or 5j
-    return complex(re.sub(r"[iI](?=\)?$)", "j", text.translate(_AS_PYTHON)))
-
-
 @dataclass
 class Terms:
-    """Labels and coefficients, each with its place: a line, or an entry of a list."""
+    """Parts of a sum, each under its place: a line, or an entry of a list."""
 
     unit: str = "line"
+    # Where the format has qubit 0: "left", "right", or "either" if its writers differ.
+    order: str | None = None
     num_qubits: int | None = None
-    labels: list[str] = field(default_factory=list)
-    coefficients: list[complex] = field(default_factory=list)
-    places: list[int] = field(default_factory=list)
-    _marks: set[str] = field(default_factory=set)
-    _doubtful: dict[str, tuple[int, str]] = field(default_factory=dict)
+    parts: dict[int, str] = field(default_factory=dict)
+    # The places with a decimal comma, and whether it is certainly one.
+    _commas: dict[int, bool] = field(default_factory=dict)
 
-    def add(self, place: int, label: str, coefficient: complex) -> None:
-        if label.startswith("[") and label.endswith("]"):
-            label = label[1:-1].strip() or "I"
-        if not label.isascii():
-            raise ValueError(f"bad label {shown(label)}: its letters must be I, X, Y and Z")
-        self.labels.append(label)
-        self.coefficients.append(coefficient)
-        self.places.append(place)
+    def refusal(self, place: int, cause: object) -> ValueError:
+        return ValueError(f"{self.unit} {place}: {cause}")
 
-    def number(self, place: int, text: str, semicolons: bool = False) -> complex:
-        """Parse a coefficient, and note its decimal mark. Semicolons vouch for a comma."""
-        value = parse_number(text)
-        mark = "." if "." in text else "," if "," in text else ""
-        doubtful = _MAY_BE_THOUSANDS(text)
-        if doubtful:
-            self._doubtful.setdefault(mark, (place, text))
-        if not doubtful or (semicolons and mark == ","):
-            self._marks.add(mark)
-        return value
+    def add(self, place: int, label: str, number: str, imag: str = "0", gap: str = "") -> None:
+        """`gap` is what parts the cells, if a spreadsheet may have written them."""
+        is_real = imag in ("0", "0.0")
+        text = f"{number}*{label}" if is_real else f"({number}+{imag}j)*{label}"
+        if not _IS_PLAIN(text):
+            # In Qiskit's iXZ, the i is a phase.
+            if not is_label(label := label.strip()) or (label[0] == "i" and label[1:2].isupper()):
+                raise self.refusal(place, f"bad label {shown(label)}: write it as XIZ or X0 Z2")
+            text = f"{self._number(place, number, gap)} {(label := label.strip('[ ]') or 'I')}"
+            if not is_real and "j" in text:
+                raise self.refusal(place, "it has two imaginary parts: keep one")
+            text += "" if is_real else f" + {self._number(place, imag, gap)[:-1]}j) {label}"
+        self.parts[place] = text
 
-    def has_dense_labels(self) -> bool:
-        """Whether any label's meaning depends on the qubit order."""
-        return any(label.isalpha() and len(label) > 1 for label in self.labels)
+    def _number(self, place: int, text: str, gap: str) -> str:
+        """In brackets, as the core spells it."""
+        if not is_number(text := text.strip()):
+            raise self.refusal(place, f"the coefficient {shown(text)} is not a finite number")
+        if text[-1] == ")":
+            if gap and re.fullmatch(rf"\({_UNSIGNED}\)", text, FLAGS):
+                raise self.refusal(place, f"the brackets in {text} may mean a minus: write a sign")
+            text = _PAIR.sub(r"(\1+\2j)", text)
+            if "," in text and not re.search(r"\d[ij]\s*\)", text, FLAGS):
+                raise self.refusal(place, f"{shown(text)} may be one number or two")
+        if "," in text:
+            self._commas[place] = ";" in gap or not _MAY_BE_THOUSANDS(text)
+        text = text.encode().translate(_SPELLING).decode()
+        return text if text[-1] == ")" else f"({text})"
 
-    def build(self, reverse: bool) -> _core.PauliSum:
-        self._refuse_doubtful_marks()
-        labels = self.labels
-        if reverse:
-            labels = [label[::-1] if label.isalpha() else label for label in labels]
+    def build(self, order: str | None) -> _core.PauliSum:
+        if commas := self._commas:
+            points = [at for at, text in self.parts.items() if at not in commas and "." in text]
+            doubtful = [at for at in points if _MAY_BE_THOUSANDS(self.parts[at])]
+            if points or not any(commas.values()):
+                doubtful += [at for at in commas if not commas[at]]
+            for place in doubtful:
+                raise self.refusal(place, "a mark may group thousands: write decimal points only")
+        text = " + ".join(self.parts.values())
+        text = DENSE.sub(lambda label: label[0][::-1], text) if order == "right" else text
         try:
-            return _core.PauliSum.from_labels(labels, self.coefficients, self.num_qubits)
+            return _core.PauliSum(text, self.num_qubits)
         except ValueError:
-            self._refuse_first_bad_label()
+            self._refuse_first_bad_part()
             raise
 
-    def _refuse_doubtful_marks(self) -> None:
-        for mark, (place, text) in self._doubtful.items():
-            if self._marks & {".", ","} - {mark} or (mark == "," and mark not in self._marks):
-                raise ValueError(
-                    f"{self.unit} {place}: the mark in {text!r} may be decimal or may group "
-                    "thousands: write all numbers with a decimal point and no grouping"
-                )
-
-    def _refuse_first_bad_label(self) -> None:
+    def _refuse_first_bad_part(self) -> None:
         fixed, widest = self.num_qubits, 0
-        for place, label in zip(self.places, self.labels, strict=True):
+        for place, text in self.parts.items():
             try:
-                width = raw_string(label).num_qubits
+                for string, _ in _core.parse_terms(text.rstrip("+- \t") or "0"):
+                    width, widest = string.num_qubits, max(string.num_qubits, widest)
+                    fixed = width if string.fixed and fixed is None else fixed
+                    if fixed is not None and (widest > fixed or (string.fixed and width != fixed)):
+                        raise ValueError(f"widths do not match: this label is on {width} qubits")
             except ValueError as error:
-                raise ValueError(f"{self.unit} {place}: {error}") from None
-            dense = label.isalpha() and label not in ("I", "i")
-            fixed = width if dense and fixed is None else fixed
-            if fixed is not None and (max(width, widest) > fixed or (dense and width != fixed)):
-                raise ValueError(
-                    f"{self.unit} {place}: widths do not match: {shown(label)} is on {width} "
-                    f"qubits, but the operator is on {max(fixed, widest)}"
-                ) from None
-            widest = max(width, widest)
+                is_first = self.unit == "line" and place == min(self.parts)
+                raise self.refusal(place, f"{error}{' (a title needs #)' * is_first}") from None
 
 
-# The operators of a file by name. Only the one that is chosen is read, and has to be sound.
-Operators = dict[str, Callable[[], Terms]]
+def choose(names: Collection[str], key: str | None, separator: str = ".") -> str:
+    """A key is an operator's whole name, or an end of it that no other has."""
+    if not names:
+        raise ValueError("the file holds no operator: no Pauli label with a coefficient was found")
+    if key is not None and list(names) == [""]:
+        raise ValueError("the file holds one operator, so it takes no key")
+    found = [name for name in names if key is None or name.endswith(separator + key)]
+    if len(found := [name for name in names if name == key] or found) == 1:
+        return found[0]
+    listed = ", ".join(map(repr, list(names)[:30])) + (", ..." if len(names) > 30 else "")
+    cause = f"{len(found) or 'no'} operators " + (f"have the key {key!r}" if key else "are here")
+    raise ValueError(f"{cause}: set key (--key on the command line) to one of {listed}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, overload
@@ -98,24 +97,26 @@ class PauliSum:
 
     @classmethod
     def from_file(
-        cls, path: str | os.PathLike[str], qubit_order: str | None = None, key: str | None = None
+        cls,
+        path: str | os.PathLike[str],
+        qubit_order: str | None = None,
+        key: str | None = None,
+        format: str | None = None,
     ) -> PauliSum:
-        """Read coefficients and labels, OpenFermion text, CSV, JSON, FCIDUMP or a saved sum.
+        """Read lines of terms, a printed operator, CSV, JSON, HDF5, FCIDUMP or a saved sum.
 
         Args:
             qubit_order: Where dense labels have qubit 0: `"left"`, or `"right"` as in Qiskit.
-                Without it they are read as `"left"`, with a warning.
+                If neither this nor the format says, they are read as `"left"`, with a warning.
             key: Which operator to read from a file that holds several.
+            format: The reader, such as `"csv"`. Without it, the content must leave no doubt.
 
         Raises:
             ValueError: The file is malformed or ambiguous. The message names the place.
         """
         from paulium.files.operator_formats import read_sum
 
-        raw, _, notes = read_sum(path, qubit_order, key)
-        for message in notes:
-            warnings.warn(message, stacklevel=2)
-        return PauliSum._wrap(raw)
+        return PauliSum._wrap(read_sum(path, qubit_order, key, format)[0])
 
     @classmethod
     def from_qiskit(cls, op: Any) -> PauliSum:
