@@ -5,8 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import numbers
-import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,11 +13,11 @@ import numpy as np
 from paulium.methods.propagation import expectations, gradient
 from paulium.operators.pauli_sum import PauliSum
 from paulium.runtime.options import UnsampledOptions, long_call
+from paulium.runtime.ranks import Comm, as_comm, together
 
 try:
     import pennylane as qml
-    from pennylane import CompilePipeline
-    from pennylane.devices import Device, ExecutionConfig, preprocess
+    from pennylane.devices import Device, ExecutionConfig
     from pennylane.devices.modifiers import simulator_tracking, single_tape_support
     from pennylane.exceptions import DeviceError
 except ImportError as error:
@@ -27,14 +26,10 @@ except ImportError as error:
     ) from error
 
 from paulium.interop.pennylane.circuits import convert_operations
+from paulium.interop.pennylane.derivatives import check_trainable, gradient_rule, is_traced
 from paulium.interop.pennylane.gates import is_native, takes_angles, takes_bits
-from paulium.interop.pennylane.measurements import (
-    Measurement,
-    Reals,
-    check_supported,
-    lacks_derivative,
-    total,
-)
+from paulium.interop.pennylane.measurements import Measurement, Reals, total
+from paulium.interop.pennylane.preprocessing import NAME, pipeline, validated
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -66,7 +61,7 @@ class PropagationDevice(Device):  # type: ignore[misc]
     1.0
     """
 
-    name = "paulium.propagation"
+    name = NAME
 
     def __init__(
         self, wires: Any = None, shots: Any = None, **options: Unpack[UnsampledOptions]
@@ -75,6 +70,10 @@ class PropagationDevice(Device):  # type: ignore[misc]
         with long_call({**options, "progress": False}, allowed=allowed):
             self._options = options
         super().__init__(wires=wires, shots=shots)
+
+    @property
+    def _comm(self) -> Comm:
+        return as_comm(self._options.get("comm"))
 
     def supports_derivatives(self, execution_config: Any = None, circuit: Any = None) -> bool:
         """Where it says no to "best", PennyLane takes the parameter-shift rule."""
@@ -86,20 +85,25 @@ class PropagationDevice(Device):  # type: ignore[misc]
         if method != "best":
             # What has no derivative is refused later, by name, and only if it is asked for.
             return True
-        if self._options.get("rule") is not None:
-            return False
-        if circuit is None:
-            return True
-        # The shift rule can stand in for gates and channels, but is wrong for observables.
-        gates, observables = (_trained(circuit, places) for places in _without_derivative(circuit))
-        return bool(observables) or not gates
+        # The shift rule can stand in for channels, amplitudes and matrices.
+        operations = circuit.operations if circuit else ()
+        trained = (op for op in operations if any(map(qml.math.requires_grad, op.data)))
+        return self._options.get("rule") is None and all(
+            takes_angles(op) or takes_bits(op) or not is_native(op) for op in trained
+        )
 
     supports_jvp = supports_vjp = supports_derivatives
 
     def setup_execution_config(self, config: Any = None, circuit: Any = None) -> Any:
         config = ExecutionConfig() if config is None else config
-        if config.gradient_method is qml.gradients.param_shift and circuit is not None:
-            _warn_of_faults_in_the_shift_rule(circuit)
+        if circuit and config.interface is qml.math.Interface.NUMPY:
+            # PennyLane overlooks the coefficients of an evolution's generator.
+            traced = filter(is_traced, qml.pytrees.flatten(circuit.operations)[0])
+            config = dataclasses.replace(config, interface=qml.math.get_interface(*traced))
+        if type(config.gradient_method) is qml.transforms.core.Transform:
+            before = pipeline(self.wires, config, self._comm, shifting=True)
+            rule = gradient_rule(config.gradient_method, before, self._comm)
+            return dataclasses.replace(config, gradient_method=rule)
         if not self.supports_derivatives(config, circuit):
             return config
         on_execution, products = config.grad_on_execution, config.use_device_jacobian_product
@@ -118,95 +122,29 @@ class PropagationDevice(Device):  # type: ignore[misc]
         )
 
     def preprocess_transforms(self, execution_config: Any = None) -> Any:
-        pipeline = CompilePipeline()
-        # Wires are checked first, so those that deferred measurements add need no place here.
-        pipeline.add_transform(qml.transform(_validate), self.wires)
-        pipeline.add_transform(qml.defer_measurements)
-        pipeline.add_transform(
-            preprocess.decompose, is_native, skip_initial_state_prep=False, name=self.name
-        )
-        pipeline.add_transform(qml.transforms.broadcast_expand)
-        return pipeline
+        return pipeline(self.wires, execution_config or ExecutionConfig(), self._comm)
 
     def execute(self, circuits: Any, execution_config: Any = None) -> Any:
-        return tuple(_Run(self, tape, ()).values() for tape in circuits)
+        with together(self._comm):
+            return tuple(_Run(self, tape, ()).values() for tape in circuits)
 
     def execute_and_compute_derivatives(self, circuits: Any, execution_config: Any = None) -> Any:
-        found = [_Run(self, tape, tape.trainable_params).jacobians() for tape in circuits]
+        found = self._differentiate(_Run.jacobians, circuits)
         return tuple(values for values, _ in found), tuple(_nested(rows) for _, rows in found)
 
     def compute_derivatives(self, circuits: Any, execution_config: Any = None) -> Any:
-        runs = (_Run(self, tape, tape.trainable_params) for tape in circuits)
-        return tuple(_nested(run.jacobians()[1]) for run in runs)
-
-    def execute_and_compute_jvp(
-        self, circuits: Any, tangents: Any, execution_config: Any = None
-    ) -> Any:
-        pairs = zip(circuits, tangents, strict=True)
-        found = [_Run(self, tape, tape.trainable_params).jvp(dx) for tape, dx in pairs]
-        return tuple(values for values, _ in found), tuple(jvp for _, jvp in found)
+        return tuple(_nested(rows) for _, rows in self._differentiate(_Run.jacobians, circuits))
 
     def compute_jvp(self, circuits: Any, tangents: Any, execution_config: Any = None) -> Any:
-        pairs = zip(circuits, tangents, strict=True)
-        return tuple(_Run(self, tape, tape.trainable_params).jvp(dx)[1] for tape, dx in pairs)
+        return self._differentiate(_Run.jvp, circuits, tangents)
 
     def compute_vjp(self, circuits: Any, cotangents: Any, execution_config: Any = None) -> Any:
-        pairs = zip(circuits, cotangents, strict=True)
-        return tuple(_Run(self, tape, tape.trainable_params).vjp(dy) for tape, dy in pairs)
+        return self._differentiate(_Run.vjp, circuits, cotangents)
 
-
-def _validate(tape: Any, wires: Any) -> Any:
-    """Refuse what cannot run, and give wires to a `probs` that has none."""
-    if tape.shots:
-        raise DeviceError("shots are not supported: Pauli propagation draws no samples")
-    for measurement in tape.measurements:
-        check_supported(measurement)
-    for op in tape.operations:
-        if getattr(op, "postselect", None) is not None:
-            raise DeviceError("postselection is not supported: it is not linear in the state")
-    if not wires:
-        # The order in which default.qubit lists probabilities.
-        counted = range(len(tape.wires))
-        wires = qml.wires.Wires(counted) if set(tape.wires) == set(counted) else tape.wires
-    return preprocess.validate_device_wires(tape, wires, name=PropagationDevice.name)
-
-
-def _warn_of_faults_in_the_shift_rule(tape: Any) -> None:
-    for k in _trained(tape, _without_derivative(tape)[1]):
-        warnings.warn(
-            f"PennyLane's parameter-shift rule gives wrong derivatives by the parameters of the "
-            f"observable {tape.par_info[k]['op'].name}: make them not trainable",
-            stacklevel=2,
-        )
-    for source in tape.measurements if tape.trainable_params else ():
-        is_variance = isinstance(source, qml.measurements.VarianceMP)
-        composite = isinstance(source.obs, qml.ops.CompositeOp | qml.ops.SProd)
-        if is_variance and composite and len(source.obs.pauli_rep or ()) != 1:
-            warnings.warn(
-                "PennyLane's parameter-shift rule takes the square of a sum for a constant, so "
-                'its derivatives of this var may be wrong: use diff_method="adjoint", or expval '
-                "of the observable and of its square",
-                stacklevel=2,
-            )
-
-
-def _without_derivative(tape: Any) -> tuple[list[int], list[int]]:
-    """The places of data that decompose to no angle or factor: in gates, and in observables."""
-    gates = [
-        is_native(op) and not takes_angles(op) and not takes_bits(op)
-        for op in tape.operations
-        for _ in op.data
-    ]
-    observables = (lacks for source in tape.measurements for lacks in lacks_derivative(source))
-    return (
-        [k for k, lacks in enumerate(gates) if lacks],
-        [k for k, lacks in enumerate(observables, len(gates)) if lacks],
-    )
-
-
-def _trained(tape: Any, places: list[int]) -> list[int]:
-    data = tape.get_parameters(trainable_only=False)
-    return [k for k in places if qml.math.requires_grad(data[k])]
+    def _differentiate(self, method: Callable[..., Any], circuits: Any, *vectors: Any) -> Any:
+        with together(self._comm):
+            rows = zip(circuits, *vectors, strict=True)
+            return tuple(method(_Run(self, tape, tape.trainable_params), *x) for tape, *x in rows)
 
 
 def _unpacked(items: Sequence[Any]) -> Any:
@@ -229,11 +167,11 @@ class _Run:
                 "device's preprocess, and jax.vmap of a derivative needs device_vjp=False"
             )
         if trainable:
-            self._check_trainable()
+            check_trainable(tape)
         wires = list(dict.fromkeys([*(device.wires or ()), *tape.wires]))
         if not device.wires and all(isinstance(wire, numbers.Integral) for wire in wires):
             wires.sort()
-        (checked,), _ = _validate(tape, qml.wires.Wires(wires))
+        checked = validated(tape, qml.wires.Wires(wires))
         numbering = {wire: qubit for qubit, wire in enumerate(wires)}
         with qml.QueuingManager.stop_recording():
             self._state, self._circuit, self._angles = convert_operations(
@@ -262,11 +200,10 @@ class _Run:
             for one, at in self._parts
         ]
 
-    def jvp(self, tangents: Any) -> tuple[Any, Any]:
-        values, jacobians = self.jacobians()
+    def jvp(self, tangents: Any) -> Any:
         # Only a string of bits has a tangent that is not a number, and its derivative is 0.
         along = np.array([0.0 if np.ndim(dx) else dx for dx in tangents], float)
-        return values, _unpacked([np.tensordot(along, rows, 1) for rows in jacobians])
+        return _unpacked([np.tensordot(along, rows, 1) for rows in self.jacobians()[1]])
 
     def vjp(self, cotangents: Any) -> tuple[Reals, ...]:
         """From one gradient, that of the weighted sum of all observables."""
@@ -282,28 +219,13 @@ class _Run:
         slopes = weights @ self._by_coefficients()
         for row, slope in zip(weights, slopes, strict=True):
             # The threshold is absolute, so small cotangents would lose every term to it.
-            scale = np.abs(row).max()
-            if self._angles and scale:
+            scale = np.abs(row).max() or 1.0
+            # A rank whose cotangent is zero must not leave the others waiting.
+            if self._angles and (row.any() or "comm" in self._options):
                 terms = zip(row / scale, self._sums, strict=True)
                 slope += scale * self._gradient(total(float(w) * op for w, op in terms if w))[1]
         pairs = zip(slopes.T, self._tape.get_parameters(), strict=True)
         return tuple(np.multiply.outer(x.reshape(stack), np.ones(np.shape(p))) for x, p in pairs)
-
-    def _check_trainable(self) -> None:
-        remedies = ', or use diff_method="parameter-shift"', ""
-        for places, remedy in zip(_without_derivative(self._tape), remedies, strict=True):
-            for k in self._columns.keys() & places:
-                raise DeviceError(
-                    f"derivatives by the parameters of {self._tape.par_info[k]['op'].name} are not "
-                    "supported, only by angles and by factors of the observables of expval and "
-                    f"var: make them not trainable{remedy}"
-                )
-        for k in self._columns:
-            info = self._tape.par_info[k]
-            if info["op_idx"] < len(self._tape.operations) and not is_native(info["op"]):
-                raise DeviceError(
-                    f"a trainable {info['op'].name} must go through the device's preprocess first"
-                )
 
     def _expectations(self, sums: list[PauliSum]) -> Reals:
         """Three rows: the means, their error bounds and their discarded norms."""

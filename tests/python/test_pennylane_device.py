@@ -8,7 +8,7 @@ import numpy as np
 import pennylane as qml
 import pytest
 from pennylane import numpy as pnp
-from pennylane.exceptions import DeviceError, WireError
+from pennylane.exceptions import AllocationError, DeviceError, WireError
 
 import paulium as pm
 import paulium.pennylane
@@ -139,27 +139,6 @@ def test_each_method_gives_the_jacobian(method):
     with qml.Tracker(ours.device) as tracker:
         close(qml.jacobian(flat(ours))(x), qml.jacobian(flat(theirs))(x))
     assert ("derivatives" in tracker.totals) == (method != "parameter-shift")
-
-
-def test_the_shift_rule_warns_of_the_variance_of_a_sum():
-    def circuit(x):
-        qml.RY(x, 0)
-        return qml.var(qml.Z(0) + qml.Z(1))
-
-    with pytest.warns(UserWarning, match="this var may be wrong"):
-        qml.grad(both(circuit, diff_method="parameter-shift")[0])(pnp.array(0.3))
-    close(qml.grad(both(circuit)[0])(pnp.array(0.3)), np.sin(0.6))
-
-
-def test_second_derivatives_come_from_the_shift_rule():
-    def circuit(x):
-        qml.RY(x[0], 0)
-        qml.RX(x[1], 0)
-        return qml.expval(qml.Z(0))
-
-    ours, theirs = both(circuit, max_diff=2)
-    x = pnp.array([0.3, 0.7])
-    close(qml.jacobian(qml.grad(ours))(x), qml.jacobian(qml.grad(theirs))(x))
 
 
 def test_products_agree_with_the_jacobian_and_a_vjp_is_one_gradient(monkeypatch):
@@ -336,6 +315,12 @@ def trained_matrix(matrix):
     return node(list, lambda: qml.expval(qml.Hermitian(matrix, 0)))()
 
 
+def trained_generator(c):
+    qml.evolve(qml.dot(c, [qml.X(0), qml.Z(0)]), 0.3)
+
+
+TURN = qml.RY.compute_matrix
+WIDE = qml.X(0) + qml.prod(*map(qml.Z, range(11)))
 REFUSALS = [
     (TypeError, "threshold", lambda: qml.device(NAME, treshold=1e-3)),
     (TypeError, "picture", lambda: qml.device(NAME, picture="schrodinger")),
@@ -353,6 +338,12 @@ REFUSALS = [
     (DeviceError, "BitFlip", lambda: slope(lambda p: qml.BitFlip(p, 0), 0.1)),
     (DeviceError, "QubitUnitary", lambda: slope(lambda u: qml.QubitUnitary(u, 0), np.eye(2))),
     (DeviceError, "Hermitian are not", lambda: qml.grad(trained_matrix)(pnp.eye(2))),
+    (ValueError, "exponential is not unitary", node(lambda: qml.exp(qml.Z(0) + qml.Z(1), 0.3))),
+    (DeviceError, "do not commute.* 11 wires", node(lambda: qml.evolve(WIDE, 0.3))),
+    (DeviceError, "only if its terms commute", lambda: slope(trained_generator, [0.1, 0.2])),
+    (DeviceError, "exponent", lambda: slope(lambda z: qml.pow(qml.X(0), z), 0.3)),
+    (DeviceError, "drops", lambda: slope(lambda x: qml.BasisRotation([0, 1], TURN(x)), 0.3)),
+    (AllocationError, "Not enough", node(lambda: qml.allocate(12))),
     (DeviceError, "StatePrep", lambda: slope(lambda v: qml.StatePrep(v, 0), [0.6, 0.8])),
 ]
 
@@ -418,6 +409,373 @@ def test_jax_jacobians_in_single_precision_with_subnormals_flushed(products):
     x, call = np.array([0.3, 0.5]), jax.jacobian(ours)
     close(call(x), differences(theirs, x), 1e-6)
     close(jax.jit(call)(x), differences(theirs, x), 1e-6)
+
+
+@pytest.fixture(params=["autograd", "jax", "jit", "torch"])
+def derivative(request):
+    """The derivative of a given order of a function of one number, by each framework."""
+    if request.param == "torch":
+        torch = pytest.importorskip("torch")
+
+        def by_torch(function, x, order=1):
+            y = function(x := torch.tensor(x, dtype=torch.float64, requires_grad=True))
+            for k in range(order):
+                (y,) = torch.autograd.grad(y, x, create_graph=k + 1 < order)
+            return float(y)
+
+        return by_torch
+    jax = None if request.param == "autograd" else request.getfixturevalue("jax")
+
+    def by_nesting(function, x, order=1):
+        for _ in range(order):
+            function = jax.grad(function) if jax else qml.grad(function)
+        function = jax.jit(function) if request.param == "jit" else function
+        # With max_diff=2, PennyLane may leave one of autograd's boxes on a derivative.
+        return float(qml.math.unwrap(function(x if jax else pnp.array(x))))
+
+    return by_nesting
+
+
+def difference(function, x, order=1):
+    if order == 1:
+        return (function(x + 1e-5) - function(x - 1e-5)) / 2e-5
+    return (difference(function, x + 1e-4) - difference(function, x - 1e-4)) / 2e-4
+
+
+def around(body, measure=qml.var, first=False):
+    """A circuit of one number, whose value depends on whatever `body` does to wires 0 and 1."""
+
+    def circuit(x):
+        if first:
+            body(x)
+        qml.Rot(0.2, 0.4, 0.3, 0)
+        qml.RX(0.9, 1)
+        if not first:
+            body(x)
+        qml.RY(0.7, 0)
+        qml.RY(0.6, 1)
+        return measure(qml.Z(0) + qml.Y(0) @ qml.Y(1) + qml.Z(1))
+
+    return circuit
+
+
+@pytest.mark.parametrize("kind", [np.int64, np.uint8, float])
+@pytest.mark.parametrize("listed", [False, True])
+def test_wires_that_only_equal_integers_are_not_taken_for_new_ones(kind, listed):
+    a, b, c = map(kind, range(3))
+
+    @qml.qnode(qml.device(NAME, wires=[c, a, b, kind(3)] if listed else None))
+    def circuit():
+        qml.X(a)
+        qml.measure(b, reset=True)
+        with qml.allocate(1, restored=True) as (spare,):
+            qml.CNOT([spare, b])
+        qml.measure(a, reset=True)
+        return qml.expval(qml.Z(b)), qml.expval(qml.Z(c)), qml.probs()
+
+    first, second, probs = circuit()
+    close((first, second), (1, 1))
+    assert not listed or probs[0] == pytest.approx(1)
+
+
+def test_an_idle_wire_of_the_device_is_not_taken_for_a_new_one():
+    @qml.qnode(qml.device(NAME, wires=list(np.arange(2))))
+    def circuit():
+        qml.X(0)
+        qml.measure(0, reset=True)
+        return qml.probs()
+
+    close(circuit(), [1, 0, 0, 0])
+
+
+def test_probabilities_list_the_wires_of_gates_first():
+    def circuit():
+        qml.X(1)
+        return qml.probs(), qml.expval(qml.Z(0))
+
+    close(both(circuit)[0]()[0], [0, 0, 1, 0])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_probabilities_are_in_the_order_of_default_qubit(seed):
+    def circuit():
+        rng = np.random.default_rng(seed)
+        a, b, c, d = (rng.permutation(4) + rng.choice([0, 0, 3])).tolist()
+        [
+            lambda: qml.Permute([c, b, a], [a, b, c]),
+            lambda: qml.ctrl(qml.RX(0.3, a), [c, b], [0, 0]),
+            lambda: qml.Select([qml.X(b), qml.H(c)], [a]),
+            lambda: qml.evolve(qml.X(c) + qml.Y(a) @ qml.Z(c), 0.4),
+        ][seed % 4]()
+        for k, wire in enumerate([b, a, c]):
+            qml.RY(0.5 + k, wire)
+        return qml.expval(qml.Z(d)), qml.probs()
+
+    ours, theirs = both(circuit)
+    close(ours(), theirs())
+
+
+COMMUTING = qml.Z(0) @ qml.Z(1) + 0.5 * qml.Z(0)
+GENERAL = qml.X(0) + 0.7 * qml.Z(0) @ qml.Z(1) + 0.3 * qml.Y(1)
+
+
+def allocating(x):
+    with qml.allocate(2) as (a, b):
+        qml.RY(x, a)
+        qml.CNOT([a, 0])
+        qml.CRX(x, [1, b])
+    with qml.allocate(1) as (c,):
+        qml.CNOT([c, 1])
+
+
+def feeding_forward(x):
+    qml.RY(x, 2)
+    bit = qml.measure(2)
+    qml.cond(bit, lambda: qml.evolve(COMMUTING, x))()
+    qml.cond(bit, qml.MultiRZ)(x, [0, 1])
+
+
+BODIES = {
+    "MultiRZ": lambda x: qml.MultiRZ(x, [0, 1]),
+    "controlled MultiRZ": lambda x: qml.ctrl(qml.MultiRZ(x, [0]), 1),
+    "IQPEmbedding": lambda x: qml.IQPEmbedding(qml.math.stack([x, 2 * x], -1), [0, 1]),
+    "exp": lambda x: qml.exp(qml.X(0) @ qml.Y(1), -1j * x),
+    "exp of a sum": lambda x: qml.exp(GENERAL, 1j * x),
+    "evolve": lambda x: qml.evolve(COMMUTING, x),
+    "evolve in general": lambda x: qml.evolve(GENERAL, x),
+    "evolve a projector": lambda x: qml.evolve(qml.Projector([1, 0], [0, 1]), x),
+    "controlled evolve": lambda x: qml.ctrl(qml.evolve(qml.Z(0) + 2 * qml.I(0), x), 1),
+    "square": lambda x: qml.pow(qml.evolve(COMMUTING, x), 2),
+    "inverse square": lambda x: qml.pow(qml.evolve(GENERAL, x), -2),
+    "root": lambda x: qml.pow(qml.evolve(COMMUTING, x), 0.5),
+    "controlled cube": lambda x: qml.pow(qml.ctrl(qml.evolve(qml.Z(0), x), 1), 3),
+    "allocate": allocating,
+    "cond": feeding_forward,
+}
+
+
+@pytest.mark.parametrize("method", ["best", "parameter-shift"])
+@pytest.mark.parametrize("name", BODIES)
+def test_a_batch_and_its_derivatives(name, method):
+    ours, theirs = both(around(BODIES[name]), diff_method=method)
+    batch = np.array([0.3, -0.5, 2.5])
+    close(ours(batch), np.array([theirs(x) for x in batch]))
+    slopes = qml.grad(lambda x: ours(x)[0] + ours(x[1]))(pnp.array(batch))
+    close(slopes, [difference(theirs, 0.3), difference(theirs, -0.5), 0], 1e-8)
+
+
+@pytest.mark.parametrize("name", [name for name in GATES if "Fermionic" not in name])
+def test_each_gate_takes_a_batch(name):
+    def circuit(x):
+        qml.AngleEmbedding([0.3, 0.7, 1, 2], range(4))
+        qml.RY(x[0], 0)
+        GATES[name](x, range(4))
+        return qml.expval(qml.Y(0) + qml.X(0) @ qml.Y(1) + qml.Z(2))
+
+    ours, theirs = both(circuit)
+    batch = np.random.default_rng(5).normal(size=(3, 2))
+    close(ours(batch), np.array([theirs(x) for x in batch.T]))
+
+
+def test_an_evolution_has_derivatives_by_its_time_and_its_coefficients(derivative):
+    def body(x):
+        qml.evolve(qml.dot([x, 2 * x], [qml.Z(0) @ qml.Z(1), qml.Z(0)]), 0.4)
+
+    for circuit in map(around, [body, BODIES["evolve"], BODIES["inverse square"]]):
+        ours, theirs = both(circuit)
+        close(derivative(ours, 0.3), difference(theirs, 0.3), 1e-8)
+
+
+@pytest.mark.parametrize("base", [lambda x: qml.RX(x, 0), BODIES["evolve"]])
+@pytest.mark.parametrize("angle", [0.4, 4.0, pnp.array(4.0)])
+def test_a_fractional_power_is_that_of_default_qubit(base, angle):
+    ours, theirs = both(around(lambda x: qml.pow(base(x), 0.3)))
+    if isinstance(angle, pnp.tensor):
+        close(ours(angle), both(around(base))[1](0.3 * float(angle)))
+    else:
+        close(ours(angle), theirs(angle))
+
+
+CHANNELS = {
+    "damping": lambda p: qml.AmplitudeDamping(p, 0),
+    "depolarizing": lambda p: qml.DepolarizingChannel(p, 1),
+    "string": lambda p: qml.PauliError("XZ", p, [0, 1]),
+}
+
+
+@pytest.mark.parametrize("name", CHANNELS)
+def test_a_conditional_channel_gives_the_mean_of_its_branches(name):
+    def body(x):
+        qml.RY(x, "a")
+        qml.H("b")
+        a, b = qml.measure("a", reset=True), qml.measure("b")
+        qml.cond(a & ~b, CHANNELS[name])(x / 2)
+
+    def wanted(x):
+        chance = np.sin(x / 2) ** 2 / 2
+        mixed = both(around(CHANNELS[name], qml.expval), 2, "default.mixed")[1]
+        return chance * mixed(x / 2) + (1 - chance) * mixed(0.0)
+
+    ours = both(around(body, qml.expval))[0]
+    close(ours(0.9), wanted(0.9), 1e-7)
+    close(qml.grad(ours)(pnp.array(0.9)), difference(wanted, 0.9), 1e-6)
+
+
+@pytest.mark.parametrize("name", CHANNELS)
+def test_a_variance_has_a_derivative_by_a_noise_strength(name, derivative):
+    ours, theirs = both(around(CHANNELS[name]), 2, "default.mixed")
+    close(derivative(ours, 0.3), difference(theirs, 0.3), 1e-6)
+
+
+def test_the_shift_rule_is_right_for_any_variance():
+    def circuit(x):
+        qml.RY(x[0], 0)
+        qml.CRX(x[1], [0, 1])
+        bits = qml.measure(0, reset=True) + 2 * qml.measure(1)
+        qml.RY(x[1], 0)
+        scaled = qml.dot([x[0], 1.0], [qml.X(0), qml.Z(0) @ qml.Z(1)])
+        product = qml.Projector([1], [1]) @ (qml.X(0) + 2 * qml.I(0))
+        return qml.var(bits), qml.probs([0]), qml.var(product), qml.var(scaled)
+
+    ours, theirs = map(flat, both(circuit, diff_method="parameter-shift"))
+    x = np.array([0.8, 1.1])
+    close(qml.jacobian(ours)(pnp.array(x)), differences(theirs, x), 1e-8)
+
+
+def amplitudes(x):
+    """At 0.3, two of them are zero, and one of these is crossing it."""
+    vector = qml.math.stack([x + 0.2, x - 0.3, 0 * x, x - 1], -1)
+    return vector / qml.math.sqrt(qml.math.sum(vector**2))
+
+
+ARRAYS = {
+    "embedded": lambda x: qml.AmplitudeEmbedding(3 * amplitudes(x), [0, 1], normalize=True),
+    "padded": lambda x: qml.AmplitudeEmbedding(
+        amplitudes(x)[:3], [1, 0], pad_with=0.0, normalize=True
+    ),
+    "Mottonen": lambda x: qml.MottonenStatePreparation(amplitudes(x), [0, 1]),
+    "identity": lambda x: (qml.H(0), qml.QubitUnitary(qml.RX.compute_matrix(x - 0.3), 0)),
+}
+
+
+@pytest.mark.parametrize("name", ARRAYS)
+def test_an_array_with_zeros_has_a_derivative(name, derivative):
+    ours, theirs = both(around(ARRAYS[name], first=True))
+    close(derivative(ours, 0.3), difference(theirs, 0.3), 1e-7)
+
+
+def test_a_batch_of_amplitudes_with_zeros_has_derivatives():
+    circuit = around(lambda x: qml.AmplitudeEmbedding(x, [0, 1], normalize=True), first=True)
+    ours, theirs = both(circuit)
+    x = np.array([1, 0, 0, 0, 0, -0.5, 2, 0])
+    found = qml.jacobian(lambda y: ours(y.reshape(2, 4)))(pnp.array(x))
+    close(found, differences(lambda y: theirs(y.reshape(2, 4)), x), 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("cause", "body"),
+    [
+        ("first on its wires", lambda x: qml.adjoint(qml.StatePrep(amplitudes(x), [0, 1]))),
+        ("on one wire", lambda x: qml.QubitUnitary(qml.IsingXY.compute_matrix(x), [0, 1])),
+    ],
+)
+def test_an_array_that_would_give_nan_is_refused(cause, body, derivative):
+    with pytest.raises(DeviceError, match=cause):
+        derivative(both(around(body))[0], 0.3)
+
+
+def test_the_shift_rule_refuses_what_it_is_wrong_for():
+    def circuit(matrix):
+        qml.RX(0.3, 0)
+        return qml.expval(qml.Hermitian(matrix, 0))
+
+    with pytest.raises(DeviceError, match="Hermitian are not"):
+        qml.grad(both(circuit, diff_method="parameter-shift")[0])(pnp.eye(2))
+    with pytest.raises(DeviceError, match="double precision"):
+        qml.grad(both(around(CHANNELS["damping"]))[0])(pnp.array(0.3, np.float32))
+    with pytest.raises(DeviceError, match="only a first derivative"):
+        qml.grad(qml.grad(both(around(CHANNELS["damping"]), max_diff=2)[0]))(pnp.array(0.3))
+
+
+def curved(x):
+    qml.RX(x**2, 0)
+    qml.evolve(GENERAL, x)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"device_vjp": True}, {"diff_method": "parameter-shift"}], ids=str
+)
+def test_a_second_derivative_without_max_diff_is_an_error(settings, derivative):
+    # JAX itself refuses to differentiate a callback, or a rule for reverse mode.
+    with pytest.raises((DeviceError, ValueError, TypeError), match=r"max_diff=2|JVP|jvp"):
+        derivative(both(around(curved, qml.expval), **settings)[0], 0.3, order=2)
+
+
+def test_second_derivatives_come_from_the_shift_rule(derivative):
+    def body(x):
+        qml.BasisState([1, 0], [0, 1])
+        qml.RX(x**2, 0)
+        qml.evolve(COMMUTING, x)
+
+    ours, theirs = both(around(body, first=True), max_diff=2)
+    for order in 1, 2:
+        close(derivative(ours, 0.3, order), difference(theirs, 0.3, order), 1e-5)
+
+
+def test_a_hessian_is_right_or_an_error():
+    def circuit(x):
+        qml.RY(x[0], 0)
+        qml.RX(x[1], 0)
+        return qml.expval(qml.Z(0))
+
+    ours, theirs = both(circuit, max_diff=2)
+    x = pnp.array([0.3, 0.7])
+    close(qml.jacobian(qml.grad(ours))(x), qml.jacobian(qml.grad(theirs))(x))
+    with pytest.raises(DeviceError, match="max_diff=2"):
+        qml.jacobian(qml.grad(both(circuit)[0]))(x)
+    with pytest.raises(DeviceError, match="max_diff=3"):
+        qml.jacobian(qml.jacobian(qml.grad(ours)))(x)
+
+
+def test_a_failure_on_one_rank_reaches_all_and_the_next_call_works():
+    out, _ = script(
+        """
+import pennylane as qml
+world = pm.world()
+device = qml.device("paulium.propagation", wires=3, comm=world)
+FAULTS = {
+    "not found on the device": lambda: qml.X(7),
+    "postselection": lambda: qml.measure(1, postselect=1),
+    "norm 1": lambda: qml.StatePrep([1.0, 1.0], 1),
+    "not unitary": lambda: qml.exp(qml.Z(1), 0.3),
+    "batch sizes": lambda: (qml.RX(np.ones(2), 1), qml.RX(np.ones(3), 1)),
+    "NaN": lambda: qml.RX(np.nan, 1),
+    "Not enough": lambda: qml.allocate(3),
+}
+
+def circuit(x, fault=list):
+    qml.RY(x, 0)
+    if world.rank == 1:
+        fault()
+    return qml.expval(qml.Z(0))
+
+x, count = qml.numpy.array(0.3), 0
+for settings in {}, {"device_vjp": True}, {"diff_method": "parameter-shift"}:
+    node = qml.QNode(circuit, device, **settings)
+    for call, wanted in (node, np.cos(x)), (qml.grad(node), -np.sin(x)):
+        for cause, fault in FAULTS.items():
+            with pytest.raises((ValueError, RuntimeError), match=f"rank 1: .*{cause}"):
+                call(x, fault=fault)
+            assert np.isclose(call(x), wanted)
+            count += 1
+node = qml.QNode(circuit, device, device_vjp=True)
+with pytest.raises(ValueError, match="rank"):
+    qml.grad(lambda x: world.rank * node(x))(x)
+os.write(1, f"{count}\\n".encode())
+""",
+        ranks=2,
+    )
+    assert out.split() == ["42", "42"]
 
 
 def test_importing_paulium_leaves_pennylane_out():

@@ -31,7 +31,7 @@ def convert_operations(
     it is an angle and k is in `trainable`.
     """
     width = max(len(numbering), 1)
-    start, circuit, builder = _Start(width), Circuit(width), CircuitBuilder(width)
+    start, builder = _Start(width), CircuitBuilder(width)
     values: dict[str, float] = {}
     touched: set[int] = set()
     count = 0
@@ -42,18 +42,13 @@ def convert_operations(
                 data[k] = _real(value)
                 if count + k in trainable:
                     values[str(count + k)], data[k] = data[k], Parameter(str(count + k))
-            if isinstance(op, qml.PauliError):
-                factors = zip(op.hyperparameters["operators"], qubits, strict=True)
-                label = " ".join(f"{letter}{q}" for letter, q in factors if letter != "I")
-                circuit += Circuit._wrap(builder.finish()).pauli_error(_real(data[0]), label or "I")
-                builder = CircuitBuilder(width)
-            elif not (touched.isdisjoint(qubits) and start.take(op, qubits)):
+            if not (touched.isdisjoint(qubits) and start.take(op, qubits)):
                 builder.add(steps_of(op, data, numbering))
         except ValueError as error:
             raise ValueError(f"{op.name} on wires {op.wires.tolist()}: {error}") from None
         touched.update(qubits)
         count += len(data)
-    circuit += Circuit._wrap(builder.finish())
+    circuit = Circuit._wrap(builder.finish())
     # A global phase leaves no rotation behind.
     return start.state(), circuit, {name: values[name] for name in circuit.parameters}
 

@@ -12,9 +12,12 @@ import pennylane as qml
 from pennylane.exceptions import DeviceError
 
 from paulium.circuits.parameters import AngleLike
+from paulium.interop.conditions import every, negation
 from paulium.interop.steps import (
+    END,
     MAX_MATRIX_QUBITS,
     Matrix,
+    Readout,
     Step,
     controlled,
     inverse,
@@ -48,7 +51,7 @@ _DOUBLE = dict.fromkeys(("XXYX", "YXYY", "XYYY", "XXXY"), -1 / 8)
 _DOUBLE |= dict.fromkeys(("YXXX", "XYXX", "YYYX", "YYXY"), 1 / 8)
 
 
-def _innermost(op: Any) -> Any:
+def innermost(op: Any) -> Any:
     while isinstance(op, qml.ops.Adjoint | qml.ops.Controlled | qml.ops.Conditional):
         op = op.base
     return op
@@ -56,23 +59,35 @@ def _innermost(op: Any) -> Any:
 
 def is_native(op: Any) -> bool:
     """Whether `steps_of` does better than the operation's decomposition, or there is none."""
-    op = _innermost(op)
+    op = innermost(op)
     if type(op) in _CLIFFORDS or type(op) in _ROTATIONS:
         return True
-    if isinstance(op, (*_IDLE, *_ARRAYS, qml.operation.Channel)):
+    if isinstance(op, (*_IDLE, *_ARRAYS, qml.operation.Channel, qml.ops.MidMeasure)):
         return True
+    # PennyLane cannot always tell whether these two have a decomposition.
+    if isinstance(op, qml.ops.Exp | qml.ops.Pow):
+        return False
     return bool(op.has_matrix and not op.has_decomposition)
+
+
+def check_width(what: str, wires: Any) -> None:
+    """Probabilities on n wires take 2ⁿ propagations, and a matrix has up to 4ⁿ strings."""
+    if len(wires) > MAX_MATRIX_QUBITS:
+        raise DeviceError(
+            f"{what} is not supported on {len(wires)} wires, only on {MAX_MATRIX_QUBITS} or fewer: "
+            "the number of its Pauli strings grows exponentially"
+        )
 
 
 def takes_angles(op: Any) -> bool:
     """Whether its parameters may be symbols."""
-    return type(_innermost(op)) in _ROTATIONS
+    return type(innermost(op)) in _ROTATIONS
 
 
 def takes_bits(op: Any) -> bool:
     """Whether its parameter is a string of bits, by which nothing has a derivative."""
     bits = (qml.BasisState, qml.ops.qubit.BasisStateProjector)
-    return isinstance(_innermost(op), bits)
+    return isinstance(innermost(op), bits)
 
 
 def steps_of(op: Any, data: Sequence[Any], numbering: Mapping[Hashable, int]) -> Iterable[Step]:
@@ -89,7 +104,13 @@ def steps_of(op: Any, data: Sequence[Any], numbering: Mapping[Hashable, int]) ->
     if isinstance(op, qml.ops.Controlled) and is_native(op):
         on = (numbering[wire] for wire in op.control_wires)
         controls = tuple(zip(on, map(int, op.control_values), strict=True))
-        return controlled(steps_of(op.base, data, numbering), controls)
+        if not isinstance(op.base, qml.operation.Channel):
+            return controlled(steps_of(op.base, data, numbering), controls)
+        # The controls of a channel hold deferred measurements, so they can be measured again.
+        cells = [str(qubit) for qubit, _ in controls]
+        test = every([str(qubit) if bit else negation(str(qubit)) for qubit, bit in controls])
+        read = Step("measure", qubits[: len(cells)], Readout(cells))
+        return [read, Step("if", (), test), *steps_of(op.base, data, numbering), END]
     if isinstance(op, qml.operation.Channel):
         return [_channel(op, qubits)]
     if isinstance(op, qml.BasisState):
@@ -100,11 +121,9 @@ def steps_of(op: Any, data: Sequence[Any], numbering: Mapping[Hashable, int]) ->
         return diagonal(np.angle(np.asarray(data[0], complex)), qubits)
     if op.has_decomposition and not isinstance(op, qml.QubitUnitary):
         return [s for part in op.decomposition() for s in steps_of(part, part.data, numbering)]
-    if not (op.has_matrix or op.has_sparse_matrix) or len(qubits) > MAX_MATRIX_QUBITS:
-        raise DeviceError(
-            f"{op.name} is not supported: it has no decomposition, "
-            f"and no matrix on {MAX_MATRIX_QUBITS} wires or fewer"
-        )
+    if not (op.has_matrix or op.has_sparse_matrix):
+        raise DeviceError(f"{op.name} is not supported: it has no decomposition and no matrix")
+    check_width(op.name, qubits)
     matrix = op.matrix() if op.has_matrix else op.sparse_matrix().toarray()
     return [unitary(_in_double_precision([matrix])[0], qubits)]
 
@@ -154,6 +173,10 @@ def _channel(op: Any, qubits: list[int]) -> Step:
     kind = type(op)
     if kind in _CHANNELS:
         return Step("channel", qubits, (_CHANNELS[kind], [float(op.data[0])]))
+    if kind is qml.PauliError:
+        letters = op.hyperparameters["operators"]
+        term = letters, range(len(letters)), float(op.data[0])
+        return Step("strings", qubits, ("pauli_error", [term]))
     if kind is qml.BitFlip:
         return Step("channel", qubits, ("pauli_channel", [float(op.data[0]), 0.0, 0.0]))
     if kind is qml.PhaseDamping:

@@ -12,34 +12,22 @@ import numpy as np
 import pennylane as qml
 from numpy.typing import NDArray
 from pennylane.exceptions import DeviceError
-from pennylane.measurements import ExpectationMP, ProbabilityMP, VarianceMP
+from pennylane.measurements import ProbabilityMP, VarianceMP
 from scipy.linalg import hadamard
 
 from paulium.interop.pennylane.circuits import convert_operations
-from paulium.interop.pennylane.gates import takes_bits
+from paulium.interop.pennylane.gates import check_width, takes_bits
 from paulium.methods.propagation import propagate
 from paulium.operators.pauli_sum import PauliSum
 
 Reals: TypeAlias = NDArray[np.float64]
 Numbering: TypeAlias = Mapping[Hashable, int]
 
-# Probabilities on n wires take 2ⁿ propagations, and a matrix has up to 4ⁿ strings.
-_MAX_WIRES = 10
-
-
-def check_supported(measurement: Any) -> None:
-    if type(measurement) not in (ExpectationMP, VarianceMP, ProbabilityMP):
-        raise DeviceError(
-            f"{measurement} is not supported: Pauli propagation has no state and draws no samples, "
-            "so it gives only expval, var and probs"
-        )
-
 
 class Measurement:
     """`sums` are what must be propagated. The methods take their means."""
 
     def __init__(self, source: Any, numbering: Numbering) -> None:
-        check_supported(source)
         self._source, self._numbering = source, numbering
         self.shape: tuple[int, ...] = ()
         self.is_linear = type(source) is not VarianceMP
@@ -48,7 +36,7 @@ class Measurement:
             self.shape = (len(self.sums),)
             return
         if source.obs is None:
-            _check_width("a function of measured bits", source.wires)
+            check_width("a function of measured bits", source.wires)
             op = _from_matrix(np.diag(np.asarray(source.eigvals(), float)), source.wires, numbering)
         else:
             op = _hermitian(_as_sum(source.obs, numbering))
@@ -128,7 +116,7 @@ def _as_sum(op: Any, numbering: Numbering) -> PauliSum:
         return _from_matrix(op.sparse_matrix(), op.wires, numbering)
     if not op.has_matrix:
         raise DeviceError(f"the observable {op.name} is not supported: it has no matrix")
-    _check_width(f"the observable {op.name}", op.wires)
+    check_width(f"the observable {op.name}", op.wires)
     return _from_matrix(np.asarray(op.matrix(), complex), op.wires, numbering)
 
 
@@ -156,18 +144,10 @@ def _hermitian(op: PauliSum) -> PauliSum:
 
 def _parities(source: Any, numbering: Numbering) -> list[PauliSum]:
     """Every string of I and Z on the measured wires, turned to the measured basis."""
-    _check_width("probs", source.wires)
+    check_width("probs", source.wires)
     words = itertools.product("IZ", repeat=len(source.wires))
     sums = [_from_words([(zip(source.wires, w, strict=True), 1)], numbering) for w in words]
     if source.obs is None:
         return sums
     _, turn, _ = convert_operations(source.obs.diagonalizing_gates(), numbering)
     return [propagate(op, turn).operator.real for op in sums]
-
-
-def _check_width(what: str, wires: Any) -> None:
-    if len(wires) > _MAX_WIRES:
-        raise DeviceError(
-            f"{what} is not supported on {len(wires)} wires, only on {_MAX_WIRES} or fewer: "
-            "the number of its Pauli strings grows exponentially"
-        )
