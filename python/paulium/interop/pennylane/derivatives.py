@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pennylane as qml
-from autograd.tracer import isbox
 from pennylane.exceptions import DeviceError
 from pennylane.measurements import VarianceMP
 from pennylane.ops.functions import bind_new_parameters
@@ -28,6 +27,7 @@ def is_traced(x: Any) -> bool:
     return qml.math.requires_grad(x) and not isinstance(x, np.ndarray)
 
 
+@qml.transform  # type: ignore[untyped-decorator]
 def limit_order(tape: Any, order: int) -> Any:
     refusal = f'this derivative needs max_diff={order + 1} in the QNode, and diff_method="best"'
     for op in map(innermost, tape.operations if order > 1 else ()):
@@ -46,7 +46,7 @@ def _limited(x: Any, data: Any, order: int, refusal: str) -> Any:
         raise DeviceError(refusal)
     if interface == "torch":
         # The next derivative has to pass through the zero that the hook adds to this one.
-        zero = 0 * sum(value.sum().real for value in data)
+        zero: Any = 0 * sum(value.sum().real for value in data)
         if zero.requires_grad:
             zero.register_hook(lambda dy: _limited(dy, data, order - 1, refusal))
         return tuple(part + zero for part in x) if isinstance(x, tuple) else x + zero
@@ -54,14 +54,14 @@ def _limited(x: Any, data: Any, order: int, refusal: str) -> Any:
         import jax
 
         same = jax.custom_jvp(lambda x, data: x)
-        same.defjvp(lambda values, slopes: (_limited(*values, order - 1, refusal), slopes[0]))
+        same.defjvp(lambda y, dy: (_limited(y[0], y[1], order - 1, refusal), dy[0]))
         return same(x, data)
     return x
 
 
 def _traces(x: Any) -> set[int]:
     """Autograd puts a value in one box for each derivative that is being taken."""
-    return {x._trace} | _traces(x._value) if isbox(x) else set()
+    return {x._trace} | _traces(x._value) if is_traced(x) else set()
 
 
 def check_trainable(tape: Any, by_shifts: bool = False) -> None:

@@ -21,17 +21,18 @@ from paulium.operators.pauli_sum import PauliSum
 from paulium.runtime.ranks import Comm, together
 
 NAME = "paulium.propagation"
+_on_all_ranks = qml.transform(lambda tape, comm, step, arg: together(comm)(step)(tape, arg))
 
 
 def pipeline(wires: Any, config: Any, comm: Comm, shifting: bool = False) -> Any:
     """With `shifting` it comes before a gradient transform, and runs again without after that."""
     steps = qml.CompilePipeline()
-    steps.add_transform(qml.transform(together(comm)(_start)), wires)
+    steps.add_transform(_on_all_ranks, comm, _start, wires)
     if shifting or config.use_device_gradient:
-        steps.add_transform(qml.transform(limit_order), config.derivative_order)
+        steps.add_transform(limit_order, config.derivative_order)
     # jax.vmap looks for this very transform.
     steps.add_transform(qml.transforms.broadcast_expand)
-    steps.add_transform(qml.transform(together(comm)(_finish)), shifting)
+    steps.add_transform(_on_all_ranks, comm, _finish, shifting)
     return steps
 
 
@@ -93,7 +94,7 @@ def _expanded(tape: Any, is_kept: Any, wires: Any = None) -> Any:
 def _with_ints(tape: Any) -> Any:
     """PennyLane takes new wires past the highest `int`, and overlooks what only equals one."""
     others = (w for w in tape.wires if isinstance(w, numbers.Real) and not isinstance(w, int))
-    plain = {wire: int(wire) for wire in others if wire % 1 == 0}
+    plain = {wire: int(float(wire)) for wire in others if wire % 1 == 0}
     return qml.map_wires(tape, plain)[0][0] if plain else tape
 
 
