@@ -103,5 +103,7 @@ def otoc(
 
 def _seeds(call: str, seeds: int, options: Mapping[str, Any]) -> int:
     if not options.get("sample", True):
-        raise _checks.refusal("sample", f"is always on in {call}; a threshold of 0 makes it exact")
+        raise _checks.refusal(
+            "sample", f"cannot be off: {call} always samples; a threshold of 0 makes it exact"
+        )
     return _checks.count("seeds", seeds, 1)
