@@ -1,5 +1,7 @@
 """OpenQASM 3's casts and widths, and inputs beside the constants that they stand for."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -23,6 +25,12 @@ def read(tmp_path):
     ("text", "angle"),
     [
         ('bit[4] b = "1000"; rx(angle[4](b)) q[0];', np.pi),
+        ('bit[4] b; b = "1000"; rx(angle[4](b)) q[0];', np.pi),
+        ("bit[4] b; b[3] = 1; b[{1, 0}] = 1; b[3] ^= 1; rx(uint(b)) q[0];", 2),
+        ("bit[4] b; angle[4] a = pi; b = a; rx(angle[4](b)) q[0];", np.pi),
+        ("bit[4] b; for int i in [0:2] { b <<= 1; b[0] = 1; } rx(uint(b)) q[0];", 7),
+        ("bit b; for int i in [0:4] { if (b) rx(1) q[0]; b = !b; }", 2),
+        ('bit[2] c = "10"; for bit b in c { b = !b; rx(b) q[0]; }', 1),
         ('angle[3] a = "011"; rx(a) q[0];', 3 * np.pi / 4),
         ("angle[4] a = 9 * pi / 8; rx(a << 1) q[0];", np.pi / 4),
         ("angle[4] a = 9 * pi / 8; rx(a >> 1) q[0];", np.pi / 2),
@@ -111,11 +119,51 @@ def test_a_loop_runs_over_measured_bits(read):
         ("angle[4] a = 3 * pi / 2; if (a == -pi / 2) x q;", "floats and for angles"),
         ("bit[2] c = measure q; if ((int[3](c) << 1) > 0) x q;", "sign"),
         ("bit[2] c = measure q; rx(angle[2](c)) q;", "cast of 2 bit"),
+        ("bit[2] b; let a = b; b = 1; a[1] = 1; rx(uint(b)) q;", "alias"),
+        ("bit b; bit c = measure q[0]; if (c) b = 1; rx(b) q;", "measurement"),
+        ("bit[2] b; b[0] = measure q[0]; b[1] = 1; rx(uint(b)) q;", "measurement"),
     ],
 )
 def test_what_tools_differ_on_is_refused(read, text, cause):
     with pytest.raises(ValueError, match=f"line 2: .*{cause}"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("rx(int[4](b) * 0.1) q;", "sign"),
+        ("rx(float(int[4](b))) q;", "sign"),
+        ("rx(sin(int[4](b))) q;", "sign"),
+        ("rx(-int[4](b)) q;", "sign"),
+        ("int[4] n = int[4](b); rx(n) q;", "sign"),
+        ("bit c; c = int[4](b) == 8; rx(c) q;", "sign"),
+        ("bit[2] c; c = b; rx(uint(c) / 2.0) q;", "another size"),
+        ("input int n; bit[2] c = n; rx(angle[2](c)) q;", "must be a float"),
+    ],
+)
+def test_a_refusal_blames_no_measurement_where_there_is_none(read, text, cause):
+    with pytest.raises(ValueError, match=cause) as refusal:
+        read('const bit[4] b = "1000";' + text)
+    assert not re.search("measure|condition", str(refusal.value).partition("line 2")[2])
+
+
+@pytest.mark.parametrize(
+    ("text", "z"),
+    [
+        ("c = 2; rx(uint(c)) q[0];", np.cos(2)),
+        ("c[1] = 1; if (c == 3) x q[0];", -1),
+        ("bit[2] d; d = 2; if (c[0]) d[0] = 1; if (d == 3) x q[0];", -1),
+        ("bit[2] d; d = 2; if (c[1]) d = 1; if (d == 2) x q[0];", -1),
+        ("bit[2] d; let e = d; d = 1; e[1] = 1; if (d == 3 && e == 3) x q[0];", -1),
+        ("if (c[0]) { bit d; d = 1; rx(d) q[0]; }", np.cos(1)),
+        ("bit d; for int i in [0:2] { if (d) rx(1) q[0]; d = c[0]; }", np.cos(2)),
+        ("for int i in [0:2] { if (c[0]) rx(1) q[0]; c = 0; }", np.cos(1)),
+    ],
+)
+def test_bits_may_be_known_and_measured_in_turn(read, text, z):
+    circuit = read("qubit[2] r; x r[0]; bit[2] c = measure r;" + text)
+    assert pm.expectation("Z0", circuit).value == pytest.approx(z)
 
 
 @pytest.mark.parametrize(
@@ -151,6 +199,7 @@ def test_an_input_acts_as_the_constant(read, kind, text, a):
         ("input angle a; ctrl @ rx(a) q[0], q[1];", "modulo 2π"),
         ("input angle a; gate g(t) x { rz(t / 2) x; } g(a) q[0];", "modulo 2π"),
         ("input angle a; gate g x { rz(a) x; } gate f x { g x; } ctrl @ f q[0], q[1];", "2π"),
+        ("input float a; angle b = a; rx(b / 2) q[0];", "float for angle.* each variable"),
         ("input float a; crz(angle(a)) q[0], q[1];", "modulo 2π"),
         ("input float a; def f(angle t, qubit r) { rx(t / 2) r; } f(a, q[0]);", "modulo 2π"),
         ("input angle[4] a; rx(a) q[0];", r"angle\[4\]"),

@@ -24,9 +24,9 @@ def unary(name: str, value: Any) -> Any:
     if type(value) is Unknown:
         return value
     if isinstance(value, Bits) and name == "!":
-        return values.of_word([conditions.negation(conditions.nonzero(value.word))])
+        return Bits(value.cause, [conditions.negation(conditions.nonzero(value.word))])
     if isinstance(value, Bits) and (name == "-" or value.kind not in ("bit", "uint")):
-        return Unknown(f"{conditions.UNSUPPORTED}{name} on an integer with a sign")
+        return values.unsupported(value, f"{name} on an integer with a sign")
     if name == "-":
         return binary("*", value, -1)
     if name == "!":
@@ -81,8 +81,9 @@ def _shifted(name: str, value: Any, by: int) -> Any:
 
 def _of_bits(name: str, left: Any, right: Any) -> Unknown:
     """One operand at least is `Bits`, and the other is known."""
+    source = left if isinstance(left, Bits) else right
     if name not in conditions.OPERATORS:
-        return Unknown(f"{values.MEASURED.cause}, and {conditions.UNSUPPORTED}{name}")
+        return values.unsupported(source, name)
     words, kinds = [], set()
     for value, other in (left, right), (right, left):
         if isinstance(value, Bits):
@@ -99,12 +100,12 @@ def _of_bits(name: str, left: Any, right: Any) -> Unknown:
         # The specification's own examples test int[2](c) == 3, so both spellings match.
         whole += 2**width * (other.kind == "int" and -(2 ** (width - 1)) <= whole < 0)
         if whole < 0:
-            return Unknown(conditions.UNSUPPORTED + "a negative number")
+            return values.unsupported(source, "a negative number")
         words.append(conditions.constant(whole, getattr(value, "width", 0)))
         kinds.add(getattr(value, "kind", "int" if whole >> width else "bit"))
     unsigned = name in _BITWISE and kinds <= {"bit", "uint"}
     kind = "bit" if kinds == {"bit"} else "uint" if unsigned else "whole"
-    return values.of_word(conditions.combined(name, *words), kind)
+    return Bits(source.cause, conditions.combined(name, *words), kind)
 
 
 def _of_reals(name: str, left: Any, right: Any) -> Any:
@@ -204,7 +205,7 @@ def function(name: str, arguments: list[Any]) -> Any:
         first = integer(arguments[1]) * (-1 if name == "rotl" else 1) % max(len(word), 1)
         return values.with_word(value, [*word[first:], *word[:first]])
     if isinstance(value, Bits):
-        return Unknown(conditions.UNSUPPORTED + name)
+        return values.unsupported(value, name)
     if name == "popcount":
         typed = (
             value if isinstance(value, Sized | Turn) else values.cast("uint", 64, integer(value))

@@ -207,7 +207,7 @@ def _place(index: int, length: int) -> int:
 
 def _joined(left: Any, right: Any) -> Any:
     if isinstance(left, Bits) and isinstance(right, Bits):
-        return values.of_word([*left.word, *right.word])
+        return Bits(left.cause, [*left.word, *right.word])
     if not isinstance(left, Qubits) and not isinstance(right, Qubits):
         return Unknown("++ is supported only for qubits")
     if not isinstance(left, Qubits) or not isinstance(right, Qubits):

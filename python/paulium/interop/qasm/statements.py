@@ -192,9 +192,8 @@ class _Program:
         """The value of an expression or of a measurement."""
         if not isinstance(node, ast.QuantumMeasurement):
             return self._evaluate.value(node, scope)
-        return values.of_word(
-            self.recorder.measure(self._evaluate.qubits(node.qubit, scope), scope)
-        )
+        cells = self.recorder.measure(self._evaluate.qubits(node.qubit, scope), scope)
+        return Bits(values.MEASURED.cause, cells)
 
     def _switch(self, node: Any, scope: Scope) -> None:
         target = self._evaluate.value(node.target, scope)

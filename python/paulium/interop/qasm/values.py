@@ -15,7 +15,10 @@ from paulium.interop.conditions import Word
 CONSTANTS = {"pi": math.pi, "π": math.pi, "tau": math.tau, "τ": math.tau}
 CONSTANTS |= {"euler": math.e, "ℇ": math.e}
 NOT_LINEAR = "the angle is not linear in its inputs: declare them const, with their values"
-NOT_PERIODIC = "an angle is taken modulo 2π and a parameter is not: declare the input as a float"
+NOT_PERIODIC = (
+    "an angle is taken modulo 2π and a parameter is not: "
+    "write float for angle, in the input and each variable, argument or cast that takes it"
+)
 # Starts the name of a parameter that stands for the turns which a cast to `angle` takes away.
 _TURNS = "turns "
 _casts = itertools.count()
@@ -36,7 +39,7 @@ SIGNED = Unknown("tools differ on the sign of bits that are cast to int: cast th
 
 @dataclass(frozen=True)
 class Bits(Unknown):
-    """Results of measurements, which a branch can read.
+    """Bits that only a branch can read, such as the results of measurements.
 
     `kind` is "bit", "uint", "int" if the top bit is a sign, or "whole" for an int with room left.
     """
@@ -59,8 +62,9 @@ class Turn(float):
     bits: int | None
 
 
-def of_word(word: Word, kind: str = "bit") -> Bits:
-    return Bits(MEASURED.cause, word, kind)
+def unsupported(value: Bits, what: str) -> Unknown:
+    limit = f", and {conditions.UNSUPPORTED}{what}"
+    return Unknown(value.cause + limit * (value.cause == MEASURED.cause))
 
 
 def sized(kind: str, width: int, number: int) -> Any:
@@ -95,7 +99,7 @@ def with_word(like: Any, word: Word, kind: str = "") -> Any:
     """Other bits for a value, which are known if its own were."""
     kind = kind or ("angle" if isinstance(like, Turn) else like.kind)
     if isinstance(like, Bits):
-        return of_word(word, kind)
+        return Bits(like.cause, word, kind)
     return sized(kind, len(word), int("".join("01"[bit is True] for bit in word[::-1]) or "0", 2))
 
 
@@ -189,13 +193,13 @@ def cast(kind: str, bits: int | None, value: Any) -> Any:
 def _cast_bits(kind: str, width: int | None, value: Bits) -> Unknown:
     word = value.word
     if kind == "bool":
-        return of_word([conditions.nonzero(word)])
+        return Bits(value.cause, [conditions.nonzero(word)])
     width = width or (1 if kind == "bit" else 64)
     if kind not in ("bit", "int", "uint") or len(word) > width:
-        return Unknown(f"{conditions.UNSUPPORTED}a cast of {len(word)} bit(s) to {kind}[{width}]")
+        return unsupported(value, f"a cast of {len(word)} bit(s) to {kind}[{width}]")
     if len(word) == width:
-        return of_word(word, kind)
-    wider = of_word(conditions.resized(word, width), "whole" if kind == "int" else kind)
+        return Bits(value.cause, word, kind)
+    wider = Bits(value.cause, conditions.resized(word, width), "whole" if kind == "int" else kind)
     return SIGNED if value.kind == "int" else wider
 
 

@@ -18,12 +18,14 @@ from paulium.interop.qasm.sources import check_bits
 from paulium.interop.qasm.values import MEASURED, Bits, Unknown
 from paulium.interop.steps import Step
 
+_ALIASED = "bits with an alias, like the result of a measurement, can decide only an if or a switch"
+
 
 class Variables:
     """`changes` grows whenever an assignment may have changed a value.
 
-    A variable of bits has cells, which the circuit keeps up to date. Its first value is also known
-    when the file is read, until it is assigned to.
+    A variable of bits has cells, which the circuit keeps up to date. Its value is also known when
+    the file is read, unless it has an alias or depends on a measurement.
     """
 
     def __init__(self, evaluate: Evaluator, recorder: Recorder) -> None:
@@ -40,8 +42,8 @@ class Variables:
         if kind != "bit" or isinstance(value, list):
             return Variable(self.kept(value), kind, bits, mutable)
         cells = self._recorder.new_cells(1 if bits is None else bits)
-        self._store(cells, value)
-        value = values.of_word(cells) if isinstance(value, Unknown) else value
+        cause = self._store(cells, value)
+        value = Bits(cause, cells) if cause else value
         return Variable(value, kind, bits, mutable, cells=cells)
 
     def kept(self, value: Any) -> Any:
@@ -52,22 +54,23 @@ class Variables:
             return value
         cells = self._recorder.new_cells(len(value.word))
         self._store(cells, value)
-        return values.of_word(cells, value.kind)
+        return values.with_word(value, cells)
 
-    def _store(self, cells: Word, value: Any) -> None:
+    def _store(self, cells: Word, value: Any) -> str:
+        """Returns why the stored value is not known, if it is not."""
         word: Word
         if isinstance(value, Bits) and len(value.word) == len(cells):
-            word = value.word
+            word, cause = value.word, value.cause
         elif isinstance(value, int) and value >= 0 and value.bit_length() <= len(cells):
-            word = conditions.constant(value, len(cells))
+            word, cause = conditions.constant(value, len(cells)), ""
         else:
             misfit = f"{len(cells)} bit(s) were given a value of another size or type"
             cause = value.cause if type(value) is Unknown else misfit
-            word = [
-                Refusal(f"line {self.line}: a condition reads what is set here, but {cause}")
-            ] * len(cells)
+            cause = f"line {self.line}: what is set here is read later, but {cause}"
+            word = [Refusal(cause)] * len(cells)
         cost = 0 if isinstance(value, Bits) and isinstance(word, range) else len(cells) // 64
         self._recorder.add_classical(Step("store", (), (cells, word)), cost)
+        return cause
 
     def declare(self, node: Any, value: Any, scope: Scope) -> None:
         """`value` is None if the declaration gives none."""
@@ -86,7 +89,8 @@ class Variables:
             # Cells start at 0, but those in a loop are used again.
             if scope.parent and scope.parent.parent:
                 self._store(cells, 0)
-            scope.declare(name, Variable(values.of_word(cells), kind, bits, True, cells=cells))
+            zeros = values.sized(kind, len(cells), 0)
+            scope.declare(name, Variable(zeros, kind, bits, True, cells=cells))
             return
         elif value is None:
             value = Unknown(f"{name!r} has no value")
@@ -100,17 +104,14 @@ class Variables:
         if not variable.mutable:
             raise ValueError(f"{name!r} cannot be assigned to")
         old = variable.value
+        in_branch = self.branch is not None and not _is_within(self.branch, name, scope)
         if variable.cells is not None:
-            chosen = self._evaluate.indexed(self._as_stored(variable), indices, scope)
-            if isinstance(chosen, Bits):
-                self._store(chosen.word, value)
-            else:
-                self._store(variable.cells, chosen)
+            chosen = self._evaluate.indexed(Bits("", variable.cells), indices, scope)
+            variable.value = self._set_bits(variable, chosen, value, in_branch)
+            self.changes += variable.value != old and {type(old), type(variable.value)} != {Bits}
             return
         value = self.kept(value)
-        if variable.kind == "bit":
-            variable.value = MEASURED
-        elif self.branch and not _is_within(self.branch, name, scope):
+        if in_branch:
             variable.value = Unknown(
                 f"{name!r} was set in a branch on a measurement: make it a bit"
             )
@@ -125,14 +126,26 @@ class Variables:
             row[last] = _shaped(value, _shape(current), variable.kind, variable.bits)
         else:
             variable.value = Unknown(f"assigning to a part of {name!r} is not supported")
-        self.changes += old is not MEASURED or variable.value is not MEASURED
+        self.changes += 1
 
-    def _as_stored(self, variable: Variable) -> Any:
-        """From now on, only the cells have the variable's value."""
-        if not isinstance(variable.value, Bits):
-            variable.value = values.of_word(variable.cells or ())
-            self.changes += 1
-        return variable.value
+    def _set_bits(self, variable: Variable, chosen: Any, value: Any, in_branch: bool) -> Any:
+        """Stores the value in the `chosen` cells, and returns what the variable then holds."""
+        old, cells = variable.value, variable.cells or ()
+        if not isinstance(chosen, Bits):
+            return Bits(self._store(cells, chosen), cells)
+        if len(chosen.word) in (getattr(value, "width", None), getattr(value, "bits", None)):
+            value = values.cast("bit", len(chosen.word), value)
+        cause = self._store(chosen.word, value) or (MEASURED.cause if in_branch else "")
+        is_part = chosen.word != cells
+        if isinstance(old, Bits) and (old.cause == _ALIASED or (is_part and not cause)):
+            return old
+        if cause:
+            return Bits(cause, cells)
+        if is_part:
+            for k, place in enumerate(map(cells.index, chosen.word)):
+                old ^= ((old >> place ^ value >> k) & 1) << place
+            value = old
+        return values.sized("bit", len(cells), value)
 
     def alias(self, node: Any, scope: Scope) -> Variable:
         if isinstance(value := self._evaluate.value(node, scope), Qubits):
@@ -154,7 +167,8 @@ class Variables:
             raise ValueError("an alias must be of qubits or of bits")
         if not (variable := scope.find(node.name)).mutable:
             raise ValueError(f"{node.name!r} cannot be assigned to")
-        self._as_stored(variable)
+        self.changes += not isinstance(variable.value, Bits)
+        variable.value = Bits(_ALIASED, variable.cells or ())
 
 
 def _is_within(branch: Scope, name: str, scope: Scope) -> bool:
@@ -175,7 +189,7 @@ def _shaped(value: Any, shape: list[int], kind: str, bits: int | None) -> Any:
     if not shape:
         return values.cast(kind, bits, value)
     if isinstance(value, Unknown):
-        value = [MEASURED if isinstance(value, Bits) else value] * shape[0]
+        value = [Unknown(value.cause)] * shape[0]
     if not isinstance(value, list) or len(value) != shape[0]:
         raise ValueError(f"an array of {shape[0]} elements is needed")
     return [_shaped(element, shape[1:], kind, bits) for element in value]
