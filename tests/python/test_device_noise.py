@@ -344,6 +344,8 @@ def test_any_pass_for_delays_acts_and_others_are_refused():
         (library.CXGate(ctrl_state=0), {"cx": 2}),
         (library.CXGate(ctrl_state=0), {"x": 1, "cx_o0": 2}),
         (library.CXGate(ctrl_state=0, label="mine"), {"x": 1, "cx": 2, "mine": 1}),
+        (labelled(library.XGate()).control(1), {"cx": 2, "mine": 1}),
+        (labelled(library.XGate()).control(1, ctrl_state=0), {"x": 1, "cx": 2, "mine": 1}),
         (library.CCXGate(ctrl_state=1), {"x": 1, "ccx": 3}),
         (library.CPhaseGate(0.4, ctrl_state=0), {"x": 1, "cp": 2}),
         (labelled(library.PauliGate("XY")), {"XY": 2, "mine": 1}),
@@ -407,6 +409,33 @@ def test_a_gate_that_only_aers_statevector_runs_gets_its_errors(gate):
 def test_a_gate_that_the_model_names_is_one_gate():
     matrix = library.UnitaryGate(library.CHGate().to_matrix(), label="ch")
     assert_as_in_aer(scrambled(library.CHGate()), model_of(ch=2, cx=2), scrambled(matrix))
+
+
+def test_an_open_control_keeps_the_error_of_a_gate_that_the_model_names():
+    matrix, x = library.UnitaryGate(library.CHGate().to_matrix(), label="ch"), library.XGate()
+    circuit = scrambled(library.CHGate(ctrl_state=0))
+    assert_as_in_aer(circuit, model_of(ch=2, x=1), scrambled(x, matrix, x))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda **label: library.XXPlusYYGate(0.3, **label),
+        lambda **label: library.XXMinusYYGate(0.3, **label),
+        lambda **label: library.PauliEvolutionGate(SparsePauliOp("XY"), 0.3, **label),
+        lambda **label: library.StatePreparation([0.6, 0, 0, 0.8], **label),
+    ],
+)
+def test_a_label_that_hides_an_error_is_refused_with_remedies_that_keep_it(make):
+    gate = make()
+    model = model_of(**{gate.name: 2})
+    for _ in range(2):
+        with pytest.raises(ValueError, match=f"goes by its label .* label='{gate.name}'"):
+            pm.Circuit.from_qiskit(scrambled(gate), model)
+        model.add_basis_gates([gate.name])
+    for label in (gate.name, gate.label):
+        reference = scrambled(library.UnitaryGate(Operator(gate), label=label))
+        assert_as_in_aer(scrambled(make(label=label)), model_of(**{label: 2}), reference)
 
 
 def test_what_has_no_place_in_the_model_is_refused_by_name():

@@ -19,7 +19,7 @@ from scipy.linalg import expm
 import paulium as pm
 from import_support import distance, random_hermitian
 from paulium.qiskit import Estimator
-from qiskit_support import MatrixGate
+from qiskit_support import MatrixGate, assert_same_action
 from support import PAULIS, dense, random_sum, rotation
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -42,6 +42,24 @@ def boxed(operation):
     circuit = QuantumCircuit(operation.num_qubits)
     circuit.append(operation, circuit.qubits)
     return circuit.to_gate()
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        library.XGate(label="flip").control(1),
+        library.XGate(label="flip").control(1, label="outer", ctrl_state=0),
+        library.XGate(label="flip").control(1).power(0.5, annotated=True),
+        library.XGate(label="flip").control(2),
+        library.ZGate(label="flip").control(1),
+        library.UGate(0.1, 0.2, 0.3, label="turn").control(1),
+        library.CXGate().to_mutable().copy("link"),
+        library.UGate(0.1, 0.2, 0.3).copy("turn"),
+    ],
+    ids=lambda gate: gate.name,
+)
+def test_a_label_or_a_new_name_does_not_change_a_gate(gate):
+    assert_same_action(convert(gate), holding(gate))
 
 
 def test_an_evolution_is_not_its_random_synthesis():

@@ -59,7 +59,9 @@ class DeviceNoise:
 
     def _noisy(self, instruction: Any, qubits: list[int]) -> Iterable[Step]:
         name, model = instruction.name, self._model
-        if name.rpartition("_o")[0] in self._runnable and instruction.is_controlled_gate():
+        closed, named = name.rpartition("_o")[0], model._noise_instructions
+        is_known = closed in self._runnable or (closed in named and name not in named)
+        if is_known and instruction.is_controlled_gate():
             # Aer runs an open control between X gates. Each has the label, and gets its error.
             gate = instruction.operation.to_mutable()
             x = kinds.CircuitInstruction(library.XGate(label=gate.label))
@@ -91,14 +93,19 @@ class DeviceNoise:
 
     def _check_native(self, instruction: Any, key: str) -> None:
         """What Aer cannot run has the noise of its parts, and those depend on the transpiler."""
-        model = self._model
-        if key in model.noise_instructions or instruction.name in model.basis_gates:
+        model, name, named = self._model, instruction.name, self._model._noise_instructions
+        if name in named and key not in named:
+            raise ValueError(
+                f"it goes by its label {key!r}, and noise_model has an error only for its name: "
+                f"make the gate with label={name!r}, or add the error for {key!r}"
+            )
+        if key in named or name in model.basis_gates:
             return
-        gates_are_clean = set(model.noise_instructions) <= {"measure", "reset", "delay"}
+        gates_are_clean = named <= {"measure", "reset", "delay"}
         only_gates = isinstance(instruction.operation, kinds.Gate | kinds.AnnotatedOperation)
         if not (model.is_ideal() or (gates_are_clean and only_gates)):
             raise ValueError(
-                f"noise_model does not name {instruction.name}, and Aer cannot run it: "
+                f"noise_model does not name {name}, and Aer cannot run it: "
                 "call transpile(circuit, basis_gates=noise_model.basis_gates) first"
             )
 

@@ -43,7 +43,7 @@ _ROTATIONS = {"p": "Z", "u1": "Z", "t": "Z", "tdg": "Z"} | {
     "r" + letters.lower(): letters for letters in ("X", "Y", "Z", "XX", "YY", "ZZ", "ZX")
 }
 _FIXED_ANGLES = {"t": math.pi / 4, "tdg": -math.pi / 4}
-_STANDARD_NAMES = library.get_standard_gate_name_mapping().keys()
+_STANDARD = library.get_standard_gate_name_mapping()
 # Qiskit takes minutes to define a wider matrix.
 _MAX_DEFINED_MATRIX_QUBITS = 6
 _MAX_AMPLITUDES = 2**16
@@ -85,6 +85,10 @@ def steps_of(instruction: Any, qubits: list[int], phased: bool = False) -> Itera
         return _numeric(operation, meaning, qubits, phased)
     if type(operation) in (kinds.ControlledGate, library.MCMTGate):
         return _controlled(operation, qubits, phased)
+    if _is_standard(operation) and operation.definition is None:
+        # A label on its base gate, or a subclass, hides from Qiskit that it is a plain cx or u.
+        plain = _STANDARD[operation._standard_gate.name].base_class(*operation.params)
+        return _standard(kinds.CircuitInstruction(plain), qubits, phased)
     definition = _definition(operation)
     return with_outer_bits(_body(definition, qubits, phased), definition, instruction)
 
@@ -285,7 +289,7 @@ def _unrolls_exactly(operation: Any) -> bool:
         terms = meanings.terms_of(operation, qubits)
         return meanings.has_exact_formula(operation, terms, projectors=True)
     # Unrolling goes by name.
-    if operation.name in _STANDARD_NAMES or getattr(operation, "definition", None) is None:
+    if operation.name in _STANDARD or getattr(operation, "definition", None) is None:
         return False
     if (columns := meanings.columns_of(operation)) is not None:
         # Mending adds steps.
