@@ -186,7 +186,7 @@ def test_openqasm_keeps_track_of_its_bits(read, text, flips):
         ("rx(c[0]) q[2];", "only an if or a switch"),
         ("if (int(c) + 1 == 2) x q[2];", "but not \\+"),
         ("if (int[2](c) < 1) x q[2];", "sign"),
-        ("int k = 0; if (c[0]) k = 1; x q[k];", "'k' was set in a branch"),
+        ("int k = 0; if (c[0]) k = 1; x q[k];", "'k' is set in a branch"),
         ("def f(bit b) -> int { if (b) return 1; return 0; } x q[f(c[0])];", "return cannot"),
         ("c = measure q; if (c[0]) x q[2];", "line 1: .*another size"),
         ("if ((c[1] << 1) == 2) x q[2];", "cast it to uint"),

@@ -15,10 +15,8 @@ from paulium.interop.conditions import Word
 CONSTANTS = {"pi": math.pi, "π": math.pi, "tau": math.tau, "τ": math.tau}
 CONSTANTS |= {"euler": math.e, "ℇ": math.e}
 NOT_LINEAR = "the angle is not linear in its inputs: declare them const, with their values"
-NOT_PERIODIC = (
-    "an angle is taken modulo 2π and a parameter is not: "
-    "write float for angle, in the input and each variable, argument or cast that takes it"
-)
+NOT_PERIODIC = "an angle is taken modulo 2π and a parameter is not: write float for angle, "
+NOT_PERIODIC += "in the input and each variable, argument or cast that takes it"
 # Starts the name of a parameter that stands for the turns which a cast to `angle` takes away.
 _TURNS = "turns "
 _casts = itertools.count()

@@ -43,8 +43,7 @@ class Variables:
             return Variable(self.kept(value), kind, bits, mutable)
         cells = self._recorder.new_cells(1 if bits is None else bits)
         cause = self._store(cells, value)
-        value = Bits(cause, cells) if cause else value
-        return Variable(value, kind, bits, mutable, cells=cells)
+        return Variable(Bits(cause, cells) if cause else value, kind, bits, mutable, cells=cells)
 
     def kept(self, value: Any) -> Any:
         """A copy that later measurements do not change."""
@@ -84,16 +83,8 @@ class Variables:
             value = Parameter(name)
         elif is_input:
             value = Unknown(f"the input {name!r} must be a float or an angle")
-        elif value is None and kind == "bit" and not shape:
-            cells = self._recorder.new_cells(1 if bits is None else bits)
-            # Cells start at 0, but those in a loop are used again.
-            if scope.parent and scope.parent.parent:
-                self._store(cells, 0)
-            zeros = values.sized(kind, len(cells), 0)
-            scope.declare(name, Variable(zeros, kind, bits, True, cells=cells))
-            return
         elif value is None:
-            value = Unknown(f"{name!r} has no value")
+            value = 0 if kind == "bit" and not shape else Unknown(f"{name!r} has no value")
         mutable = not is_input and not isinstance(node, ast.ConstantDeclaration)
         scope.declare(name, self.make(_shaped(value, shape, kind, bits), kind, bits, mutable))
 
@@ -112,9 +103,7 @@ class Variables:
             return
         value = self.kept(value)
         if in_branch:
-            variable.value = Unknown(
-                f"{name!r} was set in a branch on a measurement: make it a bit"
-            )
+            variable.value = Unknown(f"{name!r} is set in a branch on a measurement: make it a bit")
         elif not indices:
             variable.value = _shaped(value, _shape(old), variable.kind, variable.bits)
         elif (
