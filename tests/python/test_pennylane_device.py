@@ -342,7 +342,7 @@ REFUSALS = [
     (DeviceError, "do not commute.* 11 wires", node(lambda: qml.evolve(WIDE, 0.3))),
     (DeviceError, "only if its terms commute", lambda: slope(trained_generator, [0.1, 0.2])),
     (DeviceError, "exponent", lambda: slope(lambda z: qml.pow(qml.X(0), z), 0.3)),
-    (DeviceError, "drops", lambda: slope(lambda x: qml.BasisRotation([0, 1], TURN(x)), 0.3)),
+    (DeviceError, "BasisRot", lambda: slope(lambda x: qml.BasisRotation([0, 1], TURN(x)), 0.3)),
     (AllocationError, "Not enough", node(lambda: qml.allocate(12))),
     (DeviceError, "StatePrep", lambda: slope(lambda v: qml.StatePrep(v, 0), [0.6, 0.8])),
 ]
@@ -457,6 +457,33 @@ def around(body, measure=qml.var, first=False):
         return measure(qml.Z(0) + qml.Y(0) @ qml.Y(1) + qml.Z(1))
 
     return circuit
+
+
+def test_fable_has_a_derivative_by_a_rotation_that_is_zero(derivative):
+    def body(x):
+        entries = qml.math.stack([x, *[0 * x + 0.3] * 3])
+        qml.FABLE(qml.math.reshape(entries, (2, 2)), [0, 1, 2])
+
+    ours, theirs = both(around(body, qml.expval))
+    assert derivative(ours, 0.3) == pytest.approx(difference(theirs, 0.3), abs=1e-7)
+
+
+def test_a_template_has_a_derivative_by_an_amplitude_that_is_zero(derivative):
+    def body(x):
+        amplitudes = qml.math.stack([qml.math.cos(x), qml.math.sin(x)])
+        qml.Superposition(amplitudes, [[0, 0], [0, 1]], [0, 1], 2)
+
+    ours, theirs = both(around(body, qml.expval, first=True), diff_method="parameter-shift")
+    assert derivative(ours, 0.0) == pytest.approx(difference(theirs, 0.0), abs=1e-7)
+
+
+def test_a_basis_rotation_under_jit_is_right_or_refused(jax):
+    matrix = jax.numpy.array([[0.8, -0.6], [0.6, 0.8]])
+    ours, theirs = both(around(lambda u: qml.BasisRotation([0, 1], u), qml.expval))
+    close(jax.jit(lambda: ours(matrix))(), theirs(matrix))
+    for call in jax.jit(ours), jax.grad(ours):
+        with pytest.raises(DeviceError, match="matrix of BasisRotation"):
+            call(matrix)
 
 
 @pytest.mark.parametrize("kind", [np.int64, np.uint8, float])

@@ -85,10 +85,11 @@ def gradient_rule(method: Any, before: Any, comm: Comm) -> Any:
 
     @together(comm)
     def expand(tape: Any, **settings: Any) -> Any:
-        steps = before + qml.transform(_without_variances)
+        kinds = qml.StatePrep, qml.QubitUnitary
+        steps = before + qml.transform(lambda tape: _without_variances(zero_free(tape, kinds)))
         if method.expand_transform:
             steps.add_transform(qml.transform(method.expand_transform), **settings)
-        tapes, combine = steps([zero_free(tape, (qml.StatePrep, qml.QubitUnitary))])
+        tapes, combine = steps([tape])
         return tapes, lambda results: combine(results)[0]
 
     class Rule(qml.transforms.core.Transform):  # type: ignore[misc]

@@ -106,6 +106,14 @@ def _parts(op: Any) -> list[Any]:
         return [qml.ops.Controlled(part, *controls) for part in _parts(op.base)]
     if isinstance(op, qml.ops.Exp):
         return _exponential(op)
+    if isinstance(op, qml.BasisRotation):
+        # Traced, its angles have wrong derivatives, and under jax.jit wrong values too.
+        if is_traced(op.data[0]):
+            raise DeviceError("the matrix of BasisRotation cannot be trained, or traced by jax.jit")
+        op = qml.BasisRotation(op.wires, *qml.math.unwrap(op.data))
+    if isinstance(op, qml.FABLE) and is_traced(op.data[0]) and not op.hyperparameters["tol"]:
+        # A rotation by 0 would be dropped, and its derivative with it.
+        return list(op.compute_decomposition(*op.data, op.wires, tol=-1))
     parts: list[Any] = _power(op) if isinstance(op, qml.ops.Pow) else op.decomposition()
     if parts and any(map(is_traced, op.data)) and not is_trainable(parts):
         raise DeviceError(f"{op.name} has no derivative: its decomposition drops its parameters")
