@@ -118,6 +118,12 @@ def test_several_operators_ask_for_a_key(read):
         "0.5,XYI\n-0.001,IZZ\n,\n2,III,,",
         'Label,Coefficient\n"X0, Y1","0.5"\n"Z1, Z2","-0,001"\nI,2',
         "My terms;\nTerm;Koeffizient\nXYI;0,5\n;\nIZZ;-1,0E-03\nIII;2",
+        "Unnamed: 0,label,coeff\n0,XYI,0.5\n1,IZZ,-0.001\n2,III,2",
+        "index,label,coeff\n7,XYI,0.5\n# 8,XXX,1\n3,IZZ,-0.001\n! a, b\n12,III,2",
+        'label,note,coeff\nXYI,"see #1,\nand 2",0.5\nIZZ,"a://b",-0.001 # c\nIII,d,2',
+        '#coeff,label\n"# a, b",\n0.5,XYI\n# 1,XXX\n#1,XXX\n%YYY,1\n-0.001,IZZ\n2,III',
+        "Pauli terms, LiH\n" + ROWS.replace(" ", ","),
+        "Pauli Hamiltonian\n" + ROWS,
         ",pauli,coeff\n0,XYI,0.5\n1,IZZ,-0.001\n2,III,2",
         "sep=;\nimag;real;label;Remarks\n0;0,5;XYI;a, b\n0;-0,001;IZZ\n0;2;III;",
         '{"XYI": 0.25, "IZZ": [-0.001, 0], "III": "2", "XYI": {"real": 0.25, "imag": 0}}',
@@ -207,11 +213,40 @@ def test_a_damaged_line_is_refused_wherever_it_stands(read, damaged, line):
         (ROWS + "The end", "line 4"),
         ("XX;0,5\nYY;1.234", "line 2: a mark may group thousands"),
         ("label,qubits,coeff\nZZ,0 1,0.5", "line 1: the column 'qubits'"),
-        ("label,coeff_a,coeff_b\nZZ,1,2", "line 1: the column 'coeff_b'"),
+        ("label,coeff_a,coeff_b\nZZ,1,2", "line 1: the column 'coeff_a' or 'coeff_b'"),
+        ("label,weight,coefficient\nZZ,2,1", "'weight' or 'coefficient'"),
+        ("term,pauli,coeff\n1,ZZ,1", "'term' or 'pauli'"),
+        ("coeff,label\n0.5,Z0\n#DIV/0!,X1\n1,Z1", "line 3: '#DIV/0!,X1' may be a row"),
+        ("#N/A,XX\n1,ZZ", "line 1: '#N/A,XX' may be a row"),
+        ('"#REF!",0.5\nZZ,1', "may be a row"),
+        ("#VALUE! XX\n1 ZZ", "may be a row"),
+        ("id,label,coeff\n#1,Z0,0.5\n#2,X1,1\n3,Z1,2", "line 2: '#1,Z0,0.5' may be a row"),
+        ("note;coeff;label\n!check;1;Z0\n;2;Z1", "line 2: '!check;1;Z0' may be a row"),
+        ("label,coeff,name\nZ0,1,run #1\nZ1,1,run #2", "line 2: 'Z0,1,run #1' may be a row"),
+        ("id label coeff\n#1 Z0 0.5\n3 Z1 2", "line 2: '#1 Z0 0.5' may be a row"),
+        ("id,label,coeff\n#1,xx,0.5\n3,zz,2", "line 2: '#1,xx,0.5' may be a row"),
+        ("#,label,coeff\n1,X0,0.5", "line 1: '#,label,coeff' may be a row"),
+        ('label,coeff,note\nZ0,1,"a\nZ1,1,b', "does not fit the header"),
+        ("label,qubits\nZ,3", "line 1: none of ['label', 'qubits'] heads a coefficient"),
+        ("label,phase\nZ0,3.14", "heads a coefficient"),
+        ("Pauli string;Variance;\nZ0;1;", "heads a coefficient"),
+        ("label, index\nZ, 3", "heads a coefficient"),
+        ("label variance\nZ0 1", "heads a coefficient"),
+        ("qubit,gate\n3,Z", "heads a coefficient"),
+        ("pauli,index,coeff\nZZ,0 1,0.5\nZZ,1 2,1", "line 2: 'index' may hold qubits"),
+        ("Index,pauli,coeff\n0,Z,0.5\n1,X,1", "line 2: 'index' may hold qubits"),
+        ('[{"label": "Z", "coeff": 0.5, "index": 3}]', "'index' may belong"),
+        ('{"X0": (0.5+0j)}', 'format="pairs"'),
+        ('{"X0": 1, "scale": 2}', "'scale' is no Pauli label: put the terms alone under a key"),
+        ("0.5 Z[0] Z[1]", "write Z0 for Z[0]"),
+        ("<SparseObservable with 1 term on 2 qubits: (0.5+0j)(X_1 Z_0)>", "from_qiskit"),
+        ("Hamiltonian: SparsePauliOp(['XZ'],\n coeffs=[1.+0.j])", "SparsePauliOp alone"),
+        (repr(CLEAN), "keep only the sum between its quotes"),
+        (str(pm.PauliSum({f"X{q}": 1 for q in range(200)})), "shortened by '...'"),
         ("id,label,coeff\n1,ZZ,0,5", "line 2: '1,ZZ,0,5' does not fit the header"),
         ("label,coeff,error\nXY,2,0.1", "line 1: the column 'error' may belong"),
         ("name,label,coeff\na,XY,2\n,ZZ,1", "line 3: ',ZZ,1' does not fit"),
-        ("+0.5 +0.1 XX\n-0.5 +0.0 YY", "line 2: '-0.5 +0.0 YY' may be three columns"),
+        ("+0.5 +0.1 XX\n-0.5 +0.0 YY", "line 1: '+0.5 +0.1 XX' may be three columns"),
         ("X0 -0.5 -0.1\nY1 +1e-3 +0.0", "may be three columns"),
         ("X0 + 2i", "may be imaginary"),
         ("0.5 * (X(0) + Z(1))", "no plain sum"),
@@ -275,6 +310,31 @@ def test_a_format_settles_a_line_with_two_meanings(read):
         read(ROWS, format="json")
     with pytest.raises(ValueError, match=r"format must be one of lines, .*not 'xml'"):
         read(ROWS, format="xml")
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        ("0.5 + 0.1j X0\n0.3 - 0.2j Z0", "complex coefficient: put that in brackets"),
+        ("0.5 +0.2j XX", "complex"),
+        ("0.2j - 1e-3 * X0", "complex"),
+        ("Z0 + 0.5+0.1j X0", "complex"),
+        ("0.5 + 0.1j [X0]", "complex"),
+        ("+0.5 -0.1 XX", "three columns"),
+        ("XXZ\n0.5 XXI\n1 ZZI", "title"),
+        ("XY\n+0.5 X0 X1\n-1 Z1", "title"),
+    ],
+)
+def test_a_sum_that_may_be_something_else_needs_its_format(read, text, doubt):
+    with pytest.raises(ValueError, match=f'line 1: .*{doubt}.*format to "paulium"'):
+        read(text)
+    lines = re.sub(r"[\[\]]", "", text).splitlines()
+    assert read(text, format="paulium") == sum(map(pm.PauliSum, lines))
+
+
+@pytest.mark.parametrize("text", ["Z0 + 0.1j X0", "(0.5 + 0.1j) X0 + Z1", "-1 +0.4 Z0 -0.4 Z1"])
+def test_a_plain_sum_needs_no_format(read, text):
+    assert read(text) == text
 
 
 def test_the_command_line_takes_a_format(tmp_path, capsys):
@@ -353,6 +413,12 @@ def test_hamlib_datasets_are_chosen_by_key(read):
             read(content, key=key)
 
 
+def test_prose_in_hdf5_is_no_operator(read):
+    with pytest.importorskip("h5py").File(data := io.BytesIO(), "w") as file:
+        file["h"], file["description"] = "1.5 [Z0]", "hello"
+    assert read(data.getvalue()) == "1.5 Z0"
+
+
 @pytest.mark.parametrize("save", [np.save, np.savez, np.savez_compressed])
 def test_numpy_files_are_named(read, save):
     save(data := io.BytesIO(), np.eye(2))
@@ -395,6 +461,9 @@ PAIRS = [["XY", 1], ["ZI", 3]]
         (COLUMNS | {"constant": 0.5}, "0.5"),
         (COLUMNS | {"constant": "1.5"}, "1.5"),
         (COLUMNS | {"name": "H2", "mapping": "parity", "metadata": {"J": 2}, "scale": None}, "0"),
+        (COLUMNS | {"factorization": "none", "scale": 1.0, "core_energy": 0}, "0"),
+        (COLUMNS | {"metadata": {"cpu_cores": 4, "pyscf": "2.3.0", "runtime": 0.1}}, "0"),
+        ([{"index": k, "label": label, "coeff": c} for k, (label, c) in enumerate(PAIRS)], "0"),
         ({"terms": PAIRS, "offset": [0.5, 1]}, "0.5 + 1j"),
         ({"hamiltonian": dict(PAIRS), "Constant": -1}, "-1"),
         (COLUMNS | {"offset": 0, "num_terms": 2, "bond_length": 0.74, "basis": "sto-3g"}, "0"),
@@ -413,8 +482,17 @@ def test_json_fields_of_plain_meaning_are_read(read, document, more):
         (COLUMNS | {"scale": "J"}, "scale"),
         (COLUMNS | {"gamma": "1/2"}, "gamma"),
         (COLUMNS | {"add_conjugate": True}, "add_conjugate"),
-        (COLUMNS | {"big_endian": False}, "big_endian"),
-        (COLUMNS | {"qubit_order": "right"}, "qubit_order"),
+        (COLUMNS | {"qubit_order": [1, 0]}, "qubit_order"),
+        (COLUMNS | {"n_n_repulsion": 0.7}, "n_n_repulsion"),
+        (COLUMNS | {"num_extra": 0.7}, "num_extra"),
+        (COLUMNS | {"scale": 0}, "scale"),
+        (COLUMNS | {"qubits": ["q3", "q5"]}, "qubits"),
+        (COLUMNS | {"index": [3, 5]}, "index"),
+        (COLUMNS | {"molecule": {"Vnn": 1}}, "molecule.Vnn"),
+        *(
+            (COLUMNS | {"metadata": {name: 7}}, f"metadata.{name}")
+            for name in ["inactive_energy", "frozen_energy", "E0", "Vnn", "divided_by", "gain"]
+        ),
         (COLUMNS | {"constant": 1, "offset": 2}, "offset"),
         (COLUMNS | {"metadata": {"core_energy": -3}}, "metadata.core_energy"),
         ({"molecule": COLUMNS | {"e": 1}}, "molecule.e"),
@@ -442,9 +520,43 @@ def test_a_constant_is_added_only_to_the_operator_that_it_belongs_to(read):
     assert read(json.dumps(both), key="b.terms") == pm.PauliSum(PAIRS) + 2
 
 
-def test_a_json_file_fixes_the_width(read):
-    assert read('{"n_qubits": 5, "terms": {"Z1": 1}}').num_qubits == 5
-    with pytest.raises(ValueError, match="term 1: widths do not match"):
+@pytest.mark.parametrize(
+    "field",
+    [
+        {"ordering": "qiskit"},
+        {"convention": "little-endian"},
+        {"order": "right"},
+        {"pauli_order": "reversed"},
+        {"metadata": {"big_endian": False}},
+    ],
+)
+def test_a_json_field_about_the_order_needs_qubit_order(read, field):
+    text = json.dumps({"terms": {"IZ": 1}} | field)
+    for format in ("json", "json-terms"):
+        with pytest.raises(ValueError, match=f"'{next(iter(field))}.*set qubit_order"):
+            read(text, None, format=format)
+    assert read(text, "right") == "Z0"
+    assert read(text.replace("IZ", "Z1"), None) == "Z1"
+
+
+def test_a_qubit_order_in_json_is_applied_and_cannot_be_contradicted(read):
+    text = '{"terms": {"IZ": 1}, "qubit_order": "right"}'
+    assert read(text, None) == read(text, "right") == "Z0"
+    with pytest.raises(ValueError, match="'qubit_order' is 'right'"):
+        read(text, "left")
+
+
+def test_only_a_hamiltonian_that_is_alone_at_the_top_needs_no_key(read):
+    assert read('{"hamiltonian": {"X0": 1}, "auxiliary": {"spin": {"Z0": 1}}}') == "X0"
+    with pytest.raises(ValueError, match="'hamiltonian', 'auxiliary'"):
+        read('{"hamiltonian": {"X0": 1}, "auxiliary": {"Z0": 1}}')
+
+
+def test_only_lists_side_by_side_take_their_width_from_a_field(read):
+    assert read('{"n_qubits": 5, "paulis": ["Z1"], "coeffs": [1]}').num_qubits == 5
+    assert read('{"terms": {"Z0": 1}, "num_qubits": 3}').expectation("10000") == -1
+    assert read('{"hamiltonian": {"ZI": 1}, "n_qubits": 4}').num_qubits == 2
+    with pytest.raises(ValueError, match=r"term 1: widths do not match.*num_qubits"):
         read(json.dumps(COLUMNS | {"num_qubits": 3}))
 
 

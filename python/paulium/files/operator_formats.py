@@ -40,6 +40,7 @@ def _read_hdf5(data: bytes, key: str | None) -> Terms:
             file.visititems(lambda name, item: items.update({name: item}))
             items = {n: d for n, d in items.items() if hasattr(d, "shape") and not d.external}
             texts = [n for n, d in items.items() if d.dtype.kind in "OS" and d.shape == ()]
+            texts = [n for n in texts if key or any(lines.body(text_of(items[n][()])))]
             item = items[choose(texts, key and key.lstrip("./"), "/")]
             beside = [*file.attrs, *item.parent.attrs, *item.attrs, *(items.keys() - texts)]
             text = text_of(item[()])
@@ -54,7 +55,8 @@ def _read_hdf5(data: bytes, key: str | None) -> Terms:
 FORMATS: dict[str, Callable[..., Terms | _core.PauliSum]] = {
     "lines": lines.read_lines,
     "alternating": lines.read_alternating,
-    **dict.fromkeys(["paulium", "openfermion", "pennylane", "cirq"], read_printed_sum),
+    "paulium": lambda text: read_printed_sum(text, is_sum=True),
+    **dict.fromkeys(["openfermion", "pennylane", "cirq"], read_printed_sum),
     "pairs": read_pairs,
     "qiskit": read_qiskit,
     "fcidump": lambda text: _core.parse_fcidump(text).hamiltonian,
@@ -94,7 +96,7 @@ def _read_rows_or_sum(text: str) -> Terms:
     return read_printed_sum(text)
 
 
-def _read(data: bytes, key: str | None, format: str | None, left: bool) -> Terms | _core.PauliSum:
+def _read(data: bytes, key: str | None, format: str | None) -> Terms | _core.PauliSum:
     for start in filter(data.startswith, _UNREAD):
         raise ValueError(f"this is {_UNREAD[start]}")
     if format == "hdf5" or data.startswith(b"\x89HDF"):
@@ -103,8 +105,6 @@ def _read(data: bytes, key: str | None, format: str | None, left: bool) -> Terms
     del data
     if (format := format or _format_of(text)) in ("csv", "json", "json-terms"):
         return FORMATS[format](text, key)
-    if format == "qiskit" and left:
-        raise ValueError("a SparsePauliOp has qubit 0 on the right: leave out qubit_order")
     choose([""], key)
     return FORMATS[format](text) if format else _read_rows_or_sum(text)
 
@@ -139,15 +139,16 @@ def read_sum(
         with together(group := as_comm(comm)):
             return _core.PauliSum.load(path, group), None
     try:
-        terms = _read(read_bytes(path, opener), key, format, left=qubit_order == "left")
+        terms = _read(read_bytes(path, opener), key, format)
         if not isinstance(terms, Terms):
             return terms, None
         if not terms.parts:
             choose([], key)
         is_dense = any(map(DENSE.search, terms.parts.values()))
         order = (qubit_order or terms.order or "left") if is_dense else None
-        if order == "either":
-            raise ValueError(f"the labels may have qubit 0 at either end: {_SET_ORDER}")
+        for claim, side in terms.claims.items() if is_dense else ():
+            if side not in (None, order) or not (qubit_order or terms.order):
+                raise ValueError(f"{claim}: {_SET_ORDER}")
         operator = terms.build(order)
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path}: {error}") from None

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from paulium.files.operator_notes import matters
-from paulium.files.operator_terms import FLAGS, Terms, choose, shown
+from paulium.files.operator_notes import ORDER, matters, may_be_qubits
+from paulium.files.operator_terms import FLAGS, Terms, choose, is_number, shown
 
 _ROLES = {
     "label": "paulis?|labels?|pauli_string|string|term",
@@ -24,6 +24,7 @@ _ROLES = {
 }
 _IS_LABEL = re.compile(r"\s*(?:(?:[ixyz]\d+[\s,*]*)+|[ixyz]+\s*)", FLAGS).fullmatch
 _HAS_LETTER = re.compile("[xyz]", FLAGS).search
+_SIDES = {"left": "left", "right": "right", "qiskit": "right"}
 _Path = tuple[str | int, ...]
 
 
@@ -54,7 +55,8 @@ def _object(pairs: list[tuple[str, Any]]) -> Any:
         return fields
     row = fields.pop(label), fields.pop(real), (imag and fields.pop(imag)) or "0"
     if isinstance(row[0], str):
-        return *row, *(key for key in fields if _role(key) != "note" or type(fields[key]) is list)
+        odd = (k for k in fields if may_be_qubits(f"{k},{row[0]},{fields[k]}"))
+        return *row, *odd, *(k for k in fields if _role(k) != "note" or type(fields[k]) is list)
     columns = (
         cells if type(cells) is list else [cells] for cells in row[: 2 if row[2] == "0" else 3]
     )
@@ -82,13 +84,16 @@ def _leaves(node: Any, path: _Path = ()) -> Iterator[tuple[_Path, Any]]:
 def _add(terms: Terms, label: Any, value: Any, imag: Any = "0", *unknown: str) -> tuple[str, ...]:
     if type(value) is list and len(value) == 2 and imag == "0":
         value, imag = value
+    place, remedy = len(terms.parts) + 1, 'put the terms alone under a key such as "terms"'
+    if type(label) is str and not label.isupper() and re.search("[a-hj-w]", label):
+        raise terms.refusal(place, f"{shown(label)} is no Pauli label: {remedy}")
     if not type(label) is type(value) is type(imag) is str:
-        raise terms.refusal(len(terms.parts) + 1, "give a label and a number, or [real, imag]")
-    terms.add(len(terms.parts) + 1, label, value, imag)
+        raise terms.refusal(place, "give a label and a number, or [real, imag]")
+    terms.add(place, label, value, imag)
     return unknown
 
 
-def _beside(terms: Terms, root: Any, chosen: _Path, others: set[_Path]) -> Iterator[str]:
+def _beside(terms: Terms, root: Any, chosen: _Path, others: set[_Path], use: bool) -> Iterator[str]:
     """Apply the fields that have one meaning, and name all others that may be part of the sum."""
     # What stands beside an operator's namesake belongs to that one.
     namesakes = [path for path in others if path[-1] == chosen[-1]]
@@ -96,8 +101,8 @@ def _beside(terms: Terms, root: Any, chosen: _Path, others: set[_Path]) -> Itera
     known |= others | {chosen}
     holder = functools.reduce(lambda node, key: node[key], chosen[:-1], root)
     is_alone = isinstance(holder, dict) and all(path[:-1] != chosen[:-1] for path in others)
-    for key, value in holder.items() if is_alone else ():
-        if _role(key) == "width" and re.fullmatch(r"\d{1,9}", str(value)):
+    for key, value in holder.items() if is_alone and use else ():
+        if _role(key) == "width" and chosen[-1] == "" and re.fullmatch(r"\d{1,9}", str(value)):
             terms.num_qubits = int(value)
         is_constant = _role(key) == "constant" and value and (*chosen[:-1], key) != chosen
         # An identity term may be the same constant again.
@@ -107,8 +112,15 @@ def _beside(terms: Terms, root: Any, chosen: _Path, others: set[_Path]) -> Itera
     for path, value in _leaves(root):
         # What leads to the operator says nothing of its neighbours.
         names = [k for n, k in enumerate(path, 1) if type(k) is str and path[:n] != chosen[:n]]
-        if known.isdisjoint(path[:n] for n in range(len(path) + 1)) and matters(names, value):
-            yield ".".join(key for key in path if type(key) is str)
+        if value is None or not known.isdisjoint(path[:n] for n in range(len(path) + 1)):
+            continue
+        name, is_listed = ".".join(key for key in path if type(key) is str), type(path[-1]) is int
+        is_order = re.search(ORDER, ".".join(["", *names]) + f"={value}", FLAGS)
+        if is_order and not is_listed and not is_number(str(value)):
+            side = terms.claims[f"{name!r} is {shown(str(value))}"] = _SIDES.get(str(value).lower())
+            terms.order = side if names[-1] == "qubit_order" and side == value else terms.order
+        elif matters(names, value, is_listed):
+            yield name
 
 
 def read_json(text: str, key: str | None, terms_alone: bool = False) -> Terms:
@@ -116,7 +128,8 @@ def read_json(text: str, key: str | None, terms_alone: bool = False) -> Terms:
         root = json.loads(text, object_pairs_hook=_object, parse_int=str, parse_float=str)
         found = {path: leaf for path, leaf in _leaves(root) if isinstance(leaf, _Operator)}
     except (json.JSONDecodeError, RecursionError) as error:
-        raise ValueError(f"this is not plain JSON, with no title or comment: {error}") from None
+        hint = 'with no title or comment (a Python literal needs format="pairs")'
+        raise ValueError(f"this is not plain JSON, {hint}: {error}") from None
     paths = {".".join(map(str, path)).removesuffix("."): path for path in found}
     if len(paths) < len(found):
         raise ValueError("two operators have the same key")
@@ -130,7 +143,8 @@ def read_json(text: str, key: str | None, terms_alone: bool = False) -> Terms:
         terms.order, others = "right", others | {("nuclear_repulsion_energy",)}
     elif "hamiltonian" in paths and type(root.get("data")) is dict and "hf_array" in root["data"]:
         terms.order = "left"
-    if not terms_alone and (unknown := unknown.union(_beside(terms, root, paths[name], others))):
+    unknown.update(_beside(terms, root, paths[name], others, use=not terms_alone))
+    if unknown and not terms_alone:
         raise ValueError(
             f"{', '.join(map(shown, sorted(unknown)[:10]))} may belong to the operator: work such "
             'fields into the terms, or set format to "json-terms" to read the terms alone'

@@ -8,27 +8,39 @@ from paulium.files.operator_terms import FLAGS, is_number
 
 # A value with such a name may be part of the operator, wherever it stands.
 is_part = re.compile(
-    r"(?!n_|num_|frozen_core$).*(?:const|offset|shift|identity|nuc|repuls|core|imag(?!e)|bias|coef"
-    r"|scal[ei]|factor|multiplier|normali[sz]at|endian|bit_?order|(?<![a-z])(?:sign|phase)s?\b)",
+    r"(?!n_(?!n_)|num_|frozen_core$).*(?:const|offset|shift|identity|nuc|repuls|(?<!s)core(?!s)|coef"
+    r"|imag(?!e)|bias|scal[ei]|factor(?!i[sz])|multiplier|normali[sz]at|divi[ds]|(?:frozen|inactive)_e"
+    r"|(?<![a-z])(?:signs?|phases?|e_?0|[ev]_?nn)\b)",
     FLAGS,
 ).match
-# A field of such a name describes the operator, as does all that it holds.
+# The next four match `.path.name=value`. A note describes the operator, as does all that it holds.
 _is_note = re.compile(
-    r"(?:n|num|number)_.*|n(?:qubits|terms|elec|orb)|id|index|name|notes?|comments?|description|doi"
-    r"|(?:.*_)?(?:version|count|electrons|orbitals|properties)|title|date|timestamp|created(?:_at)?"
-    r"|meta(?:data)?|info|param(?:eter)?s|seed|molecule|basis|charge|spin|multiplicity|atoms|[xyz]"
-    r"|geometry|coordinates|bond_length|distance|(?:hf|scf|mp2|ccsd|fci|exact|ground.*)_energy"
-    r"|hf_array|convergence_threshold|model|lattice|(?:is_)?(?:hermitian|periodic)|frozen_core",
+    r"\.(?:(?:n|num|number)_[^=]*|n(?:qubits|terms|elec|orb)|\w*(?:count|cores))=\d+(?:\.0)?$"
+    r"|\.(?:(?:\w*_)?(?:version|electrons|orbitals|properties)|id|index|name|notes?|comments?|doi"
+    r"|description|title|date|timestamp|created(?:_at)?|param(?:eter)?s|seed|molecule|basis|charge"
+    r"|spin|multiplicity|atoms|[xyz]|geometry|coordinates|bond_length|distance|model|lattice|hf_array"
+    r"|(?:hf|scf|mp2|ccsd|fci|exact|ground\w*)_energy|(?:is_)?(?:hermitian|periodic)|frozen_core"
+    r"|convergence_threshold)[.=]|\.(?:meta(?:data)?|info)\b.*(?:=(?!-?\d+\.?[\de+-]*$)|\.(?:[jh][xyz\d]?"
+    r"|[glnrtu]|delta|mu|\w*(?:time|seconds|threads|shots|qubits|sites|size|order|threshold))=)",
     FLAGS,
-).fullmatch
-_is_data = re.compile(r"(?!\d{4}-\d\d-)\W*(?:\d|sqrt|(?:pi|nan|inf|j|[ixyz]+\d*)\b)", FLAGS).match
+).search
+_IDLE = r"=none$|(?:scal(?:e|ing)|factor)=1(?:\.0)?$|(?:constant|offset|shift|energy)=0(?:\.0)?$"
+ORDER = r"\.(?:\w*(?:bit|pauli|label|string|wire)s?.?)?order|convention|\.reverse|endian"
+_QUBITS = r"(?:\.metadata)?\.(?:qubit|wire|site|qarg|layout|index)"
+_is_data = re.compile(
+    r"(?!\d{4}-\d\d-)\W*(?:\d|sqrt|(?:pi|nan|inf|j|q\d+|[ixyz]+\d*)\b)", FLAGS
+).match
+# For `heading,label,cell`: the index of one letter, or an index of several numbers.
+may_be_qubits = re.compile(r"(?i)i(?:ndex|dx),(?:[xyz],.|[ixyz]+,(?:0\d$|\D*\d+[^\d.]+\d))").match
 _paulis_in = re.compile(r"(?<!\d)[IXYZixyz]").findall
 
 
-def matters(names: list[str], value: object) -> bool:
+def matters(names: list[str], value: object, is_listed: bool) -> bool:
     """Whether a plain value, under these nested names, may change the operator."""
-    is_unknown = (value is True or _is_data(str(value))) and not any(map(_is_note, names))
-    return value is not None and bool(is_unknown or any(map(is_part, names)))
+    field = ".".join(["", *names]) + f"={value}"
+    is_unknown = (value is True or _is_data(str(value))) and not _is_note(field)
+    is_named = any(map(is_part, names)) or (is_listed and re.match(_QUBITS, field, FLAGS))
+    return bool(is_unknown or is_named) and not re.search(_IDLE, field, FLAGS)
 
 
 def is_title(line: str) -> bool:

@@ -33,8 +33,9 @@ class Terms:
     """Parts of a sum, each under its place: a line, or an entry of a list."""
 
     unit: str = "line"
-    # Where the format has qubit 0: "left", "right", or "either" if its writers differ.
+    # Where the format has qubit 0, and each claim about that with the side that it plainly names.
     order: str | None = None
+    claims: dict[str, str | None] = field(default_factory=dict)
     num_qubits: int | None = None
     parts: dict[int, str] = field(default_factory=dict)
     # The places with a decimal comma, and whether it is certainly one.
@@ -89,14 +90,14 @@ class Terms:
             raise
 
     def _refuse_first_bad_part(self) -> None:
-        fixed, widest = self.num_qubits, 0
+        fixed, widest, other = self.num_qubits, 0, "num_qubits" if self.num_qubits else "the rest"
         for place, text in self.parts.items():
             try:
                 for string, _ in _core.parse_terms(text.rstrip("+- \t") or "0"):
                     width, widest = string.num_qubits, max(string.num_qubits, widest)
                     fixed = width if string.fixed and fixed is None else fixed
                     if fixed is not None and (widest > fixed or (string.fixed and width != fixed)):
-                        raise ValueError(f"widths do not match: this label is on {width} qubits")
+                        raise ValueError(f"widths do not match: {width} qubits, against {other}")
             except ValueError as error:
                 is_first = self.unit == "line" and place == min(self.parts)
                 raise self.refusal(place, f"{error}{' (a title needs #)' * is_first}") from None
