@@ -29,8 +29,8 @@ class Molecule:
     Attributes:
         hamiltonian: A real `PauliSum` on 2n qubits.
         hartree_fock: As a state string, the determinant that the orbitals were optimised for, in
-            whatever order they come. If there is none, it is one that no exchange of two orbitals
-            lowers. Assign another to start `uccsd` from that.
+            whatever order they come. If the integrals single none out, it is one of low energy.
+            Assign another to start `uccsd` from that.
 
     >>> m = Molecule([[-1.0]], [[[[0.5]]]], electrons=2)
     >>> m.hartree_fock, m.hamiltonian.expectation(m.hartree_fock)

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from pyscf import ao2mo, dft, gto, scf
+from pyscf import ao2mo, dft, gto, lo, mcscf, scf
 from pyscf.tools import fcidump
 
 import paulium as pm
@@ -35,6 +35,8 @@ MOLECULES = {
     "CN": ("C 0 0 0; N 0 0 1.17", 0, 1, "sto-3g", None),
     "N": ("N 0 0 0", 0, 3, "6-31g", None),
     "HCl": ("H 0 0 0; Cl 0 0 1.27", 0, 0, "sto-3g", None),
+    "Li2": ("Li 0 0 0; Li 0 0 2.67", 0, 0, "sto-3g", None),
+    "FeO": ("Fe 0 0 0; O 0 0 1.62", 0, 4, "sto-3g", None),
     "ScH": ("Sc 0 0 0; H 0 0 1.78", 0, 2, "sto-3g", None),
 }
 
@@ -45,7 +47,7 @@ def solved(name, method=scf.RHF):
     field = method(mol)
     if fixed:
         field.irrep_nelec = fixed
-    assert field.run().converged
+    assert field.run(max_cycle=200).converged
     return field
 
 
@@ -81,12 +83,42 @@ def test_orbitals_in_psi4s_blocks(tmp_path):
     assert energy(m) == pytest.approx(-15.5613, abs=1e-4)
 
 
-@pytest.mark.parametrize("name", ["LiH", "H2O", "triplet CH2"])
+@pytest.mark.parametrize("name", ["LiH", "H2O", "triplet CH2", "N2", "Li2", "O2"])
 def test_orbitals_of_another_method_are_filled_as_that_fills_them(name):
     field = solved(name, dft.RKS)
     order = np.random.default_rng(2).permutation(field.mol.nao)
     state = pm.chemistry.Molecule(*integrals(field, order)).hartree_fock
     assert state == "".join(["00", "10", "11"][int(n)] for n in field.mo_occ[order])
+
+
+def filling(one, two, electrons, seed):
+    """From shuffled orbitals, in their first order."""
+    order = np.random.default_rng(seed).permutation(len(one))
+    shuffled = one[np.ix_(order, order)], two[np.ix_(*[order] * 4)]
+    bits = np.array(list(pm.chemistry.Molecule(*shuffled, electrons).hartree_fock), int)
+    return bits.reshape(-1, 2).sum(1)[np.argsort(order)].tolist()
+
+
+@pytest.mark.parametrize("name", ["N2", "stretched N2", "Li2", "C2", "H2O+ 2A1"])
+def test_few_digits_or_localised_orbitals_keep_the_determinant(name):
+    field = solved(name)
+    one, two, electrons, _ = integrals(field, np.arange(field.mol.nao))
+    assert filling(one.round(5), two.round(5), electrons, 1) == field.mo_occ.tolist()
+    c = field.mo_coeff = np.array(field.mo_coeff)
+    for alike in (field.mo_occ == 0, field.mo_occ == 2):
+        c[:, alike] = lo.Boys(field.mol, c[:, alike]).kernel()
+    assert filling(*integrals(field, np.arange(len(c)))[:3], 2) == field.mo_occ.tolist()
+
+
+@pytest.mark.parametrize(
+    ("bond", "method", "orbitals", "electrons"),
+    [(1.1, mcscf.CASSCF, 8, 10), (2.0, mcscf.CASCI, 6, 6), (2.0, mcscf.CASSCF, 6, 6)],
+)
+def test_an_active_space_of_nitrogen_keeps_its_bonds(bond, method, orbitals, electrons):
+    mol = gto.M(atom=f"N 0 0 0; N 0 0 {bond}", basis="6-31g", symmetry=True, verbose=0)
+    active = method(scf.RHF(mol).run(), orbitals, electrons).run()
+    one, two = active.get_h1eff()[0], ao2mo.restore(1, active.get_h2eff(), orbitals)
+    assert filling(one, two, electrons, 3) == [2] * (electrons // 2) + [0] * 3
 
 
 @pytest.mark.parametrize("electrons", [(2, 2), (3, 1), (1, 2)])

@@ -37,7 +37,7 @@ struct Molecule {
 
   PauliSum hamiltonian;
   /// A basis state, with 1 for occupied: the determinant that the orbitals were optimised for, in
-  /// whatever order they come. If there is none, it is one that no exchange of two orbitals lowers.
+  /// whatever order they come. If the integrals single none out, it is one of low energy.
   std::string hartree_fock;
 };
 

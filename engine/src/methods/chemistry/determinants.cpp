@@ -15,16 +15,12 @@ namespace {
 /// Energies that differ by less than this share of the largest level are equal.
 constexpr double kDegenerate = 1e-9;
 
-// Of `Fock::residual`. An SCF leaves 1e-5 or less as a rule, and 3e-4 if it has barely converged.
-// The determinants next to it have gradients of 1e-3 to 1e-1, and 1e-2 or more in all entries.
-constexpr double kSurelyStationary = 1e-5;
-constexpr double kPerhapsStationary = 3e-4;
-constexpr double kPerhapsCanonical = 2e-3;
-constexpr double kLeastImprovement = 30;
+/// The search ends after so many multiplications, or determinants.
+constexpr std::size_t kSearchWork = 300'000'000;
+constexpr std::size_t kMostSearched = 20'000;
 
-/// The search for a stationary determinant ends after so many multiplications, or determinants.
-constexpr std::size_t kSearchWork = 100'000'000;
-constexpr std::size_t kMostSearched = 4000;
+/// Orbitals are taken to be localised if no determinant's residual is under this.
+constexpr double kNotCanonical = 0.3;
 
 /// Two orbitals exchange their fillings.
 struct Move {
@@ -43,10 +39,7 @@ void for_each_move(const Fock& fock, const Filling& filling, Visit visit) {
   InterruptHook::poll();
   const std::vector<BySpin> levels = fock.levels(filling);
   std::vector<double> own(filling.size());
-  for (std::size_t p = 0; p < filling.size(); ++p) {
-    for (const Fock::Field& field : fock.fields_on(p))
-      own[p] += field.orbital == p ? field.coulomb : 0;
-  }
+  for (std::size_t p = 0; p < filling.size(); ++p) own[p] = fock.repulsion(p);
   std::vector<double> coulomb;
   std::vector<double> exchange;
   for (std::size_t p = 0; p < filling.size(); ++p) {
@@ -86,24 +79,12 @@ Filling built_up(const Fock& fock, std::vector<BySpin> levels, chemistry::Electr
   return filling;
 }
 
-/// Makes the best move for as long as one gains. To reach the wanted symmetry is the larger gain.
-Filling lowered(const Fock& fock, Filling filling, const SpatialSymmetry& symmetry,
-                double tolerance) {
-  const auto lone = [&](std::size_t p, int electrons) {
-    return electrons == 1 && !symmetry.orbitals.empty() ? symmetry.orbitals[p] : 0;
-  };
+/// Makes the best move for as long as one gains.
+Filling lowered(const Fock& fock, Filling filling, double tolerance) {
   for (std::size_t round = 0; round < 2 * filling.size(); ++round) {
-    unsigned mismatch = symmetry.state;
-    for (std::size_t p = 0; p < filling.size(); ++p) mismatch ^= lone(p, filling[p]);
     Move best{0, 0, 0};
-    bool is_wrong = mismatch != 0;
     for_each_move(fock, filling, [&](const Move& move) {
-      const auto [energy, p, q] = move;
-      const bool wrong = mismatch != (lone(p, filling[p]) ^ lone(p, filling[q]) ^
-                                      lone(q, filling[p]) ^ lone(q, filling[q]));
-      if (std::pair(wrong, energy + tolerance) >= std::pair(is_wrong, best.energy)) return;
-      best = move;
-      is_wrong = wrong;
+      if (move.energy + tolerance < best.energy) best = move;
     });
     if (best.p == best.q) break;
     filling = best.applied_to(std::move(filling));
@@ -111,36 +92,94 @@ Filling lowered(const Fock& fock, Filling filling, const SpatialSymmetry& symmet
   return filling;
 }
 
-/// The determinant that the orbitals were optimised for, if one near `start` stands out as that.
-/// It goes on from the smallest residual so far, and tries the lowest moves first.
-std::optional<Filling> stationary_near(const Fock& fock, const Filling& start,
-                                       Fock::Entries entries) {
-  const double first = fock.residual(start, entries).value_or(0);
-  if (first <= kSurelyStationary) return start;
-  const double wanted =
-      std::min(entries == Fock::Entries::all ? kPerhapsCanonical : kPerhapsStationary,
-               first / kLeastImprovement);
-  const std::size_t each = fock.size() + start.size();
-  const std::size_t most = std::min(kMostSearched, kSearchWork / each);
-  std::set<Filling> seen{start};
-  for (std::multimap<double, Filling> open{{first, start}}; !open.empty();) {
-    const Filling from = open.extract(open.begin()).mapped();
+/// How unlikely it is that the orbitals were made for a determinant, as a logarithm. A small
+/// residual speaks for it. Its energy speaks against it, since symmetry alone can make the residual
+/// of an absurd one vanish. On 884 sets of orbitals from PySCF (SCF, DFT, CASSCF, localised), the
+/// choices barely change if any one constant here changes by half.
+class Doubt {
+ public:
+  Doubt(const Fock& fock, const SpatialSymmetry& symmetry, Fock::Entries entries)
+      : fock_(fock), symmetry_(symmetry), entries_(entries), shells_(fock.shells()) {}
+
+  /// `energy` is above that of the lowest determinant. It costs little, and is never above `of`.
+  double at_least(const Filling& filling, double energy) const {
+    return std::asinh(energy / kUsualExcitation) + std::log(kOddsOnWholeShell) * split(filling) +
+           (has_symmetry(filling) ? 0 : std::log(kOddsOnHeader)) + std::log(kConverged);
+  }
+
+  double of(const Filling& filling, double energy) const {
+    const auto [norm, count] = fock_.residual(filling, entries_);
+    // A few entries may vanish by chance.
+    const double trust = std::min(1.0, static_cast<double>(count) / (is_whole() ? 3 : 20));
+    return at_least(filling, energy) + trust * std::log(norm + kConverged) - std::log(kConverged);
+  }
+
+ private:
+  /// In hartree.
+  static constexpr double kUsualExcitation = 0.2;
+  /// The residual that a loose SCF, or five printed digits, leave.
+  static constexpr double kConverged = 1e-4;
+  static constexpr double kOddsOnWholeShell = 3;
+  static constexpr double kOddsOnHeader = 300;
+
+  bool is_whole() const { return entries_ == Fock::Entries::all; }
+
+  /// The shells that have both a full and an empty orbital. An SCF would have parted their levels.
+  double split(const Filling& filling) const {
+    return static_cast<double>(
+        std::count_if(shells_.begin(), shells_.end(), [&](const auto& shell) {
+          const auto has = [&](int electrons) {
+            return std::any_of(shell.begin(), shell.end(),
+                               [&](std::size_t p) { return filling[p] == electrons; });
+          };
+          return has(0) && has(2);
+        }));
+  }
+
+  bool has_symmetry(const Filling& filling) const {
+    unsigned mismatch = symmetry_.state;
+    for (std::size_t p = 0; p < symmetry_.orbitals.size(); ++p)
+      mismatch ^= filling[p] == 1 ? symmetry_.orbitals[p] : 0;
+    return mismatch == 0;
+  }
+
+  const Fock& fock_;
+  const SpatialSymmetry& symmetry_;
+  Fock::Entries entries_;
+  std::vector<std::vector<std::size_t>> shells_;
+};
+
+/// It goes on from the likeliest determinant so far, and tries the lowest moves first.
+Filling likeliest(const Fock& fock, const Filling& lowest, const Doubt& doubt) {
+  struct Found {
+    Filling filling;
+    double energy;
+  };
+  constexpr double kRounding = 1e-9;
+  const std::size_t most = std::min(kMostSearched, kSearchWork / (fock.size() + lowest.size()));
+  Filling best = lowest;
+  double least = doubt.of(lowest, 0);
+  std::set<Filling> seen{lowest};
+  std::multimap<double, Found> open{{least, {lowest, 0}}};
+  for (std::size_t tried = 0; !open.empty() && tried < most;) {
+    const Found from = open.extract(open.begin()).mapped();
     std::multimap<double, Move> moves;
-    for_each_move(fock, from, [&](const Move& move) {
-      if (moves.size() > most && move.energy >= moves.rbegin()->first) return;
+    for_each_move(fock, from.filling, [&](const Move& move) {
+      if (moves.size() >= most - tried && move.energy >= moves.rbegin()->first) return;
       moves.emplace(move.energy, move);
-      if (moves.size() > most + 1) moves.erase(std::prev(moves.end()));
+      if (moves.size() > most - tried) moves.erase(std::prev(moves.end()));
     });
-    for (const auto& [energy, move] : moves) {
-      Filling next = move.applied_to(from);
-      if (!seen.insert(next).second) continue;
-      const double residual = fock.residual(next, entries).value_or(INFINITY);
-      if (residual <= wanted) return stationary_near(fock, next, entries).value_or(next);
-      if (seen.size() > most) return std::nullopt;
-      open.emplace(residual, std::move(next));
+    for (const auto& [gain, move] : moves) {
+      Found next{move.applied_to(from.filling), from.energy + gain};
+      if (!seen.insert(next.filling).second) continue;
+      ++tried;
+      if (doubt.at_least(next.filling, next.energy) >= least) continue;
+      const double own = doubt.of(next.filling, next.energy);
+      if (own < least - kRounding) std::tie(least, best) = std::tie(own, next.filling);
+      open.emplace(own, std::move(next));
     }
   }
-  return std::nullopt;
+  return best;
 }
 
 }  // namespace
@@ -161,14 +200,13 @@ std::string reference_determinant(const Integrals& integrals, chemistry::Electro
     for (const BySpin& level : levels)
       tolerance = std::max(tolerance, kDegenerate * std::abs(level[0]));
   }
-  const Filling lowest =
-      lowered(fock, built_up(fock, bare, electrons, tolerance), symmetry, tolerance);
-  // Where symmetry is high, several determinants are stationary, but only one is canonical.
-  std::optional<Filling> found = stationary_near(fock, lowest, Fock::Entries::all);
-  if (!found) found = stationary_near(fock, lowest, Fock::Entries::gradient);
+  const Filling lowest = lowered(fock, built_up(fock, bare, electrons, tolerance), tolerance);
+  Filling found = likeliest(fock, lowest, Doubt(fock, symmetry, Fock::Entries::all));
+  if (fock.residual(found, Fock::Entries::all).norm > kNotCanonical)
+    found = likeliest(fock, lowest, Doubt(fock, symmetry, Fock::Entries::gradient));
   const std::array<const char*, 3> bits{"00", electrons.up > electrons.down ? "10" : "01", "11"};
   std::string determinant;
-  for (const std::size_t filled : found.value_or(lowest)) determinant += bits.at(filled);
+  for (const std::size_t filled : found) determinant += bits.at(filled);
   return determinant;
 }
 

@@ -31,11 +31,13 @@ Fock::Fock(const Integrals& integrals) : diagonal_(integrals.orbitals) {
       if (b == c && a >= d) entry(a, d).fields.push_back({b, 0, value});
     }
   }
+  // In hartree. What symmetry forbids is as large as the SCF is loose.
+  constexpr double kForbidden = 1e-3;
   for (auto& [at, other] : others) {
-    const double magnitude = other.magnitude();
-    largest_ = std::max(largest_, magnitude);
+    if (other.magnitude() < kForbidden) continue;
+    uncancelled_ = std::hypot(uncancelled_, other.magnitude());
     size_ += 1 + other.fields.size();
-    off_diagonal_.emplace_back(std::move(other), magnitude);
+    off_diagonal_.push_back(std::move(other));
   }
 }
 
@@ -62,23 +64,41 @@ std::vector<BySpin> Fock::levels(const Filling& filling) const {
   return found;
 }
 
-std::optional<double> Fock::residual(const Filling& filling, Entries entries) const {
-  // What symmetry forbids is often written as 1e-9 or so.
-  constexpr double kRounding = 1e-6;
-  double norm = 0;
-  double uncancelled = 0;
-  for (const auto& [entry, magnitude] : off_diagonal_) {
+double Fock::repulsion(std::size_t p) const {
+  double own = 0;
+  for (const Field& field : fields_on(p)) own += field.orbital == p ? field.coulomb : 0;
+  return own;
+}
+
+std::vector<std::vector<std::size_t>> Fock::shells() const {
+  constexpr double kAlike = 1e-4;
+  std::vector<double> own(diagonal_.size());
+  std::vector<std::vector<std::size_t>> found;
+  for (std::size_t p = 0; p < own.size(); ++p) {
+    own[p] = repulsion(p);
+    const auto shell = std::find_if(found.begin(), found.end(), [&](const auto& others) {
+      return std::abs(diagonal_[p].core - diagonal_[others[0]].core) < kAlike &&
+             std::abs(own[p] - own[others[0]]) < kAlike;
+    });
+    (shell == found.end() ? found.emplace_back() : *shell).push_back(p);
+  }
+  std::erase_if(found, [](const auto& shell) { return shell.size() < 2; });
+  return found;
+}
+
+Fock::Residual Fock::residual(const Filling& filling, Entries entries) const {
+  Residual found;
+  for (const Entry& entry : off_diagonal_) {
     const bool alike = filling[entry.p] == filling[entry.q];
     if (alike && entries == Entries::gradient) continue;
     const BySpin from = occupation(filling[entry.p]);
     const BySpin to = occupation(filling[entry.q]);
     const BySpin value = entry.in(filling);
     const BySpin share = alike ? BySpin{1, 1} : BySpin{from[0] - to[0], from[1] - to[1]};
-    norm = std::hypot(norm, share[0] * value[0] + share[1] * value[1]);
-    uncancelled = std::hypot(uncancelled, magnitude);
+    found.norm = std::hypot(found.norm, (share[0] * value[0] + share[1] * value[1]) / uncancelled_);
+    ++found.count;
   }
-  if (uncancelled <= kRounding * largest_) return std::nullopt;
-  return norm / uncancelled;
+  return found;
 }
 
 }  // namespace paulium::engine

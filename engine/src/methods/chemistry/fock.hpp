@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -42,6 +41,11 @@ class Fock {
   /// Those that act on the level of orbital p.
   std::span<const Field> fields_on(std::size_t p) const { return diagonal_[p].fields; }
 
+  /// The sets of two or more orbitals that are degenerate.
+  std::vector<std::vector<std::size_t>> shells() const;
+  /// The integral (pp|pp).
+  double repulsion(std::size_t p) const;
+
   /// What vanishes for the determinant that the orbitals were optimised for.
   enum class Entries {
     /// All off the diagonal, if the orbitals are canonical.
@@ -49,9 +53,13 @@ class Fock {
     /// Those between different fillings, which are the energy's gradient: Brillouin's theorem.
     gradient
   };
-  /// Their norm, over what it would be if no integrals cancelled. Empty if symmetry alone makes
-  /// them vanish.
-  std::optional<double> residual(const Filling& filling, Entries entries) const;
+  struct Residual {
+    /// Over that of all entries if no integrals cancelled.
+    double norm = 0;
+    /// The entries that symmetry does not forbid.
+    std::size_t count = 0;
+  };
+  Residual residual(const Filling& filling, Entries entries) const;
   /// The multiplications that it takes.
   std::size_t size() const { return size_; }
 
@@ -67,9 +75,9 @@ class Fock {
   };
 
   std::vector<Entry> diagonal_;
-  /// With p above q, each beside its magnitude.
-  std::vector<std::pair<Entry, double>> off_diagonal_;
-  double largest_ = 0;
+  /// With p above q.
+  std::vector<Entry> off_diagonal_;
+  double uncancelled_ = 0;
   std::size_t size_ = 0;
 };
 
