@@ -108,6 +108,15 @@ def test_a_copied_folder_leaves_the_original_alone(tmp_path, operators):
         assert assert_own_operators(job)
 
 
+def test_results_that_were_moved_away_keep_their_operators(job):
+    moved = [job.with_name(f"run{k}.toml") for k in range(3)]
+    for k, other in enumerate(moved):
+        run(job, sweep([0.1 * k]))
+        job.with_suffix(".json").rename(other.with_suffix(".json"))
+    names = ["z-0.paulium", "z-0.2.paulium", "z-0.3.paulium"]
+    assert [assert_own_operators(other)[0] for other in moved] == names
+
+
 def test_a_file_that_replaced_an_operator_is_neither_reused_nor_removed(job):
     run(job, sweep([0.1, 0.2]))
     pm.PauliSum("X0").save(job.parent / "ops" / "z-1.paulium")
@@ -178,6 +187,8 @@ def test_a_table_goes_when_the_sweep_does_and_dots_do_not_end_a_name(job):
 
 
 def test_a_table_that_the_job_did_not_write_stays(job):
+    job.with_suffix(".json").write_text('{"job": "48211"}')
+    run(job, f'{TURN}observables.z = "Z0"\nsweep.a = [0.1]')
     job.with_suffix(".csv").write_text("mine")
     for _ in range(2):
         run(job, f'{TURN}observables.z = "Z0"\nparameters.a = 0.1')
@@ -218,7 +229,11 @@ def test_a_new_revision_of_a_task_reuses_nothing(job, capsys, monkeypatch):
 
 
 def stored(name, tmp_path):
-    return shutil.copytree(SAMPLES / name, tmp_path / name) / "job.toml"
+    folder = shutil.copytree(SAMPLES / name, tmp_path / name)
+    # A job writes its results last, but git keeps no times.
+    for results in folder.glob("job.json"):
+        results.touch()
+    return folder / "job.toml"
 
 
 @pytest.mark.parametrize("ranks", [None, 2])
@@ -241,6 +256,14 @@ def test_operators_of_the_first_release_are_computed_again_in_their_places(tmp_p
     for old, new in zip(before, after, strict=True):
         assert new["operator"] == str(job.parent / old["operator"])
         assert pm.load(new["operator"]) == pm.load(SAMPLES / "finished" / old["operator"])
+
+
+def test_an_operator_that_is_newer_than_results_of_the_first_release_is_not_theirs(tmp_path):
+    file = (job := stored("finished", tmp_path)).parent / "ops" / "z-0.paulium"
+    os.utime(job.with_suffix(".json"), (1, 1))
+    pm.PauliSum("X0").save(file)
+    assert results(run(job))[0]["operator"].endswith("z-0.2.paulium")
+    assert pm.load(file) == "X0"
 
 
 def test_a_point_from_the_wrong_determinant_is_computed_again(tmp_path, capsys):

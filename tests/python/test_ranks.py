@@ -107,6 +107,8 @@ DISAGREEMENTS = {
     "pm.minimize('Z0', free(1), threshold=0, method=['CG', 'TNC'][odd], comm=world)": "method",
     "pm.minimize('I0', free(1), threshold=0, callback=lambda *_: 1 / odd, comm=world)": "by zero",
     "pm.expectations(5 if odd else ['Z0'], fixed, comm=world)": "ops must be",
+    "pm.expectations([a, 'Q' if odd else 'Z0'], fixed)": "bad label",
+    "a == (b if odd else a)": "different",
     "pm.time_series(a, fixed, 1, overlaps=['Q' if odd else 'Z0'])": "bad label",
     "pm.taper(a, 0 if odd else '00')": "",
     "pm.time_series(a, fixed, 2, callback=lambda t, op: odd and op.norm())": "rank",

@@ -65,7 +65,7 @@ def test_missing_matplotlib_gives_the_install_command(monkeypatch):
         pm.plots.weights("X0")
 
 
-@pytest.mark.parametrize("name", ["_a", "cost $a_$", "$x$"])
+@pytest.mark.parametrize("name", ["_a", "cost $a_$", "$x$", ""])
 def test_labels_are_shown_as_typed(ax, name):
     history = pm.plots.TermHistory()
     result = pm.time_series("Z0", pm.Circuit(1).rx(0.3, 0), 3, progress=history)

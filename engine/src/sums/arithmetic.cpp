@@ -82,13 +82,17 @@ bool operator==(const PauliSum& a, const PauliSum& b) {
   const auto too_narrow = [](Width narrow, Width wide) {
     return narrow.fixed && narrow.qubits < wide.qubits;
   };
-  if (&a.data() == &b.data()) return true;
-  if (a.size() != b.size() || too_narrow(a.width(), b.width()) ||
-      too_narrow(b.width(), a.width())) {
-    return false;
-  }
   const Comm comm = common_comm(a.comm(), b.comm());
   return comm.together([&] {
+    if (comm.size() > 1) {
+      Run run(comm);
+      Agreement(run, "==").add("operators", a, b).check();
+    }
+    if (&a.data() == &b.data()) return true;
+    if (a.size() != b.size() || too_narrow(a.width(), b.width()) ||
+        too_narrow(b.width(), a.width())) {
+      return false;
+    }
     Run run(comm);
     const std::size_t different = combine(run, a, b, true).second.size();
     return transport::reduced(comm, different, transport::Reduction::sum) == 0;

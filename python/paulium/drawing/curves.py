@@ -60,19 +60,20 @@ def draw_series(
 
 def named_curve(ax: Any, name: str, *data: Any, **style: Any) -> Any:
     (line,) = ax.plot(*data, label=name, **style)
-    line.named_by_paulium = True
+    line.typed_name = name
     return line
 
 
 def legend(ax: Any) -> None:
     """It shows our curves' names as typed. Left alone, `_a` is hidden and `$a$` taken for TeX."""
-    ours = [line for line in ax.lines if hasattr(line, "named_by_paulium")]
+    ours = [line for line in ax.lines if hasattr(line, "typed_name")]
     if handles := list(dict.fromkeys([*ours, *ax.get_legend_handles_labels()[0]])):
         beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "small"}
         place = beside if len(handles) > _MOST_IN_LEGEND else {}
         texts = ax.legend(handles, [""] * len(handles), **place).get_texts()
         for text, handle in zip(texts, handles, strict=True):
-            text.set(text=handle.get_label(), parse_math=handle not in ours)
+            name = getattr(handle, "typed_name", handle.get_label())
+            text.set(text=name, parse_math=handle not in ours)
 
 
 def _colour_key(ax: Any, names: Sequence[str], peaks: NDArray[np.float64]) -> Any:

@@ -6,11 +6,12 @@ import contextlib
 import fcntl
 import glob
 import hashlib
+import itertools
 import json
 import os
 import shutil
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from paulium.jobs.calls import Call
 from paulium.jobs.inputs import Inputs
 from paulium.jobs.schema import Outline
 from paulium.jobs.tasks import TASKS
+
+_WITHOUT_CHECKSUMS = "0.1.0"
 
 
 class Outputs:
@@ -43,8 +46,8 @@ class Outputs:
         # It survives a copy of the whole folder, and differs between jobs that share a folder.
         place = str(outline)
         if self.results and self.operators:
-            folder = self.operators.resolve()
-            place = f"{folder.name}/{os.path.relpath(self.results.resolve(), folder)}"
+            folder, file = self.operators.resolve(), self.results.resolve()
+            place = f"{os.path.relpath(folder, file.parent)}:{os.path.relpath(file, folder)}"
         self._owner = hashlib.sha256(os.fsencode(place)).hexdigest()[:8]
         self._waiting = (self.operators or Path()) / f".partial-{self._owner}"
 
@@ -59,20 +62,20 @@ class Outputs:
         files = [("results", self.results), ("results", self.table)]
         if self.results and self.results.suffix == ".csv" and self.table:
             raise ValueError(f"the results cannot go to {self.results}, because they are JSON")
-        files += [("operators", x) for call in calls if self.operators for x in self._names(call)]
-        taken = set()
-        for key, file in files:
-            if file and (file.is_dir() or self._inputs.has(file) or file.resolve() in taken):
-                raise ValueError(
-                    f"the {key} cannot go to {file}, which is an input, a folder or another "
-                    f"output: set output.{key}"
-                )
-            taken.add(file and file.resolve())
+        files += [("operators", self._usual_name(call)) for call in calls if self.operators]
         folders = {
             "output.results": self.results and self.results.parent,
             "output.operators": self.operators,
             "options.checkpoint": self._path(self._outline.options.get("checkpoint")),
         }
+        taken = {x for y in folders.values() if y for x in (y.resolve(), *y.resolve().parents)}
+        for key, file, whole in ((key, file, file.resolve()) for key, file in files if file):
+            if whole in taken or whole.is_dir() or self._inputs.has(whole):
+                raise ValueError(
+                    f"the {key} cannot go to {file}, which is an input, a folder or another "
+                    f"output: set output.{key}"
+                )
+            taken.add(whole)
         for key, folder in folders.items():
             if folder:
                 with contextlib.suppress(OSError):
@@ -92,28 +95,37 @@ class Outputs:
         waiting = self._waiting.glob("*.paulium") if self.operators else ()
         return {checksum(file): file for file in (*self._own_operators(), *waiting)}
 
-    def _names(self, call: Call) -> list[Path]:
-        """The usual one, and that for when it is taken."""
-        stem = call.name + f"-{call.index}" * bool(self._outline.sweep)
-        return [self._waiting.parent / f"{x}.paulium" for x in (stem, f"{stem}.{self._owner}")]
+    def _usual_name(self, call: Call) -> Path:
+        number = f"-{call.index}" * bool(self._outline.sweep)
+        return self._waiting.parent / f"{call.name}{number}.paulium"
 
     def _earlier_results(self) -> dict[str, Any]:
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-            if self.results and (report := json.loads(self.results.read_bytes()))["job"]:
+            if (
+                self.results
+                and (report := json.loads(self.results.read_bytes()))["paulium_version"]
+            ):
                 return dict(report)
         return {}
 
     def _own_operators(self) -> list[Path]:
-        report, sums = self._earlier_results(), dict[str, Any]()
-        if self.operators and report.get("operators", {}).get("owner") == self._owner:
+        report, sums = self._earlier_results() if self.operators else {}, dict[str, Any]()
+        if report.get("operators", {}).get("owner") == self._owner:
             sums = report["operators"]["checksums"]
-        elif self.operators and report.get("paulium_version") == "0.1.0":
+        elif report.get("paulium_version") == _WITHOUT_CHECKSUMS:
             runs = report.get("runs", [report])
             if report["job"].get("output", {}).get("operators") == self._outline.output.operators:
                 sums = {x["operator"]: None for run in runs for x in run["results"].values()}
         files = {self._waiting.parent / Path(name).name: sum for name, sum in sums.items()}
-        there = (file for file in files if file.is_file() and not self._inputs.has(file))
-        return [file for file in there if files[file] in (None, checksum(file))]
+        return [file for file, sum in files.items() if self._is_own(file, checksum, sum)]
+
+    def _is_own(self, file: Path, sum_of: Callable[[Path], str], listed: str | None) -> bool:
+        """Whether a file that the earlier results name is still the one that they meant."""
+        if not self.results or not file.is_file() or self._inputs.has(file):
+            return False
+        if listed is None:
+            return file.stat().st_mtime_ns <= self.results.stat().st_mtime_ns
+        return sum_of(file) == listed
 
     @contextlib.contextmanager
     def publishing(self, checksums: dict[Call, str]) -> Iterator[tuple[dict[Call, Path], Any]]:
@@ -127,7 +139,7 @@ class Outputs:
             return
         with _locked(self._waiting.parent):
             sources = self._withdraw(set(checksums.values()))
-            names = {call: self._free_name(call) for call in checksums}
+            names = self._free_names(list(checksums))
             listed = {names[call].name: sum for call, sum in checksums.items()}
             last = {sum: call for call, sum in checksums.items()}
             ready = {
@@ -139,18 +151,20 @@ class Outputs:
             yield names, {"owner": self._owner, "checksums": listed}
             for call, file in ready.items():
                 os.replace(file, names[call])
-        shutil.rmtree(self._waiting)
+        shutil.rmtree(self._waiting, ignore_errors=True)
 
     def _remove_stale_files(self) -> None:
         """The table of a job that no longer has one, and what a killed run had half written."""
         earlier, table = self._earlier_results(), self.beside(".csv")
-        task = TASKS.get(earlier.get("job", {}).get("task"))
-        stale = [table] if not self.table and ("runs" in earlier or (task and task.rows)) else []
+        listed = earlier.get("table_sha256", "")
+        if earlier.get("paulium_version") == _WITHOUT_CHECKSUMS:
+            task = TASKS[earlier["job"].get("task", "expectation")]
+            listed = None if "runs" in earlier or task.rows else ""
+        if table and not self.table and self._is_own(table, sha256, listed):
+            table.unlink()
         for file in filter(None, (self.results, table)):
-            stale += file.parent.glob(f"{glob.escape(file.name)}.partial-*")
-        for file in filter(None, stale):
-            if not self._inputs.has(file):
-                file.unlink(missing_ok=True)
+            for partial in file.parent.glob(f"{glob.escape(file.name)}.partial-*"):
+                partial.unlink(missing_ok=True)
 
     def _withdraw(self, needed: set[str]) -> dict[str, Path]:
         """The job's earlier operators go back to waiting if they are needed, and else away."""
@@ -164,15 +178,23 @@ class Outputs:
             file.unlink()
         return sources
 
-    def _free_name(self, call: Call) -> Path:
-        usual, other = self._names(call)
-        if not os.path.lexists(usual):
-            return usual
-        warnings.warn(
-            f"this job's results do not list {usual}, so it stays, and the operator is {other}",
-            stacklevel=1,
-        )
-        return other
+    def _free_names(self, calls: list[Call]) -> dict[Call, Path]:
+        names = {call: self._usual_name(call) for call in calls}
+        chosen = set(names.values())
+        for call, usual in names.items():
+            if os.path.lexists(usual):
+                others = (usual.with_suffix(f".{k}.paulium") for k in itertools.count(2))
+                names[call] = next(x for x in others if x not in chosen and not os.path.lexists(x))
+                warnings.warn(
+                    f"this job's results do not list {usual}, so it stays, and the operator is "
+                    f"{names[call]}",
+                    stacklevel=1,
+                )
+        return names
+
+
+def sha256(table: Path) -> str:
+    return hashlib.sha256(table.read_bytes()).hexdigest()
 
 
 def checksum(saved_sum: Path) -> str:

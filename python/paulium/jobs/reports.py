@@ -14,6 +14,7 @@ from typing import Any
 import paulium as pm
 from paulium.jobs.calls import Call
 from paulium.jobs.job import Job
+from paulium.jobs.outputs import sha256
 
 _RESULTS_VERSION = 1
 _SCALARS = ("value", "uncertainty", "settled", "converged")
@@ -33,27 +34,26 @@ def write(job: Job, entries: dict[Call, dict[str, Any]]) -> str:
             runs[call.index][call.name] = (
                 entry["result"] | {"qubit_order": call.qubit_order} | named
             )
-        text = _as_json(job, runs, operators)
+        listed = {"operators": operators} if operators else {}
         if outputs.table:
-            write_atomically(outputs.table, _as_csv(job, runs))
+            write_atomically(outputs.table.resolve(), _as_csv(job, runs))
+            listed["table_sha256"] = sha256(outputs.table)
+        text = _as_json(job, runs, listed)
         if outputs.results:
-            write_atomically(outputs.results, text + "\n")
+            write_atomically(outputs.results.resolve(), text + "\n")
     return text
 
 
-def _as_json(job: Job, runs: list[Results], operators: Any) -> str:
+def _as_json(job: Job, runs: list[Results], listed: dict[str, Any]) -> str:
     report = {
         "format_version": _RESULTS_VERSION,
         "paulium_version": pm.__version__,
         "job": job.source,
         "sha256": {str(path): digest for path, digest in job.inputs.sha256.items()},
-    } | ({"operators": operators} if operators else {})
-    if not job.sweep:
-        return json.dumps(report | {"results": runs[0]}, indent=2)
-    points = zip(job.sweep.points, runs, strict=True)
-    return json.dumps(
-        report | {"runs": [{"sweep": at, "results": r} for at, r in points]}, indent=2
-    )
+    }
+    points = [{"sweep": at, "results": r} for at, r in zip(job.sweep.points, runs, strict=True)]
+    results = {"runs": points} if job.sweep else {"results": runs[0]}
+    return json.dumps(report | listed | results, indent=2, default=str)
 
 
 def _as_csv(job: Job, runs: list[Results]) -> str:

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, WrapValidator, create_model
 
 import paulium as pm
 from paulium._checks import suggestion
-from paulium.cli.flags import FLAGS, FOLDERS
+from paulium.cli.flags import FLAGS
 from paulium.files.operator_files import FORMATS, QUBIT_ORDERS
 from paulium.jobs.tables import Fault, Table, Text, called, one_of, table_or
 from paulium.jobs.tasks import TASKS
@@ -160,19 +160,27 @@ def _kind(entries: dict[str, Any], models: dict[str, type[Table]], **by_key: typ
     return models[name]
 
 
+_Targets = Annotated[int | list[int] | list[list[int]], called("a whole number, or a list")]
+
+
 def _channel(name: str) -> Any:
     amount, target = CHANNELS[name]
     if name == "pauli_lindblad":
         return _table(name, (Table,), {amount: (list[Text], ...), target: (Series, ...)})
-    table = _table(name, (Table,), {amount: (Numbers, ...), target: (Any, None)})
+    table = _table(name, (Table,), {amount: (Numbers, ...), target: (_Targets, None)})
     return Annotated[Any, table_or(Numbers, lambda _: table)]
 
 
 Noise = _table("Noise", (Table,), {name: (_channel(name), None) for name in CHANNELS})
-# The engine checks the values that the job only passes on.
-_USED_HERE = dict.fromkeys(FOLDERS, Text) | {"progress": Flag, "max_seconds": Seconds}
-_USED_HERE |= {"checkpoint_every": Seconds}
-Options = _table("Options", (Table,), {key: (_USED_HERE.get(key, Any), None) for key in FLAGS})
+# The engine checks the ranges of those that the job only passes on.
+_Amount = Annotated[Annotated[int, Field(gt=-(2**63), lt=2**63)] | float, called("a number")]
+_OPTIONS = {
+    **{key: _Amount if "type" in flag else Text for key, flag in FLAGS.items()},
+    **{key: Flag for key, flag in FLAGS.items() if "action" in flag},
+    **dict.fromkeys(("max_seconds", "checkpoint_every"), Seconds),
+    "max_memory": Annotated[float | str, called('a size such as "4GB"')],
+}
+Options = _table("Options", (Table,), {key: (kind, None) for key, kind in _OPTIONS.items()})
 
 
 class Symmetry(Table):

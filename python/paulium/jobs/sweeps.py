@@ -93,7 +93,7 @@ def with_key(source: dict[str, Any], path: list[str], value: Any) -> dict[str, A
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
     for key, value in table.items():
-        if isinstance(value, dict):
+        if value and isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{key}.")
         elif not isinstance(value, list):
             raise ValueError(f"sweep.{prefix}{key} must be a list, not {value!r:.40}")

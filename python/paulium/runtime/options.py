@@ -71,7 +71,7 @@ def listed_operands(
     name: str, sums: Iterable[SumLike], given: Mapping[str, Any], *others: object
 ) -> list[PauliSum]:
     """For a list that `long_call` needs, since it may hold spread sums."""
-    with together(ranks_of(given, *others)):
+    with together(ranks_of(given, *others, *sums if isinstance(sums, list | tuple) else ())):
         return listed_sums(name, sums)
 
 
