@@ -70,7 +70,7 @@ class Outputs:
         }
         taken = {x for y in folders.values() if y for x in (y.resolve(), *y.resolve().parents)}
         for key, file, whole in ((key, file, file.resolve()) for key, file in files if file):
-            if whole in taken or whole.is_dir() or self._inputs.has(whole):
+            if whole in taken or whole.exists() != whole.is_file() or self._inputs.has(whole):
                 raise ValueError(
                     f"the {key} cannot go to {file}, which is an input, a folder or another "
                     f"output: set output.{key}"
