@@ -11,8 +11,10 @@ from pathlib import Path
 
 # The folders of engine/src. Each may include only itself and those before it.
 LAYERS = [
-    *("simd", "storage", "rules", "schedule", "kernels", "runtime", "passes", "sums"),
-    *("matrices", "files", "products", "methods", "methods/propagation", "methods/surrogate"),
+    *("simd", "storage", "rules", "schedule", "kernels", "kernels/strings", "kernels/stages"),
+    *("kernels/rows", "kernels/products", "kernels/recording", "kernels/targets"),
+    *("runtime", "passes", "sums", "matrices", "files", "products", "loop"),
+    *("methods", "methods/propagation", "methods/surrogate"),
     *("methods/gradient", "methods/echo", "methods/solvers", "methods/physics"),
     "methods/chemistry",
 ]
@@ -37,7 +39,7 @@ def engine_faults(source: Path) -> Iterator[str]:
             if ours and Path(header).parent.as_posix() not in allowed:
                 yield f"{name}: {folder} must not include {header}"
         seen: set[str] = set()
-        waiting = [path] if folder == "kernels" else []
+        waiting = [path] if name.parts[0] == "kernels" else []
         while waiting:
             for header in set(_includes(waiting.pop())) - seen:
                 seen.add(header)

@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "kernels/(scalar|avx2|avx512|neon)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "kernels/targets/(scalar|avx2|avx512|neon)\\.cpp$")
 paulium_library(engine ${sources})
 target_include_directories(paulium_engine PRIVATE src)
 # oneTBB is public, because a program sets the limits and the arenas that the engine runs in.
@@ -18,8 +18,8 @@ else()
   set(kernel_optimisation -O2)
 endif()
 function(paulium_kernels name)
-  target_sources(paulium_engine PRIVATE src/kernels/${name}.cpp)
-  set_source_files_properties(src/kernels/${name}.cpp PROPERTIES
+  target_sources(paulium_engine PRIVATE src/kernels/targets/${name}.cpp)
+  set_source_files_properties(src/kernels/targets/${name}.cpp PROPERTIES
     COMPILE_OPTIONS "${kernel_optimisation};$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>;-fno-tree-vectorize;-fno-math-errno;${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 

@@ -61,7 +61,7 @@ TEST(MaxError, TruncateDropsTheSmallestThatFit) {
 }
 
 TEST(MaxError, EachStageSpendsItsShare) {
-  const ShrunkSwitches shrunk{{&Switches::stage_steps, 1}};
+  const ShrunkSwitches shrunk{{&method_switches.stage_steps, 1}};
   for (unsigned seed = 0; seed < 6; ++seed) {
     Random random(seed);
     const Circuit circuit = rotations_on_all(random, 24);
@@ -80,9 +80,9 @@ TEST(MaxError, EachStageSpendsItsShare) {
 }
 
 TEST(UserRule, SeesTheRealStringsAfterEachStage) {
-  const ShrunkSwitches shrunk{{&Switches::stage_steps, 1},
-                              {&Switches::tail_operations, 1},
-                              {&Switches::function_words, 20}};
+  const ShrunkSwitches shrunk{{&method_switches.stage_steps, 1},
+                              {&method_switches.tail_operations, 1},
+                              {&speed_switches.function_words, 20}};
   const auto no_y_on_1 = [](const TermBlock& block) {
     EXPECT_LE(block.coefficients.size(), 5);
     for (std::size_t k = 0; k < block.coefficients.size(); ++k) {

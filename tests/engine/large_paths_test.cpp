@@ -33,19 +33,20 @@ void expect_reference_with(std::initializer_list<ShrunkSwitches::Setting> settin
 }  // namespace
 
 TEST(LargePaths, Compiling) {
-  expect_reference_with({{&Switches::frame_words, 6}});
-  expect_reference_with({{&Switches::probe_growth, 1}});
+  expect_reference_with({{&method_switches.frame_words, 6}});
+  expect_reference_with({{&method_switches.probe_growth, 1}});
 }
 
 TEST(LargePaths, Planning) {
-  expect_reference_with({{&Switches::idle_operations, 1}, {&Switches::generators_on_qubit, 1}});
-  expect_reference_with({{&Switches::stage_steps, 7}, {&Switches::tail_operations, 2}});
-  expect_reference_with({{&Switches::mixed_steps, 2}, {&Switches::noise_run, 2}});
-  expect_reference_with({{&Switches::mixed_dimension, 1}});
+  expect_reference_with(
+      {{&speed_switches.idle_operations, 1}, {&speed_switches.generators_on_qubit, 1}});
+  expect_reference_with({{&method_switches.stage_steps, 7}, {&method_switches.tail_operations, 2}});
+  expect_reference_with({{&method_switches.mixed_steps, 2}, {&speed_switches.noise_run, 2}});
+  expect_reference_with({{&method_switches.mixed_dimension, 1}});
 }
 
 TEST(LargePaths, AFullReorderWindow) {
-  const ShrunkSwitches shrunk{{&Switches::reorder_window, 2}};
+  const ShrunkSwitches shrunk{{&method_switches.reorder_window, 2}};
   for (unsigned seed = 0; seed < 8; ++seed) {
     Random random(seed);
     const PauliSum op = random.sum(4, 3, 3, false);
@@ -58,14 +59,16 @@ TEST(LargePaths, AFullReorderWindow) {
 }
 
 TEST(LargePaths, SplitStages) {
-  expect_reference_with({{&Switches::giant_coset, 8}, {&Switches::steps_per_dimension, 1}});
+  expect_reference_with(
+      {{&method_switches.giant_coset, 8}, {&method_switches.steps_per_dimension, 1}});
   // With no survey, giant cosets are found from the sizes of the bins.
-  expect_reference_with({{&Switches::giant_coset, 8}, {&Switches::unsurveyed_terms, 1}});
-  expect_reference_with({{&Switches::crowded_bin, 2}, {&Switches::bin_rows, 4}});
+  expect_reference_with(
+      {{&method_switches.giant_coset, 8}, {&method_switches.unsurveyed_terms, 1}});
+  expect_reference_with({{&method_switches.crowded_bin, 2}, {&method_switches.bin_rows, 4}});
 }
 
 TEST(LargePaths, DoomedCosets) {
-  const ShrunkSwitches shrunk{{&Switches::shortcut_terms, 1}};
+  const ShrunkSwitches shrunk{{&method_switches.shortcut_terms, 1}};
   const Circuit step =
       Circuit(9).rx(0.7, {0, 1, 2, 3, 4, 5, 6, 7, 8}).rzz(-std::acos(0), lattices::square(3, 3));
   const Options options{.threshold = 0.02, .reorder = false};
@@ -79,7 +82,7 @@ TEST(LargePaths, DoomedCosets) {
 }
 
 TEST(LargePaths, SkippedTerms) {
-  const ShrunkSwitches shrunk{{&Switches::shortcut_terms, 1}};
+  const ShrunkSwitches shrunk{{&method_switches.shortcut_terms, 1}};
   std::size_t skipped = 0;
   for (unsigned seed = 0; seed < 12; ++seed) {
     Random random(seed);
@@ -104,21 +107,17 @@ TEST(LargePaths, SkippedTerms) {
 TEST(LargePaths, KernelsAtEachLevel) {
   for (const std::string& level : simd_levels()) {
     const ScopedVariable simd("PAULIUM_SIMD", level);
-    expect_reference_with({{&Switches::large_tile_table, 1},
-                           {&Switches::large_term_table, 1},
-                           {&Switches::sampled_coset, 1},
-                           {&Switches::sifted_table, 1},
-                           {&Switches::filtered_table, 8}});
-    expect_reference_with({{&Switches::tabulated_terms, 1},
-                           {&Switches::marked_terms, 1},
-                           {&Switches::sifted_table, 1}});
-    expect_reference_with({{&Switches::keyed_terms, 6}});
-    expect_reference_with({{&Switches::key_bits, 3}});
-    expect_reference_with({{&Switches::sparse_steps, 2}, {&Switches::sparse_terms, 1}});
+    expect_reference_with(
+        {{&speed_switches.large_term_list, 1}, {&speed_switches.filtered_table, 8}});
+    expect_reference_with(
+        {{&speed_switches.tabulated_terms, 1}, {&speed_switches.marked_terms, 1}});
+    // Every coset is hashed, and then the wider ones are taken in parts.
+    expect_reference_with({{&speed_switches.key_bits, 1}});
+    expect_reference_with({{&speed_switches.key_bits, 6}, {&speed_switches.large_term_list, 4}});
   }
 }
 
-TEST(LargePaths, KeysAndTilesGiveTheSameBits) {
+TEST(LargePaths, KeysPartsAndHashesGiveTheSameBits) {
   for (unsigned seed = 0; seed < 10; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
@@ -128,28 +127,27 @@ TEST(LargePaths, KeysAndTilesGiveTheSameBits) {
     const Circuit basis = random.circuit(qubits, 2 * qubits, 0);
     const Circuit circuit = random.layers(qubits, 1, seed < 5 ? 0.05 : 0.6) + basis;
     const Options options{.threshold = seed < 5 ? 1e-4 : 1e-2};
-    const Result tiled = [&] {
-      const ShrunkSwitches shrunk{{&Switches::keyed_terms, 1}};
-      return propagate(op, circuit, options);
-    }();
-    const ShrunkSwitches shrunk{{&Switches::tabulated_terms, 1}};
     const Result keyed = propagate(op, circuit, options);
     EXPECT_GT(keyed.stats.peak_terms, 2 * op.size());
-    EXPECT_TRUE(same_bits(keyed.op, tiled.op));
-    EXPECT_NEAR(keyed.error_bound, tiled.error_bound, 1e-10 * tiled.error_bound);
+    for (const std::size_t bits : {1, 4}) {
+      const ShrunkSwitches shrunk{{&speed_switches.key_bits, bits}};
+      const Result other = propagate(op, circuit, options);
+      EXPECT_TRUE(same_bits(keyed.op, other.op));
+      EXPECT_NEAR(keyed.error_bound, other.error_bound, 1e-10 * keyed.error_bound);
+    }
   }
 }
 
 TEST(LargePaths, BinsAndBuckets) {
-  expect_reference_with({{&Switches::staging_words, 1}, {&Switches::bucket_rows, 2}});
-  expect_reference_with({{&Switches::bin_rows, 2}});
+  expect_reference_with({{&speed_switches.staging_words, 1}, {&speed_switches.bucket_rows, 2}});
+  expect_reference_with({{&method_switches.bin_rows, 2}});
 }
 
 TEST(LargePaths, Ranks) {
-  const ShrunkSwitches shrunk{{&Switches::least_chunk_bytes, 16},
-                              {&Switches::balanced_rows, 1},
-                              {&Switches::gathered_words, 1},
-                              {&Switches::bin_rows, 4}};
+  const ShrunkSwitches shrunk{{&speed_switches.least_chunk_bytes, 16},
+                              {&speed_switches.balanced_rows, 1},
+                              {&speed_switches.gathered_words, 1},
+                              {&method_switches.bin_rows, 4}};
   transport::run_loopback(3, expect_reference_on_tiny_circuits, {.shuffle_seed = 1});
   const ScopedVariable direct("PAULIUM_DIRECT_RANKS", "3");
   transport::run_loopback(4, [](const Comm& comm) {
@@ -159,8 +157,8 @@ TEST(LargePaths, Ranks) {
 
 TEST(LargePaths, Listing) {
   const PauliSum op = Random(0).sum(70, 3, 300, true);
-  for (const auto& setting : {ShrunkSwitches::Setting{&Switches::sorted_part_rows, 4},
-                              {&Switches::sparse_listing_words, 1}}) {
+  for (const auto& setting : {ShrunkSwitches::Setting{&speed_switches.sorted_part_rows, 4},
+                              {&speed_switches.sparse_listing_words, 1}}) {
     const ShrunkSwitches shrunk{setting};
     std::vector<std::string> labels;
     op.for_each_term([&](const Term& term) { labels.push_back(term.string.dense_label()); });
@@ -170,7 +168,8 @@ TEST(LargePaths, Listing) {
 }
 
 TEST(LargePaths, FilesAndOverlapsOnRanks) {
-  const ShrunkSwitches shrunk{{&Switches::file_task_words, 5}, {&Switches::exchanged_overlap, 1}};
+  const ShrunkSwitches shrunk{{&speed_switches.file_task_words, 5},
+                              {&speed_switches.exchanged_overlap, 1}};
   Random random(0);
   const PauliSum a = random.sum(5, 3, 200, true);
   const PauliSum b = random.sum(5, 3, 200, false);
@@ -189,10 +188,10 @@ TEST(LargePaths, FilesAndOverlapsOnRanks) {
 }
 
 TEST(LargePaths, Gradients) {
-  const ShrunkSwitches shrunk{{&Switches::residue_terms, 1},
-                              {&Switches::head_dimension, 5},
-                              {&Switches::large_term_table, 1},
-                              {&Switches::bucket_rows, 1}};
+  const ShrunkSwitches shrunk{{&method_switches.residue_terms, 1},
+                              {&method_switches.head_dimension, 5},
+                              {&speed_switches.large_term_list, 1},
+                              {&speed_switches.bucket_rows, 1}};
   Random random(0);
   const PauliSum op = random.sum(4, 3, 4, false);
   Circuit channels(4);

@@ -29,7 +29,8 @@ TEST(ManyRanks, AStageIsSplitWhereOneCosetWouldOverfillARank) {
 }
 
 TEST(ManyRanks, SplittingForBalanceChangesNoBit) {
-  const ShrunkSwitches shrunk{{&Switches::uneven_bin, 1}, {&Switches::shortcut_terms, 1}};
+  const ShrunkSwitches shrunk{{&speed_switches.uneven_bin, 1},
+                              {&method_switches.shortcut_terms, 1}};
   std::size_t more_stages = 0;
   for (unsigned seed = 0; seed < 8; ++seed) {
     SCOPED_TRACE(seed);

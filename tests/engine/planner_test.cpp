@@ -69,7 +69,7 @@ TEST(Planner, MatricesOnSeparateQubitsShareAStage) {
 }
 
 TEST(Planner, TheIndexFindsWhatAScanFinds) {
-  const ShrunkSwitches shrunk{{&Switches::idle_operations, 1}};
+  const ShrunkSwitches shrunk{{&speed_switches.idle_operations, 1}};
   Random random(0);
   const Program program =
       as_written(random.with_channels(random.circuit(70, 300, 1), Random::kEveryChannel, 9));
@@ -95,12 +95,12 @@ TEST(Planner, RepeatedGeneratorsAreRememberedOnce) {
   EXPECT_FALSE(set.admits(PauliString("XZ")) || set.admits(PauliString("ZI")));
 }
 
-TEST(Planner, RepeatedCommutingGatesTakeOneStage) {
+TEST(Planner, RepeatedCommutingGatesTakeLongStages) {
   const Circuit step = Circuit(2).rxx(0.01, {0, 1}).ryy(0.02, {0, 1}).rzz(0.03, {0, 1});
   for (const Options& options :
        {Options{}, Options{.threshold = 1e-9}, Options{.max_terms = 100}}) {
     const Result result = propagate("Z0", step * 2700, options);
-    EXPECT_EQ(result.stats.stages, 1);
+    EXPECT_LE(result.stats.stages, 3 * 2700 / 64 + 1);
     EXPECT_NEAR(result.op["Z0"].real(), std::cos(27.0) * std::cos(54.0), 1e-11);
   }
 }

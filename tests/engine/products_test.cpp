@@ -38,22 +38,23 @@ TEST(Products, MatchTheReferenceAtEachLevelAndWordCount) {
 
 TEST(Products, LargePathsMatchTheReference) {
   {
-    const ShrunkSwitches shrunk{
-        {&Switches::class_pairs, 16}, {&Switches::product_batch, 4}, {&Switches::filter_blocks, 1}};
+    const ShrunkSwitches shrunk{{&method_switches.class_pairs, 16},
+                                {&speed_switches.product_batch, 4},
+                                {&speed_switches.filter_blocks, 1}};
     expect_products(9, 9, 40, 40);
     transport::run_loopback(3, [](const Comm& comm) { expect_products(5, 5, 20, 20, comm); });
   }
-  const ShrunkSwitches shrunk{{&Switches::lopsided_product, 1},
-                              {&Switches::class_products, 4},
-                              {&Switches::indexed_trigger_words, 1},
-                              {&Switches::product_batch, 4}};
+  const ShrunkSwitches shrunk{{&method_switches.lopsided_product, 1},
+                              {&speed_switches.class_products, 4},
+                              {&speed_switches.indexed_trigger_words, 1},
+                              {&speed_switches.product_batch, 4}};
   expect_products(5, 4, 12, 40);
   expect_products(40, 2, 70, 12);
   transport::run_loopback(3, [](const Comm& comm) { expect_products(5, 4, 12, 40, comm); });
 }
 
 TEST(Products, PowersBySquaringMatchTheReference) {
-  const ShrunkSwitches shrunk{{&Switches::squared_power, 4}};
+  const ShrunkSwitches shrunk{{&method_switches.squared_power, 4}};
   const PauliSum op = Random(0).sum(3, 3, 5, true) * 0.5;
   LabelledTerms exact{{"III", 1}};
   for (std::size_t exponent = 0; exponent < 10; ++exponent) {

@@ -11,7 +11,7 @@ namespace {
 
 using engine::Judge;
 using engine::Layout;
-using engine::Sight;
+using engine::StringProperty;
 using engine::StringRule;
 
 /// Drops the strings that have a Y on qubit 1.
@@ -31,7 +31,7 @@ double floor_factor(std::size_t weight, double size) {
   return size < 0.999 * kFloor ? kFloor / size : 1;
 }
 std::optional<StringRule> floor_rule(const Options& /*options*/) {
-  return StringRule{{.sight = Sight::support}, [](const Layout& layout) -> Judge {
+  return StringRule{{.reads = StringProperty::support}, [](const Layout& layout) -> Judge {
                       return [words = layout.words()](const Word* string, double size) {
                         return floor_factor(engine::weight_of(string, words), size);
                       };
@@ -74,7 +74,7 @@ TEST(Rules, OneOnLettersActsAfterEveryGate) {
 
 TEST(Rules, OneThatResizesTermsTurnsOffTheShortcutsThatItMust) {
   const Registration registration(floor_rule);
-  const ShrunkSwitches shrunk{{&Switches::shortcut_terms, 1}, {&Switches::sifted_table, 1}};
+  const ShrunkSwitches shrunk{{&method_switches.shortcut_terms, 1}};
   expect_rule_after_every_gate(with_floor);
 }
 

@@ -30,7 +30,7 @@ class Spill : public testing::Test {
   }
 
   fs::path folder = testing::TempDir() + "spill-" + std::to_string(getpid());
-  ShrunkSwitches shrunk{{&Switches::spilled_blocks, 1}};
+  ShrunkSwitches shrunk{{&speed_switches.spilled_blocks, 1}};
   PauliSum zz = central_zz(4);
   Circuit quench = tilted_ising(4, 9);
 };
@@ -70,7 +70,7 @@ TEST_F(Spill, EveryKindOfStageMatchesTheReference) {
 }
 
 TEST_F(Spill, TheCosetsOfALargeTableTakeTurns) {
-  engine::size_switches.table_terms.size = 40;
+  engine::speed_switches.list_terms.size = 40;
   for (unsigned seed = 0; seed < 6; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
@@ -84,7 +84,7 @@ TEST_F(Spill, TheCosetsOfALargeTableTakeTurns) {
     EXPECT_TRUE(same_bits(propagate(op, circuit, spilling(options)).op,
                           propagate(op, circuit, options).op));
   }
-  EXPECT_TRUE(engine::size_switches.table_terms.taken);
+  EXPECT_TRUE(engine::speed_switches.list_terms.taken);
 }
 
 TEST_F(Spill, AnyRuleGivesTheSameBitsOnThreadsAndRanks) {

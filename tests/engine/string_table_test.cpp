@@ -1,4 +1,4 @@
-#include "kernels/string_table.hpp"
+#include "kernels/strings/string_table.hpp"
 
 #include <gtest/gtest.h>
 

@@ -47,7 +47,7 @@ Circuit with_inverse_noise(Random& random, const Circuit& clean) {
 }  // namespace
 
 TEST(Studies, InverseNoiseIsCutAsInTheReference) {
-  const ShrunkSwitches shrunk{{&Switches::shortcut_terms, 1}};
+  const ShrunkSwitches shrunk{{&method_switches.shortcut_terms, 1}};
   for (unsigned seed = 0; seed < 8; ++seed) {
     Random random(seed);
     const PauliSum op = random.sum(6, 3, 20, seed % 4 == 3);
@@ -62,7 +62,7 @@ TEST(Studies, InverseNoiseIsCutAsInTheReference) {
 }
 
 TEST(Studies, InverseNoiseCanSaveADoomedCoset) {
-  const ShrunkSwitches shrunk{{&Switches::shortcut_terms, 1}};
+  const ShrunkSwitches shrunk{{&method_switches.shortcut_terms, 1}};
   const Circuit circuit = Circuit(6).rx(0.7, {1, 2, 3, 4, 5}).pauli_lindblad({"X0"}, -2).rx(0.7, 0);
   const PauliSum op("0.03 Z0 Z1 Z2 Z3 Z4 Z5");
   const Options options{.threshold = 0.02, .reorder = false};
@@ -77,7 +77,7 @@ TEST(Studies, OverlapsOnBothSidesOfTheSwitchOnRanks) {
   const Circuit step = random.circuit(40, 60, 0.7);
   const PauliSum last = propagate(op, step * 2, {.threshold = 0.01}).op;
   const std::vector<PauliSum> others{last, last.truncate({.max_terms = 3}), "Z3", {}};
-  const ShrunkSwitches shrunk{{&Switches::exchanged_overlap, 4}};
+  const ShrunkSwitches shrunk{{&speed_switches.exchanged_overlap, 4}};
   transport::run_loopback(3, [&](const Comm& comm) {
     const Series series =
         time_series(op, step, 2, {.overlaps = others}, {.threshold = 0.01, .comm = comm});
@@ -93,7 +93,7 @@ TEST(Studies, MatrixProductStatesGiveTheSameBitsInAnyTasks) {
     const PauliSum op = random.sum(6, 6, 200, true);
     const Complex value = op.expectation(MatrixProductState(tensors));
     EXPECT_LT(std::abs(value - op.expectation(contracted(tensors))), 1e-12);
-    const ShrunkSwitches shrunk{{&Switches::contracted_strings, 3}};
+    const ShrunkSwitches shrunk{{&speed_switches.contracted_strings, 3}};
     EXPECT_EQ(op.expectation(MatrixProductState(tensors)), value);
   }
 }

@@ -90,11 +90,11 @@ TEST(Kernels, SurrogatesMatchTheReferenceAtEachLevelAndWordCount) {
 }
 
 TEST(Surrogate, MatchesTheReferenceOnThePathsOfLargeSums) {
-  const ShrunkSwitches small{{&Switches::bucket_rows, 4},
-                             {&Switches::bin_rows, 2},
-                             {&Switches::large_term_table, 4},
-                             {&Switches::mixed_dimension, 3},
-                             {&Switches::staging_words, 32}};
+  const ShrunkSwitches small{{&speed_switches.bucket_rows, 4},
+                             {&method_switches.bin_rows, 2},
+                             {&speed_switches.large_term_list, 4},
+                             {&method_switches.mixed_dimension, 3},
+                             {&speed_switches.staging_words, 32}};
   for (unsigned seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE(seed);
     const Tunable tunable(seed, 4, seed % 3 == 0 ? 0 : Random::kEveryChannel);
@@ -121,14 +121,14 @@ TEST(Surrogate, HasTheSameBitsOnAnyLanesThreadsAndRanks) {
   {
     // With this, other calls would split their stages for the ranks.
     const ShrunkSwitches restored{};
-    engine::size_switches.uneven_bin.size = 1;
+    engine::speed_switches.uneven_bin.size = 1;
     transport::run_loopback(9, [&](const Comm& all) { EXPECT_EQ(replayed({.comm = all}), alone); });
   }
   for (const std::string& level : simd_levels()) {
     const ScopedVariable simd("PAULIUM_SIMD", level);
     EXPECT_EQ(replayed({}), alone);
   }
-  const ShrunkSwitches small{{&Switches::single_replay_edges, 100}};
+  const ShrunkSwitches small{{&speed_switches.single_replay_edges, 100}};
   EXPECT_EQ(replayed({.threads = 1}), alone);
 }
 
@@ -174,7 +174,7 @@ TEST(Gradient, OfExcitationsIsRightByRecordingAndBySweeps) {
     });
     // `max_terms` is left to the sweeps. Past the switch, so are large angles.
     const auto swept = expect_right({.threshold = 1e-7, .max_terms = 100'000});
-    const ShrunkSwitches small{{&Switches::recorded_terms, 1}};
+    const ShrunkSwitches small{{&method_switches.recorded_terms, 1}};
     EXPECT_NE(recorded, swept);
     EXPECT_EQ(expect_right({.threshold = 1e-7}), size < 1 ? recorded : swept);
   }

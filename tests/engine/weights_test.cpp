@@ -90,9 +90,9 @@ TEST(Weights, FloorsMatchTheReferenceOnRanks) {
 }
 
 TEST(Weights, FloorsMatchTheReferenceOnThePathsOfLargeSums) {
-  const ShrunkSwitches shrunk{{&Switches::untabled_words, 1}, {&Switches::shortcut_terms, 1},
-                              {&Switches::sifted_table, 1},   {&Switches::sparse_steps, 1},
-                              {&Switches::sparse_terms, 1},   {&Switches::large_tile_table, 2}};
+  const ShrunkSwitches shrunk{{&speed_switches.untabled_words, 1},
+                              {&method_switches.shortcut_terms, 1},
+                              {&speed_switches.key_bits, 3}};
   expect_floors_on_tiny_circuits();
 }
 

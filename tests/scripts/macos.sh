@@ -19,9 +19,9 @@ compile() {
   "$work/env/bin/zig" c++ "${options[@]}" -I. -c "$work/batch.cpp" -o "$work/batch.o"
 }
 for part in algebra transport python; do compile "$part"/src/*.cpp; done
-mapfile -t sources < <(find engine/src -name '*.cpp' | grep -Ev 'kernels/(scalar|avx2|avx512|neon)\.cpp' | sort)
+mapfile -t sources < <(find engine/src -name '*.cpp' | grep -Ev 'kernels/targets/(scalar|avx2|avx512|neon)\.cpp' | sort)
 for ((k = 0; k < ${#sources[@]}; k += 12)); do compile "${sources[@]:k:12}"; done
-for level in scalar neon; do compile "engine/src/kernels/$level.cpp"; done
+for level in scalar neon; do compile "engine/src/kernels/targets/$level.cpp"; done
 for name in communicator environment error_string exception mpi_datatype_cache; do
   options+=(-w)
   compile "$inputs/boost/libs/mpi/src/$name.cpp"

@@ -209,7 +209,7 @@ void expect_reference(const PauliSum& op, const Circuit& circuit, const Options&
                       const ExtraRule& rule) {
   const Reference expected = reference_propagate(op, circuit, options, rule);
   // Ranks may be threads of this process, and only one of them may write to it.
-  if (options.comm.size() == 1) engine::size_switches.shortcut_terms.taken = false;
+  if (options.comm.size() == 1) engine::method_switches.shortcut_terms.taken = false;
   const Result result = propagate(op, circuit, options);
   EXPECT_TRUE(agree(labelled(result.op.gather(), circuit.num_qubits()), expected.terms));
   EXPECT_NEAR(result.discarded_norm, std::sqrt(expected.discarded_squares), 1e-11);
@@ -217,7 +217,7 @@ void expect_reference(const PauliSum& op, const Circuit& circuit, const Options&
   // 1-norm.
   const double rounding = 1e-11 * (1 + expected.error_bound);
   EXPECT_LE(result.error_bound, expected.error_bound + rounding);
-  const bool none_doomed = !engine::size_switches.shortcut_terms.taken || rule;
+  const bool none_doomed = !engine::method_switches.shortcut_terms.taken || rule;
   EXPECT_GE(result.error_bound + rounding,
             none_doomed ? expected.error_bound : result.discarded_norm);
 }

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "files/record.hpp"
+#include "files/word_stream.hpp"
 #include "paulium/engine/pauli_sum.hpp"
 #include "runtime/run.hpp"
 #include "storage/layout.hpp"
@@ -34,7 +34,7 @@ struct LoadedSum : RawSum {
 
 struct Archive {
   std::vector<LoadedSum> sums;
-  Record record;
+  WordStream stream;
 };
 
 /// In the name of a file that is being written, after the name that it will get.
@@ -43,7 +43,7 @@ inline constexpr const char* kPartialMark = ".partial-";
 /// Collective. Each rank writes its own rows. `path` changes only once the new file has been read
 /// back whole.
 void write_archive(Run& run, const std::filesystem::path& path, ArchiveKind kind,
-                   std::span<const SumView> sums, const Record& record);
+                   std::span<const SumView> sums, const WordStream& stream);
 
 /// What the start of a file says that it holds, unchecked.
 ArchiveKind claimed_kind(const std::filesystem::path& path);

@@ -57,11 +57,11 @@ std::optional<Archive> Checkpoint::resume() {
   const int present = run_.comm().rank() == 0 && fs::exists(file_) ? 1 : 0;
   if (transport::reduced(run_.comm(), present, transport::Reduction::max) == 0) return std::nullopt;
   Archive archive = read_archive(run_, file_, ArchiveKind::checkpoint);
-  if (archive.sums.empty()) Record::refuse();
+  if (archive.sums.empty()) WordStream::refuse();
   double sum = 0;
   double norm = 0;
   double threshold = 0;
-  archive.record.get(sum, norm, threshold, run_.stats.memory_limited, run_.stats.peak_terms,
+  archive.stream.get(sum, norm, threshold, run_.stats.memory_limited, run_.stats.peak_terms,
                      run_.stats.stages);
   if (run_.comm().rank() == 0) truncation_.dropped.add({sum, restored_norm(norm)});
   truncation_.raise_threshold(threshold);
@@ -71,22 +71,23 @@ std::optional<Archive> Checkpoint::resume() {
 
 bool Checkpoint::due(bool finished) {
   if (!enabled() || finished) return enabled();
-  const Urge urge =
-      run_.urge ? *run_.urge
-                : static_cast<Urge>(transport::reduced(
-                      run_.comm(), static_cast<int>(run_.own_urge()), transport::Reduction::max));
-  run_.urge.reset();
-  stopping_ = urge == Urge::stop;
-  return urge != Urge::none;
+  const SaveReason save_reason =
+      run_.save_reason
+          ? *run_.save_reason
+          : static_cast<SaveReason>(transport::reduced(
+                run_.comm(), static_cast<int>(run_.own_save_reason()), transport::Reduction::max));
+  run_.save_reason.reset();
+  stopping_ = save_reason == SaveReason::stop;
+  return save_reason != SaveReason::none;
 }
 
 void Checkpoint::save(const Snapshot& snapshot) {
   const Dropped dropped = dropped_on_all_ranks(run_, truncation_);
   const Stats stats = run_.final_stats();
-  Record all;
+  WordStream all;
   all.put(dropped.sum(), stored_norm(dropped.norm()), truncation_.threshold(), stats.memory_limited,
           stats.peak_terms, stats.stages);
-  for (const Word word : snapshot.record.words()) all.put(word);
+  for (const Word word : snapshot.stream.words()) all.put(word);
   write_archive(run_, file_, ArchiveKind::checkpoint, snapshot.sums, all);
   run_.saved_at = run_.seconds();
   if (stopping_) {

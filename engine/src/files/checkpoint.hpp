@@ -12,7 +12,7 @@ namespace paulium::engine {
 /// What a job needs to go on from where it is.
 struct Snapshot {
   std::vector<SumView> sums{};
-  Record record{};
+  WordStream stream{};
 };
 
 /// One job's folder under the `checkpoint` option, locked while this lives. Without that option it

@@ -25,7 +25,7 @@ Word read_rows(Run& run, const File& file, std::size_t place, std::size_t first,
                Terms& terms) {
   const std::size_t stride = terms.shape.stride();
   const std::size_t rows_per_task =
-      std::max<std::size_t>(1, size_switches.file_task_words.size / stride);
+      std::max<std::size_t>(1, speed_switches.file_task_words.size / stride);
   std::atomic<Word> total = 0;
   PerWorker<std::vector<Word>> buffers(run);
   std::vector<Terms> parts(run.threads());
@@ -72,7 +72,7 @@ std::vector<Word> read_header(const File& file) {
 }
 
 /// Reads a sum's entry in the header, and returns its number of rows.
-std::size_t read_entry(Record& header, ArchiveKind kind, LoadedSum& sum) {
+std::size_t read_entry(WordStream& header, ArchiveKind kind, LoadedSum& sum) {
   const std::size_t most_values = kind == ArchiveKind::sum ? 2 : 3;
   std::size_t values = 0;
   std::size_t rows = 0;
@@ -82,14 +82,14 @@ std::size_t read_entry(Record& header, ArchiveKind kind, LoadedSum& sum) {
   std::set<Qubit> seen;
   for (const Qubit qubit : qubits) {
     if (qubit != Layout::kFree && (qubit >= kMaxQubits || !seen.insert(qubit).second)) {
-      Record::refuse();
+      WordStream::refuse();
     }
   }
   sum.layout = Layout(qubits);
   shape.words = sum.layout.words();
   if (sum.width.qubits > kMaxQubits || values < 1 || values > most_values ||
       qubits.size() != shape.words * kQubitsPerWord) {
-    Record::refuse();
+    WordStream::refuse();
   }
   shape.numbers = values == 3 ? Numbers::backward : real_or_complex(values == 1);
   return rows;
@@ -115,7 +115,7 @@ void check_rows(const LoadedSum& sum) {
 
 Archive read_file(Run& run, const File& file, ArchiveKind kind) {
   const std::vector<Word> words = read_header(file);
-  Record header({words.begin() + kFields, words.end()});
+  WordStream header({words.begin() + kFields, words.end()});
   ArchiveKind found{};
   header.get(found);
   if (found != kind) {
@@ -148,9 +148,9 @@ Archive read_file(Run& run, const File& file, ArchiveKind kind) {
     throw std::invalid_argument("it is damaged: the checksum of its terms does not match");
   }
   for (const LoadedSum& sum : archive.sums) check_rows(sum);
-  std::vector<Word> record;
-  header.get(record);
-  archive.record = Record(std::move(record));
+  std::vector<Word> stream;
+  header.get(stream);
+  archive.stream = WordStream(std::move(stream));
   return archive;
 }
 

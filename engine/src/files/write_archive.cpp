@@ -67,7 +67,7 @@ Word write_rows(Run& run, const File& file, std::size_t place, const SumView& su
   };
   std::vector<Task> tasks;
   for (const RowSpan span : sum.rows) {
-    if (tasks.empty() || size_switches.file_task_words.reached_by(place - tasks.back().place))
+    if (tasks.empty() || speed_switches.file_task_words.reached_by(place - tasks.back().place))
       tasks.push_back({place});
     tasks.back().spans.push_back(span);
     place += span.rows * sum.shape.stride();
@@ -101,7 +101,7 @@ Word checksum_on_disk(Run& run, const File& file, std::size_t place, std::size_t
   if (words > 0) file.forget_cached(place, words);
   std::atomic<Word> total = 0;
   PerWorker<std::vector<Word>> buffers(run);
-  SizeSwitch& per_task = size_switches.file_task_words;
+  SizeSwitch& per_task = speed_switches.file_task_words;
   run.parallel(per_task.pieces(words), [&](std::size_t worker, std::size_t k) {
     const std::size_t first = k * per_task.size;
     buffers[worker].resize(std::min(per_task.size, words - first));
@@ -122,8 +122,8 @@ class ArchiveWriter {
         neighbour_((comm_.rank() + 1) % comm_.size()),
         partial_(comm_, path) {}
 
-  void write(ArchiveKind kind, const Record& record) {
-    lay_out(kind, record);
+  void write(ArchiveKind kind, const WordStream& stream) {
+    lay_out(kind, stream);
     // Only rank 0 creates the file, so ranks that do not share its file system get an error.
     if (comm_.rank() == 0) File(partial_.path(), O_WRONLY | O_CREAT | O_EXCL, path_).sync();
     comm_.check_others();
@@ -137,8 +137,8 @@ class ArchiveWriter {
   }
 
  private:
-  void lay_out(ArchiveKind kind, const Record& record) {
-    Record entries{std::vector<Word>(kFields)};
+  void lay_out(ArchiveKind kind, const WordStream& stream) {
+    WordStream entries{std::vector<Word>(kFields)};
     entries.put(kind, sums_.size());
     for (const SumView& sum : sums_) {
       const auto counts = transport::gathered(comm_, std::array{count_rows(sum.rows)});
@@ -152,7 +152,7 @@ class ArchiveWriter {
       row_words_ += rows * sum.shape.stride();
       entries.put(sum.width.qubits, sum.width.fixed, sum.shape.values(), rows, sum.layout.qubits());
     }
-    entries.put(record.words());
+    entries.put(stream.words());
     header_ = entries.words();
   }
 
@@ -220,8 +220,8 @@ class ArchiveWriter {
 }  // namespace
 
 void write_archive(Run& run, const fs::path& path, ArchiveKind kind, std::span<const SumView> sums,
-                   const Record& record) {
-  ArchiveWriter(run, path, sums).write(kind, record);
+                   const WordStream& stream) {
+  ArchiveWriter(run, path, sums).write(kind, stream);
 }
 
 }  // namespace paulium::engine

@@ -15,11 +15,13 @@ namespace paulium::engine {
 
 struct ActionTable;
 struct CliffordMap;
+struct CosetSpace;
 struct FactorPair;
 struct NoiseRun;
 struct Partition;
 struct Replay;
 struct Stage;
+struct StageTask;
 struct Tape;
 struct Workspace;
 class EdgeLog;
@@ -33,8 +35,8 @@ struct Kernels {
   const char* name;
   std::size_t lanes;
   /// Each of these writes its results to the sink.
-  void (*run_stage)(const Stage& stage, Bucket bucket, Workspace& space, Sink& sink);
-  void (*record_stage)(const Stage& stage, Bucket bucket, Workspace& space, Sink& sink,
+  void (*run_stage)(const StageTask& task, Bucket bucket, Workspace& space, Sink& sink);
+  void (*record_stage)(const StageTask& task, Bucket bucket, Workspace& space, Sink& sink,
                        EdgeLog& log);
   /// Adds the coefficients of equal strings, in the order given.
   void (*merge)(Bucket bucket, Workspace& space, Sink& sink);
@@ -52,6 +54,9 @@ struct Kernels {
                          Word* scratch);
   void (*hash_labels)(const Partition& partition, RowSpan rows, RowShape shape, Word* hashes,
                       Word* scratch);
+  /// The steps of a layer that can act on one string. They last until the next call.
+  std::span<const std::uint32_t> (*active_steps)(const Stage& stage, const Word* string,
+                                                 CosetSpace& space);
   void (*replay)(const Tape& tape, const Replay& replay);
 };
 

@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
-#include "kernels/workspace.hpp"
 #include "rules/rule.hpp"
+#include "storage/memory.hpp"
 
 namespace paulium::engine {
 
@@ -27,9 +27,9 @@ class Sink {
   virtual void poll() = 0;
   /// Whether terms that take this many bytes may grow for one more step. If not, the kernel shows
   /// the size of each, has the rule tightened, and applies it.
-  virtual bool has_room(std::size_t bytes) = 0;
-  virtual void show_size(double size) = 0;
-  virtual void tighten_rule() = 0;
+  virtual bool has_room(std::size_t bytes);
+  virtual void show_size(double size);
+  virtual void tighten_rule();
 
   /// What the kernel must drop, and its count of that.
   Tally tally;
@@ -61,6 +61,11 @@ class RowCursor {
     room_ -= rows;
     if (room_ == 0) flush();
   }
+  /// Writes a row as it is. A caller that knows the `stride` at compile time gains by giving it.
+  PAULIUM_INLINE void copy(const Word* row, std::size_t stride) {
+    for (std::size_t w = 0; w < stride; ++w) next_[w] = row[w];
+    advance(1);
+  }
   PAULIUM_INLINE void flush() {
     sink_.flush(sink_.staging_rows() - room_);
     next_ = sink_.staging();
@@ -74,27 +79,28 @@ class RowCursor {
   std::size_t room_;
 };
 
-// These work on the terms that a kernel holds between two steps. `retain(keep)` must call
+// These work on the terms that a kernel holds between two steps. `terms.retain(keep)` must call
 // `keep(string, value)` on each, store the value back, and forget the term if that returns false.
 
-template <Numbers N, class Retain>
-PAULIUM_INLINE void judge_terms(Sink& sink, std::size_t words, Word gates, Retain retain) {
+template <Numbers N, class Terms>
+[[gnu::noinline]] void judge_terms(Terms&& terms, Sink& sink, std::size_t words, Word gates) {
   Cut<N> cut(sink.rule);
-  retain([&](const Word* string, double* value) { return cut.judge(string, words, value, gates); });
+  terms.retain(
+      [&](const Word* string, double* value) { return cut.judge(string, words, value, gates); });
   cut.add_to(sink.tally);
 }
 
 /// For a large coset, whose terms take `bytes`.
-template <Numbers N, class Retain>
-PAULIUM_INLINE void pause_between_steps(Sink& sink, std::size_t bytes, Retain retain) {
+template <Numbers N, class Terms>
+[[gnu::noinline]] void pause_between_steps(Terms&& terms, Sink& sink, std::size_t bytes) {
   sink.poll();
   if (sink.has_room(bytes)) return;
-  retain([&](const Word* /*string*/, double* value) {
+  terms.retain([&](const Word* /*string*/, double* value) {
     return sink.show_size(size_with_tangent<N>(value)), true;
   });
   sink.tighten_rule();
   Cut<N> cut(sink.rule);
-  retain([&](const Word* /*string*/, double* value) { return cut(value) != 0; });
+  terms.retain([&](const Word* /*string*/, double* value) { return cut(value) != 0; });
   cut.add_to(sink.tally);
 }
 

@@ -1,85 +1,139 @@
+// The memory that one thread's kernels work in. It lasts from stage to stage. Each part belongs to
+// the one class or function that its comment names.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "storage/memory.hpp"
+#include "kernels/row_list.hpp"
+#include "schedule/stage.hpp"
 
 namespace paulium::engine {
 
 struct Move;
 struct NodeTerm;
-struct Pair;
 
-/// The coefficients in a tile.
-inline constexpr unsigned kLanes = 8;
+using Index = std::uint32_t;
 
+/// The numbers of two strings or rows.
+struct Pair {
+  Index first;
+  Index second;
+};
+
+/// `StringTable`.
 struct TableSpace {
   Buffer<Word> keys;
-  Buffer<std::uint32_t> slots;
+  Buffer<Index> slots;
 };
 
-using TermNumber = std::uint16_t;
-
-/// See `KeyedCoset`.
-struct KeyedSpace {
-  Buffer<TermNumber> slots;
-  /// How many of the slots are 0, unless a coset is `in_use`.
-  std::size_t clean_slots = 0;
-  bool in_use = false;
-  Buffer<Word> masks;
-  Buffer<std::uint32_t> keys;
-  Buffer<Word> tags;
-  Buffer<Word> strings;
-  Buffer<double> values;
-  Buffer<double> next_values;
-  Buffer<std::uint32_t> parents;
-  Buffer<const Word*> rows;
-};
-
-/// The memory that a kernel works in. It lasts from stage to stage.
-struct Workspace {
-  /// Strings of scratch that a kernel may use.
-  static constexpr std::size_t kScratchStrings = 16;
-
+/// `Cosets`.
+struct CosetSpace {
   TableSpace labels;
-  TableSpace strings;
-  KeyedSpace keyed;
-  Buffer<const Word*> grouped;
-  Buffer<std::uint32_t> coset_of;
-  Buffer<std::uint32_t> starts;
-  Buffer<std::uint32_t> active;
-  Buffer<std::uint32_t> indices;
-  Buffer<Pair> pairs;
-  Buffer<double> values;
-  Buffer<Word> rows;
-  Buffer<Word> waiting;
-  Buffer<Word> present;
-  Buffer<Word> marks;
-  Buffer<double> offspring;
-  Buffer<std::uint32_t> seekers;
-  Buffer<Word> syndrome;
-  Buffer<Word> frozen;
-  /// What the string rules remember of each tile, or each string, of the table.
-  Buffer<double> floors;
+  Buffer<const Word*> rows;
+  Buffer<Index> coset_of, places, starts, active;
+  Buffer<Word> batch, steps, scratch;
+  /// A guess at the number of cosets in the next bucket.
+  std::size_t last_count = 1;
+};
+
+/// `Coefficients`.
+struct ColumnSpace {
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): kernels must not share out-of-line members.
+  Buffer<double> values[2][3], children[3], floors;
   Buffer<Word> hashes;
-  Buffer<Word> images;
+  Buffer<Index> parents;
+};
+
+/// `KeyedStrings`.
+struct KeySpace {
+  Buffer<Word> strings, tags, masks;
+  Buffer<Index> keys, slots;
+  /// How many of the slots are known to be 0.
+  std::size_t clean_slots = 0;
+};
+
+/// `Presence`.
+struct PresenceSpace {
+  Buffer<Index> hashes;
+  Buffer<Word> bits;
+};
+
+/// `HashedStrings`.
+struct HashSpace {
+  TableSpace table;
+  PresenceSpace presence;
+  Buffer<Word> marks, scratch;
+  Buffer<Index> seekers, listed;
+  Buffer<Pair> pairs;
+};
+
+/// `TermList`.
+template <class StringSpace>
+struct ListSpace {
+  StringSpace strings;
+  ColumnSpace columns;
   Buffer<Word> scratch;
-  // For a recording.
+};
+
+/// `PairKernel`.
+struct PairSpace {
+  ListSpace<KeySpace> keyed;
+  ListSpace<HashSpace> hashed;
+  CosetSpace parts;
+  Partition of_turn;
+  RowList between[2];  // NOLINT(modernize-avoid-c-arrays): no out-of-line members
+  Buffer<Word> frozen, waiting, scratch;
+};
+
+/// `BlockKernel`.
+struct BlockSpace {
+  TableSpace table;
+  Buffer<Word> rows, present, scratch;
+  Buffer<double> vectors;
+};
+
+/// `merge` and `merge_unordered`.
+struct MergeSpace {
+  TableSpace table;
+  Buffer<Index> numbers;
+  Buffer<double> sums;
+};
+
+/// `ClassProduct` and `ActionProduct`.
+struct ProductSpace {
+  TableSpace table;
+  Buffer<Pair> pairs;
+  Buffer<double> sums;
+  Buffer<Word> firing, scratch;
+  /// A guess at the size of the next class.
+  std::size_t last_size = 1;
+};
+
+/// `RecordKernel` and its parts.
+struct RecordSpace {
+  TableSpace table;
   Buffer<NodeTerm> nodes;
-  Buffer<std::uint32_t> flips;
-  Buffer<std::uint32_t> shortlist;
   Buffer<Move> moves;
-  Buffer<double> carried;
-  /// In a backward sweep: for each step and lane, a sum in units of the stage's `derivative_grid`.
+  Buffer<double> values, sizes, carried;
+  Buffer<Index> flips, chosen, shortlist;
+  Buffer<Word> scratch;
+};
+
+struct Workspace {
+  CosetSpace cosets;
+  PairSpace pairs;
+  BlockSpace blocks;
+  MergeSpace merging;
+  ProductSpace products;
+  RecordSpace recording;
+
+  /// In a backward sweep: for each step and lane, a sum in units of the task's `derivative_grid`.
   Word* derivatives = nullptr;
-  /// The thread's part of `max_memory`.
-  std::size_t budget = SIZE_MAX;
-  /// Past this many terms, the table of a mixed stage is split.
-  std::size_t most_in_table = SIZE_MAX;
-  /// A guess at the size of the next table, where its input does not tell.
-  std::size_t last_table_size = 1;
-  std::size_t last_cosets = 1;
+  /// Past this many terms, the list of a mixed stage is split.
+  std::size_t most_in_list = SIZE_MAX;
+  /// A key of this many bits is too long.
+  std::size_t key_bits = speed_switches.key_bits.size;
 };
 
 }  // namespace paulium::engine

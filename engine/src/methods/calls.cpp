@@ -17,7 +17,7 @@ Comm common_comm(const Options& options,
   return comm;
 }
 
-void record_errors(const Dropped& so_far, Outcomes& outcomes) {
+void append_errors(const Dropped& so_far, Outcomes& outcomes) {
   outcomes.error_bound.push_back(so_far.sum());
   outcomes.discarded_norm.push_back(so_far.norm());
 }
@@ -60,7 +60,7 @@ Options Sequence::options() const {
   return next;
 }
 
-void Sequence::record(const Outcome& outcome, Outcomes& all) const {
+void Sequence::add(const Outcome& outcome, Outcomes& all) const {
   all.error_bound.push_back(outcome.error_bound);
   all.discarded_norm.push_back(outcome.discarded_norm);
   const Stats before = all.stats;

@@ -13,7 +13,7 @@ namespace paulium::engine {
 /// The ranks on which a call's operands meet.
 Comm common_comm(const Options& options, std::initializer_list<std::span<const PauliSum>> operands);
 
-void record_errors(const Dropped& so_far, Outcomes& outcomes);
+void append_errors(const Dropped& so_far, Outcomes& outcomes);
 
 /// The width of the result. Throws std::invalid_argument if the operator does not fit the circuit.
 Width fitted_width(const PauliSum& op, const Circuit& circuit);
@@ -31,7 +31,7 @@ class Sequence {
   /// For the next run.
   Options options() const;
   /// Appends a run's error figures, and adds its accounts to the others'.
-  void record(const Outcome& outcome, Outcomes& all) const;
+  void add(const Outcome& outcome, Outcomes& all) const;
 
  private:
   double seconds() const;

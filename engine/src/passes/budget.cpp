@@ -99,8 +99,8 @@ double error_allowance(Run& run, const Truncation& truncation) {
   return std::max(0.0, budget * std::min(truncation.share_done, 1.0) - spent);
 }
 
-Affordable::Affordable(Run& run, const Layout& layout, RowShape shape,
-                       std::span<const RowSpan> rows, double allowance, const Orbits* orbits) {
+WithinBudget::WithinBudget(Run& run, const Layout& layout, RowShape shape,
+                           std::span<const RowSpan> rows, double allowance, const Orbits* orbits) {
   if (!(allowance >= 0x1p-960)) return;
   const double per_size = std::ldexp(1.0, 52 - std::ilogb(allowance));
   const auto cost_of = [&](double size) {

@@ -18,11 +18,11 @@ double error_allowance(Run& run, const Truncation& truncation);
 
 /// Tells the smallest rows of all ranks, as many as add up to no more than an allowance, from the
 /// rest. Ties break by canonical order.
-class Affordable {
+class WithinBudget {
  public:
   /// Collective. With `orbits`, a row counts for all the strings of its orbit.
-  Affordable(Run& run, const Layout& layout, RowShape shape, std::span<const RowSpan> rows,
-             double allowance, const Orbits* orbits = nullptr);
+  WithinBudget(Run& run, const Layout& layout, RowShape shape, std::span<const RowSpan> rows,
+               double allowance, const Orbits* orbits = nullptr);
 
   /// The same on all ranks.
   bool drops_any() const { return drops_any_; }

@@ -11,7 +11,7 @@ namespace paulium::engine {
 /// Leaves the blocks before `first_block` alone.
 template <class Keep>
 Dropped filter(Run& run, Terms& terms, std::size_t first_block, Keep keep) {
-  SizeSwitch& per_task = size_switches.filter_blocks;
+  SizeSwitch& per_task = speed_switches.filter_blocks;
   std::vector<Blocks> parts(per_task.pieces(terms.blocks.size() - first_block));
   for (std::size_t k = first_block; k < terms.blocks.size(); ++k) {
     parts[(k - first_block) / per_task.size].push_back(std::move(terms.blocks[k]));
@@ -25,6 +25,11 @@ Dropped filter(Run& run, Terms& terms, std::size_t first_block, Keep keep) {
   Dropped all;
   dropped.for_each([&](const Dropped& part) { all.add(part); });
   return all;
+}
+
+template <class Keep>
+Dropped filter(Run& run, Terms& terms, Keep keep) {
+  return filter(run, terms, 0, keep);
 }
 
 /// The rows stay in their bins, and their support is found again.

@@ -1,6 +1,7 @@
 #include "passes/router.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "paulium/transport/collectives.hpp"
 #include "storage/size_switches.hpp"
@@ -33,7 +34,7 @@ void for_each_bucket(Writer& writer, Spill* spill, const Partition& partition, A
     task(spans);
   };
   const std::size_t rows = bin.rows();
-  SizeSwitch& bucket_rows = size_switches.bucket_rows;
+  SizeSwitch& bucket_rows = speed_switches.bucket_rows;
   if (rows <= 4 * bucket_rows.size) return run_bucket(std::move(bin.blocks), bin.received);
   bucket_rows.note();
 
@@ -52,6 +53,16 @@ void for_each_bucket(Writer& writer, Spill* spill, const Partition& partition, A
     writer.poll();
     run_bucket(buckets.take(k), {});
   }
+}
+
+/// No result depends on these limits.
+void fit_to_budget(Workspace& space, Run& run, RowShape shape) {
+  // A list takes about six times its rows, and may double in a step.
+  constexpr std::size_t kBudgetOverTable = 32;
+  const std::size_t bytes = run.options().max_memory.value() / run.threads() / kBudgetOverTable;
+  space.key_bits = std::min<std::size_t>(space.key_bits, std::bit_width(bytes / sizeof(Index) | 1));
+  if (run.spill() != nullptr)
+    space.most_in_list = std::min(speed_switches.list_terms.size, bytes / shape.bytes());
 }
 
 }  // namespace
@@ -81,7 +92,7 @@ std::size_t Router::bins_for(std::size_t rows, RowShape shape) {
 void Router::begin(const Route& route) {
   route_ = route;
   if (run_.spill() != nullptr) run_.spill()->take_stock();
-  const Layout* layout = route.stage != nullptr ? &route.stage->layout : route.uncut;
+  const Layout* layout = route.task != nullptr ? &route.task->stage.layout : route.uncut;
   tests_ = layout != nullptr ? truncation_.tests_for(*layout) : StringTests();
 }
 
@@ -90,14 +101,7 @@ Router::Worker& Router::started(std::size_t worker) {
   if (!mine) mine = std::make_unique<Worker>(run_, truncation_, guard_);
   if (!mine->writer.started()) {
     mine->writer.start(route_, tests_);
-    mine->space.scratch.reserve(Workspace::kScratchStrings * route_.from.words);
-    // A table takes about six times its rows, and may double in a step.
-    constexpr std::size_t kBudgetOverTable = 32;
-    if (run_.spill() != nullptr) {
-      mine->space.most_in_table =
-          std::min(size_switches.table_terms.size,
-                   mine->space.budget / kBudgetOverTable / route_.from.bytes());
-    }
+    if (run_.options().max_memory) fit_to_budget(mine->space, run_, route_.from);
   }
   return *mine;
 }

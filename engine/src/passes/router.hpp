@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kernels/kernels.hpp"
+#include "kernels/workspace.hpp"
 #include "passes/writer.hpp"
 #include "runtime/exchange.hpp"
 
@@ -48,9 +49,7 @@ class Router {
  private:
   struct Worker {
     Worker(Run& run, const Truncation& truncation, MemoryGuard* guard)
-        : writer(run, truncation, guard) {
-      space.budget = run.options().max_memory.value_or(SIZE_MAX) / run.threads();
-    }
+        : writer(run, truncation, guard) {}
     Writer writer;
     Workspace space;
   };

@@ -54,7 +54,7 @@ Terms balance(Router& router, Terms terms) {
   const std::size_t most = transport::reduced(comm, terms.size(), Reduction::max);
   const std::size_t mean = transport::reduced(comm, terms.size(), Reduction::mean);
   if (static_cast<double>(most) <= kTolerableImbalance * static_cast<double>(mean) ||
-      !size_switches.balanced_rows.reached_by(most)) {
+      !speed_switches.balanced_rows.reached_by(most)) {
     return terms;
   }
   const double in_last_stage = router.run().stats.imbalance;

@@ -71,7 +71,7 @@ Terms FunctionPass::operator()(Run& run, Terms terms) const {
   for (std::size_t k = 0; k < terms.blocks.size(); ++k) {
     for_each_row(terms.blocks[k].span(), shape, [&](const Word* row) {
       rows.push_back(row);
-      if (!size_switches.function_words.reached_by(rows.size() * (2 * words + 2))) return;
+      if (!speed_switches.function_words.reached_by(rows.size() * (2 * words + 2))) return;
       call();
       for (; freed < k; ++freed) terms.blocks[freed] = Block();
     });

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "kernels/kernels.hpp"
-#include "kernels/strings.hpp"
+#include "kernels/strings/strings.hpp"
 
 namespace paulium::engine {
 
@@ -58,9 +58,10 @@ std::size_t Writer::damp(const DampingMap& map, std::size_t rows, std::size_t ga
   });
 }
 
-std::size_t Writer::run_tail(const Stage& stage, std::size_t rows) {
+std::size_t Writer::run_tail(const StageTask& task, std::size_t rows) {
+  const Stage& stage = task.stage;
   for (const TailPart& part : stage.tail) {
-    const std::size_t gates = stage.earlier_gates + part.gates;
+    const std::size_t gates = task.earlier_gates + part.gates;
     if (const auto* noise = std::get_if<NoiseRun>(&part.map)) {
       rows = run_.kernels().apply_noise(*noise, rows, *this);
       if (!truncation_.shortcuts().noise_merges) rows = apply_rule(rows, gates);
@@ -72,9 +73,9 @@ std::size_t Writer::run_tail(const Stage& stage, std::size_t rows) {
     }
   }
   if (stage.tail.size() > 1) poll();
-  if (stage.frozen.empty()) return rows;
+  if (task.frozen.empty()) return rows;
   const Strings<0> strings(shape().words);
-  return retain(rows, [&](Word* row) { return !strings.is_misaligned(row, stage.frozen.data()); });
+  return retain(rows, [&](Word* row) { return !strings.is_misaligned(row, task.frozen.data()); });
 }
 
 void Writer::sort_into(BinWriter& bins, const Partition* partition, RowSpan rows) {
@@ -86,9 +87,9 @@ void Writer::sort_into(BinWriter& bins, const Partition* partition, RowSpan rows
 
 void Writer::flush(std::size_t rows) {
   const Route& route = *route_;
-  if (rows == staging_rows()) size_switches.staging_words.note();
+  if (rows == staging_rows()) speed_switches.staging_words.note();
   if (route.edit) route.edit(staging(), rows);
-  if (route.stage != nullptr) rows = run_tail(*route.stage, rows);
+  if (route.task != nullptr) rows = run_tail(*route.task, rows);
   if (route.uncut != nullptr) rows = apply_rule(rows, route.draw);
   RowSpan out{staging(), rows};
   if (const RowShape to = bins_->shape(); to != route.from) {

@@ -16,7 +16,7 @@ namespace paulium::engine {
 struct Route {
   RowShape from{};
   /// The stage whose tail and frozen qubits apply, if any.
-  const Stage* stage = nullptr;
+  const StageTask* task = nullptr;
   /// Changes rows in place, first of all.
   std::function<void(Word* rows, std::size_t count)> edit{};
   /// For rows that have yet to meet the rule: their layout.
@@ -63,7 +63,7 @@ class Writer final : public Sink {
   void sort_into(BinWriter& bins, const Partition* partition, RowSpan rows);
 
  private:
-  std::size_t run_tail(const Stage& stage, std::size_t rows);
+  std::size_t run_tail(const StageTask& task, std::size_t rows);
   std::size_t apply_rule(std::size_t rows, std::size_t gates);
   std::size_t damp(const DampingMap& map, std::size_t rows, std::size_t gates);
   template <class Keep>

@@ -65,10 +65,10 @@ Terms product_by_classes(Router& router, const PauliSum& a, const PauliSum& b, c
                          Pairing pairing, double scale, bool square) {
   Run& run = router.run();
   const std::size_t classes =
-      std::min(a.size() * b.size() / size_switches.class_pairs.size, b.size() / 2);
+      std::min(a.size() * b.size() / method_switches.class_pairs.size, b.size() / 2);
   const LinearHash hash(layout.words(), std::bit_width(classes / 2));
   // Threads take a while to start. They can do that while the factors are sorted.
-  if (hash.classes() > 1 && size_switches.class_pairs.note())
+  if (hash.classes() > 1 && method_switches.class_pairs.note())
     run.parallel(run.threads(), [](std::size_t, std::size_t) {});
   const ClassedRows left = classed(run, a, layout, hash, scale);
   const ClassedRows right = classed(run, b, layout, hash, 1);
@@ -130,7 +130,7 @@ PauliSum product(Run& run, const PauliSum& a, const PauliSum& b, Pairing pairing
   const bool square = pairing != Pairing::anticommuting && a.size() == b.size() && a == b;
   // In a square, the pairs that anticommute cancel. Leaving them out leaves no rounding behind.
   if (square) pairing = Pairing::commuting;
-  SizeSwitch& lopsided = size_switches.lopsided_product;
+  SizeSwitch& lopsided = method_switches.lopsided_product;
   if (run.options().max_memory ||
       (std::max(a.size(), b.size()) / lopsided.size > std::min(a.size(), b.size()) &&
        lopsided.note()) ||
@@ -209,7 +209,7 @@ PauliSum power(const PauliSum& op, std::size_t exponent, const Options& options)
   const auto times = [&](const PauliSum& a, const PauliSum& b) {
     return engine::checked_product("power", a, b, Pairing::commuting, 1, options);
   };
-  if (engine::size_switches.squared_power.reached_by(exponent)) {
+  if (engine::method_switches.squared_power.reached_by(exponent)) {
     const PauliSum half = power(op, exponent / 2, options);
     return exponent % 2 == 0 ? times(half, half) : times(times(half, half), op);
   }

@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#include "passes/budget.hpp"
-#include "passes/filter.hpp"
-#include "passes/largest.hpp"
-#include "passes/term_function.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "sums/agreement.hpp"
 #include "sums/sum_data.hpp"
@@ -19,24 +15,12 @@ constexpr double kShareOfBudget = 0.14;
 
 }  // namespace
 
-template <class Test>
-void ProductCut::apply(const Test& test, Terms& terms, std::size_t first_block) {
-  const RowShape shape = terms.shape;
-  dropped_.add(filter(run_, terms, first_block, [&](Word* row, Dropped& dropped) {
-    if (orbits_ == nullptr) return test.apply(row, shape, dropped);
-    Dropped one;
-    const bool lives = test.apply(row, shape, one);
-    if (one.sum() > 0) dropped.add(one.sum(), orbits_->orbit_size(row));
-    return lives;
-  }));
-}
-
 std::function<void(Terms&)> ProductCut::while_merging(bool unit_is_one) {
   threshold_ = unit_is_one && !run_.options().sample ? run_.options().threshold : 0;
   blocks_cut_ = 0;
   return [this](Terms& terms) {
     const auto cut_from = [&](std::size_t first_block) {
-      apply(Rule(threshold_), terms, first_block);
+      cuts_.apply(Rule(threshold_), terms.shape, terms, first_block);
       blocks_cut_ = terms.blocks.size();
     };
     if (threshold_ > 0) cut_from(blocks_cut_);
@@ -55,29 +39,13 @@ PauliSum ProductCut::finish(RawSum raw, Width width, double unit) {
   Terms& terms = raw.terms;
   const StringTests tests = truncation_.tests_for(raw.layout, unit);
   if (run_.options().threshold > 0 || !tests.empty())
-    apply(truncation_.rule(tests).in_unit(unit), terms);
-  if (const TermFunction& rule = run_.options().rule) {
-    const auto count = [&](const Word* row, double change) {
-      dropped_.add(change, orbits_ != nullptr ? orbits_->orbit_size(row) : 1);
-    };
-    terms =
-        FunctionPass{rule, "rule", raw.layout, width.qubits, unit, count}(run_, std::move(terms));
-  }
-  if (const auto most = truncation_.max_terms();
-      most && transport::reduced(run_.comm(), terms.size(), transport::Reduction::sum) > *most) {
-    apply(Largest(run_, raw.layout, terms.shape, spans_of(terms.blocks), *most), terms);
-  }
-  const auto settle = [&] {
-    const Dropped dropped = std::exchange(dropped_, {});
-    truncation_.dropped.add({dropped.sum() / unit, dropped.norm() / unit});
-  };
-  if (run_.options().max_error) {
-    settle();
-    const Affordable smallest(run_, raw.layout, terms.shape, spans_of(terms.blocks),
-                              error_allowance(run_, truncation_) * unit, orbits_);
-    if (smallest.drops_any()) apply(smallest, terms);
-  }
-  settle();
+    cuts_.apply(truncation_.rule(tests).in_unit(unit), terms.shape, terms);
+  if (run_.options().rule)
+    terms = cuts_.apply_user_rule(std::move(terms), raw.layout, width.qubits, unit);
+  const std::size_t count = truncation_.max_terms() ? transport::reduced(run_.comm(), terms.size(),
+                                                                         transport::Reduction::sum)
+                                                    : 0;
+  cuts_.apply_limits(terms, raw.layout, count, true, unit);
   PauliSum sum = make_sum(run_, width, std::move(raw));
   run_.stats.peak_terms = std::max(run_.stats.peak_terms, sum.size());
   return sum;

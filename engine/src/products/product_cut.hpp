@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "passes/cuts.hpp"
 #include "products/superoperator.hpp"
 
 namespace paulium::engine {
@@ -11,7 +12,7 @@ class ProductCut {
  public:
   /// With `orbits`, a dropped row counts for all the strings of its orbit.
   ProductCut(Run& run, Truncation& truncation, const Orbits* orbits = nullptr)
-      : run_(run), truncation_(truncation), orbits_(orbits) {}
+      : run_(run), truncation_(truncation), cuts_(run, truncation, orbits) {}
 
   /// For `add_images`: keeps the rows within their share of `max_memory`. If their unit is known to
   /// be 1, it also drops those under the threshold as soon as they are merged.
@@ -25,15 +26,10 @@ class ProductCut {
   PauliSum operator()(const PauliSum& sum, double unit = 1);
 
  private:
-  /// `test` is a Rule, a Largest or an Affordable.
-  template <class Test>
-  void apply(const Test& test, Terms& terms, std::size_t first_block = 0);
-
   Run& run_;
   Truncation& truncation_;
-  const Orbits* orbits_;
-  /// Of the product under way, before its unit is known.
-  Dropped dropped_;
+  Cuts cuts_;
+  /// Of the product under way.
   double threshold_ = 0;
   std::size_t blocks_cut_ = 0;
 };

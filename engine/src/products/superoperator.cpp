@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "kernels/strings.hpp"
+#include "kernels/strings/strings.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "sums/basis.hpp"
 #include "sums/sum_data.hpp"
@@ -176,8 +176,8 @@ RawSum add_images(Router& router, std::span<const Image> images, const Orbits* o
     products += count_products(tables[k], inputs[k], raw.layout);
     class_rows += kClassRowsPerInput * static_cast<double>(inputs[k].size());
   }
-  class_rows = std::max(class_rows,
-                        static_cast<double>(size_switches.class_products.size) * run.comm().size());
+  class_rows = std::max(
+      class_rows, static_cast<double>(speed_switches.class_products.size) * run.comm().size());
   // As a whole number, so that all ranks get the same.
   const std::size_t all_products =
       transport::reduced(run.comm(), static_cast<std::size_t>(products), transport::Reduction::sum);
@@ -189,7 +189,7 @@ RawSum add_images(Router& router, std::span<const Image> images, const Orbits* o
   const unsigned bits = std::min<unsigned>(std::bit_width(2 * wanted / 3), kMaxClassBits);
   const std::size_t classes =
       orbits != nullptr ? std::min(wanted, kMaxInvariantClasses) : 1U << bits;
-  if (classes > 1) size_switches.class_products.note();
+  if (classes > 1) speed_switches.class_products.note();
   for (std::size_t k = 0; k < images.size() && classes > 1; ++k) {
     if (orbits != nullptr) {
       tables[k].invariant_classes = static_cast<std::uint32_t>(classes);

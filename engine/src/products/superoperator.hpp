@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/product_tables.hpp"
+#include "kernels/products/product_tables.hpp"
 #include "passes/router.hpp"
 #include "paulium/engine/pauli_sum.hpp"
 #include "storage/orbits.hpp"

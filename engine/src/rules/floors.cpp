@@ -4,9 +4,9 @@
 namespace paulium::engine {
 namespace {
 
-Sight sight_of(Weight weight) {
-  if (weight == Weight::pauli) return Sight::support;
-  return weight == Weight::xy ? Sight::flips : Sight::majorana_weight;
+StringProperty property_of(Weight weight) {
+  if (weight == Weight::pauli) return StringProperty::support;
+  return weight == Weight::xy ? StringProperty::flips : StringProperty::majorana_weight;
 }
 
 }  // namespace
@@ -17,7 +17,7 @@ std::optional<StringRule> floors_rule(const Options& options) {
   const bool weighs = decays || options.max_weight;
   if (!weighs && !samples) return std::nullopt;
   return StringRule{
-      .traits = {.sight = weighs ? sight_of(options.weight) : Sight::nothing,
+      .traits = {.reads = weighs ? property_of(options.weight) : StringProperty::nothing,
                  .reads_size = decays || samples,
                  .enlarges = samples},
       .floors = FloorSettings{.weight = options.weight,

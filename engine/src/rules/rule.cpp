@@ -43,7 +43,7 @@ bool Rule::apply_to_any(Word* row, RowShape shape, Dropped& dropped, Word gates)
     const double size = size_of<N>(value.data());
     if (!std::isfinite(size) || (!has_tangent(N) && !drops(size) && tests_ == nullptr)) return true;
     Cut<N> cut(*this);
-    const bool lives = cut(value.data()) != 0 &&
+    const bool lives = cut(value.data(), threshold_) != 0 &&
                        (tests_ == nullptr || cut.judge(row, shape.words, value.data(), gates));
     write_numbers<N>(value.data(), row + shape.words);
     dropped.add(cut.counted());

@@ -51,10 +51,10 @@ class Rule {
   PAULIUM_INLINE bool judges_sizes() const { return tests_ != nullptr && traits_.reads_size; }
   /// Whether a gate that only maps strings to strings can change a verdict.
   PAULIUM_INLINE bool sees_strings() const {
-    return tests_ != nullptr && traits_.sight != Sight::nothing;
+    return tests_ != nullptr && traits_.reads != StringProperty::nothing;
   }
-  /// Whether floors rise with the weight, and what is under them is dropped for sure.
-  PAULIUM_INLINE bool decays() const { return judges_sizes() && !has_judge_ && !tests_->samples; }
+  /// Whether that is only a matter of comparing it with its floor, or of sampling.
+  PAULIUM_INLINE bool has_floors_by_size() const { return judges_sizes() && !has_judge_; }
   /// Whether the tests are more than floors.
   PAULIUM_INLINE bool has_judge() const { return has_judge_; }
   PAULIUM_INLINE const StringTests& tests() const { return *tests_; }
@@ -106,16 +106,33 @@ template <Numbers N, class Simd = ScalarLanes>
 class Cut {
   using Batch = typename Simd::Batch;
   using Mask = typename Simd::Mask;
+  using Words = typename WordLanes<Simd>::Words;
 
  public:
   PAULIUM_INLINE explicit Cut(const Rule& rule)
-      : rule_(rule), threshold_(rule.threshold_), scale_(rule.scale_) {}
+      : rule_(rule),
+        threshold_(rule.threshold_),
+        scale_(rule.scale_),
+        samples_(rule.tests_ != nullptr && rule.tests_->samples),
+        up_(N == Numbers::complex ? scale_for_squares(rule.threshold_) : 1) {}
 
   PAULIUM_INLINE Mask keeps(Batch size) const { return size >= threshold_; }
   PAULIUM_INLINE Mask drops(Batch size) const { return size < threshold_; }
 
   /// Zeroes what is under the threshold. Returns a bit for each lane that lives.
-  PAULIUM_INLINE unsigned operator()(Batch* value) { return (*this)(value, threshold_); }
+  PAULIUM_INLINE unsigned operator()(Batch* value) {
+    if constexpr (N != Numbers::complex) return (*this)(value, threshold_);
+    // One scale serves terms that a gate has made of kept ones. The size has the bits of `size_of`,
+    // unless it is so large that it is surely kept.
+    const Batch re = up_ * value[0];
+    const Batch im = up_ * value[1];
+    const Batch size = Simd::sqrt(re * re + im * im) * down_;
+    const Mask kept = size >= threshold_;
+    count(Simd::unless(kept, size));
+    value[0] = Simd::where(kept, value[0]);
+    value[1] = Simd::where(kept, value[1]);
+    return Simd::bits(kept);
+  }
 
   /// The same with a floor in its place.
   PAULIUM_INLINE unsigned operator()(Batch* value, Batch floor) {
@@ -134,11 +151,11 @@ class Cut {
     return Simd::bits(kept);
   }
 
-  /// Samples what is under its floor. `hashes()` gives those of the strings, and `key` is the
-  /// gate's. Returns a bit for each lane that lives.
-  template <class Hashes>
-  PAULIUM_INLINE unsigned sample(Batch* value, Batch floor, Hashes hashes, Word key) {
-    if constexpr (has_tangent(N)) return 0;
+  /// Applies the threshold, and then drops or samples what is under its floor. The `hashes` of the
+  /// strings and the `key` of the gate are for sampling.
+  PAULIUM_INLINE unsigned operator()(Batch* value, Batch floor, Words hashes, Word key) {
+    if (has_tangent(N) || !samples_) return (*this)(value, Simd::max(threshold_, floor));
+    (*this)(value);
     // A complex survivor may be a little under its floor, by rounding.
     constexpr double kSafeShare = 1 - 0x1p-50;
     const Batch zero(0.0);
@@ -147,7 +164,7 @@ class Cut {
     // On several lanes, this branch would be mispredicted too often to pay.
     if (Simd::kWidth == 1 && Simd::bits(safe) == Simd::bits(size > zero)) return Simd::bits(safe);
     const Batch share = size / floor;
-    const Mask lucky = Sampler::draw<Simd>(hashes(), key) < share * share;
+    const Mask lucky = Sampler::draw<Simd>(hashes, key) < share * share;
     count(Simd::unless(safe, Simd::select(lucky, floor - size, size)));
     for (unsigned v = 0; v < doubles_in(N); ++v) {
       const Batch raised = N == Numbers::real ? Simd::select(value[0] < zero, zero - floor, floor)
@@ -157,15 +174,23 @@ class Cut {
     return Simd::bits(safe) | Simd::bits(lucky);
   }
 
+  /// The same with only a lower bound on the floor. What it lets live has yet to meet the true one.
+  PAULIUM_INLINE unsigned may_keep(Batch* value, Batch least_floor, Words hashes, Word key) {
+    if (has_tangent(N) || !samples_) return (*this)(value, Simd::max(threshold_, least_floor));
+    (*this)(value);
+    const Batch size = size_of<N, Simd>(value);
+    const Batch share = size / least_floor;
+    const Mask lucky = Sampler::draw<Simd>(hashes, key) < share * share;
+    count(Simd::unless(lucky, size));
+    return Simd::bits(lucky);
+  }
+
   /// Applies the string rules to one term, after this many gates. Returns whether it lives.
   PAULIUM_INLINE bool judge(const Word* string, std::size_t words, double* value, Word gates) {
     const StringTests& tests = *rule_.tests_;
-    const double floor = tests.floor_of(string, words);
-    const auto hash = [&]() __attribute__((always_inline)) {
-      return typename WordLanes<ScalarLanes>::Words{tests.sampler.hash(string, words)};
-    };
-    const bool lives = (tests.samples ? sample(value, floor, hash, tests.sampler.key(gates))
-                                      : (*this)(value, floor)) != 0;
+    const Words hash{samples_ ? tests.sampler.hash(string, words) : 0};
+    const bool lives = (*this)(value, tests.floor_of(string, words), hash,
+                               samples_ ? tests.sampler.key(gates) : 0) != 0;
     if (__builtin_expect(!rule_.has_judge_ || !lives, true)) return lives;
     const double factor = rule_.factor_for(string, size_with_tangent<N>(value));
     count(__builtin_fabs(1 - factor) * size_of<N>(value));
@@ -175,8 +200,7 @@ class Cut {
 
   /// The least size that the threshold and a string's floor both keep.
   PAULIUM_INLINE double least_for(const Word* string, std::size_t words) const {
-    if (rule_.tests_ == nullptr || !rule_.traits_.reads_size || rule_.tests_->samples)
-      return threshold_;
+    if (rule_.tests_ == nullptr || !rule_.traits_.reads_size || samples_) return threshold_;
     return Simd::max(threshold_, rule_.tests_->floor_of(string, words));
   }
 
@@ -191,10 +215,6 @@ class Cut {
     sum_ += size;
     squares_ = Simd::add_square(squares_, scale_ * size);
   }
-  PAULIUM_INLINE void multiply_counted(double factor) {
-    sum_ = sum_ * Batch(factor);
-    squares_ = squares_ * Batch(factor) * Batch(factor);
-  }
   PAULIUM_INLINE void add(const Cut& other) {
     sum_ += other.sum_;
     squares_ += other.squares_;
@@ -208,9 +228,18 @@ class Cut {
   }
 
  private:
+  /// A power of two that takes the threshold to 2^400, or as near as it can.
+  PAULIUM_INLINE static double scale_for_squares(double threshold) {
+    const Word exponent = 2 * 1023 + 400 - (__builtin_bit_cast(Word, threshold) >> 52);
+    return as_double((exponent < 2000 ? exponent : 2000) << 52);
+  }
+
   const Rule& rule_;
   Batch threshold_;
   Batch scale_;
+  bool samples_;
+  Batch up_;
+  Batch down_ = __builtin_bit_cast(Batch, (Word{2046} << 52) - __builtin_bit_cast(Words, up_));
   Batch sum_ = Batch(0.0);
   Batch squares_ = Batch(0.0);
 };

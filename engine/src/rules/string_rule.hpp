@@ -6,7 +6,7 @@
 #include <functional>
 #include <optional>
 
-#include "rules/sight.hpp"
+#include "rules/string_property.hpp"
 #include "storage/layout.hpp"
 
 namespace paulium::engine {
@@ -18,7 +18,7 @@ using Judge = std::function<double(const Word* string, double size)>;
 
 /// What a rule's verdicts depend on. The defaults are safe for any rule, and the slowest.
 struct RuleTraits {
-  Sight sight = Sight::letters;
+  StringProperty reads = StringProperty::letters;
   bool reads_size = true;
   /// Whether a factor may be above 1.
   bool enlarges = true;

@@ -28,6 +28,12 @@ class StringTests {
                         ? weigher.count(words, [&](std::size_t w) { return string[w]; })
                         : weigher(string));
   }
+  /// The same with room for one string, which is faster for Majorana weights.
+  PAULIUM_INLINE double floor_of(const Word* string, std::size_t words, Word* image) const {
+    if (!weighs || weigher.is_direct() || !weigher.has_images()) return floor_of(string, words);
+    weigher.image(string, words, image);
+    return floor_at(weigher.count(words, [&](std::size_t w) { return image[w]; }));
+  }
 
   /// A string's floor, times this, is at most that of one which is lighter by up to `change`.
   PAULIUM_INLINE double least_share(std::size_t change) const {

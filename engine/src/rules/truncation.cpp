@@ -14,7 +14,7 @@ Truncation::Truncation(const Options& options) : max_terms_(options.max_terms) {
   for (const RuleMaker make : registered_rules()) {
     auto rule = make(options);
     if (!rule) continue;
-    traits_ = {combined(traits_.sight, rule->traits.sight),
+    traits_ = {combined(traits_.reads, rule->traits.reads),
                traits_.reads_size || rule->traits.reads_size,
                traits_.enlarges || rule->traits.enlarges};
     floors_ = rule->floors.value_or(floors_);
@@ -31,7 +31,7 @@ Truncation::Truncation(const Options& options) : max_terms_(options.max_terms) {
                 .small_terms_vanish = options.threshold > 0 && !traits_.enlarges,
                 .size_limits_growth = options.threshold > 0 && !judge_enlarges,
                 .cuts_between_stages = between_stages,
-                .sight = options.rule ? Sight::letters : traits_.sight,
+                .reads = options.rule ? StringProperty::letters : traits_.reads,
                 .noise_merges = !judge_reads_size && !floors_.seed};
 }
 

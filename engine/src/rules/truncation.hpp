@@ -23,7 +23,7 @@ struct Shortcuts {
   /// them.
   bool cuts_between_stages = false;
   /// The Cliffords that it cannot see may be held back.
-  Sight sight = Sight::nothing;
+  StringProperty reads = StringProperty::nothing;
   /// A run of noise may be applied at once, with no judging in between.
   bool noise_merges = true;
 };
@@ -66,7 +66,7 @@ class Truncation {
 
  private:
   std::vector<StringRule> judged_rules_;
-  RuleTraits traits_{.sight = Sight::nothing, .reads_size = false, .enlarges = false};
+  RuleTraits traits_{.reads = StringProperty::nothing, .reads_size = false, .enlarges = false};
   FloorSettings floors_;
   Shortcuts shortcuts_;
   bool has_fixed_cuts_ = false;

@@ -13,7 +13,7 @@ Weigher::Weigher(Weight weight, const Layout& layout)
       counted_(is_direct() ? kLowHalf : ~Word{0}) {
   if (is_direct()) return;
   const std::size_t words = layout.words();
-  has_images_ = !size_switches.untabled_words.reached_by(words);
+  has_images_ = !speed_switches.untabled_words.reached_by(words);
   if (!has_images_) return;
 
   const auto qubits = layout.qubits();

@@ -11,9 +11,9 @@ Census take_census(Run& run, const Bins& bins, const std::vector<Word>& support,
                    bool short_of_memory) {
   if (run.comm().size() == 1) return {measure_bins(run, bins), support, short_of_memory};
   std::vector<Word> flags = support;
-  const Urge urge = run.own_urge();
-  flags.push_back(Word{short_of_memory} | Word{urge == Urge::save} << 1 |
-                  Word{urge == Urge::stop} << 2);
+  const SaveReason save_reason = run.own_save_reason();
+  flags.push_back(Word{short_of_memory} | Word{save_reason == SaveReason::save} << 1 |
+                  Word{save_reason == SaveReason::stop} << 2);
 
   // Each bit gets a counter that all the ranks cannot overflow, so that a sum gives their OR.
   const std::size_t width = std::bit_width(static_cast<unsigned>(run.comm().size()));
@@ -34,7 +34,9 @@ Census take_census(Run& run, const Bins& bins, const std::vector<Word>& support,
 
   const Word last = flags.back();
   flags.pop_back();
-  run.urge = (last & 4) != 0 ? Urge::stop : (last & 2) != 0 ? Urge::save : Urge::none;
+  run.save_reason = (last & 4) != 0   ? SaveReason::stop
+                    : (last & 2) != 0 ? SaveReason::save
+                                      : SaveReason::none;
   return {{{sums.data(), counters}, std::accumulate(sums.data(), counters, std::size_t{0})},
           std::move(flags),
           (last & 1) != 0};

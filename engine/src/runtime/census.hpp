@@ -15,7 +15,7 @@ struct Census {
   bool short_of_memory = false;
 };
 
-/// Collective: one reduction. It also settles the run's `urge` to save.
+/// Collective: one reduction. It also settles the run's `save_reason` to save.
 Census take_census(Run& run, const Bins& bins, const std::vector<Word>& support,
                    bool short_of_memory);
 

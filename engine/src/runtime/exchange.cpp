@@ -77,9 +77,9 @@ struct Itinerary {
     const std::size_t budget = run.spill() != nullptr ? run.options().max_memory.value() : SIZE_MAX;
     const std::size_t chunk_bytes =
         std::clamp(std::min(most / (kWantedRounds * kChunksPerRound), budget / kChunksInBudget),
-                   size_switches.least_chunk_bytes.size, kMaxChunkBytes);
+                   speed_switches.least_chunk_bytes.size, kMaxChunkBytes);
     chunks = most / chunk_bytes + 1;
-    if (chunks > 2 * kChunksPerRound) size_switches.least_chunk_bytes.note();
+    if (chunks > 2 * kChunksPerRound) speed_switches.least_chunk_bytes.note();
     for (int rank = 0; rank < ranks; ++rank) {
       auto& first = first_of_chunk[rank];
       std::size_t before = 0;
@@ -260,14 +260,14 @@ BinSizes measure_bins(const Run& run, Team team, const Bins& bins) {
 }
 
 std::size_t basic_bin_count(std::size_t rows) {
-  return std::bit_ceil(std::min(rows / size_switches.bin_rows.size, kMaxBasicBins));
+  return std::bit_ceil(std::min(rows / method_switches.bin_rows.size, kMaxBasicBins));
 }
 
 std::size_t bin_count(std::size_t rows, RowShape shape, std::size_t owners, std::size_t writers,
                       std::size_t most) {
-  if (basic_bin_count(rows) > 1) size_switches.bin_rows.note();
+  if (basic_bin_count(rows) > 1) method_switches.bin_rows.note();
   const std::size_t for_cache =
-      std::bit_ceil(std::min(rows / size_switches.bin_rows.size, kMaxBins));
+      std::bit_ceil(std::min(rows / method_switches.bin_rows.size, kMaxBins));
   const std::size_t affordable = std::bit_floor(rows / writers * shape.bytes() / (8 * kBlockBytes));
   const std::size_t for_ranks = owners > 1 ? std::bit_ceil(kBinsPerRank * owners) : 1;
   return std::max({basic_bin_count(rows), std::min({for_cache, affordable, most}), for_ranks});

@@ -87,11 +87,11 @@ const Options& without_spill(const Options& options, const char* call) {
                                  "circuit once, such as propagate, expectation and time_series");
 }
 
-Urge Run::own_urge() const {
+SaveReason Run::own_save_reason() const {
   if (options_.checkpoint_token.stop_requested() ||
       (options_.max_seconds && seconds() >= *options_.max_seconds))
-    return Urge::stop;
-  return seconds() - saved_at >= options_.checkpoint_every ? Urge::save : Urge::none;
+    return SaveReason::stop;
+  return seconds() - saved_at >= options_.checkpoint_every ? SaveReason::save : SaveReason::none;
 }
 
 bool any_run_is_active() { return active_runs > 0; }

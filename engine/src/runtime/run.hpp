@@ -18,7 +18,7 @@ namespace paulium::engine {
 struct Kernels;
 
 /// Why a checkpoint is due.
-enum class Urge : std::uint8_t { none, save, stop };
+enum class SaveReason : std::uint8_t { none, save, stop };
 
 /// For the calls that cannot keep their terms on disk. Throws std::invalid_argument if the options
 /// ask for that, and otherwise returns them.
@@ -76,7 +76,7 @@ class Run {
   void end_if_only_checking() const;
 
   /// What this rank's clock and tokens say.
-  Urge own_urge() const;
+  SaveReason own_save_reason() const;
 
   /// Collective. The accounts of all ranks.
   Stats final_stats() const;
@@ -84,7 +84,7 @@ class Run {
   /// This rank's accounts.
   Stats stats;
   /// The strongest of all ranks, if they have told each other since it was last taken.
-  std::optional<Urge> urge;
+  std::optional<SaveReason> save_reason;
   /// In `seconds()`.
   double saved_at = 0;
   /// For the exchanges, kept between them so that its pages are touched once.

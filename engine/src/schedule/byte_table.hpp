@@ -24,8 +24,9 @@ class ByteTable {
 
   PAULIUM_INLINE bool empty() const { return halves_ == 0; }
 
-  /// Adds the image of a string of K words to `sum`. Images have `Words` words.
-  template <class Simd, unsigned K, unsigned Words>
+  /// Adds the image of a string of K words to `sum`, or with `Stores` puts it there. Images have
+  /// `Words` words.
+  template <class Simd, unsigned K, unsigned Words, bool Stores = false>
   PAULIUM_INLINE void add_image(const Word* string, Word* sum) const {
     constexpr unsigned kRow = Words > 4 ? 8 : Words > 2 ? 4 : Words;
     constexpr unsigned kWidth = kRow < Simd::kWidth ? kRow : Simd::kWidth;
@@ -46,6 +47,7 @@ class ByteTable {
       }
       rows += 4 * stride(kRow);
     }
+    if constexpr (Stores) return static_cast<void>(std::memcpy(sum, parts, Words * sizeof(Word)));
 #pragma GCC unroll 8
     for (unsigned w = 0; w < Words; ++w) sum[w] ^= parts[w / kWidth][w % kWidth];
   }

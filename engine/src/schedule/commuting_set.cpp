@@ -30,7 +30,7 @@ void CommutingSet::add(const PauliString& generator) {
     crowd = std::max(crowd, by_qubit_[qubit].members.size());
   });
   // What commutes with the others commutes with their products.
-  if (size_switches.generators_on_qubit.reached_by(crowd) && !is_independent(generator)) return;
+  if (speed_switches.generators_on_qubit.reached_by(crowd) && !is_independent(generator)) return;
   ++remembered_;
   generator.for_each_letter([&](Qubit qubit, Letter letter) {
     auto& [letters, members] = by_qubit_[qubit];

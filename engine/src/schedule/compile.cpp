@@ -48,10 +48,10 @@ class Frame {
   std::vector<QuarterTurns> pending_;
 };
 
-bool is_seen(Sight sight, const std::vector<QuarterTurns>& gate) {
-  return sight == Sight::letters ||
+bool is_seen(StringProperty reads, const std::vector<QuarterTurns>& gate) {
+  return reads == StringProperty::letters ||
          std::any_of(gate.begin(), gate.end(), [&](const QuarterTurns& turns) {
-           return turns.count % 2 != 0 && weight_change(sight, turns.generator) > 0;
+           return turns.count % 2 != 0 && weight_change(reads, turns.generator) > 0;
          });
 }
 
@@ -60,7 +60,7 @@ class Compiler {
   Compiler(const Circuit& circuit, const CompileSettings& settings)
       : gates_(circuit.gates()),
         heisenberg_(settings.heisenberg),
-        sight_(settings.sight),
+        sight_(settings.reads),
         differentiates_(settings.for_gradient),
         numbers_rotations_(settings.for_gradient || settings.for_surrogate),
         rotations_left_(
@@ -76,7 +76,7 @@ class Compiler {
       if (gate(k).kind == GateKind::rotation) --rotations_left_;
       if (const auto turns = clifford(k)) {
         frame_.absorb(*turns);
-        if (size_switches.frame_words.reached_by(frame_.inverse().size()) ||
+        if (method_switches.frame_words.reached_by(frame_.inverse().size()) ||
             is_seen(sight_, *turns))
           apply_frame();
       } else if (gate(k).kind == GateKind::pauli_lindblad) {
@@ -170,7 +170,7 @@ class Compiler {
     for (PauliString& probe : held->probes) {
       const std::size_t before = probe.weight();
       probe = frame_.inverse()(probe).string;
-      if (!size_switches.probe_growth.reached_by(std::max(probe.weight(), before) - before))
+      if (!method_switches.probe_growth.reached_by(std::max(probe.weight(), before) - before))
         continue;
       apply_frame_first();
       *held = noise;
@@ -206,7 +206,7 @@ class Compiler {
     std::size_t held = 0;
     std::size_t k = start;
     for (; k < gates_.size() && rotations > 0 &&
-           later.inverse().size() + 1 < size_switches.frame_words.size;
+           later.inverse().size() + 1 < method_switches.frame_words.size;
          ++k) {
       if (const auto turns = clifford(k)) {
         later.absorb(*turns);
@@ -225,7 +225,7 @@ class Compiler {
 
   std::span<const Gate> gates_;
   bool heisenberg_;
-  Sight sight_;
+  StringProperty sight_;
   bool differentiates_;
   bool numbers_rotations_;
   /// In the Heisenberg picture, this numbers the current rotation in the order written.

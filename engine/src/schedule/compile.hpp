@@ -11,7 +11,7 @@ struct CompileSettings {
   bool heisenberg = true;
   bool reorder = true;
   /// Cliffords that the truncation can see are applied where they stand.
-  Sight sight = Sight::nothing;
+  StringProperty reads = StringProperty::nothing;
   /// Every rotation stays an operation, even at a Clifford's angle, and the program can be undone.
   bool for_gradient = false;
   /// Rotations with parameters stay operations, and have the sine and cosine of their constants.

@@ -21,9 +21,8 @@ bool add_uniform(NoiseRun& run, const NoiseMap& channel, std::span<const Word> r
   for (unsigned code = 1; code < 4; ++code) {
     const Word bits = letter_bits(static_cast<Letter>(code), lowest_bit(qubit));
     unsigned index = 0;
-    for (std::size_t j = 0; j < channel.count; ++j) {
-      index |= parity(channel.probes[j * reads.size() + word] & bits) << j;
-    }
+    for (const NoiseMap::Part& part : channel.parts)
+      index |= parity(part.mask & bits) << part.probe;
     const double factor = channel.factors[index];
     if (factor == 1) continue;
     if (run.factor != 1 && run.factor != factor) return false;
@@ -97,14 +96,20 @@ void CliffordMap::tabulate() {
   changes = ByteTable(columns, columns.row_words);
 }
 
-NoiseMap::NoiseMap(const Noise& noise, const Layout& layout)
-    : probes(noise.probes.size() * layout.words()),
-      count(noise.probes.size()),
-      factors(noise.factors.data()) {
+NoiseMap::NoiseMap(const Noise& noise, const Layout& layout) : factors(noise.factors.data()) {
+  std::vector<Word> probe(layout.words());
   // No term has a letter on a qubit without a slot, so a probe's letter there does not matter.
-  for (std::size_t j = 0; j < count; ++j) layout.pack(noise.probes[j], &probes[j * layout.words()]);
-  for (Word& word : probes) word = swap_halves(word);
+  for (std::uint32_t j = 0; j < noise.probes.size(); ++j) {
+    layout.pack(noise.probes[j], probe.data());
+    for (std::uint32_t w = 0; w < probe.size(); ++w) {
+      if (probe[w] != 0) parts.push_back({swap_halves(probe[w]), w, j});
+    }
+  }
   for (const double factor : noise.factors) gain = std::max(gain, factor);
+}
+
+void NoiseMap::mark_reads(std::span<Word> mask) const {
+  for (const Part& part : parts) mask[part.word] |= part.mask;
 }
 
 NoiseRun::NoiseRun(std::vector<NoiseMap> maps, std::size_t words)
@@ -112,12 +117,13 @@ NoiseRun::NoiseRun(std::vector<NoiseMap> maps, std::size_t words)
   std::vector<Word> reads(channels.size() * words);
   for (std::size_t k = 0; k < channels.size(); ++k) {
     const std::span mine(&reads[k * words], words);
-    const std::vector<Word>& probes = channels[k].probes;
-    for (std::size_t at = 0; at < probes.size(); ++at) mine[at % words] |= probes[at];
+    channels[k].mark_reads(mine);
     if (!affected.empty() && !add_uniform(*this, channels[k], mine)) affected.clear();
     enlarges |= channels[k].gain > 1;
   }
   readers = incidence_table(reads, words);
+  repeats.assign(kRepeats, factor);
+  repeats.resize(std::size_t{2} * kRepeats, 1);
 }
 
 DampingMap::DampingMap(const Damping& damping, std::size_t words) {
@@ -135,6 +141,7 @@ TransferMap::TransferMap(const LocalMap& map, const Layout& layout)
       rows(std::size_t{map.matrix->size()} * map.matrix->size()),
       images(map.matrix->size()) {
   const Transfer& matrix = *map.matrix;
+  unsigned partner = 0;
   for (std::size_t k = 0; k < arity; ++k) slots[k] = layout.slot(map.qubits[k]).value();
   for (unsigned from = 0; from < matrix.size(); ++from) {
     for (std::size_t k = 0; k < arity; ++k) {
@@ -149,6 +156,12 @@ TransferMap::TransferMap(const LocalMap& map, const Layout& layout)
       partner |= to ^ from;
       images[from] |= Word{1} << to;
     }
+  }
+  for (unsigned code = 0; code < 4 && map.pairs(); ++code) {
+    pair_weights.keeps[code] = matrix(code, code);
+    const double takes = pair_weights.takes[code] = matrix(code, code ^ partner);
+    const double gives = pair_weights.gives[code] = matrix(code ^ partner, code);
+    if (takes != 0 || gives != 0) mixing |= Word{1} << code;
   }
 }
 

@@ -33,9 +33,32 @@ struct CliffordMap {
 struct NoiseMap {
   NoiseMap(const Noise& noise, const Layout& layout);
 
-  /// With their halves swapped, so that the parity of an overlap tells anticommutation.
-  std::vector<Word> probes;
-  std::size_t count;
+  /// One word of a probe, with its halves swapped, so that the parity of an overlap tells
+  /// anticommutation.
+  struct Part {
+    Word mask;
+    std::uint32_t word;
+    std::uint32_t probe;
+  };
+
+  /// Which of the factors each of `Count` strings gets.
+  template <unsigned Count>
+  PAULIUM_INLINE void syndromes_of(const Word* strings, std::size_t stride, unsigned* to) const {
+    for (unsigned k = 0; k < Count; ++k) to[k] = 0;
+    for (const Part* part = parts.data(); part != parts.data() + parts.size(); ++part) {
+      for (unsigned k = 0; k < Count; ++k)
+        to[k] ^= parity(strings[k * stride + part->word] & part->mask) << part->probe;
+    }
+  }
+  PAULIUM_INLINE double factor(const Word* string) const {
+    unsigned syndrome = 0;
+    syndromes_of<1>(string, 0, &syndrome);
+    return factors[syndrome];
+  }
+  /// Adds the bits that it can tell to a mask.
+  void mark_reads(std::span<Word> mask) const;
+
+  std::vector<Part> parts;
   const double* factors;
   /// The largest factor, which is 1 unless the noise is inverse.
   double gain = 1;
@@ -52,6 +75,10 @@ struct NoiseRun {
   /// the rest. Then these are, for each word, the qubits where X, Z and Y have it.
   std::vector<std::array<Word, 3>> affected;
   double factor = 1;
+  /// That factor `kRepeats` times, and then as many ones. So a loop of a fixed length, which is
+  /// never mispredicted, multiplies by it any number of times up to that.
+  static constexpr unsigned kRepeats = 12;
+  std::vector<double> repeats;
   /// Whether a factor is above 1.
   bool enlarges = false;
 };
@@ -101,8 +128,14 @@ struct TransferMap {
   std::vector<Word> images;
   /// A bit for each code whose image is not just itself.
   Word moving = 0;
-  /// For a map that mixes pairs: what takes a code to its partner.
-  unsigned partner = 0;
+
+  /// What each letter keeps of its own coefficient, takes of its partner's, and gives to that.
+  struct PairWeights {
+    double keeps[4], takes[4], gives[4];  // NOLINT(modernize-avoid-c-arrays): for kernels
+  };
+  /// Only for a map that mixes pairs. `mixing` has a bit for each letter that takes or gives.
+  PairWeights pair_weights{};
+  Word mixing = 0;
 };
 
 }  // namespace paulium::engine

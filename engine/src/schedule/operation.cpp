@@ -11,6 +11,14 @@ LocalMap::LocalMap(std::vector<Qubit> targets, std::shared_ptr<const Transfer> t
   for (unsigned to = 1; to < matrix->size(); ++to) spreads |= (*matrix)(to, 0) != 0;
 }
 
+bool Operation::operator==(const Operation& other) const {
+  return kind == other.kind && cos == other.cos && sin == other.sin && gates == other.gates &&
+         generator == other.generator && derivative == other.derivative &&
+         (!tableau || tableau->changed() == other.tableau->changed()) &&
+         (!noise || *noise == *other.noise) && (!local || *local == *other.local) &&
+         (!damping || *damping == *other.damping);
+}
+
 Noise noise_of(const Transfer& diagonal, std::span<const Qubit> qubits) {
   Noise noise;
   std::vector<unsigned> codes{0};

@@ -16,12 +16,16 @@ struct Noise {
   static constexpr std::size_t kMaxProbes = 2 * Transfer::kMaxArity;
   std::vector<PauliString> probes;
   std::vector<double> factors;
+  bool operator==(const Noise&) const = default;
 };
 
 /// A transfer matrix that is not diagonal, on its qubits.
 struct LocalMap {
   LocalMap(std::vector<Qubit> targets, std::shared_ptr<const Transfer> transfer, bool is_unitary);
 
+  bool operator==(const LocalMap& other) const {
+    return qubits == other.qubits && *matrix == *other.matrix;
+  }
   /// Whether it mixes strings only in pairs, on one qubit, as damping does.
   bool pairs() const { return qubits.size() == 1 && moves.size() == 1; }
 
@@ -38,6 +42,7 @@ struct LocalMap {
 struct Damping {
   double gamma = 0;
   double above = 0;
+  bool operator==(const Damping&) const = default;
 };
 
 struct Operation {
@@ -59,6 +64,7 @@ struct Operation {
     double sign = 0;
     /// The weight of its derivative in the tangent (see storage/numbers.hpp).
     double direction = 0;
+    bool operator==(const Derivative&) const = default;
   };
 
   Kind kind = Kind::rotation;
@@ -74,6 +80,8 @@ struct Operation {
   /// Only in a program that was compiled for a gradient or a surrogate.
   Derivative derivative{};
   std::shared_ptr<const Tableau> inverse_tableau{};
+
+  bool operator==(const Operation& other) const;
 
   /// Whether it can turn one term into several. The others can run while terms are written out.
   bool branches() const { return kind == Kind::rotation || kind == Kind::local; }

@@ -43,25 +43,28 @@ enum class Verdict : std::uint8_t { take, skip, stop };
 /// The longest run of steps that `judge(operation, plan)` allows among those that branch. Noise
 /// after the last of them is left for the tail.
 template <class Judge>
-Plan longest_run(Plan plan, const Program& program, Support reach, PlanLimits limits, Judge judge) {
+Plan longest_run(Plan plan, const Program& program, Support cone, PlanLimits limits, Judge judge) {
   std::size_t taken = 0;
   std::size_t k = plan.begin;
-  for (; (k = program.next_touching(k, reach)) < program.size(); ++k) {
+  for (; (k = program.next_touching(k, cone)) < program.size(); ++k) {
     const Operation& operation = program[k];
     if (operation.tableau || operation.damping) break;
     const Verdict verdict = operation.noise ? Verdict::take : judge(operation, plan);
     if (verdict == Verdict::skip) continue;
-    size_switches.stage_steps.reached_by(plan.steps.size());
-    if (verdict == Verdict::stop || plan.steps.size() == limits.steps) break;
+    method_switches.stage_steps.reached_by(plan.steps.size());
+    if (verdict == Verdict::stop || plan.steps.size() == limits.steps ||
+        (!operation.noise && plan.branching == limits.branching))
+      break;
     plan.steps.push_back(k);
     if (operation.noise) continue;
     ++plan.branching;
     taken = plan.steps.size();
-    reach.pass_through(operation);
+    cone.pass_through(operation);
   }
   plan.tail.assign(plan.steps.begin() + static_cast<std::ptrdiff_t>(taken), plan.steps.end());
   plan.steps.resize(taken);
   plan.end = k;
+  plan.seen = k + 1;
   return plan;
 }
 
@@ -102,14 +105,14 @@ Plan mixed_run(const Program& program, std::size_t begin, const Support& before,
   return longest_run(
       {.begin = begin}, program, before, limits, [&](const Operation& operation, const Plan& plan) {
         if ((operation.local && !operation.local->pairs()) ||
-            size_switches.mixed_steps.reached_by(plan.branching))
+            method_switches.mixed_steps.reached_by(plan.branching))
           return Verdict::stop;
         operation.for_each_move([&](const PauliString& move) { span.add(linear_hash(move)); });
         gain *= operation.local ? 2 : std::abs(operation.cos) + std::abs(operation.sin);
         const std::size_t most =
             limits.dimension + (gain <= kSmallAngleGain ? limits.small_angle_extra : 0);
         if (span.dimension() <= most || plan.branching == 0) return Verdict::take;
-        size_switches.mixed_dimension.note();
+        method_switches.mixed_dimension.note();
         return Verdict::stop;
       });
 }
@@ -118,10 +121,13 @@ Plan choose_steps(const Program& program, std::size_t begin, const Support& supp
                   PlanLimits limits) {
   if (!limits.layers) return mixed_run(program, begin, support, limits);
   Plan layer = commuting_run(program, begin, support, limits);
+  const std::size_t seen = layer.seen;
   if (layer.branching == 0) layer = local_run(program, begin, support, limits);
+  layer.seen = std::max(layer.seen, seen);
   const std::size_t run = layer.branching;
   if (layer.kind == Plan::Kind::blocks) return layer;
   Plan mixed = mixed_run(program, begin, support, limits);
+  layer.seen = mixed.seen = std::max(layer.seen, mixed.seen);
   return run < kShortestLayer || 2 * run < mixed.branching ? mixed : layer;
 }
 
@@ -130,13 +136,14 @@ Plan choose_steps(const Program& program, std::size_t begin, const Support& supp
 Plan plan_stage(const Program& program, std::size_t begin, const Support& support,
                 PlanLimits limits) {
   Plan plan = choose_steps(program, begin, support, limits);
-  Support reach = support_after(program, plan, support);
-  for (; (plan.end = program.next_touching(plan.end, reach)) < program.size(); ++plan.end) {
+  Support cone = support_after(program, plan, support);
+  for (; (plan.end = program.next_touching(plan.end, cone)) < program.size(); ++plan.end) {
     const Operation& operation = program[plan.end];
-    if (operation.branches() || size_switches.tail_operations.reached_by(plan.tail.size())) break;
+    if (operation.branches() || method_switches.tail_operations.reached_by(plan.tail.size())) break;
     plan.tail.push_back(plan.end);
-    reach.pass_through(operation);
+    cone.pass_through(operation);
   }
+  plan.seen = std::max(plan.seen, plan.end + 1);
   return plan;
 }
 

@@ -26,6 +26,9 @@ struct Plan {
   /// The operations from `begin` up to `end` that are in neither list cannot change any term.
   std::size_t begin = 0;
   std::size_t end = 0;
+  /// The plan depends on no operation from this one on. Past the program's size, it depends on
+  /// where that ends.
+  std::size_t seen = 0;
   /// They run inside the cosets.
   std::vector<std::size_t> steps{};
   /// They run on each term as it is written out.
@@ -37,13 +40,17 @@ struct Plan {
 
 struct PlanLimits {
   /// At least 1.
-  std::size_t steps = size_switches.stage_steps.size;
+  std::size_t steps = method_switches.stage_steps.size;
+  /// The most of those that are not noise. At least 1.
+  std::size_t branching = SIZE_MAX;
   /// Of the span of a mixed stage. A coset has up to 2^dimension terms.
-  std::size_t dimension = size_switches.mixed_dimension.size;
+  std::size_t dimension = method_switches.mixed_dimension.size;
   /// Whether a stage of another kind may pass that dimension.
   bool layers = true;
   /// More dimensions for small angles. It takes a threshold to keep their cosets small.
   std::size_t small_angle_extra = 0;
+
+  bool operator==(const PlanLimits&) const = default;
 };
 
 /// Plans the stage that starts at `begin`, for terms within `support`.

@@ -27,19 +27,19 @@ const Program::Index& Program::index() const {
 
 std::size_t Program::next_touching(std::size_t k, const Support& support) const {
   // A jump costs a lookup for each qubit, so as many operations are tried one by one before it.
-  for (std::size_t tries = size_switches.idle_operations.size;;) {
+  for (std::size_t tries = speed_switches.idle_operations.size;;) {
     for (const std::size_t end = std::min(size(), k + tries); k < end; ++k) {
       if (support.is_touched_by(operations_[k])) return k;
     }
     if (k == size()) return k;
-    size_switches.idle_operations.note();
+    speed_switches.idle_operations.note();
     std::size_t next = size();
     const auto consider = [&](const std::vector<std::uint32_t>& places) {
       const auto found = std::lower_bound(places.begin(), places.end(), k);
       if (found != places.end()) next = std::min<std::size_t>(next, *found);
     };
     consider(index().everywhere);
-    tries = size_switches.idle_operations.size;
+    tries = speed_switches.idle_operations.size;
     support.for_each_qubit([&](Qubit qubit) {
       ++tries;
       if (const auto found = index_.by_qubit.find(qubit); found != index_.by_qubit.end())

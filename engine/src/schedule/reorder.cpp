@@ -64,7 +64,7 @@ void reorder_run(std::span<Operation> operations) {
     operation.for_each_qubit([&](Qubit qubit) {
       auto& [earlier, floor] = histories[qubit];
       if (!earlier.empty() && earlier.back() == k) return;
-      if (size_switches.reorder_window.reached_by(earlier.size())) {
+      if (method_switches.reorder_window.reached_by(earlier.size())) {
         floor = std::max(floor, earliest[earlier.front()]);
         earlier.erase(earlier.begin());
       }

@@ -7,7 +7,7 @@
 namespace paulium::engine {
 namespace {
 
-void include_reach(Layout& layout, const Program& program, const Plan& plan, Support support) {
+void include_cone(Layout& layout, const Program& program, const Plan& plan, Support support) {
   layout.keep_only([&](Qubit qubit) { return support[qubit] != Letter::I; });
   for (const std::size_t k : plan.steps) {
     if (program[k].noise) continue;
@@ -24,7 +24,7 @@ void include_reach(Layout& layout, const Program& program, const Plan& plan, Sup
   }
 }
 
-Step& add_step(Stage& stage, const Operation& operation, Sight sight, EchelonBasis& span) {
+Step& add_step(Stage& stage, const Operation& operation, StringProperty reads, EchelonBasis& span) {
   const std::span flips(&stage.generators[stage.steps.size() * stage.words], stage.words);
   std::vector<Word> packed(stage.words);
   operation.for_each_move([&](const PauliString& move) {
@@ -37,6 +37,12 @@ Step& add_step(Stage& stage, const Operation& operation, Sight sight, EchelonBas
                                              .sin = operation.sin,
                                              .derivative = operation.derivative,
                                              .y_count = count_ys(flips)});
+  // An X bit if there is one, since fewer terms have those.
+  for (const Word half : {~kLowHalf, kLowHalf}) {
+    for_each_bit(flips, [&](std::size_t word, Word bit) {
+      if ((bit & half) != 0) step.pivot = static_cast<std::uint32_t>(64 * word + lowest_bit(bit));
+    });
+  }
   if (operation.noise) {
     step.map = static_cast<std::uint32_t>(stage.noises.size());
     step.gain = stage.noises.emplace_back(*operation.noise, stage.layout).gain;
@@ -59,53 +65,34 @@ Step& add_step(Stage& stage, const Operation& operation, Sight sight, EchelonBas
       step.gain = std::max(step.gain, gain);
     }
   } else {
-    step.weight_change = static_cast<std::uint32_t>(weight_change(sight, operation.generator));
-    // An X bit if there is one, since fewer terms have those.
-    for (const Word half : {~kLowHalf, kLowHalf}) {
-      for_each_bit(flips, [&](std::size_t word, Word bit) {
-        if ((bit & half) != 0)
-          step.pivots.fill(static_cast<std::uint32_t>(64 * word + lowest_bit(bit)));
-      });
-    }
+    step.weight_change = static_cast<std::uint32_t>(weight_change(reads, operation.generator));
     step.fan_out = 2;
     step.gain = std::abs(step.cos) + std::abs(step.sin);
   }
   return step;
 }
 
-void add_tail(Stage& stage, const Program& program, Support reach, bool noise_merges) {
+void add_tail(Stage& stage, const Program& program, const Plan& plan, Support cone) {
   std::vector<NoiseMap> run;
   std::size_t gates = 0;
   const auto end_run = [&] {
     if (!run.empty()) stage.tail.push_back({NoiseRun(std::exchange(run, {}), stage.words), gates});
   };
-  for (const std::size_t k : stage.plan.tail) {
-    if (!program[k].noise || !noise_merges || size_switches.noise_run.reached_by(run.size()))
+  for (const std::size_t k : plan.tail) {
+    if (!program[k].noise || !stage.settings.noise_merges ||
+        speed_switches.noise_run.reached_by(run.size()))
       end_run();
-    gates = program.gates_before(k + 1);
+    gates = program.gates_before(k + 1) - program.gates_before(plan.begin);
     if (program[k].noise) {
       run.emplace_back(*program[k].noise, stage.layout);
     } else if (program[k].damping) {
       stage.tail.push_back({DampingMap(*program[k].damping, stage.words), gates});
     } else {
-      stage.tail.push_back({CliffordMap(*program[k].tableau, reach, stage.layout), gates});
-      reach.pass_through(program[k]);
+      stage.tail.push_back({CliffordMap(*program[k].tableau, cone, stage.layout), gates});
+      cone.pass_through(program[k]);
     }
   }
   end_run();
-}
-
-void index_rotations(Stage& stage) {
-  stage.syndromes = syndrome_table(stage.generators, stage.words);
-  for (std::size_t k = 0; k < stage.steps.size(); ++k) {
-    std::size_t found = 0;
-    auto& pivots = stage.steps[k].pivots;
-    for_each_bit({stage.generator(k), stage.words}, [&](std::size_t word, Word bit) {
-      if ((stage.partition.pivots[word] & bit) == 0) return;
-      pivots[1] = static_cast<std::uint32_t>(64 * word + lowest_bit(bit));
-      if (found++ == 0) pivots[0] = pivots[1];
-    });
-  }
 }
 
 void find_sign_pivots(Stage& stage) {
@@ -125,6 +112,8 @@ void find_sign_pivots(Stage& stage) {
           });
     });
   });
+  if (std::ranges::all_of(stage.sign_pivots, [](Word bits) { return bits == 0; }))
+    stage.sign_pivots.clear();
 }
 
 std::span<const Word> all_bits(const TransferMap& map, std::size_t words) {
@@ -138,14 +127,13 @@ void index_readers(Stage& stage) {
   stage.always.resize(parts);
   for (std::size_t k = 0; k < stage.steps.size(); ++k) {
     const Step& step = stage.steps[k];
-    std::span<const Word> bits;
-    if (step.kind == Operation::Kind::noise) bits = stage.noises[step.map].probes;
+    const std::span mine(&reads[k * words], words);
+    if (step.kind == Operation::Kind::noise) stage.noises[step.map].mark_reads(mine);
     if (step.kind == Operation::Kind::damping) stage.always[k / 64] |= Word{1} << k % 64;
     if (step.kind == Operation::Kind::local) {
-      bits = all_bits(stage.transfers[step.map], words);
+      std::ranges::copy(all_bits(stage.transfers[step.map], words), mine.begin());
       stage.always[k / 64] |= (stage.transfers[step.map].moving & 1) << k % 64;
     }
-    for (std::size_t at = 0; at < bits.size(); ++at) reads[k * words + at % words] |= bits[at];
   }
   stage.readers = incidence_table(reads, words);
   stage.dependents.resize(stage.steps.size() * parts);
@@ -161,7 +149,7 @@ void index_readers(Stage& stage) {
   }
 }
 
-void flag_blocks(Stage& stage, const Program& program) {
+void flag_blocks(Stage& stage, const Program& program, const Plan& plan) {
   // The first map on a block covers all of it. A later one that keeps the identity apart on its
   // own qubits does so on the whole block.
   std::map<Slot, const TransferMap*> block_of;
@@ -171,7 +159,7 @@ void flag_blocks(Stage& stage, const Program& program) {
     const TransferMap& map = stage.transfers[stage.steps[k].map];
     for (std::size_t q = 0; q < map.arity; ++q) block_of.try_emplace(map.slots[q], &map);
     isolating.try_emplace(block_of[map.slots[0]], true).first->second &=
-        program[stage.plan.steps[k]].local->matrix->isolates_identity();
+        program[plan.steps[k]].local->matrix->isolates_identity();
   }
   std::erase_if(isolating, [](const auto& block) { return !block.second; });
   std::vector<Word> mask(stage.words);
@@ -190,9 +178,48 @@ void flag_blocks(Stage& stage, const Program& program) {
   }
 }
 
+void tabulate_marks(Stage& stage) {
+  for (std::size_t first = 0; first < stage.steps.size(); first += Stage::kWindow) {
+    BitTable columns(std::vector<Word>(stage.words, ~Word{0}), 1);
+    for (std::size_t k = first; k < std::min(first + Stage::kWindow, stage.steps.size()); ++k) {
+      if (stage.steps[k].kind != Operation::Kind::rotation) continue;
+      const Word active = Word{1} << (63 - (k - first));
+      for_each_bit({stage.generator(k), stage.words}, [&](std::size_t word, Word bit) {
+        columns.rows[columns.offset(word, swap_halves(bit))] |= active;
+      });
+      columns.rows[stage.steps[k].pivot] |= active >> 32;
+    }
+    stage.marks.emplace_back(columns, 1);
+  }
+}
+
+void tabulate(Stage& stage) {
+  stage.partition.rest_by_bytes = ByteTable(stage.partition.rest, stage.partition.rest.row_words);
+  if (stage.syndromes.row_words <= Stage::kTabulatedParts)
+    stage.syndromes_by_bytes = ByteTable(stage.syndromes, Stage::kTabulatedParts);
+  // A long tail has many small maps, whose tables would not stay in cache.
+  constexpr std::size_t kMostTabulatedMaps = 4;
+  if (stage.tail.size() > kMostTabulatedMaps) return;
+  for (TailPart& part : stage.tail) {
+    if (auto* const clifford = std::get_if<CliffordMap>(&part.map)) clifford->tabulate();
+  }
+}
+
+void add_tables(Stage& stage, StageSettings wanted) {
+  if (wanted.tabulated && !std::exchange(stage.settings.tabulated, true)) tabulate(stage);
+  if (wanted.marked && !std::exchange(stage.settings.marked, true) &&
+      stage.kind == Plan::Kind::mixed && stage.words <= ByteTable::kMostWords)
+    tabulate_marks(stage);
+}
+
 }  // namespace
 
 Partition::Partition(std::size_t words) : pivots(words), rest(pivots, words) {}
+
+Word* Partition::resize(std::size_t words) {
+  pivots.resize(words);
+  return pivots.data();
+}
 
 Partition::Partition(const EchelonBasis& span)
     : pivots(span.pivots().begin(), span.pivots().end()), dimension(span.dimension()) {
@@ -213,72 +240,58 @@ Partition::Partition(const EchelonBasis& span)
   });
 }
 
-void Partition::tabulate() {
-  if (rest_by_bytes.empty()) rest_by_bytes = ByteTable(rest, rest.row_words);
-}
-
-void Stage::allow_dropping_doomed_cosets() {
-  drops_doomed_cosets = true;
-  double largest = 0;
-  for (const Step& step : steps) largest = std::max(largest, step.larger_factor());
-  most_gain.assign(1, kGainMargin);
-  while (most_gain.size() <= steps.size()) most_gain.push_back(most_gain.back() * largest);
-}
-
-void Stage::tabulate_marks() {
-  if (plan.kind != Plan::Kind::mixed || words > ByteTable::kMostWords) return;
-  for (std::size_t first = 0; first < steps.size(); first += kWindow) {
-    BitTable columns(std::vector<Word>(words, ~Word{0}), 1);
-    for (std::size_t k = first; k < std::min(first + kWindow, steps.size()); ++k) {
-      if (steps[k].kind != Operation::Kind::rotation) continue;
-      const Word active = Word{1} << (63 - (k - first));
-      for_each_bit({generator(k), words}, [&](std::size_t word, Word bit) {
-        columns.rows[columns.offset(word, swap_halves(bit))] |= active;
-      });
-      columns.rows[steps[k].pivots[0]] |= active >> 32;
-    }
-    marks.emplace_back(columns, 1);
-  }
-}
-
-void Stage::tabulate() {
-  partition.tabulate();
-  if (syndromes.row_words <= kTabulatedParts)
-    syndromes_by_bytes = ByteTable(syndromes, kTabulatedParts);
-  // A long tail has many small maps, whose tables would not stay in cache.
-  constexpr std::size_t kMostTabulatedMaps = 4;
-  if (tail.size() > kMostTabulatedMaps) return;
-  for (TailPart& part : tail) {
-    if (auto* const clifford = std::get_if<CliffordMap>(&part.map)) clifford->tabulate();
-  }
-}
-
 Stage::Stage(Layout slots) : layout(std::move(slots)), words(layout.words()), partition(words) {}
 
-Stage::Stage(const Program& program, Plan chosen, const Support& support, Layout slots, Sight sight,
-             bool noise_merges)
-    : plan(std::move(chosen)), layout(std::move(slots)) {
-  include_reach(layout, program, plan, support);
+Stage::Stage(const Program& program, const Plan& plan, const Support& support, Layout slots,
+             StageSettings wanted)
+    : settings{wanted.reads, wanted.noise_merges},
+      kind(plan.kind),
+      branching(plan.branching),
+      layout(std::move(slots)) {
+  include_cone(layout, program, plan, support);
   words = layout.words();
 
-  Support reach = support;
+  Support cone = support;
   EchelonBasis span(words);
   steps.reserve(plan.steps.size());
   generators.resize(plan.steps.size() * words);
   for (const std::size_t k : plan.steps) {
-    add_step(*this, program[k], sight, span).gates =
-        static_cast<std::uint32_t>(program.gates_before(k + 1));
-    reach.pass_through(program[k]);
+    add_step(*this, program[k], settings.reads, span).gates =
+        static_cast<std::uint32_t>(program.gates_before(k + 1) - program.gates_before(plan.begin));
+    cone.pass_through(program[k]);
   }
   partition = Partition(span);
   if (plan.kind == Plan::Kind::commuting) {
-    index_rotations(*this);
+    syndromes = syndrome_table(generators, words);
     find_sign_pivots(*this);
   }
-  if (plan.kind == Plan::Kind::blocks) flag_blocks(*this, program);
+  if (plan.kind == Plan::Kind::blocks) flag_blocks(*this, program, plan);
   if (plan.kind != Plan::Kind::mixed && noises.size() + transfers.size() + dampings.size() > 0)
     index_readers(*this);
-  add_tail(*this, program, std::move(reach), noise_merges);
+  add_tail(*this, program, plan, std::move(cone));
+  add_tables(*this, wanted);
+}
+
+bool Stage::lacks_tables(StageSettings wanted) const {
+  return (wanted.tabulated && !settings.tabulated) ||
+         (wanted.marked && !settings.marked && kind == Plan::Kind::mixed);
+}
+
+Stage Stage::with_tables(StageSettings wanted) const {
+  Stage copy = *this;
+  add_tables(copy, wanted);
+  return copy;
+}
+
+std::vector<double> Stage::gain_bounds() const {
+  if (kind != Plan::Kind::commuting || partition.dimension != branching ||
+      std::ranges::any_of(noises, [](const NoiseMap& noise) { return noise.gain > 1; }))
+    return {};
+  double largest = 0;
+  for (const Step& step : steps) largest = std::max(largest, step.larger_factor());
+  std::vector<double> bounds{1 + 1e-9};
+  while (bounds.size() <= steps.size()) bounds.push_back(bounds.back() * largest);
+  return bounds;
 }
 
 }  // namespace paulium::engine

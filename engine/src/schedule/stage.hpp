@@ -1,7 +1,6 @@
 // A stage as the kernels read it: strings and masks in slots, in flat arrays.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <variant>
@@ -21,7 +20,8 @@ struct Partition {
   explicit Partition(std::size_t words = 1);
   explicit Partition(const EchelonBasis& span);
 
-  void tabulate();
+  /// For one that has no tables: its pivots, for the caller to set.
+  Word* resize(std::size_t words);
 
   std::vector<Word> pivots;
   /// For the pivots whose basis vector has more bits: those other bits.
@@ -46,7 +46,7 @@ struct Step {
   Operation::Kind kind = Operation::Kind::rotation;
   /// At most. If it is 0, the rules cannot tell the strings that it makes from their parents.
   std::uint32_t weight_change = 0;
-  /// The program's gates up to its end.
+  /// The stage's gates up to its end.
   std::uint32_t gates = 0;
   /// Of its noise, transfer matrix or damping in the stage.
   std::uint32_t map = 0;
@@ -55,8 +55,8 @@ struct Step {
   Operation::Derivative derivative{};
   /// The generator's number of Y's.
   unsigned y_count = 0;
-  /// Two of its pivot bits, or one of them twice. In a mixed stage, one of its bits.
-  std::array<std::uint32_t, 2> pivots{};
+  /// One of the bits that it flips, so just one of two partners has it.
+  std::uint32_t pivot = 0;
   /// The most terms that it makes of one, and the most that it multiplies a 1-norm by.
   double fan_out = 1;
   double gain = 1;
@@ -71,44 +71,57 @@ PAULIUM_INLINE Word misaligned(Word string, Word mask) {
 
 struct TailPart {
   std::variant<CliffordMap, NoiseRun, DampingMap> map;
-  /// The program's gates up to its end.
+  /// The stage's gates up to its end.
   std::size_t gates;
 };
 
+struct StageSettings {
+  StringProperty reads = StringProperty::letters;
+  /// Otherwise each channel of the tail is a run of its own.
+  bool noise_merges = true;
+  /// Whether it has the tables that pay for many terms, and its `marks`. They change no result.
+  bool tabulated = false;
+  bool marked = false;
+
+  bool operator==(const StageSettings&) const = default;
+};
+
+/// Plain data, which is never changed once it is built. It does not tell where in a program it
+/// stands, so one serves every repeat of a step.
 struct Stage {
   /// No operations, and every string a coset of its own.
   explicit Stage(Layout slots = {});
   /// Frees the slots outside `support`, and gives one to each qubit that the stage can reach.
-  /// Without `noise_merges`, each channel of the tail is a run of its own.
-  Stage(const Program& program, Plan chosen, const Support& support, Layout slots,
-        Sight sight = Sight::letters, bool noise_merges = true);
+  Stage(const Program& program, const Plan& plan, const Support& support, Layout slots,
+        StageSettings wanted = {});
 
-  void allow_dropping_doomed_cosets();
-  /// Makes the tables that pay for many terms.
-  void tabulate();
-  void tabulate_marks();
+  bool lacks_tables(StageSettings wanted) const;
+  Stage with_tables(StageSettings wanted) const;
+  /// For `StageTask::most_gain`. Empty if there is no such bound.
+  std::vector<double> gain_bounds() const;
 
   /// For a local map, all the bits that it can flip. For noise, none.
   PAULIUM_INLINE const Word* generator(std::size_t step) const {
     return generators.data() + step * words;
   }
 
-  Plan plan;
+  StageSettings settings;
+  Plan::Kind kind = Plan::Kind::mixed;
+  /// How many of the steps are not noise.
+  std::size_t branching = 0;
   Layout layout;
   std::size_t words = 1;
   Partition partition;
   std::vector<Step> steps;
   std::vector<Word> generators;
   /// In a commuting stage, for each step: the pivots whose basis vector has an odd number of X bits
-  /// under the generator's Z bits.
+  /// under the generator's Z bits. Empty if there are none.
   std::vector<Word> sign_pivots;
   std::vector<NoiseMap> noises;
   std::vector<TransferMap> transfers;
   /// Only a gradient has these among its steps.
   std::vector<DampingMap> dampings;
   std::vector<TailPart> tail;
-  /// The gates that the run did before this stage's program.
-  std::size_t earlier_gates = 0;
 
   // These tell which steps can act on a coset, with a bit for each step. A mixed stage has none.
   /// For each bit of a string: the rotations that it anticommutes with.
@@ -122,23 +135,26 @@ struct Stage {
   /// The steps that act on every string.
   std::vector<Word> always;
 
-  /// In a mixed stage, once made: for each window of steps, a map from a string to its marks. Bit
-  /// 63 - k tells whether it anticommutes with the window's step k. Bit 31 - k tells whether it has
-  /// that step's pivot, as just one of two partners has: that one seeks the other.
+  /// In a mixed stage that is `marked`: for each window of steps, a map from a string to its marks.
+  /// Bit 63 - k tells whether it anticommutes with the window's step k. Bit 31 - k tells whether it
+  /// has that step's pivot, as just one of two partners has: that one seeks the other.
   std::vector<ByteTable> marks;
   static constexpr unsigned kWindow = 32;
+};
 
+/// A stage, and what differs from one run of it to the next.
+struct StageTask {
+  const Stage& stage;
+  /// The gates that the run has done before it.
+  std::size_t earlier_gates = 0;
   /// In a backward sweep: 1.5 times a power of two, far above any product of a coefficient and its
   /// derivative.
   double derivative_grid = 0;
-  /// Whether a coset may be dropped whole when a bound shows that none of it would survive.
-  bool drops_doomed_cosets = false;
-  /// Then entry n bounds the product of the larger factors of any n steps, with a margin for
-  /// rounding.
-  std::vector<double> most_gain;
-  static constexpr double kGainMargin = 1 + 1e-9;
+  /// If not empty, doomed cosets are dropped whole. Entry n bounds the product of the larger
+  /// factors of any n steps, with a margin for rounding.
+  std::vector<double> most_gain{};
   /// If not empty, terms that are `misaligned` with it are skipped.
-  std::vector<Word> frozen;
+  std::vector<Word> frozen{};
 };
 
 }  // namespace paulium::engine

@@ -8,11 +8,15 @@ PAULIUM_INLINE double as_double(Word word) { return __builtin_bit_cast(double, w
 /// Stores -0 as +0, so that equal sums have equal bits.
 PAULIUM_INLINE Word as_word(double value) { return __builtin_bit_cast(Word, value + 0.0); }
 
+/// A number with its sign flipped if `flip` is odd.
+PAULIUM_INLINE double signed_value(double value, unsigned flip) {
+  return as_double(__builtin_bit_cast(Word, value) ^ Word{flip} << 63);
+}
+
 /// A `Simd` type of one lane. Kernels for every instruction set use it for single terms.
 struct ScalarLanes {
   using Batch = double;
   using Mask = bool;
-  struct Flip {};
   static constexpr unsigned kWidth = 1;
 
   PAULIUM_INLINE static Batch load(const double* from) { return *from; }
@@ -29,8 +33,6 @@ struct ScalarLanes {
   PAULIUM_INLINE static Batch where(Mask mask, Batch batch) { return select(mask, batch, 0); }
   PAULIUM_INLINE static Batch unless(Mask mask, Batch batch) { return select(mask, 0, batch); }
   PAULIUM_INLINE static unsigned bits(Mask mask) { return static_cast<unsigned>(mask); }
-  PAULIUM_INLINE static Flip make_flip(unsigned /*distance*/) { return {}; }
-  PAULIUM_INLINE static Batch flip(Batch batch, Flip /*by*/) { return batch; }
 };
 
 }  // namespace paulium::engine

@@ -14,6 +14,49 @@ struct Vector {
   typedef T Type __attribute__((vector_size(sizeof(T) * Width)));
 };
 
+/// Of any instruction set.
+inline constexpr unsigned kMostLanes = 8;
+
+/// The places of the bits of each byte.
+struct BitPlaces {
+  constexpr BitPlaces() {
+    for (unsigned byte = 0; byte < 256; ++byte) {
+      for (unsigned bit = 0, count = 0; bit < 8; ++bit) {
+        if ((byte >> bit & 1) != 0) of[byte][count++] = bit;
+      }
+    }
+  }
+  std::uint32_t of[256][8]{};  // NOLINT(modernize-avoid-c-arrays): no out-of-line members
+};
+inline constexpr BitPlaces kBitPlaces;
+
+/// Writes `first` plus the place of each bit of `lanes`, and returns how many those are. It writes
+/// `Width` numbers in any case, so that no loop has an unpredictable length.
+template <class Simd, unsigned Width = Simd::kWidth>
+PAULIUM_INLINE unsigned list_lanes(unsigned lanes, std::uint32_t first, std::uint32_t* to) {
+  typename Vector<std::uint32_t, Width>::Type places;
+  std::memcpy(&places, kBitPlaces.of[lanes], sizeof places);
+  places += first;
+  std::memcpy(to, &places, sizeof places);
+  return count_bits(lanes);
+}
+
+/// The largest size of `Count` numbers, which is a power of two and at least 2.
+template <unsigned Count>
+PAULIUM_INLINE double largest_size(const double* numbers) {
+  using Two = typename Vector<double, 2>::Type;
+  using Bits = typename Vector<Word, 2>::Type;
+  Two most{};
+#pragma GCC unroll 4
+  for (unsigned k = 0; k < Count; k += 2) {
+    Bits bits;
+    std::memcpy(&bits, numbers + k, sizeof bits);
+    const auto sizes = __builtin_bit_cast(Two, bits & ~Word{0} >> 1);
+    most = k > 0 ? (most > sizes ? most : sizes) : sizes;
+  }
+  return most[0] > most[1] ? most[0] : most[1];
+}
+
 /// Words on the same lanes as a `Simd` type's doubles, as the compiler's own vectors.
 template <class Simd>
 struct WordLanes {

@@ -11,8 +11,6 @@ namespace paulium::engine {
 /// The part of a `Simd` type that xsimd provides. Each instruction set adds what it lacks:
 ///
 ///   bits(mask)         one bit for each lane
-///   make_flip(d)       prepares flip
-///   flip(batch, f)     moves lane k to lane k ^ d
 ///   checksum(sum, w)   optional: folds a word into a linear hash in one instruction
 ///
 /// It may also have faster forms of `equal`, `is_between_zero_and`, `extract` and `bits_of_eight`:

@@ -22,8 +22,8 @@ enum class Numbers : std::uint8_t {
   /// Those, and the derivative of the final value by the coefficient. The program runs backwards.
   backward = 8 + 3,
   /// A real coefficient, which is all that rules see and maps change. Then the row carries a node
-  /// of the recording, and the node's values at its points (see kernels/edge_log.hpp). The
-  /// coefficient is a factor times their `leading_value`.
+  /// of the recording, and the node's values at its points (see kernels/recording/edge_log.hpp).
+  /// The coefficient is a factor times their `leading_value`.
   recorded = 16 + 1,
 };
 

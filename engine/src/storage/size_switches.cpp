@@ -2,6 +2,7 @@
 
 namespace paulium::engine {
 
-constinit SizeSwitches size_switches;
+constinit SpeedSwitches speed_switches;
+constinit MethodSwitches method_switches;
 
 }  // namespace paulium::engine

@@ -1,5 +1,5 @@
-// Every size at which the engine takes another path. Tests shrink them, so that tiny inputs take
-// the paths of large ones, and then ask which were taken. Nothing else changes them.
+// The sizes at which the engine takes another path. Tests shrink them, so that tiny inputs take the
+// paths of large ones, and then ask which were taken. Nothing else changes them.
 #pragma once
 
 #include <cstddef>
@@ -27,63 +27,29 @@ struct SizeSwitch {
   bool taken = false;
 };
 
-struct SizeSwitches {
-  // Compiling and planning.
-  /// A Clifford frame with this many words is applied, to bound the cost of keeping it.
-  SizeSwitch frame_words{(1 << 20) + 1};
-  /// The frame is applied where it would add this many letters to a probe of noise.
-  SizeSwitch probe_growth{17};
-  /// With this many earlier operations on a qubit, a new one stays behind the oldest unseen.
-  SizeSwitch reorder_window{33};
+/// Both sides of these give the same terms and values, bit for bit, and a test checks each one. So
+/// they may be tuned freely, and may read threads, ranks and memory.
+struct SpeedSwitches {
+  // Planning.
   /// After this many operations outside the light cone, the planner asks the program's index.
   SizeSwitch idle_operations{64};
   /// From this many commuting generators on one qubit, only independent ones are remembered.
   SizeSwitch generators_on_qubit{16};
-  /// The most steps of any stage, the most branching ones of a mixed stage, and its most
-  /// dimensions.
-  SizeSwitch stage_steps{8192};
-  SizeSwitch mixed_steps{512};
-  SizeSwitch mixed_dimension{14};
-  SizeSwitch tail_operations{16384};
   /// A run of noise is cut here, because each term scans a bit for each of its channels.
   SizeSwitch noise_run{512};
-
-  // Where stages end. These read only counts over all ranks, so that the stages, and with them the
-  // error figures and `max_terms`, are the same on any number of threads and ranks.
-  /// A coset may exceed its share by this many terms before the stage is split.
-  SizeSwitch giant_coset{1 << 16};
-  /// Past this many terms for each bin, the bins were made for a much smaller sum.
-  SizeSwitch crowded_bin{1 << 15};
-  /// A truncated sum this large has too many cosets for one term's growth to matter.
-  SizeSwitch unsurveyed_terms{1 << 15};
-  /// With this many steps for each dimension, a bound on growth counts only independent steps.
-  SizeSwitch steps_per_dimension{4};
-  /// Below this many terms, dropping doomed cosets and skipping terms save nothing.
-  SizeSwitch shortcut_terms{4096};
-
-  /// Where no result depends on the stages, they also end so that no bin overfills a rank, or a
-  /// thread's part of the budget under `spill`. A bin may always exceed the mean by this much.
+  /// Where no result depends on the stages, they end so that no bin overfills a rank, or a thread's
+  /// part of the budget under `spill`. A bin may always exceed the mean by this much.
   SizeSwitch uneven_bin{2048};
 
   // Kernels.
   /// For this many terms on a rank, labels and Clifford maps are looked up by bytes.
   SizeSwitch tabulated_terms{1 << 14};
-  /// A coset with this many tiles, or terms, stops between steps for interrupts and memory.
-  SizeSwitch large_tile_table{1024};
-  SizeSwitch large_term_table{4096};
-  /// A coset with this many terms, or bits in its keys, goes on tiles. A `TermNumber` holds twice
-  /// the terms.
-  SizeSwitch keyed_terms{32000};
+  /// A list of this many terms stops between steps for interrupts and memory.
+  SizeSwitch large_term_list{4096};
+  /// A coset whose keys have this many bits is taken in parts, or hashed.
   SizeSwitch key_bits{21};
-  /// A coset this large chooses its lanes from a sample.
-  SizeSwitch sampled_coset{128};
-  /// A sparse coset with this many steps and terms is swept, and not tiled.
-  SizeSwitch sparse_steps{12};
-  SizeSwitch sparse_terms{16};
   /// A mixed stage for this many terms tabulates their marks.
   SizeSwitch marked_terms{256};
-  /// A table this large is sifted on SIMD lanes.
-  SizeSwitch sifted_table{16};
   /// A table this large has a filter in front of its lookups.
   SizeSwitch filtered_table{1024};
   /// From this many words of triggers, their index is faster than testing each.
@@ -98,14 +64,13 @@ struct SizeSwitches {
   SizeSwitch staging_words{1024};
   /// A bucket of this many rows, with its tables, fits in the second-level cache.
   SizeSwitch bucket_rows{8192};
-  SizeSwitch bin_rows{4096};
   SizeSwitch least_chunk_bytes{64 << 10};
   /// A rank with fewer rows than this is never too full.
   SizeSwitch balanced_rows{1024};
   /// Under `spill`, a list of this many blocks goes to disk even if there is room.
   SizeSwitch spilled_blocks{~std::size_t{0}};
-  /// And the table of a mixed stage is split past this many terms, even if there is room.
-  SizeSwitch table_terms{~std::size_t{0}};
+  /// And the list of a mixed stage is split past this many terms, even if there is room.
+  SizeSwitch list_terms{~std::size_t{0}};
   SizeSwitch filter_blocks{256};
   /// The words of the arrays that a user's function gets at once.
   SizeSwitch function_words{1 << 17};
@@ -120,15 +85,52 @@ struct SizeSwitches {
   SizeSwitch exchanged_overlap{4097};
   /// The strings that one task contracts with a matrix product state.
   SizeSwitch contracted_strings{256};
+  /// A class of a map's image has about this many products at least.
+  SizeSwitch class_products{1 << 17};
+  SizeSwitch file_task_words{1 << 15};
+  /// A replay's gradient keeps a number for each edge and lane, so past this a batch takes one
+  /// lane.
+  SizeSwitch single_replay_edges{1 << 23};
+};
+
+/// These can change a result: its rounding, its error figures, or which terms a cut between stages
+/// meets. So they read only the input, and counts over all ranks.
+struct MethodSwitches {
+  // Compiling.
+  /// A Clifford frame with this many words is applied, to bound the cost of keeping it.
+  SizeSwitch frame_words{(1 << 20) + 1};
+  /// The frame is applied where it would add this many letters to a probe of noise.
+  SizeSwitch probe_growth{17};
+  /// With this many earlier operations on a qubit, a new one stays behind the oldest unseen.
+  SizeSwitch reorder_window{33};
+
+  // Where stages end.
+  /// The most steps of any stage, the most branching ones of a mixed stage, and its most
+  /// dimensions.
+  SizeSwitch stage_steps{8192};
+  SizeSwitch mixed_steps{512};
+  SizeSwitch mixed_dimension{14};
+  SizeSwitch tail_operations{16384};
+  /// The rows that a bin is made for. Giant cosets are found from the sizes of bins.
+  SizeSwitch bin_rows{4096};
+  /// A coset may exceed its share by this many terms before the stage is split.
+  SizeSwitch giant_coset{1 << 16};
+  /// Past this many terms for each bin, the bins were made for a much smaller sum.
+  SizeSwitch crowded_bin{1 << 15};
+  /// A truncated sum this large has too many cosets for one term's growth to matter.
+  SizeSwitch unsurveyed_terms{1 << 15};
+  /// With this many steps for each dimension, a bound on growth counts only independent steps.
+  SizeSwitch steps_per_dimension{4};
+  /// Below this many terms, dropping doomed cosets and skipping terms save nothing.
+  SizeSwitch shortcut_terms{4096};
+
+  // Products.
   /// A class with this many pairs fits in cache, even if none of them merge.
   SizeSwitch class_pairs{8192};
   /// A factor with more than this many terms for each one of the other is not gathered.
   SizeSwitch lopsided_product{256};
-  /// A class of a map's image has about this many products at least.
-  SizeSwitch class_products{1 << 17};
   /// Squaring takes fewer steps, but each costs the square of the terms.
   SizeSwitch squared_power{65};
-  SizeSwitch file_task_words{1 << 15};
 
   // Gradients.
   /// What the forward sweep dropped comes back as a residue near the threshold, which never
@@ -139,11 +141,9 @@ struct SizeSwitches {
   SizeSwitch head_dimension{13};
   /// With fewer possible strings times operations, excitations are recorded at any angles.
   SizeSwitch recorded_terms{1 << 25};
-  /// A replay's gradient keeps a number for each edge and lane, so past this a batch takes one
-  /// lane.
-  SizeSwitch single_replay_edges{1 << 23};
 };
 
-extern SizeSwitches size_switches;
+extern SpeedSwitches speed_switches;
+extern MethodSwitches method_switches;
 
 }  // namespace paulium::engine

@@ -72,7 +72,7 @@ void Spill::make_room(std::size_t bytes) const {
 
 void Spill::offer(Blocks& blocks, RowShape shape, std::size_t lists) {
   const std::size_t now = used();
-  const bool early = size_switches.spilled_blocks.reached_by(blocks.size());
+  const bool early = speed_switches.spilled_blocks.reached_by(blocks.size());
   if (now + kWorkspaceBytes * threads_ < limit_ / 100 * kKeptInMemory && !early) return;
   const bool urgent = early || now > limit_ / 100 * kUrgent;
   // Few lists can afford larger extents, which take less memory to keep track of.

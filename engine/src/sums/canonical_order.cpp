@@ -47,7 +47,7 @@ std::vector<const Word*> sorted_rows(Run& run, const Layout& layout, const Terms
   // Halve until the parts are small, so that threads share the work and a call can be stopped.
   std::size_t parts = 1;
   const auto bound = [&](std::size_t part, std::size_t of) { return entries + limit * part / of; };
-  for (; size_switches.sorted_part_rows.pieces(limit / parts) > 1; parts *= 2) {
+  for (; speed_switches.sorted_part_rows.pieces(limit / parts) > 1; parts *= 2) {
     run.parallel(parts, [&](std::size_t /*worker*/, std::size_t part) {
       std::nth_element(bound(part, parts), bound(2 * part + 1, 2 * parts), bound(part + 1, parts),
                        before);

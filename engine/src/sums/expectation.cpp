@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "kernels/strings.hpp"
+#include "kernels/strings/strings.hpp"
 #include "runtime/exact_sum.hpp"
 #include "sums/agreement.hpp"
 #include "sums/basis.hpp"

@@ -4,7 +4,7 @@
 #include <bit>
 #include <stdexcept>
 
-#include "kernels/strings.hpp"
+#include "kernels/strings/strings.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "storage/string_arrays.hpp"
 #include "sums/agreement.hpp"
@@ -88,7 +88,7 @@ void PauliSum::for_each_term(const std::function<void(const Term&)>& visit,
     term.string.widen(width());
     return term;
   };
-  if (limit < size() || !size_switches.sparse_listing_words.reached_by(data_->layout.words())) {
+  if (limit < size() || !speed_switches.sparse_listing_words.reached_by(data_->layout.words())) {
     for (const Word* row : listed_rows(*data_, limit)) visit(term_of(row));
     return;
   }

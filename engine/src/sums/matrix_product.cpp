@@ -207,7 +207,7 @@ std::function<double(const Word*)> contract_rows(Run& run, const Layout& layout,
   });
 
   PerWorker<PrefixWalk> walks(run, PrefixWalk(state.data()));
-  SizeSwitch& per_task = size_switches.contracted_strings;
+  SizeSwitch& per_task = speed_switches.contracted_strings;
   run.parallel(per_task.pieces(order.size()), [&](std::size_t worker, std::size_t task) {
     const std::size_t end = std::min(order.size(), (task + 1) * per_task.size);
     for (std::size_t k = task * per_task.size; k < end; ++k)

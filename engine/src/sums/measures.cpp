@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/strings.hpp"
+#include "kernels/strings/strings.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "rules/weigher.hpp"
 #include "runtime/exact_sum.hpp"
@@ -179,7 +179,7 @@ Complex overlap_of(Run& run, const PauliSum& a, const PauliSum& b, const Orbits*
         run.comm());
     return overlap_by_exchange(within, a, b, orbits);
   }
-  if (a.comm().size() == 1 || !size_switches.exchanged_overlap.reached_by(a.size()))
+  if (a.comm().size() == 1 || !speed_switches.exchanged_overlap.reached_by(a.size()))
     return overlap_by_lookup(run, a.gather(), b, orbits);
   return overlap_by_exchange(run, a, b, orbits);
 }

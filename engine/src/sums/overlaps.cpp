@@ -96,7 +96,7 @@ Overlaps::Overlaps(std::span<const PauliSum> fixed, const Orbits* orbits)
 }
 
 bool Overlaps::is_listed(const PauliSum& op) const {
-  return orbits_ != nullptr || !size_switches.exchanged_overlap.reached_by(op.size());
+  return orbits_ != nullptr || !speed_switches.exchanged_overlap.reached_by(op.size());
 }
 
 std::vector<Complex> Overlaps::with(Run& run, const PauliSum& sum) const {

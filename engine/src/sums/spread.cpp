@@ -24,12 +24,12 @@ PauliSum PauliSum::gather() const {
     Run alone;
     Terms all{mine.shape};
     // In rounds, so that the buffers stay small beside the result.
-    const std::size_t quota = size_switches.gathered_words.size / comm().size() + 1;
+    const std::size_t quota = speed_switches.gathered_words.size / comm().size() + 1;
     std::vector<Word> outgoing;
     auto block = mine.blocks.begin();
     for (std::size_t rows = 0; rows < size();) {
       alone.poll();
-      if (rows > 0) size_switches.gathered_words.note();
+      if (rows > 0) speed_switches.gathered_words.note();
       for (outgoing.clear(); block != mine.blocks.end() && outgoing.size() < quota; ++block) {
         outgoing.insert(outgoing.end(), block->data(),
                         block->data() + block->rows() * mine.shape.stride());

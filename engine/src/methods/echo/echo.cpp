@@ -125,7 +125,7 @@ Echo echo(const PauliSum& op, const Circuit& circuit, const Circuit& kick,
         const double squares = squares_above(exact, terms, 0, unit);
         quotients.push_back({compiled_kick.overlap(exact, evolved, unit), squares});
         large.push_back({squares_above(exact, terms, kCoherentSize * threshold, unit), squares});
-        sequence.record(job.outcome(), runs);
+        sequence.add(job.outcome(), runs);
         suggested = std::max(suggested, job.run().stats.suggested_threshold);
         bound = std::max(bound, runs.error_bound.back());
         discarded = std::max(discarded, runs.discarded_norm.back());

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/overlap_kernel.hpp"
-#include "methods/propagation/propagator.hpp"
+#include "loop/propagator.hpp"
+#include "methods/echo/overlap.hpp"
 #include "runtime/exact_sum.hpp"
 #include "schedule/compile.hpp"
 #include "sums/sum_data.hpp"
@@ -18,12 +18,12 @@ PauliSum run_exactly(Run& run, const PauliSum& op, const std::shared_ptr<const P
   propagator.start(op);
   propagator.enter(program);
   while (!propagator.finished()) propagator.run_stage();
-  return make_sum(run, op.width(), propagator.take());
+  return make_sum(run, op.width(), propagator.terms().take());
 }
 
 /// One stage for all of a program, with slots for the terms of both sums.
-Stage whole_stage(Run& run, const Program& program, const PauliSum& source,
-                  const PauliSum& target) {
+PlannedStage whole_stage(Run& run, const Program& program, const PauliSum& source,
+                         const PauliSum& target) {
   const Layout layout = common_layout(run, source, target);
   std::vector<Word> bits(layout.words());
   std::vector<Word> more(layout.words());
@@ -32,12 +32,12 @@ Stage whole_stage(Run& run, const Program& program, const PauliSum& source,
   for (std::size_t w = 0; w < bits.size(); ++w) bits[w] |= more[w];
   const Support support(layout, bits);
   Plan plan{.end = program.size()};
-  Support reach = support;
-  for (std::size_t k = 0; (k = program.next_touching(k, reach)) < program.size(); ++k) {
+  Support cone = support;
+  for (std::size_t k = 0; (k = program.next_touching(k, cone)) < program.size(); ++k) {
     plan.steps.push_back(k);
-    reach.pass_through(program[k]);
+    cone.pass_through(program[k]);
   }
-  return {program, std::move(plan), support, layout};
+  return {plan, std::make_shared<Stage>(program, plan, support, layout)};
 }
 
 }  // namespace
@@ -60,7 +60,8 @@ Kick::Kick(const Circuit& circuit) {
 Complex Kick::overlap(Run& run, const PauliSum& op, double unit) const {
   const PauliSum source = run_exactly(run, op, head_);
   const PauliSum target = run_exactly(run, op, undo_);
-  const Stage stage = whole_stage(run, *body_, source, target);
+  const PlannedStage planned = whole_stage(run, *body_, source, target);
+  const Stage& stage = *planned.stage;
   const RowShape shape{stage.words, Numbers::two_complex};
   Router router(run);
   bool is_target = false;
@@ -75,12 +76,12 @@ Complex Kick::overlap(Run& run, const PauliSum& op, double unit) const {
   };
   Bins bins = router.pass(route, write).bins;
 
-  const OverlapKernel kernel(*body_, stage);
+  const BucketOverlap overlap(run.kernels(), *body_, planned.plan, stage);
   PerWorker<ExactComplexSum> parts(run);
   router.consume(bins, measure_bins(run, bins), stage.partition, {.from = shape},
                  [&](std::size_t worker, Bucket bucket) {
-                   kernel.run(bucket, router.workspace(worker), router.sink(worker),
-                              [&](Complex product) { parts[worker].add(product); });
+                   overlap.run(bucket, router.workspace(worker), router.sink(worker),
+                               [&](Complex product) { parts[worker].add(product); });
                  });
   return total(run, parts);
 }

@@ -58,10 +58,10 @@ Otoc otoc(const PauliSum& op, const Circuit& step, std::size_t steps, Letter let
     std::vector<std::vector<std::vector<Complex>>> runs;
     // A run that has changed no term is the same for every seed.
     while (runs.size() < seeds && (runs.empty() || result.error_bound.back() > 0)) {
-      Series series = record_series(op, compiled, steps, {.state = std::nullopt}, measurement,
-                                    with_seed(sequence.options(), runs.size()), comm);
+      Series series = run_series(op, compiled, steps, {.state = std::nullopt}, measurement,
+                                 with_seed(sequence.options(), runs.size()), comm);
       runs.push_back(std::move(series.overlaps));
-      sequence.record({.stats = series.stats}, accounts);
+      sequence.add({.stats = series.stats}, accounts);
       result.error_bound.resize(steps + 1);
       result.discarded_norm.resize(steps + 1);
       for (std::size_t t = 0; t <= steps; ++t) {

@@ -6,12 +6,12 @@
 #include <numbers>
 #include <stdexcept>
 
+#include "loop/propagator.hpp"
 #include "methods/calls.hpp"
 #include "methods/gradient/pull_back.hpp"
 #include "methods/gradient/recorded_gradient.hpp"
 #include "methods/job.hpp"
 #include "methods/propagation/compiled_circuit.hpp"
-#include "methods/propagation/propagator.hpp"
 #include "passes/budget.hpp"
 #include "passes/filter.hpp"
 #include "paulium/transport/collectives.hpp"
@@ -123,23 +123,23 @@ class GradientJob final : public Job {
   }
 
   void step() override {
-    run_.report(propagator_.gates_done(), 2 * circuit_.size(), propagator_.size());
+    run_.report(propagator_.gates_done(), 2 * circuit_.size(), propagator_.terms().size());
     propagator_.run_stage();
   }
 
   void next_segment() {
     ++segments_done_;
-    RawSum now = propagator_.take();
+    RawSum now = propagator_.terms().take();
     if (!is_backward()) {
       kept_.push_back({now.layout, copy_rows(run_, now.terms)});
     } else if (segments_done_ == segments_.size()) {
       turn_round(now);
     } else {
-      now = pull_back(propagator_.router(), truncation_, segments_[kept_.size()],
+      now = pull_back(propagator_.terms().router(), truncation_, segments_[kept_.size()],
                       std::move(kept_.back()), std::move(now));
       kept_.pop_back();
     }
-    propagator_.adopt(std::move(now));
+    propagator_.terms().adopt(std::move(now));
     expect_later_segments();
     propagator_.enter(is_backward() ? segments_[kept_.size()].backward()
                                     : segments_[segments_done_].forward);
@@ -162,7 +162,7 @@ class GradientJob final : public Job {
     const double value = total(run_, parts).real();
     result_ = {outcome_of(run_, truncation_), value};
     truncation_.raise_threshold(kRounding * sizes_.largest);
-    if (size_switches.residue_terms.reached_by(run_.stats.peak_terms))
+    if (method_switches.residue_terms.reached_by(run_.stats.peak_terms))
       truncation_.raise_threshold(2 * run_.options().threshold);
     if (const auto budget = run_.options().max_error) {
       // About the size of the terms that it was spent on.
@@ -179,12 +179,12 @@ class GradientJob final : public Job {
   }
 
   void report_end() override {
-    run_.report(2 * circuit_.size(), 2 * circuit_.size(), propagator_.size());
+    run_.report(2 * circuit_.size(), 2 * circuit_.size(), propagator_.terms().size());
   }
 
   Snapshot snapshot() const override {
     Snapshot snapshot;
-    snapshot.record.put(segments_done_, result_.value, result_.error_bound, result_.discarded_norm,
+    snapshot.stream.put(segments_done_, result_.value, result_.error_bound, result_.discarded_norm,
                         derivatives_on_all_ranks());
     propagator_.describe(snapshot);
     for (const RawSum& sum : kept_) snapshot.sums.push_back(view_of(sum));
@@ -193,11 +193,11 @@ class GradientJob final : public Job {
 
   void restore(Archive& saved) override {
     std::vector<Word> sums;
-    saved.record.get(segments_done_, result_.value, result_.error_bound, result_.discarded_norm,
+    saved.stream.get(segments_done_, result_.value, result_.error_bound, result_.discarded_norm,
                      sums);
     const std::size_t kept =
         is_backward() ? 2 * segments_.size() - 1 - segments_done_ : segments_done_;
-    if (sums.size() != derivatives_.size() || saved.sums.size() - 1 != kept) Record::refuse();
+    if (sums.size() != derivatives_.size() || saved.sums.size() - 1 != kept) WordStream::refuse();
     if (run_.comm().rank() == 0) derivatives_ = std::move(sums);
     for (LoadedSum& sum : saved.sums) {
       Numbers& numbers = sum.terms.shape.numbers;
@@ -206,7 +206,7 @@ class GradientJob final : public Job {
     std::move(saved.sums.begin() + 1, saved.sums.end(), std::back_inserter(kept_));
     if (is_backward()) propagator_.sum_derivatives(grid_, derivatives_);
     expect_later_segments();
-    propagator_.restore(std::move(saved.sums[0]), saved.record);
+    propagator_.restore(std::move(saved.sums[0]), saved.stream);
     run_.stats.resumed_from_gate = propagator_.gates_done();
   }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/pull_back_kernel.hpp"
+#include "kernels/stages/pull_back_kernel.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "runtime/exact_sum.hpp"
 #include "sums/sum_data.hpp"
@@ -16,13 +16,13 @@ Stage head_stage(Run& run, const Segment& segment, const RawSum& before) {
   transport::all_reduce(run.comm(), bits, transport::Reduction::bit_or);
   const Support support(before.layout, bits);
   Plan plan{.end = segment.head, .kind = Plan::Kind::pairs};
-  Support reach = support;
+  Support cone = support;
   for (std::size_t k = 0; k < segment.head; ++k) {
-    if (!reach.is_touched_by((*segment.forward)[k])) continue;
+    if (!cone.is_touched_by((*segment.forward)[k])) continue;
     plan.steps.push_back(k);
-    reach.pass_through((*segment.forward)[k]);
+    cone.pass_through((*segment.forward)[k]);
   }
-  return {*segment.forward, std::move(plan), support, before.layout};
+  return {*segment.forward, plan, support, before.layout};
 }
 
 /// `max_terms` acts between stages, so here it becomes a threshold that few more terms can pass.
@@ -79,8 +79,9 @@ RawSum pull_back(Router& router, const Truncation& truncation, const Segment& se
                           write_part(router, after, stage.layout, 2, 3);
                         })
                   .bins;
+  const StageTask task{stage};
   Written written = router.consume(
-      bins, measure_bins(run, bins), stage.partition, {.from = shape, .stage = &stage},
+      bins, measure_bins(run, bins), stage.partition, {.from = shape, .task = &task},
       [&](std::size_t worker, Bucket bucket) {
         pull_back_bucket(stage, floor, bucket, router.workspace(worker), router.sink(worker));
       });

@@ -20,7 +20,7 @@ bool is_rotation(const Gate& gate) { return gate.kind == GateKind::rotation; }
 
 bool is_affordable(Operations program, const ProductState& state, std::size_t qubits,
                    double radius) {
-  if (qubits < 16 && !size_switches.recorded_terms.reached_by(program.size() << 2 * qubits))
+  if (qubits < 16 && !method_switches.recorded_terms.reached_by(program.size() << 2 * qubits))
     return true;
   for (Operation& operation : program) operation.sin = std::abs(operation.sin) + radius;
   return Reach(Program(std::move(program)), state).mean_bound() <= kMostReach;

@@ -93,7 +93,7 @@ std::vector<Segment> split_into_segments(Operations program) {
     const std::size_t moves = for_head && operation.local ? operation.local->moves.size() : 0;
     const std::size_t span = moves > 1 ? moves : 0;
     bool in_head = !segments.empty() && head == current.size() && (for_head || operation.noise) &&
-                   !size_switches.head_dimension.reached_by(dimension + span);
+                   !method_switches.head_dimension.reached_by(dimension + span);
     if (!in_head && (for_head || accumulated.add(operation, k))) {
       end_segment();
       accumulated = {};

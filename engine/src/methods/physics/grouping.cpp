@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "kernels/strings.hpp"
+#include "kernels/strings/strings.hpp"
 #include "paulium/engine/algebra.hpp"
 #include "sums/canonical_order.hpp"
 #include "sums/sum_data.hpp"

@@ -32,7 +32,7 @@ RawSum CircuitJob::complete() {
   run_.stats.suggested_threshold =
       compiled_.small_angles().suggest_threshold(largest, run_.options(), error_bound);
   check_budget(run_, error_bound);
-  return propagator_.take();
+  return propagator_.terms().take();
 }
 
 Outcome CircuitJob::outcome() const { return outcome_of(run_, truncation_); }
@@ -43,20 +43,20 @@ void CircuitJob::start() {
 }
 
 void CircuitJob::restore(Archive& saved) {
-  if (saved.sums.size() != 1) Record::refuse();
-  propagator_.restore(std::move(saved.sums[0]), saved.record,
+  if (saved.sums.size() != 1) WordStream::refuse();
+  propagator_.restore(std::move(saved.sums[0]), saved.stream,
                       [&](const Program& rest) { return compiled_.frozen_qubits_in(rest); });
   run_.stats.resumed_from_gate = finished() ? compiled_.circuit().size() : propagator_.gates_done();
 }
 
 void CircuitJob::step() {
-  run_.report(propagator_.gates_done(), compiled_.circuit().size(), propagator_.size());
+  run_.report(propagator_.gates_done(), compiled_.circuit().size(), propagator_.terms().size());
   propagator_.run_stage();
 }
 
 void CircuitJob::report_end() {
   const std::size_t gates = compiled_.circuit().size();
-  run_.report(gates, gates, propagator_.size());
+  run_.report(gates, gates, propagator_.terms().size());
 }
 
 Snapshot CircuitJob::snapshot() const {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "loop/propagator.hpp"
 #include "methods/job.hpp"
 #include "methods/propagation/compiled_circuit.hpp"
-#include "methods/propagation/propagator.hpp"
 
 namespace paulium::engine {
 
@@ -17,7 +17,7 @@ class CircuitJob final : public Job {
   /// Collective.
   Outcome outcome() const;
   Run& run() { return run_; }
-  Router& router() { return propagator_.router(); }
+  Router& router() { return propagator_.terms().router(); }
 
  private:
   void start() override;

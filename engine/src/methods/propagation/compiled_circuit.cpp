@@ -8,7 +8,7 @@ CompileSettings compile_settings(const Options& options) {
   return {.heisenberg = options.picture == Picture::heisenberg,
           // Which gates can be seen to commute depends on how the modes are numbered.
           .reorder = options.reorder && options.weight != Weight::majorana,
-          .sight = Truncation(options).shortcuts().sight};
+          .reads = Truncation(options).shortcuts().reads};
 }
 
 CompiledCircuit::CompiledCircuit(const Circuit& circuit, const Options& options,

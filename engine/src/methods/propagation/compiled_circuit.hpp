@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "methods/propagation/circuit_traits.hpp"
-#include "methods/propagation/frozen_qubits.hpp"
+#include "loop/circuit_traits.hpp"
+#include "loop/frozen_qubits.hpp"
 #include "methods/propagation/small_angles.hpp"
 #include "schedule/compile.hpp"
 #include "sums/agreement.hpp"

@@ -40,7 +40,7 @@ Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const
       const auto [layout, terms] = job.complete();
       ladder.values.push_back(evaluate(job.run(), layout, terms, state));
       const Outcome outcome = job.outcome();
-      sequence.record(outcome, ladder);
+      sequence.add(outcome, ladder);
       if (k != last) continue;
       evidence.smallest =
           smallest_contributions(job.run(), layout, terms, state, working_threshold(outcome, rung));

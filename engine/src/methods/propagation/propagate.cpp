@@ -56,7 +56,7 @@ Expectations expectations(std::span<const PauliSum> ops, const Circuit& circuit,
       const auto [layout, terms] = job.complete();
       auto& values = result.values.emplace_back();
       for (const State& state : states) values.push_back(evaluate(job.run(), layout, terms, state));
-      sequence.record(job.outcome(), result);
+      sequence.add(job.outcome(), result);
     }
     return result;
   });

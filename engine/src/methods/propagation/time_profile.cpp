@@ -25,9 +25,8 @@ Profile time_profile(std::span<const PauliSum> ops, const Circuit& step, std::si
     Profile profile;
     for (const PauliSum& op : ops) {
       InterruptHook::poll();
-      const Series series =
-          record_series(op, compiled, steps, {state}, {}, sequence.options(), comm);
-      sequence.record({.stats = series.stats}, accounts);
+      const Series series = run_series(op, compiled, steps, {state}, {}, sequence.options(), comm);
+      sequence.add({.stats = series.stats}, accounts);
       profile.values.resize(steps + 1);
       profile.error_bound.resize(steps + 1);
       profile.discarded_norm.resize(steps + 1);

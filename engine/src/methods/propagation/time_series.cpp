@@ -1,8 +1,8 @@
 #include "methods/propagation/time_series.hpp"
 
+#include "loop/propagator.hpp"
 #include "methods/calls.hpp"
 #include "methods/job.hpp"
-#include "methods/propagation/propagator.hpp"
 #include "passes/budget.hpp"
 #include "passes/filter.hpp"
 #include "sums/expectation.hpp"
@@ -67,10 +67,10 @@ class SeriesJob final : public Job {
   }
 
   void restore(Archive& saved) override {
-    if (saved.sums.size() != 1) Record::refuse();
-    saved.record.get(series_.values, series_.overlaps, series_.error_bound, series_.discarded_norm);
+    if (saved.sums.size() != 1) WordStream::refuse();
+    saved.stream.get(series_.values, series_.overlaps, series_.error_bound, series_.discarded_norm);
     expect_later_steps();
-    propagator_.restore(std::move(saved.sums[0]), saved.record);
+    propagator_.restore(std::move(saved.sums[0]), saved.stream);
     run_.stats.resumed_from_gate = propagator_.gates_done();
   }
 
@@ -78,7 +78,7 @@ class SeriesJob final : public Job {
 
   Snapshot snapshot() const override {
     Snapshot snapshot;
-    snapshot.record.put(series_.values, series_.overlaps, series_.error_bound,
+    snapshot.stream.put(series_.values, series_.overlaps, series_.error_bound,
                         series_.discarded_norm);
     propagator_.describe(snapshot);
     return snapshot;
@@ -87,15 +87,15 @@ class SeriesJob final : public Job {
   bool prepare_step() override {
     while (propagator_.finished()) {
       const bool last = finished();
-      auto [layout, terms] = propagator_.take();
-      if (last) terms = balance(propagator_.router(), std::move(terms));
+      auto [layout, terms] = propagator_.terms().take();
+      if (last) terms = balance(propagator_.terms().router(), std::move(terms));
       PauliSum now = make_sum(run_, width_, layout, std::move(terms));
-      record(time(), now);
+      measure(time(), now);
       if (last) {
         series_.op = std::move(now);
         return false;
       }
-      propagator_.adopt({std::move(layout), reclaim(run_, std::move(now))});
+      propagator_.terms().adopt({std::move(layout), reclaim(run_, std::move(now))});
       expect_later_steps();
       propagator_.enter(step_.program());
     }
@@ -103,13 +103,13 @@ class SeriesJob final : public Job {
   }
 
   void step() override {
-    run_.report(propagator_.gates_done(), gates(), propagator_.size());
+    run_.report(propagator_.gates_done(), gates(), propagator_.terms().size());
     propagator_.run_stage();
   }
 
   bool finished() const override { return time() == steps_ && propagator_.finished(); }
 
-  void record(std::size_t time, const PauliSum& now) {
+  void measure(std::size_t time, const PauliSum& now) {
     if (recording_.state) {
       series_.values.push_back(
           evaluate(run_, now.data().layout, *now.data().terms, *recording_.state));
@@ -118,7 +118,7 @@ class SeriesJob final : public Job {
     if (measurement_.numbers) {
       for (const double number : measurement_.numbers(run_, now)) overlaps.emplace_back(number);
     }
-    record_errors(dropped_on_all_ranks(run_, truncation_), series_);
+    append_errors(dropped_on_all_ranks(run_, truncation_), series_);
     if (recording_.callback) run_.comm().call_back([&] { recording_.callback(time, now); });
   }
 
@@ -137,9 +137,9 @@ class SeriesJob final : public Job {
 
 }  // namespace
 
-Series engine::record_series(const PauliSum& op, CompiledCircuit& step, std::size_t steps,
-                             const Recording& recording, const Measurement& measurement,
-                             const Options& options, const Comm& comm) {
+Series engine::run_series(const PauliSum& op, CompiledCircuit& step, std::size_t steps,
+                          const Recording& recording, const Measurement& measurement,
+                          const Options& options, const Comm& comm) {
   return SeriesJob(op, step, steps, recording, measurement, options, comm).complete();
 }
 
@@ -154,7 +154,7 @@ Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
     for (const PauliSum& other : recording.overlaps) fitted_width(other, step);
     if (recording.state) check_state_fits(*recording.state, {width.qubits, true});
     CompiledCircuit compiled(step, options);
-    return record_series(op, compiled, steps, recording, {}, options, comm);
+    return run_series(op, compiled, steps, recording, {}, options, comm);
   });
 }
 

@@ -19,8 +19,8 @@ struct Measurement {
 };
 
 /// Collective. `time_series`, for arguments that have been checked.
-Series record_series(const PauliSum& op, CompiledCircuit& step, std::size_t steps,
-                     const Recording& recording, const Measurement& measurement,
-                     const Options& options, const Comm& comm);
+Series run_series(const PauliSum& op, CompiledCircuit& step, std::size_t steps,
+                  const Recording& recording, const Measurement& measurement,
+                  const Options& options, const Comm& comm);
 
 }  // namespace paulium::engine

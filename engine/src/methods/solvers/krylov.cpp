@@ -90,7 +90,7 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
       if (result.closed) return;
       result.b.push_back(norm.value());
       result.terms.push_back(next.size());
-      record_errors(solver.dropped(), result);
+      append_errors(solver.dropped(), result);
       previous = std::exchange(current, std::move(next));
       previous_size = std::exchange(size, norm.value());
     };
@@ -132,7 +132,7 @@ Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const 
         throw std::overflow_error("a moment is past the range of a double");
       result.values.push_back(moment);
       result.terms.push_back(current.size());
-      record_errors(solver.dropped(), result);
+      append_errors(solver.dropped(), result);
     };
     solver.iterate(agreement, {.sums = {&current},
                                .numbers = SavedNumbers::of(

@@ -21,21 +21,21 @@ class Iteration final : public Job {
   bool finished() const override { return loop_.finished(); }
 
   void restore(Archive& saved) override {
-    if (saved.sums.size() != loop_.sums.size()) Record::refuse();
+    if (saved.sums.size() != loop_.sums.size()) WordStream::refuse();
     for (std::size_t k = 0; k < loop_.sums.size(); ++k) {
       const Width width = saved.sums[k].width;
       *loop_.sums[k] = make_sum(run_, width, std::move(saved.sums[k]));
     }
-    saved.record.get(steps_);
-    loop_.numbers.get(saved.record);
+    saved.stream.get(steps_);
+    loop_.numbers.get(saved.stream);
     run_.stats.resumed_from_gate = steps_;
   }
 
   Snapshot snapshot() const override {
     Snapshot snapshot;
     for (const PauliSum* sum : loop_.sums) snapshot.sums.push_back(view_of(*sum));
-    snapshot.record.put(steps_);
-    loop_.numbers.put(snapshot.record);
+    snapshot.stream.put(steps_);
+    loop_.numbers.put(snapshot.stream);
     return snapshot;
   }
 

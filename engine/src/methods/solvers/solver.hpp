@@ -19,11 +19,11 @@ namespace paulium::engine {
 struct SavedNumbers {
   template <class... Values>
   static SavedNumbers of(Values&... values) {
-    return {[&](Record& record) { record.put(values...); },
-            [&](Record& record) { record.get(values...); }};
+    return {[&](WordStream& stream) { stream.put(values...); },
+            [&](WordStream& stream) { stream.get(values...); }};
   }
-  std::function<void(Record&)> put;
-  std::function<void(Record&)> get;
+  std::function<void(WordStream&)> put;
+  std::function<void(WordStream&)> get;
 };
 
 /// What the solvers share: products that are cut by the run's options, and checkpoints. All its

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/edge_log.hpp"
+#include "kernels/recording/edge_log.hpp"
 #include "paulium/engine/surrogate.hpp"
 #include "schedule/operation.hpp"
 

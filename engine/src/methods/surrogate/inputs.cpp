@@ -39,9 +39,9 @@ void Inputs::start(Propagator& propagator) const {
   std::vector<Qubit> qubits(used.qubits().begin(), used.qubits().end());
   std::erase(qubits, Layout::kFree);
   const Layout layout = Layout::canonical_for(std::move(qubits));
-  const Comm& comm = propagator.router().run().comm();
+  const Comm& comm = propagator.terms().router().run().comm();
   propagator.start(layout, Numbers::recorded, [&] {
-    RowCursor cursor(propagator.router().sink(0));
+    RowCursor cursor(propagator.terms().router().sink(0));
     for (std::size_t k = comm.rank(); k < size(); k += comm.size()) {
       const Points& values = strings_[k].values;
       layout.pack(*strings_[k].string, cursor.next());

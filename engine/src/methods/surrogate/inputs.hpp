@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "methods/propagation/propagator.hpp"
+#include "loop/propagator.hpp"
 #include "methods/surrogate/pruner.hpp"
 
 namespace paulium::engine {

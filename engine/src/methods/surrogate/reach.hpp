@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/edge_log.hpp"
+#include "kernels/recording/edge_log.hpp"
 #include "paulium/engine/state.hpp"
 #include "schedule/program.hpp"
 #include "storage/counted_vector.hpp"

@@ -66,18 +66,18 @@ std::vector<RecordedRun::Output> RecordedRun::propagate(
   truncation_.expect_sizes_up_to(largest);
   recorded_.unit = std::isnormal(largest) ? largest : 1;
   Propagator propagator(run_, truncation_, traits_of(circuit_), /*guards_memory=*/false);
-  Recorder recorder(propagator.router(), recorded_, limit_, input_nodes);
-  propagator.run_stages_by(recorder);
+  Recorder recorder(propagator.terms().router(), recorded_, limit_, input_nodes);
+  propagator.terms().run_stages_by(recorder);
   start(propagator);
   propagator.enter(recorded_.program,
                    CompiledCircuit(circuit_, without_max_memory(run_.options()), &state_)
                        .frozen_qubits_in(*recorded_.program));
   while (!propagator.finished()) {
-    run_.report(propagator.gates_done(), circuit_.size(), propagator.size());
+    run_.report(propagator.gates_done(), circuit_.size(), propagator.terms().size());
     propagator.run_stage();
   }
   log_ = recorder.take();
-  return outputs_of(propagator.take());
+  return outputs_of(propagator.terms().take());
 }
 
 std::vector<RecordedRun::Output> RecordedRun::outputs_of(RawSum last) {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "methods/propagation/propagator.hpp"
+#include "loop/propagator.hpp"
 #include "methods/surrogate/angles.hpp"
 #include "methods/surrogate/pruner.hpp"
 

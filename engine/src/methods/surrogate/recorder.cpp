@@ -78,12 +78,12 @@ Recorder::Recorder(Router& router, const RecordedProgram& program, MemoryLimit& 
 
 Recorder::~Recorder() = default;
 
-Written Recorder::run(Bins& bins, const StageTask& task) {
-  const Stage& stage = task.stage;
-  const Route route = route_of(task, bins.shape(), router_);
+Written Recorder::run(Bins& bins, const StagePass& pass) {
+  const Stage& stage = pass.task.stage;
+  const Route route = route_of(pass, bins.shape(), router_);
   if (stage.steps.empty()) return router_.reroute(bins.take_all(), route);
   std::vector<StepReach> reaches;
-  for (const std::size_t k : stage.plan.steps)
+  for (const std::size_t k : pass.plan.steps)
     reaches.push_back(program_.reach.at(k, (*program_.program)[k].generator));
   const std::vector<std::uint32_t> hashes = program_.reach.hashes_for(stage.layout);
   std::vector<Word> mask(stage.words);
@@ -98,11 +98,12 @@ Written Recorder::run(Bins& bins, const StageTask& task) {
   for (const Step& step : stage.steps)
     logged.angles.push_back(static_cast<std::uint32_t>(step.derivative.angle));
   const auto kernel = router_.run().kernels().record_stage;
-  return router_.consume(
-      bins, task.sizes, stage.partition, route, [&](std::size_t worker, Bucket bucket) {
-        kernel(stage, bucket, router_.workspace(worker), router_.sink(worker), *writers_[worker]);
-        writers_[worker]->close();
-      });
+  return router_.consume(bins, pass.sizes, stage.partition, route,
+                         [&](std::size_t worker, Bucket bucket) {
+                           kernel(pass.task, bucket, router_.workspace(worker),
+                                  router_.sink(worker), *writers_[worker]);
+                           writers_[worker]->close();
+                         });
 }
 
 bool Recorder::count_block() {

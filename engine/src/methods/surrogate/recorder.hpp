@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "kernels/edge_log.hpp"
+#include "kernels/recording/edge_log.hpp"
 #include "methods/surrogate/memory_limit.hpp"
 #include "methods/surrogate/reach.hpp"
 #include "passes/stage_runner.hpp"
@@ -46,9 +46,7 @@ class Recorder final : public StageRunner {
            std::size_t input_nodes);
   ~Recorder() override;
 
-  Written run(Bins& bins, const StageTask& task) override;
-  /// The stages set the order of the edges, in which a replay adds.
-  bool allows_any_stages() const override { return false; }
+  Written run(Bins& bins, const StagePass& pass) override;
   /// Collective. Throws OutOfMemory if the log did not fit.
   Log take();
 

@@ -113,7 +113,7 @@ Replayed Surrogate::batch(std::span<const double> points, std::size_t count, boo
     const std::size_t first = count * comm.rank() / comm.size();
     const std::size_t mine = count * (comm.rank() + 1) / comm.size() - first;
     const bool singly = mine <= run.threads() ||
-                        (with_gradients && size_switches.single_replay_edges.reached_by(size()));
+                        (with_gradients && speed_switches.single_replay_edges.reached_by(size()));
     const Kernels& kernels = singly ? kScalarKernels : run.kernels();
     Replayed found{std::vector<double>(mine),
                    std::vector<double>(with_gradients ? mine * width : 0)};

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/tape.hpp"
+#include "kernels/recording/tape.hpp"
 #include "methods/surrogate/angles.hpp"
 #include "runtime/run.hpp"
 

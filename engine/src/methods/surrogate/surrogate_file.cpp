@@ -53,27 +53,27 @@ void check_indices(const SurrogateData& data) {
 std::vector<Word> Surrogate::to_words() const {
   const auto& [error_bound, discarded_norm, stats] = data_->outcome;
   const Tape& tape = data_->tape;
-  Record record;
-  record.put(kSurrogateVersion, data_->parameters, data_->region.around, data_->region.radius);
-  record.put(error_bound, discarded_norm, stats.peak_terms, stats.stages, stats.seconds,
+  WordStream stream;
+  stream.put(kSurrogateVersion, data_->parameters, data_->region.around, data_->region.radius);
+  stream.put(error_bound, discarded_norm, stats.peak_terms, stats.stages, stats.seconds,
              stats.suggested_threshold, stats.over_budget);
-  record.put(data_->angles.size());
+  stream.put(data_->angles.size());
   for (const LinearAngle& angle : data_->angles) {
-    record.put(angle.constant, angle.multiples.size());
-    for (const auto& [parameter, factor] : angle.multiples) record.put(parameter, factor);
+    stream.put(angle.constant, angle.multiples.size());
+    for (const auto& [parameter, factor] : angle.multiples) stream.put(parameter, factor);
   }
-  record.put(tape.nodes, tape.outputs, tape.weights, tape.layers.size());
+  stream.put(tape.nodes, tape.outputs, tape.weights, tape.layers.size());
   for (const auto& [angle, edges] : tape.layers)
-    record.put(angle, edges[0], edges[1], edges[2], edges[3]);
-  record.put(tape.edges.size());
-  for (const TapeEdge edge : tape.edges) record.put(std::bit_cast<Word>(edge));
-  return record.words();
+    stream.put(angle, edges[0], edges[1], edges[2], edges[3]);
+  stream.put(tape.edges.size());
+  for (const TapeEdge edge : tape.edges) stream.put(std::bit_cast<Word>(edge));
+  return stream.words();
 }
 
 Surrogate Surrogate::from_words(std::vector<Word> words) {
-  Record record(std::move(words));
+  WordStream stream(std::move(words));
   Word version = 0;
-  record.get(version);
+  stream.get(version);
   if (version != kSurrogateVersion) {
     throw std::invalid_argument("the surrogate in it has format version " +
                                 std::to_string(version) + ", so it needs a newer Paulium");
@@ -81,23 +81,23 @@ Surrogate Surrogate::from_words(std::vector<Word> words) {
   const auto data = std::make_shared<SurrogateData>();
   auto& [error_bound, discarded_norm, stats] = data->outcome;
   Tape& tape = data->tape;
-  record.get(data->parameters, data->region.around, data->region.radius);
-  record.get(error_bound, discarded_norm, stats.peak_terms, stats.stages, stats.seconds,
+  stream.get(data->parameters, data->region.around, data->region.radius);
+  stream.get(error_bound, discarded_norm, stats.peak_terms, stats.stages, stats.seconds,
              stats.suggested_threshold, stats.over_budget);
-  data->angles.resize(record.get_count());
+  data->angles.resize(stream.get_count());
   for (LinearAngle& angle : data->angles) {
-    record.get(angle.constant);
-    angle.multiples.resize(record.get_count());
-    for (auto& [parameter, factor] : angle.multiples) record.get(parameter, factor);
+    stream.get(angle.constant);
+    angle.multiples.resize(stream.get_count());
+    for (auto& [parameter, factor] : angle.multiples) stream.get(parameter, factor);
   }
-  record.get(tape.nodes, tape.outputs, tape.weights);
-  tape.layers.resize(record.get_count());
+  stream.get(tape.nodes, tape.outputs, tape.weights);
+  tape.layers.resize(stream.get_count());
   for (auto& [angle, edges] : tape.layers)
-    record.get(angle, edges[0], edges[1], edges[2], edges[3]);
-  tape.edges.resize(record.get_count());
+    stream.get(angle, edges[0], edges[1], edges[2], edges[3]);
+  tape.edges.resize(stream.get_count());
   for (TapeEdge& edge : tape.edges) {
     Word both = 0;
-    record.get(both);
+    stream.get(both);
     edge = std::bit_cast<TapeEdge>(both);
   }
   check_indices(*data);
@@ -111,7 +111,7 @@ void Surrogate::save(const std::filesystem::path& path, const Comm& comm) const 
         .add_digest("surrogates", data_->digest(run))
         .add("paths", std::string_view(path.native()))
         .check();
-    write_archive(run, path, ArchiveKind::surrogate, {}, Record(to_words()));
+    write_archive(run, path, ArchiveKind::surrogate, {}, WordStream(to_words()));
   });
 }
 
@@ -125,7 +125,7 @@ Surrogate load_surrogate(const std::filesystem::path& path, const Comm& comm) {
     Agreement(run, "load").add("paths", std::string_view(path.native())).check();
     const Archive archive = read_archive(run, path, ArchiveKind::surrogate);
     try {
-      return Surrogate::from_words(archive.record.words());
+      return Surrogate::from_words(archive.stream.words());
     } catch (const std::invalid_argument& error) {
       throw std::invalid_argument("cannot load " + path.string() + ": " + error.what());
     }

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "kernels/tape.hpp"
+#include "kernels/recording/tape.hpp"
 #include "methods/surrogate/pruner.hpp"
 
 namespace paulium::engine {

@@ -1,7 +1,0 @@
-#include "kernels/edge_log.hpp"
-
-namespace paulium::engine {
-
-EdgeLog::~EdgeLog() = default;
-
-}  // namespace paulium::engine

@@ -1,0 +1,7 @@
+#include "kernels/recording/edge_log.hpp"
+
+namespace paulium::engine {
+
+EdgeLog::~EdgeLog() = default;
+
+}  // namespace paulium::engine

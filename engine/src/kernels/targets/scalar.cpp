@@ -1,0 +1,12 @@
+#include "kernels/targets/instantiate.hpp"
+
+namespace paulium::engine {
+namespace {
+
+struct Scalar : ScalarLanes {};
+
+}  // namespace
+
+constinit const Kernels kScalarKernels = instantiate<Scalar>("scalar");
+
+}  // namespace paulium::engine

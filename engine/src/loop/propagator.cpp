@@ -1,0 +1,204 @@
+#include "loop/propagator.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "files/saved_program.hpp"
+#include "loop/stage_size.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium::engine {
+namespace {
+
+constexpr std::size_t kSmallAngleExtra = 8;
+/// Bins are never made for more terms than this on the word of a bound.
+constexpr std::size_t kMostPredictedRows = std::size_t{1} << 21;
+constexpr std::size_t kMostCachedBytes = std::size_t{16} << 20;
+
+}  // namespace
+
+Propagator::Propagator(Run& run, Truncation& truncation, CircuitTraits circuit, bool guards_memory)
+    : run_(run),
+      truncation_(truncation),
+      terms_(run, truncation, circuit.qubits, guards_memory),
+      stages_(std::min(kMostCachedBytes, run.options().max_memory.value_or(SIZE_MAX) / 64)) {
+  if (circuit.has_inverse_noise) magnification_.emplace();
+  if (!circuit.hides_qubits) return;
+  if (run.options().rule || run.options().weight == Weight::majorana) {
+    throw BadArgument(run.options().rule ? "rule" : "weight",
+                      ": the circuit keeps results of measurements on hidden qubits, "
+                      "which neither a rule nor the Majorana weight can judge");
+  }
+}
+
+void Propagator::start(const PauliSum& op, std::optional<Numbers> numbers) {
+  start(Layout::canonical(qubits_in_use(run_, op)),
+        numbers.value_or(op.data().terms->shape.numbers),
+        [&] { write_share(terms_.router(), op, terms_.layout()); });
+  if (magnification_) magnification_->start(qubits_in_use(run_, op));
+}
+
+void Propagator::start(Layout layout, Numbers numbers, const std::function<void()>& write) {
+  if (magnification_) magnification_->start(layout.qubits());
+  terms_.fill(std::move(layout), numbers, write);
+}
+
+void Propagator::sum_derivatives(double grid, std::vector<Word>& sums) {
+  derivative_grid_ = grid;
+  derivatives_ = &sums;
+}
+
+void Propagator::expect_later(const Program& program, std::size_t repeats) {
+  later_gates_ += repeats * program.gates_before(program.size());
+  if (magnification_ && run_.options().max_error) magnification_->expect_later(program, repeats);
+}
+
+void Propagator::forget_later_programs() {
+  later_gates_ = 0;
+  if (magnification_) magnification_->forget_later();
+}
+
+void Propagator::enter(std::shared_ptr<const Program> program, Frozen frozen) {
+  program_ = std::move(program);
+  frozen_ = std::move(frozen);
+  if (magnification_) magnification_->enter(*program_);
+  planned_for_ = terms_.support();
+  next_ = plan(0, terms_.size());
+  terms_.sort_for(next_.stage, terms_.size());
+  // With no stage to run, this is the last chance to apply the limits.
+  if (finished()) settle();
+}
+
+void Propagator::run_stage() {
+  const std::size_t expected_rows = fit_stage();
+  if (const StageSettings wanted = settings_for(expected_rows); next_.stage->lacks_tables(wanted))
+    next_.stage = std::make_shared<Stage>(next_.stage->with_tables(wanted));
+  const StageTask task = task_for(expected_rows);
+  planned_for_ = support_after(*program_, next_.plan, terms_.support());
+  const std::size_t rows = next_.plan.end == program_->size() ? 0 : expected_rows;
+  const PlannedStage now = std::exchange(next_, plan(next_.plan.end, rows));
+
+  terms_.run(task, now.plan, next_.stage, rows, derivatives_);
+
+  gates_done_ += program_->gates_before(now.plan.end) - program_->gates_before(now.plan.begin);
+  if (magnification_)
+    truncation_.dropped.magnify_sum(
+        std::exp(magnification_->between(now.plan.begin, now.plan.end)));
+  settle();
+}
+
+void Propagator::settle() {
+  const std::size_t to_come = later_gates_ + program_->gates_before(program_->size()) -
+                              program_->gates_before(next_.plan.begin);
+  truncation_.share_done =
+      to_come == 0 ? 1
+                   : static_cast<double>(gates_done_) / static_cast<double>(gates_done_ + to_come);
+  if (magnification_) truncation_.gain_to_come = std::exp(magnification_->from(next_.plan.begin));
+  // The way back of a gradient adds nothing to the error of its value.
+  terms_.settle(gates_done_, derivatives_ == nullptr);
+}
+
+StageSettings Propagator::settings_for(std::size_t rows) const {
+  return {.reads = truncation_.shortcuts().reads,
+          .noise_merges = truncation_.shortcuts().noise_merges,
+          .tabulated = speed_switches.tabulated_terms.reached_by(rows / run_.comm().size()),
+          .marked = terms_.runs_simd_kernels() && speed_switches.marked_terms.reached_by(rows)};
+}
+
+/// For about this many terms, within `planned_for_`.
+PlannedStage Propagator::plan(std::size_t begin, std::size_t rows) {
+  // Wider stages only pay on the SIMD kernels.
+  const bool widens = truncation_.shortcuts().small_terms_vanish && terms_.runs_simd_kernels();
+  const PlanLimits limits{.branching = horizon_for(rows),
+                          .small_angle_extra = widens ? kSmallAngleExtra : 0};
+  return stages_.get(program_, begin, planned_for_, terms_.layout(), limits, settings_for(rows));
+}
+
+void Propagator::shorten(PlanLimits limits, bool for_balance) {
+  limits.steps = std::max<std::size_t>(limits.steps, 1);
+  PlannedStage shorter = stages_.get(program_, next_.plan.begin, terms_.support(), terms_.layout(),
+                                     limits, settings_for(terms_.size()));
+  // Fewer steps have smaller cosets, which the old bins still keep whole.
+  const bool bins_hold = shorter.stage->words == next_.stage->words &&
+                         std::ranges::includes(next_.plan.steps, shorter.plan.steps);
+  next_ = std::move(shorter);
+  if (for_balance || !bins_hold) return terms_.sort_for(next_.stage, terms_.size());
+  terms_.wait_for(next_.stage);
+}
+
+bool Propagator::is_unbalanced() const {
+  if (has_giant_coset(terms_.sizes(), terms_.binned_for())) return true;
+  // The stages may follow the ranks and the budget only where no result depends on them. In a
+  // recording they set the order in which a replay adds.
+  return !truncation_.shortcuts().cuts_between_stages && terms_.runs_simd_kernels() &&
+         has_overfull_bin(terms_.sizes(), run_.comm().size(), terms_.room_in_bin());
+}
+
+/// Shortens the stage until threads and ranks can share it, and the cuts between stages allow it.
+/// Returns about how many terms it makes.
+std::size_t Propagator::fit_stage() {
+  if (are_crowded(terms_.sizes(), terms_.binned_for())) terms_.sort_for(next_.stage, terms_.size());
+  while (next_.plan.branching > 1 && is_unbalanced())
+    shorten({.steps = next_.plan.steps.size() / 2}, true);
+  const auto is_mixed = [&] { return next_.plan.kind == Plan::Kind::mixed; };
+  const std::size_t expected = is_mixed() ? 0 : fit_layer();
+  const std::size_t dimension = std::bit_width(growth_limit(truncation_, terms_.size()) /
+                                               std::max<std::size_t>(terms_.size(), 1) / 2);
+  if (is_mixed() && next_.plan.branching > 1 && next_.stage->partition.dimension > dimension)
+    shorten({.steps = next_.plan.steps.size(), .dimension = dimension, .layers = false}, false);
+  return std::max(expected, 2 * terms_.size());
+}
+
+std::size_t Propagator::fit_layer() {
+  const Shortcuts& shortcuts = truncation_.shortcuts();
+  const bool large = shortcuts.size_limits_growth && !truncation_.max_terms() &&
+                     method_switches.unsurveyed_terms.reached_by(terms_.size());
+  if (large && !shortcuts.cuts_between_stages) return 0;
+  const Growth growth = terms_.survey(large);
+  if (shortcuts.drops_nothing && !frozen_ && derivatives_ == nullptr)
+    require_room_for(growth, terms_.size(), terms_.shape(), run_.comm());
+  std::size_t steps = growth.safe_steps;
+  while (steps > 1 && growth.terms[steps] > growth_limit(truncation_, terms_.size())) --steps;
+  if (steps < next_.plan.steps.size()) shorten({.steps = steps}, steps == growth.safe_steps);
+  // The bound is far above the truth where terms merge or are dropped.
+  return std::min(growth.terms[steps] / 4, kMostPredictedRows);
+}
+
+StageTask Propagator::task_for(std::size_t expected_rows) const {
+  const auto& [plan, stage] = next_;
+  StageTask task{
+      .stage = *stage, .earlier_gates = gates_done_, .derivative_grid = derivative_grid_};
+  if (!method_switches.shortcut_terms.reached_by(expected_rows)) return task;
+  if (truncation_.shortcuts().small_terms_vanish && !has_tangent(terms_.shape().numbers))
+    task.most_gain = stage->gain_bounds();
+  // The kernel reads the mask before the tail has run, so the tail counts as still to come.
+  if (frozen_)
+    task.frozen = frozen_->mask(stage->layout, plan.tail.empty() ? plan.end : plan.tail[0]);
+  return task;
+}
+
+void Propagator::describe(Snapshot& snapshot) const {
+  snapshot.sums.push_back(terms_.view());
+  snapshot.stream.put(gates_done_, terms_.binned_for(), planned_for_.words());
+  put_program(snapshot.stream, program_->operations().subspan(next_.plan.begin));
+  if (magnification_) magnification_->put(snapshot.stream, next_.plan.begin);
+}
+
+void Propagator::restore(RawSum sum, WordStream& stream,
+                         const std::function<Frozen(const Program&)>& frozen) {
+  std::size_t expected_rows = 0;
+  std::vector<Word> support;
+  stream.get(gates_done_, expected_rows, support);
+  planned_for_ = Support(std::move(support));
+  program_ = std::make_shared<Program>(get_program(stream));
+  if (magnification_) magnification_->get(stream, *program_);
+  if (frozen) frozen_ = frozen(*program_);
+  terms_.adopt(std::move(sum));
+  next_ = plan(0, expected_rows);
+  terms_.sort_for(next_.stage, expected_rows);
+  // Fewer ranks may hold the sum now. The other limits have had their say.
+  if (finished()) terms_.fit_memory();
+}
+
+}  // namespace paulium::engine

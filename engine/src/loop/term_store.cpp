@@ -1,0 +1,108 @@
+#include "loop/term_store.hpp"
+
+#include <algorithm>
+
+#include "paulium/transport/collectives.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium::engine {
+
+TermStore::TermStore(Run& run, Truncation& truncation, std::size_t qubits, bool guards_memory)
+    : run_(run),
+      truncation_(truncation),
+      qubits_(qubits),
+      guard_(guards_memory && run.options().max_memory && run.spill() == nullptr
+                 ? std::make_unique<MemoryGuard>(run, truncation)
+                 : nullptr),
+      router_(run, truncation, guard_.get()),
+      cuts_(run, truncation),
+      kernels_(cpu_stage_runner(router_)) {}
+
+void TermStore::fill(Layout layout, Numbers numbers, const std::function<void()>& write) {
+  stage_ = std::make_shared<Stage>(std::move(layout));
+  rows_ = router_.pass({.from = {stage_->words, numbers}, .uncut = &stage_->layout}, write);
+  accept(take_census());
+}
+
+void TermStore::adopt(RawSum sum) {
+  stage_ = std::make_shared<Stage>(std::move(sum.layout));
+  rows_.support = support_bits(run_, sum.terms);
+  rows_.bins = Bins(std::move(sum.terms));
+  accept(take_census());
+}
+
+std::size_t TermStore::room_in_bin() const {
+  // A coset in work takes about six times its rows, and may have three quarters of a thread's
+  // budget.
+  constexpr std::size_t kBudgetOverCoset = 8;
+  if (run_.spill() == nullptr) return SIZE_MAX;
+  return run_.options().max_memory.value() / router_.most_threads() /
+         (kBudgetOverCoset * shape().bytes());
+}
+
+Growth TermStore::survey(bool thinned) {
+  return survey_growth(run_, *stage_, rows_.bins, truncation_.rule_for_growth(), thinned);
+}
+
+void TermStore::sort_for(std::shared_ptr<const Stage> stage, std::size_t expected_rows) {
+  stage_ = std::move(stage);
+  binned_for_ = expected_rows;
+  const Route route{.partition = &stage_->partition,
+                    .bins = router_.bins_for(expected_rows, shape())};
+  rows_ = router_.reroute(rows_.bins.take_all(), route);
+  accept(take_census());
+}
+
+void TermStore::run(const StageTask& task, const Plan& plan, std::shared_ptr<const Stage> next,
+                    std::size_t expected_rows, std::vector<Word>* derivatives) {
+  binned_for_ = expected_rows;
+  rows_ =
+      runner_->run(rows_.bins, {task, plan, sizes_, next->partition, expected_rows, derivatives});
+  stage_ = std::move(next);
+  ++run_.stats.stages;
+}
+
+void TermStore::settle(std::size_t gates, bool spends) {
+  if (run_.options().rule) {
+    // Kernels count on every term being large enough, and the function may have shrunk some.
+    const Route route{.uncut = &layout(),
+                      .draw = ~gates,
+                      .partition = &stage_->partition,
+                      .bins = rows_.bins.count()};
+    rows_ = router_.reroute(cuts_.apply_user_rule(rows_.bins.take_all(), layout(), qubits_), route);
+  }
+  // Unless a limit cuts terms, one census serves them all.
+  Census census = take_census();
+  if (cuts_.apply_limits(rows_, layout(), census.sizes.total, spends)) census = take_census();
+  if (census.short_of_memory) return fit_memory();
+  if (guard_) guard_->end_stage();
+  accept(std::move(census));
+}
+
+void TermStore::fit_memory() {
+  if (!guard_) return;
+  const double share = guard_->share_that_fits([&] { router_.free_workspaces(); });
+  const double needed = threshold_to_keep(run_, share, rows_.bins.spans(), shape());
+  // A rank may have raised its own within the stage.
+  const double threshold = transport::reduced(
+      run_.comm(), std::max(needed, truncation_.threshold()), transport::Reduction::max);
+  if (threshold > truncation_.threshold()) run_.stats.memory_limited = true;
+  truncation_.raise_threshold(threshold);
+  if (run_.stats.memory_limited) cuts_.apply(truncation_.rule_by_size(), shape(), rows_);
+  cuts_.settle();
+  guard_->end_stage();
+  accept(take_census());
+}
+
+/// Phase one of the exchange begins here: the ranks learn the size of every bin.
+Census TermStore::take_census() {
+  return engine::take_census(run_, rows_.bins, rows_.support, guard_ && guard_->needs_cut());
+}
+
+void TermStore::accept(Census census) {
+  sizes_ = std::move(census.sizes);
+  support_ = Support(layout(), census.support);
+  run_.stats.peak_terms = std::max(run_.stats.peak_terms, sizes_.total);
+}
+
+}  // namespace paulium::engine

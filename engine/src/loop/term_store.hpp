@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "files/archive.hpp"
+#include "loop/growth.hpp"
+#include "passes/cuts.hpp"
+#include "passes/stage_runner.hpp"
+#include "runtime/census.hpp"
+
+namespace paulium::engine {
+
+/// Owns the terms of a propagation, which wait in bins by the cosets of the stage to come. Until
+/// they are taken out, all that leaves it is counts over all ranks. So a store that keeps its rows
+/// elsewhere needs only these methods. Those that are not const are collective.
+class TermStore {
+ public:
+  /// A user's rule sees this many qubits. Unless it `guards_memory`, `max_memory` is left to the
+  /// caller.
+  TermStore(Run& run, Truncation& truncation, std::size_t qubits, bool guards_memory);
+
+  /// In place of the SIMD kernels. It refers to the runner.
+  void run_stages_by(StageRunner& runner) { runner_ = &runner; }
+  bool runs_simd_kernels() const { return runner_ == kernels_.get(); }
+  /// For other passes within the same limits.
+  Router& router() { return router_; }
+
+  /// Takes the distinct rows that `write` gives to the router's sinks, and applies the rule.
+  void fill(Layout layout, Numbers numbers, const std::function<void()>& write);
+  /// Takes rows that are already cut and spread.
+  void adopt(RawSum sum);
+  RawSum take() { return {layout(), rows_.bins.take_all()}; }
+  /// For a checkpoint.
+  SumView view() const { return {{kMaxQubits}, layout(), shape(), rows_.bins.spans()}; }
+
+  const Layout& layout() const { return stage_->layout; }
+  RowShape shape() const { return rows_.bins.shape(); }
+  std::size_t size() const { return sizes_.total; }
+  const BinSizes& sizes() const { return sizes_; }
+  const Support& support() const { return support_; }
+  /// The number of terms that the bins were made for.
+  std::size_t binned_for() const { return binned_for_; }
+  /// The most by which a bin may exceed the mean for the sake of `spill`, or SIZE_MAX.
+  std::size_t room_in_bin() const;
+  /// See `survey_growth`.
+  Growth survey(bool thinned);
+
+  /// Sorts this rank's terms into new bins, without sending any. The stage must have been built
+  /// on `layout()`.
+  void sort_for(std::shared_ptr<const Stage> stage, std::size_t expected_rows);
+  /// For a stage of the same width, whose cosets the bins already keep whole.
+  void wait_for(std::shared_ptr<const Stage> stage) { stage_ = std::move(stage); }
+
+  /// Runs the stage that the terms wait for. They then wait for `next`, and for `settle`.
+  void run(const StageTask& task, const Plan& plan, std::shared_ptr<const Stage> next,
+           std::size_t expected_rows, std::vector<Word>* derivatives);
+  /// Applies the cuts that act between stages, and counts the terms. Under sampling, `gates` sets
+  /// the draws. `max_error` acts only if it `spends`.
+  void settle(std::size_t gates, bool spends);
+  /// The same with `max_memory` alone.
+  void fit_memory();
+
+ private:
+  Census take_census();
+  void accept(Census census);
+
+  Run& run_;
+  Truncation& truncation_;
+  std::size_t qubits_;
+  /// Null without `max_memory`, or with `spill`.
+  std::unique_ptr<MemoryGuard> guard_;
+  Router router_;
+  Cuts cuts_;
+  std::unique_ptr<StageRunner> kernels_;
+  StageRunner* runner_ = kernels_.get();
+
+  std::shared_ptr<const Stage> stage_;
+  Written rows_;
+  std::size_t binned_for_ = 0;
+  BinSizes sizes_;
+  Support support_;
+};
+
+}  // namespace paulium::engine

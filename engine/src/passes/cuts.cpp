@@ -1,0 +1,55 @@
+#include "passes/cuts.hpp"
+
+#include <utility>
+
+#include "passes/budget.hpp"
+#include "passes/largest.hpp"
+#include "passes/term_function.hpp"
+
+namespace paulium::engine {
+namespace {
+
+std::pair<RowShape, std::vector<RowSpan>> view(const Terms& terms) {
+  return {terms.shape, spans_of(terms.blocks)};
+}
+std::pair<RowShape, std::vector<RowSpan>> view(const Written& written) {
+  return {written.bins.shape(), written.bins.spans()};
+}
+
+}  // namespace
+
+Terms Cuts::apply_user_rule(Terms terms, const Layout& layout, std::size_t qubits, double unit) {
+  const auto count = [&](const Word* row, double change) {
+    unsettled_.add(change, orbits_ != nullptr ? orbits_->orbit_size(row) : 1);
+  };
+  return FunctionPass{run_.options().rule, "rule", layout, qubits, unit, count}(run_,
+                                                                                std::move(terms));
+}
+
+template <class Rows>
+bool Cuts::apply_limits(Rows& rows, const Layout& layout, std::size_t count, bool spends,
+                        double unit) {
+  const std::size_t most = truncation_.max_terms().value_or(count);
+  if (count > most) {
+    const auto [shape, spans] = view(rows);
+    apply(Largest(run_, layout, shape, spans, most), shape, rows);
+  }
+  settle(unit);
+  if (!spends || !run_.options().max_error) return count > most;
+  const auto [shape, spans] = view(rows);
+  const WithinBudget smallest(run_, layout, shape, spans, error_allowance(run_, truncation_) * unit,
+                              orbits_);
+  if (smallest.drops_any()) apply(smallest, shape, rows);
+  settle(unit);
+  return count > most || smallest.drops_any();
+}
+
+template bool Cuts::apply_limits(Terms&, const Layout&, std::size_t, bool, double);
+template bool Cuts::apply_limits(Written&, const Layout&, std::size_t, bool, double);
+
+void Cuts::settle(double unit) {
+  const Dropped dropped = std::exchange(unsettled_, {});
+  if (dropped.sum() != 0) truncation_.dropped.add({dropped.sum() / unit, dropped.norm() / unit});
+}
+
+}  // namespace paulium::engine
