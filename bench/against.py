@@ -2,92 +2,58 @@
 
 from __future__ import annotations
 
-import json
-import os
-import subprocess
+import importlib
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from cases import imported_from
-from runner import HERE, table
+from child import imported_from
+from runner import Run, apart
+from table import show
+from timer import Figures, in_turns
 
 SLOWER = 1.05
+SECONDS_TO_SAMPLE = 0.25
+HEADER = ["Workload", "Seconds before", "Seconds now", "Time ratio", "Memory ratio", "Bits"]
 
 
-@dataclass(frozen=True)
-class Sample:
-    seconds: float
-    peak_mb: float
-    digest: str | None
+def failure(samples: Sequence[Figures], folders: list[str]) -> str:
+    """Why these samples do not count, or nothing."""
+    last = samples[-1]
+    if "error" not in last and last["folders"] != folders:
+        return f"imported the build in {last['folders']}, not that in {folders}"
+    return str(last.get("error", ""))
 
 
-class CaseError(Exception):
-    """A case did not run to its end on one of the builds."""
-
-
-def python_on(build: Path | None) -> tuple[list[str], dict[str, str]]:
-    """The command and environment for the package in `build`, or with None the installed one."""
-    if not build:
-        return [sys.executable], dict(os.environ)
-    # -S skips .pth files, through which an editable install comes before any path.
-    path = os.pathsep.join([str(build), *sys.path])
-    return [sys.executable, "-S"], os.environ | {"PYTHONPATH": path}
-
-
-def sample(case: str, build: Path | None, threads: int, digest: bool) -> Sample:
-    """One process of a case."""
-    python, environment = python_on(build)
-    environment |= {"PAULIUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1"}
-    folders = [str((build / "paulium").resolve())] * 2 if build else imported_from()
-    command = [*python, str(HERE / "cases.py"), case, "--folders", *folders] + ["--digest"] * digest
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    if done.returncode != 0:
-        reason = (done.stderr.strip() or f"status {done.returncode}").splitlines()[-1]
-        raise CaseError(f"failed {'before' if build else 'now'}: {reason}")
-    return Sample(**json.loads(done.stdout.splitlines()[-1]))
-
-
-def same_bits(before: Sequence[Sample], now: Sequence[Sample]) -> bool:
-    return before[0].digest == now[0].digest
-
-
-def columns(before: Sequence[Sample], now: Sequence[Sample]) -> list[str]:
-    old, new = (min(one.seconds for one in samples) for samples in (before, now))
-    old_mb, new_mb = (min(one.peak_mb for one in samples) for samples in (before, now))
+def columns(before: Sequence[Figures], now: Sequence[Figures]) -> list[object]:
+    old, new = (min(one["seconds"] for one in samples) for samples in (before, now))
+    old_mb, new_mb = (min(one["peak_mb"] for one in samples) for samples in (before, now))
     return [
-        f"{old:.3g}",
-        f"{new:.3g}",
+        old,
+        new,
         f"{new / old:.2f}" + " slower" * (new > SLOWER * old),
         f"{new_mb / old_mb:.2f}" + " larger" * (new_mb > SLOWER * old_mb),
-        "same" if same_bits(before, now) else "DIFFERENT",
+        "same" if before[0]["digest"] == now[0]["digest"] else "DIFFERENT",
     ]
 
 
 def compare(build: Path, cases: Sequence[str], repeats: int, threads: int) -> bool:
     """Print the table. True if every case ran on both builds and gave the same bits."""
-    samples: dict[str, dict[Path | None, list[Sample]]] = {
-        case: {build: [], None: []} for case in cases
-    }
-    failures: dict[str, str] = {}
-    # In rounds, so that a busy moment of the machine spoils one sample of each and not all of one.
-    for repeat in range(repeats):
-        print(f"Round {repeat + 1} of {repeats}", file=sys.stderr, flush=True)
-        for case, by_build in samples.items():
-            if case in failures:
-                continue
-            try:
-                for side in (None, build) if repeat % 2 else (build, None):
-                    by_build[side].append(sample(case, side, threads, digest=repeat == 0))
-            except CaseError as error:
-                failures[case] = str(error)
-    rows = [
-        [case, "", "", "", "", failures[case]]
-        if case in failures
-        else [case, *columns(by_build[build], by_build[None])]
-        for case, by_build in samples.items()
+    importlib.import_module("paulium")
+    runs = [
+        Run(case, threads=threads, build=side, seconds=SECONDS_TO_SAMPLE, digest=True)
+        for case in cases
+        for side in (str(build), "")
     ]
-    header = ["Workload", "Seconds before", "Seconds now", "Time ratio", "Memory ratio", "Bits"]
-    print(table(header, rows), end="")
-    return not failures and all(same_bits(both[build], both[None]) for both in samples.values())
+    print(f"Running {repeats * len(runs)} processes.", file=sys.stderr, flush=True)
+    samples = in_turns([apart(run) for run in runs], rounds=repeats)
+    rows: list[list[object]] = []
+    for case, before, now in zip(cases, samples[::2], samples[1::2], strict=True):
+        if reason := failure(before, [str((build / "paulium").resolve())] * 2):
+            rows.append([case, "", "", "", "", f"failed before: {reason}"])
+        elif reason := failure(now, imported_from()):
+            rows.append([case, "", "", "", "", f"failed now: {reason}"])
+        else:
+            rows.append([case, *columns(before, now)])
+    show(HEADER, rows)
+    return all(row[-1] == "same" for row in rows)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import math
 import os
@@ -37,18 +38,20 @@ class Propagation:
     gates: list[Gate]
     threshold: float
     calls: int = 1
+    # The gates of one Trotter step, layer by layer. `gates` ends with `steps` of them.
+    step: list[list[Gate]] = dataclasses.field(default_factory=list)
+    steps: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hubbard(Propagation):
-    """Also in terms of modes, for engines with fermions. A layer has `hops`, and then `pairs`."""
+    """Also in terms of modes, for engines with fermions. A step has `hops`, and then `pairs`."""
 
     STEP: ClassVar[float] = 0.07
     REPULSION: ClassVar[float] = 1.5
 
     hops: list[tuple[int, int]]
     pairs: list[tuple[int, int]]
-    layers: int
     occupied: list[int]
     measured: int
 
@@ -71,20 +74,38 @@ def z_on(*qubits: int) -> Sum:
     return [(("Z" * len(qubits), qubits), 1.0)]
 
 
-def tilted_ising(side: int, steps: int = 21, noise: float = 0) -> Propagation:
-    sites = range(side * side)
-    step = []
+def flat(layers: list[list[Gate]]) -> list[Gate]:
+    return [gate for layer in layers for gate in layer]
+
+
+def stepped(
+    work: Propagation,
+    steps: int | None = None,
+    noise: dict[str, float] | None = None,
+    after_layers: bool = False,
+) -> Propagation:
+    """With other steps, or with channels on every qubit after each step or after each layer."""
+    if not work.step:
+        raise ValueError("the workload has no Trotter steps")
+    channels = [
+        Gate(name, (q,), rate) for name, rate in (noise or {}).items() for q in range(work.qubits)
+    ]
+    step = [layer + channels for layer in work.step] if after_layers else [*work.step, channels]
+    preparation = work.gates[: -len(flat(work.step)) * work.steps]
+    steps = steps or work.steps
+    return dataclasses.replace(work, gates=preparation + flat(step) * steps, step=step, steps=steps)
+
+
+def tilted_ising(side: int, steps: int = 21) -> Propagation:
+    sites, bonds = range(side * side), []
     for site in sites:
         right = [site + 1] if (site + 1) % side else []
         down = [site + side] if site + side in sites else []
-        step += [Gate("ZZ", (site, other), 0.075) for other in right + down]
-    step += [Gate(letter, (site,), 0.05) for letter in "ZX" for site in sites]
-    if noise:
-        step += [
-            Gate(name, (q,), noise) for name in ("depolarize", "amplitude_damping") for q in sites
-        ]
+        bonds += [Gate("ZZ", (site, other), 0.075) for other in right + down]
+    step = [bonds, *([Gate(letter, (site,), 0.05) for site in sites] for letter in "ZX")]
     centre = side // 2 * side + side // 2 - 1
-    return Propagation(len(sites), z_on(centre, centre + 1), step * steps, 1e-6)
+    op = z_on(centre, centre + 1)
+    return Propagation(len(sites), op, flat(step) * steps, 1e-6, step=step, steps=steps)
 
 
 def kicked_ising(threshold: float) -> Propagation:
@@ -95,10 +116,12 @@ def kicked_ising(threshold: float) -> Propagation:
 
 
 def xxz() -> Propagation:
-    bonds = [(q, q + 1) for first in (0, 1) for q in range(first, 99, 2)]
     angles = {"XX": 0.1, "YY": 0.1, "ZZ": 0.05}
-    step = [Gate(letters, bond, angle) for bond in bonds for letters, angle in angles.items()]
-    return Propagation(100, z_on(50), step * 20, 4e-6)
+    step = [
+        [Gate(p, (q, q + 1), angle) for q in range(first, 99, 2) for p, angle in angles.items()]
+        for first in (0, 1)
+    ]
+    return Propagation(100, z_on(50), flat(step) * 20, 4e-6, step=step, steps=20)
 
 
 def brickwork() -> Propagation:
@@ -156,7 +179,7 @@ def chemistry() -> Propagation:
     return Propagation(20, z_on(0), gates, 6e-7)
 
 
-def hubbard(rows: int, columns: int, layers: int, by_spin: bool = False) -> Hubbard:
+def hubbard(rows: int, columns: int, steps: int, by_spin: bool = False) -> Hubbard:
     """A quench from a checkerboard of spins, with a hopping of 1.
 
     The observable is the number of spin up on the middle site. Site i with spin s is mode 2i + s,
@@ -169,27 +192,32 @@ def hubbard(rows: int, columns: int, layers: int, by_spin: bool = False) -> Hubb
 
     across = [(i, i + 1) for i in sites if (i + 1) % columns]
     down = [(i, i + columns) for i in sites if i + columns in sites]
-    bonds = sorted(across, key=lambda bond: bond[0] % columns % 2)
-    bonds += sorted(down, key=lambda bond: bond[0] // columns % 2)
-    hops = [(mode(i, spin), mode(j, spin)) for spin in (0, 1) for i, j in bonds]
+    bonds = [[(i, j) for i, j in across if i % columns % 2 == parity] for parity in (0, 1)]
+    bonds += [[(i, j) for i, j in down if i // columns % 2 == parity] for parity in (0, 1)]
+    hops = [[(mode(i, s), mode(j, s)) for i, j in some] for s in (0, 1) for some in bonds if some]
     pairs = [(mode(i, 0), mode(i, 1)) for i in sites]
-    layer = []
-    for a, b in hops:
+
+    def hop(a: int, b: int) -> list[Gate]:
         modes = tuple(range(a, b + 1))
-        layer += [Gate(end + "Z" * (b - a - 1) + end, modes, -Hubbard.STEP) for end in "XY"]
-    angle = Hubbard.REPULSION * Hubbard.STEP / 2
-    for pair in pairs:
-        layer += [Gate("ZZ", pair, angle), *(Gate("Z", (q,), -angle) for q in pair)]
+        return [Gate(end + "Z" * (b - a - 1) + end, modes, -Hubbard.STEP) for end in "XY"]
+
+    def repel(a: int, b: int) -> list[Gate]:
+        angle = Hubbard.REPULSION * Hubbard.STEP / 2
+        return [Gate("ZZ", (a, b), angle), Gate("Z", (a,), -angle), Gate("Z", (b,), -angle)]
+
+    step = [flat([hop(*modes) for modes in layer]) for layer in hops]
+    step.append(flat([repel(*pair) for pair in pairs]))
     occupied = [mode(i, sum(divmod(i, columns)) % 2) for i in sites]
     measured = mode((len(sites) - 1) // 2, 0)
     return Hubbard(
         2 * len(sites),
         [(("", ()), 0.5), (("Z", (measured,)), -0.5)],
-        [Gate("X", (q,), math.pi) for q in occupied] + layer * layers,
+        [Gate("X", (q,), math.pi) for q in occupied] + flat(step) * steps,
         1e-8,
-        hops=hops,
+        step=step,
+        steps=steps,
+        hops=[modes for layer in hops for modes in layer],
         pairs=pairs,
-        layers=layers,
         occupied=occupied,
         measured=measured,
     )

@@ -16,6 +16,15 @@ Vector = NDArray[np.float64]
 
 # The FCI energies are from PySCF 2.15.
 MOLECULES = {"water": ("H2O", -75.0126471190), "N2": ("N2", -107.6529998756)}
+# The truncation of the surrogates, and the radius of their region about the optimal angles.
+OPTIONS: dict[str, Any] = {"threshold": 1e-7, "weight": "xy", "weight_decay": 0.5}
+RADIUS = 0.01
+GRADIENT_POINTS: list[dict[str, Any]] = [
+    {"molecule": molecule, "share": share, "threshold": threshold}
+    for molecule, thresholds in {"water": (1e-4, 1e-6, 1e-8), "N2": (1e-4, 1e-6)}.items()
+    for share in (1, 0.5)
+    for threshold in thresholds
+]
 
 
 class Uccsd:
@@ -54,3 +63,21 @@ class Uccsd:
         start = np.zeros(len(self.pool))
         found = scipy.optimize.minimize(self.exact, start, jac=True, method="L-BFGS-B", tol=1e-14)
         return np.array(found.x)
+
+    @functools.cached_property
+    def nearby(self) -> Vector:
+        """Eight random points within `RADIUS` of the optimum."""
+        return self.optimum + np.random.default_rng(0).uniform(-RADIUS, RADIUS, (8, len(self.pool)))
+
+    @functools.cached_property
+    def _exact_nearby(self) -> Vector:
+        return np.array([self.exact(x)[0] for x in self.nearby])
+
+    def error_nearby(self, values: Vector) -> float:
+        """The root mean square error of values at the nearby points."""
+        return float(np.sqrt(np.mean((values - self._exact_nearby) ** 2)))
+
+
+@functools.cache
+def uccsd(name: str) -> Uccsd:
+    return Uccsd(name)

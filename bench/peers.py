@@ -9,10 +9,11 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from circuits import Propagation
-from runner import HERE, best, ours, table
+from runner import HERE, Run, apart, measure
+from table import table
+from timer import Figures, best, in_turns
 from workloads import WORKLOADS
 
 PROPAGATORS = ["monoprop", "paulistrings-rs", "bloqade-ppvm", "pauli-prop", "pyrauli", "propaq"]
@@ -21,6 +22,9 @@ PEERS = [*PROPAGATORS, "fastfermion", *ALGEBRAS]
 # The peer that runs first, to its end. If another is faster, that only costs time.
 FIRST = dict.fromkeys(["ising", "ising18", "xxz", "hubbard", "chemistry"], "monoprop")
 FIRST_OTHERWISE = ("paulistrings-rs", "fastfermion")
+# Short runs are noisy, so they are repeated: up to five times, within a few seconds.
+MOST_ROUNDS = 5
+SECONDS_TO_SAMPLE = 3
 HEADER = ["Engine", "Seconds", "Ratio", "Peak MB", "Growth MB", "Terms", "Value"]
 
 
@@ -51,7 +55,7 @@ def install(peers: list[str]) -> tuple[Path, dict[str, str | None]]:
     return python, {peer: version(peer) for peer in peers}
 
 
-def cells(figures: dict[str, Any], seconds: float) -> list[str]:
+def cells(figures: Figures, seconds: float) -> list[str]:
     return [
         f"{figures['seconds']:.3g}",
         f"{figures['seconds'] / seconds:.1f}",
@@ -62,12 +66,17 @@ def cells(figures: dict[str, Any], seconds: float) -> list[str]:
     ]
 
 
+def ours(workload: str, threads: int, scale: float, seconds: float) -> Figures:
+    run = Run(f"{workload}-engine", {"scale": scale}, threads)
+    return measure([run], own_processes=True, seconds=seconds, most_rounds=MOST_ROUNDS)[0]
+
+
 @functools.cache
-def at_scale(workload: str, threads: int, scale: float) -> dict[str, Any]:
-    return ours(workload, threads, scale=scale, seconds=6 if scale == 1 else 0)
+def at_scale(workload: str, threads: int, scale: float) -> Figures:
+    return ours(workload, threads, scale, 2 * SECONDS_TO_SAMPLE if scale == 1 else 0)
 
 
-def at_equal_accuracy(workload: str, threads: int, peer: str, theirs: dict[str, Any]) -> str:
+def at_equal_accuracy(workload: str, threads: int, peer: str, theirs: Figures) -> str:
     """The reference is Paulium at an eighth of the threshold. Ours must stay as close to it."""
     reference = at_scale(workload, threads, 1 / 8)["value"]
     error, chosen = abs(theirs["value"] - reference), None
@@ -93,25 +102,26 @@ def compare(
     seconds = mine["seconds"]
     rows = [
         ["Paulium", *cells(mine, seconds)],
-        ["Paulium, 1 thread", *cells(ours(workload, 1), seconds)],
+        ["Paulium, 1 thread", *cells(ours(workload, 1, 1, SECONDS_TO_SAMPLE), seconds)],
     ]
-    finished: dict[str, dict[str, Any]] = {}
+    finished: dict[str, Figures] = {}
     stopped, notes = [], []
     first = FIRST.get(workload, FIRST_OTHERWISE[not propagates])
     for peer in sorted(peers, key=lambda peer: peer != first):
         if peer in (ALGEBRAS if propagates else PROPAGATORS):
             continue
         # None is stopped while it could still be the fastest.
-        to_beat = min((run["seconds"] for run in finished.values()), default=0)
+        to_beat = min((one["seconds"] for one in finished.values()), default=0)
         limit = to_beat and max(to_beat, factor * seconds, 2)
-        theirs = best(peer, workload, threads, python=python, limit=limit)
-        if isinstance(theirs, dict):
+        run = Run(f"{workload}-engine", {"engine": peer}, threads, python=str(python), limit=limit)
+        theirs = best(in_turns([apart(run)], seconds=SECONDS_TO_SAMPLE, most_rounds=MOST_ROUNDS)[0])
+        if "error" not in theirs:
             finished[peer] = theirs
             rows.append([peer, *cells(theirs, seconds)])
-        elif theirs == "stopped":
+        elif theirs["error"] == "stopped":
             stopped.append(f"{peer} at {limit / seconds:.0f}")
         else:
-            notes.append(f"{peer}: {(theirs or 'cannot do this workload')[:80]}.\n")
+            notes.append(f"{peer}: {theirs['error'][:80]}.\n")
     if stopped:
         notes.insert(0, f"Stopped, with the ratio reached: {', '.join(stopped)}.\n")
     fastest = min(finished, key=lambda peer: finished[peer]["seconds"], default=None)

@@ -52,6 +52,7 @@ def nested_commutators(repeats: int) -> Algebra:
     return Algebra(64, "commutator", h, [(("Z", (0,)), 1.0)], repeats)
 
 
+DAMPING = {"depolarize": 0.002, "amplitude_damping": 0.002}
 WORKLOADS: dict[str, Callable[[], Propagation | Algebra]] = {
     "ising": lambda: circuits.tilted_ising(12),
     "ising18": lambda: circuits.tilted_ising(18),
@@ -59,7 +60,7 @@ WORKLOADS: dict[str, Callable[[], Propagation | Algebra]] = {
     "kicked_deep": lambda: circuits.kicked_ising(1.25e-4),
     "xxz": circuits.xxz,
     "su4": circuits.brickwork,
-    "noisy": lambda: circuits.tilted_ising(12, noise=0.002),
+    "noisy": lambda: circuits.stepped(circuits.tilted_ising(12), noise=DAMPING),
     "floquet": circuits.floquet,
     "hubbard": lambda: circuits.hubbard(1, 60, 15),
     "chemistry": circuits.chemistry,

@@ -1,20 +1,43 @@
 """One module for each engine, named `with_ENGINE`.
 
 It has a function for each kind of workload that it can do. The function builds the inputs, which
-is not timed, and returns the call to time. That call returns the number of terms and a value.
+is not timed, and returns the call to time. That call reports `terms` and a `value`.
 The function returns None for a workload that the engine cannot do.
 """
 
+import dataclasses
+import importlib
 import math
 import operator
 from collections.abc import Callable, Collection
 from typing import Any
 
 from circuits import Gate, Propagation, String, Sum
-from workloads import Algebra
+from timer import Call, Figures
+from workloads import WORKLOADS, Algebra
 
-Timed = Callable[[], tuple[int, float]]
 Binary = Callable[[Any, Any], Any]
+
+
+def prepare(name: str, engine: str = "paulium", scale: float = 1, calls: int = 0) -> Call | None:
+    """A workload on an engine, at `scale` times its threshold. `calls` replaces its own."""
+    work = WORKLOADS[name]()
+    if isinstance(work, Propagation):
+        calls = calls or work.calls
+        work = dataclasses.replace(work, threshold=work.threshold * scale)
+    module = importlib.import_module("engines.with_" + engine.replace("-", "_"))
+    kinds = (kind.__name__.lower() for kind in type(work).__mro__)
+    build = next((getattr(module, kind) for kind in kinds if hasattr(module, kind)), None)
+    call: Call | None = build(work) if build else None
+    if call is None:
+        return None
+
+    def repeated() -> Figures:
+        for _ in range(calls - 1):
+            call()
+        return call()
+
+    return repeated
 
 
 def label(string: String) -> str:
@@ -60,24 +83,32 @@ def fifteen_rotations(gate: Gate) -> list[Gate]:
     ]
 
 
-def timed_algebra(
-    work: Algebra,
-    build: Callable[[Sum], Any],
-    commutator: Binary,
-    product: Binary = operator.mul,
-    size: Callable[[Any], int] = len,
-) -> Timed:
-    """Algebra workloads have no value. Their term counts tell whether engines agree."""
+def algebra_call(
+    work: Algebra, build: Callable[[Sum], Any], commutator: Binary, product: Binary
+) -> Callable[[], Any]:
+    """The call returns the last product or commutator."""
     left = build(work.left)
     if work.squared:
         left = product(left, left)
     right = left if work.right is work.left else build(work.right)
     operation = product if work.operation == "product" else commutator
 
-    def run() -> tuple[int, float]:
+    def run() -> Any:
         result = right
         for _ in range(work.repeats):
             result = operation(left, result)
-        return size(result), 0
+        return result
 
     return run
+
+
+def timed_algebra(
+    work: Algebra,
+    build: Callable[[Sum], Any],
+    commutator: Binary,
+    product: Binary = operator.mul,
+    size: Callable[[Any], int] = len,
+) -> Call:
+    """Algebra workloads have no value. Their term counts tell whether engines agree."""
+    run = algebra_call(work, build, commutator, product)
+    return lambda: {"terms": size(run()), "value": 0}

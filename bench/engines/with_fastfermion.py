@@ -3,7 +3,8 @@ from typing import Any
 import fastfermion as ff
 
 from circuits import Propagation, Sum
-from engines import Timed, in_terms_of, label, timed_algebra
+from engines import in_terms_of, label, timed_algebra
+from timer import Call, Figures
 from workloads import Algebra
 
 
@@ -14,21 +15,21 @@ def build(terms: Sum) -> Any:
     return total
 
 
-def propagation(work: Propagation) -> Timed | None:
+def propagation(work: Propagation) -> Call | None:
     gates = in_terms_of(work, ("cz",))
     if gates is None or work.qubits > ff.MAX_QUBITS:
         return None
     circuit = [ff.ROT(*gate) if gate.is_rotation else ff.CZ(*gate.qubits) for gate in gates]
     op = build(work.observable)
 
-    def run() -> tuple[int, float]:
+    def run() -> Figures:
         evolved = ff.propagate(circuit, op, mincoeff=work.threshold)
-        return len(evolved), evolved.overlapwithzero().real
+        return {"terms": len(evolved), "value": evolved.overlapwithzero().real}
 
     return run
 
 
-def algebra(work: Algebra) -> Timed:
+def algebra(work: Algebra) -> Call:
     # It keeps terms that cancel, which would slow the next product.
     return timed_algebra(
         work, build, lambda a, b: ff.commutator(a, b).compress(0), lambda a, b: (a * b).compress(0)

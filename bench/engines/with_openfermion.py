@@ -3,11 +3,12 @@ from typing import Any
 from openfermion import QubitOperator, commutator
 
 from circuits import Sum
-from engines import Timed, label, timed_algebra
+from engines import label, timed_algebra
+from timer import Call
 from workloads import Algebra
 
 
-def algebra(work: Algebra) -> Timed:
+def algebra(work: Algebra) -> Call:
     def build(terms: Sum) -> Any:
         total = QubitOperator()
         for string, c in terms:

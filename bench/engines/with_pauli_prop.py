@@ -4,10 +4,11 @@ from qiskit.circuit.library import PauliEvolutionGate
 from qiskit.quantum_info import SparsePauliOp
 
 from circuits import Propagation
-from engines import Timed, in_terms_of
+from engines import in_terms_of
+from timer import Call, Figures
 
 
-def propagation(work: Propagation) -> Timed | None:
+def propagation(work: Propagation) -> Call | None:
     if (gates := in_terms_of(work)) is None:
         return None
     circuit = QuantumCircuit(work.qubits)
@@ -19,9 +20,9 @@ def propagation(work: Propagation) -> Timed | None:
     # It allocates room for this many, so the cap is no higher than the workload needs.
     cap = 2000 if work.calls > 1 else 10_000_000
 
-    def run() -> tuple[int, float]:
+    def run() -> Figures:
         evolved, _ = propagate_through_rotation_gates(op, rotations, cap, work.threshold, "h")
         counts = ~evolved.paulis.x.any(axis=1)
-        return len(evolved), evolved.coeffs[counts].sum().real
+        return {"terms": len(evolved), "value": evolved.coeffs[counts].sum().real}
 
     return run

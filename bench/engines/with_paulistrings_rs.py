@@ -1,10 +1,11 @@
 from paulistrings import Circuit, PauliSum, truncation
 
 from circuits import Propagation
-from engines import Timed, dense
+from engines import dense
+from timer import Call, Figures
 
 
-def propagation(work: Propagation) -> Timed:
+def propagation(work: Propagation) -> Call:
     circuit = Circuit(work.qubits)
     for name, qubits, value in work.gates:
         if name in ("X", "Y", "Z"):
@@ -19,8 +20,8 @@ def propagation(work: Propagation) -> Timed:
             getattr(circuit, name)(value, list(qubits))
     op = PauliSum.from_strings({dense(string, work.qubits): c for string, c in work.observable})
 
-    def run() -> tuple[int, float]:
+    def run() -> Figures:
         evolved = op.propagate(circuit, truncation.coeff(work.threshold), direction="heisenberg")
-        return len(evolved), evolved.expectation("z+").real
+        return {"terms": len(evolved), "value": evolved.expectation("z+").real}
 
     return run

@@ -3,11 +3,12 @@ from typing import Any
 from pennylane.pauli import PauliSentence, PauliWord
 
 from circuits import Sum
-from engines import Timed, timed_algebra
+from engines import timed_algebra
+from timer import Call
 from workloads import Algebra
 
 
-def algebra(work: Algebra) -> Timed:
+def algebra(work: Algebra) -> Call:
     def build(terms: Sum) -> Any:
         words = (PauliWord(dict(zip(on, letters, strict=True))) for (letters, on), _ in terms)
         return PauliSentence(zip(words, (c for _, c in terms), strict=True))

@@ -6,10 +6,11 @@ from propaq.propagators import PauliPropagator
 from propaq.truncation import TruncationPolicy
 
 from circuits import Propagation, String
-from engines import Timed, in_terms_of
+from engines import in_terms_of
+from timer import Call, Figures
 
 
-def propagation(work: Propagation) -> Timed | None:
+def propagation(work: Propagation) -> Call | None:
     def pauli(string: String) -> PauliString:
         x, z = (sum(1 << q for p, q in zip(*string, strict=True) if p != other) for other in "ZX")
         return PauliString(x, z, work.qubits)
@@ -27,8 +28,8 @@ def propagation(work: Propagation) -> Timed | None:
         n_threads=int(os.environ["RAYON_NUM_THREADS"]),
     )
 
-    def run() -> tuple[int, float]:
+    def run() -> Figures:
         result = propagator.expectation_value(op, circuit, initial_state=0)
-        return result.n_terms[-1], result.expectation_value.real
+        return {"terms": result.n_terms[-1], "value": result.expectation_value.real}
 
     return run

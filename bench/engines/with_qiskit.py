@@ -3,11 +3,12 @@ from typing import Any
 from qiskit.quantum_info import SparsePauliOp
 
 from circuits import Sum
-from engines import Timed, timed_algebra
+from engines import timed_algebra
+from timer import Call
 from workloads import Algebra
 
 
-def algebra(work: Algebra) -> Timed:
+def algebra(work: Algebra) -> Call:
     def build(terms: Sum) -> Any:
         return SparsePauliOp.from_sparse_list([(*string, c) for string, c in terms], work.qubits)
 

@@ -3,11 +3,12 @@ from typing import Any
 from zixy.qubit import Qubits, pauli
 
 from circuits import Sum
-from engines import Timed, label, timed_algebra
+from engines import label, timed_algebra
+from timer import Call
 from workloads import Algebra
 
 
-def algebra(work: Algebra) -> Timed:
+def algebra(work: Algebra) -> Call:
     def build(terms: Sum) -> Any:
         text = ", ".join(f"({c}, {label(string)})" for string, c in terms)
         return pauli.ComplexTermSum.from_str(text, Qubits.from_count(work.qubits))

@@ -79,7 +79,7 @@ def test_equal_values_are_not_settled_once_the_operator_is_gone():
 
 @pytest.mark.filterwarnings("ignore:.*too small for the threshold")
 def test_families_with_a_state_vector_for_the_truth(bench, monkeypatch):
-    families, study = bench("families"), bench("uncertainty")
+    families, study = bench("accuracy.families"), bench("accuracy.uncertainty")
     monkeypatch.setattr(families, "CIRCUITS", 5)
     names = ["Coupled cluster", "QAOA", "Kicked Ising", "Hubbard", "Hardware-efficient"]
     outcomes = [study.outcome(case) for name in names for case in families.cases(name)]

@@ -64,7 +64,7 @@ def test_a_light_cone_warns_of_other_limits():
 
 @pytest.mark.filterwarnings("ignore:.*too small for the threshold")
 def test_the_uncertainty_covers_nine_in_ten(bench):
-    echoes = bench("echoes")
+    echoes = bench("accuracy.echoes")
     cases = [case for name in echoes.FAMILIES for case in echoes.cases(name, range(500, 510), 9)]
     results = [(pm.echo(*case), pm.echo(*case[:3], [0]).value) for case in cases]
     assert (

@@ -1,4 +1,4 @@
-// The constants were chosen on the tuning families of bench/families.py.
+// The constants were chosen on the tuning families of bench/accuracy/families.py.
 #include "methods/propagation/uncertainty.hpp"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // How far the last value of a ladder may be from the truth. docs/truncation.md gives the reasons
-// for the estimate, and bench/uncertainty.py measures it.
+// for the estimate, and bench/accuracy/uncertainty.py measures it.
 #pragma once
 
 #include "paulium/engine/propagate.hpp"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import json
 import math
 import os
@@ -10,7 +9,9 @@ import subprocess
 import sys
 from typing import Any
 
-from runner import HERE, table
+from costs.settings import Settings
+from runner import HERE
+from table import show
 
 STEPS = 16
 # Ranks, hops, the steps before the measured one, and the threshold. In one hop, the open blocks of
@@ -62,24 +63,16 @@ def project(ranks: int, hops: int, measured: dict[str, Any]) -> list[str]:
     ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--large", action="store_true", help="256 and 1,024 ranks on larger sums")
-    if parser.parse_args().large:
-        rows = [measured_row(*case[:2], measure(*case)) for case in LARGE]
-        print(table(HEADER, rows), end="")
-        return
-    runs = {(ranks, hops): measure(ranks, hops) for ranks in (16, 64, 256) for hops in (1, 2)}
-    print(table(HEADER, [measured_row(*case, run) for case, run in runs.items()]))
-    rows = [project(ranks, hops, runs[256, hops]) for ranks in (1024, 100_000) for hops in (1, 2)]
+def ranks(settings: Settings) -> bool:
+    """Traffic on loopback ranks. --large takes 256 and 1,024 ranks, on larger sums."""
+    if settings.large:
+        show(HEADER, [measured_row(*case[:2], measure(*case)) for case in LARGE])
+        return True
+    runs = {(count, hops): measure(count, hops) for count in (16, 64, 256) for hops in (1, 2)}
+    show(HEADER, [measured_row(*case, run) for case, run in runs.items()])
     print(f"Projected, with {TERMS_ON_EACH_RANK:,.0f} terms on each rank:\n")
-    print(
-        table(
-            ["Ranks", "Hops", "Peers", "Messages", "GB sent", "MB of open blocks for each thread"],
-            rows,
-        )
+    show(
+        ["Ranks", "Hops", "Peers", "Messages", "GB sent", "MB of open blocks for each thread"],
+        [project(count, hops, runs[256, hops]) for count in (1024, 100_000) for hops in (1, 2)],
     )
-
-
-if __name__ == "__main__":
-    main()
+    return True

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import paulium as pm
-from runner import table
+from table import show
 
 Edges = list[tuple[int, int]]
 Step = Callable[[random.Random, int, Edges], pm.Circuit]
@@ -80,13 +80,12 @@ def cases(family: str, seeds: range, most_qubits: int = 11) -> Iterator[Case]:
         yield Case(f"{rng.choice('XZ')}{rng.choice([0, rng.randrange(n)])}", circuit, kick, ladder)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(parser: argparse.ArgumentParser, words: list[str]) -> bool:
     parser.add_argument(
         "--first", type=int, default=1000, help="the estimate was chosen on 0 to 149"
     )
     parser.add_argument("--cases", type=int, default=40, help="for each family")
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(words)
     warnings.simplefilter("ignore")
     found: dict[str, list[tuple[float, pm.Echo]]] = {}
     for family in FAMILIES:
@@ -107,8 +106,5 @@ def main() -> None:
         for family, pairs in found.items()
     ]
     header = ["Family", "Cases", "Covered", "Settled", "Worst settled error", "Median bar / error"]
-    print(table(header, rows), end="")
-
-
-if __name__ == "__main__":
-    main()
+    show(header, rows)
+    return True

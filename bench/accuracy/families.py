@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
 import random
@@ -10,16 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from accuracy.state_vectors import final_vector, value_in
 from circuits import Gate, String, Sum
 
 Edges = Sequence[tuple[int, int]]
-Vector = NDArray[np.complex128]
 
 CIRCUITS = 72
 FACTORS = (2, 3, 4, 5, 10)
-KETS = {"0": (1, 0), "1": (0, 1), "+": (1, 1), "-": (1, -1), "r": (1, 1j)}
 
 
 class Problem(NamedTuple):
@@ -46,47 +43,6 @@ class Case(NamedTuple):
     truth: float
 
 
-@functools.lru_cache(maxsize=128)
-def action(string: String, qubits: int) -> tuple[NDArray[np.int32], NDArray[np.int8], complex]:
-    """The string takes amplitude `source[k]` to place k, times `sign[k]` and the phase."""
-    places = np.arange(2**qubits, dtype=np.int32)
-    source, sign = places.copy(), np.ones(2**qubits, np.int8)
-    for letter, q in zip(*string, strict=True):
-        bit = 1 << (qubits - 1 - q)
-        if letter != "Z":
-            source ^= bit
-        if letter != "X":
-            sign *= np.where(places & bit, np.int8(-1), np.int8(1))
-    return source, sign, (-1j) ** string[0].count("Y")
-
-
-def times(factor: complex, string: String, vector: Vector) -> Vector:
-    source, sign, phase = action(string, len(vector).bit_length() - 1)
-    product: Vector = vector.take(source) if string[0].strip("Z") else vector.copy()
-    product *= sign
-    product *= factor * phase
-    return product
-
-
-def final_vector(problem: Problem) -> Vector:
-    vector: Vector = np.ones(1, complex)
-    for letter in problem.state:
-        vector = np.outer(vector, np.array(KETS[letter]) / np.linalg.norm(KETS[letter])).ravel()
-    for name, qubits, value in problem.gates:
-        if name == "unitary":
-            tensor = np.moveaxis(vector.reshape([2] * len(problem.state)), qubits, (0, 1))
-            tensor = (value @ tensor.reshape(4, -1)).reshape(tensor.shape)
-            vector = np.moveaxis(tensor, (0, 1), qubits).ravel()
-        elif name == "cz":
-            first, second = sorted(qubits)
-            vector.reshape(2**first, 2, 2 ** (second - first - 1), 2, -1)[:, 1, :, 1] *= -1
-        else:
-            branch = times(-1j * math.sin(value / 2), (name, qubits), vector)
-            vector *= math.cos(value / 2)
-            vector += branch
-    return vector
-
-
 def ladder(rng: random.Random, family: Family, op: Sum) -> list[float]:
     sizes = [abs(c) for _, c in op]
     fine, rough = family.fine * sum(sizes), family.rough * math.hypot(*sizes)
@@ -103,10 +59,10 @@ def cases(name: str) -> Iterator[Case]:
     for seed in range(CIRCUITS):
         rng = random.Random(f"{name} {seed}")
         problem = family.draw(rng)
-        vector = final_vector(problem)
+        vector = final_vector(problem.state, problem.gates)
         for op in problem.observables:
-            truth = sum(np.vdot(vector, times(c, string, vector)).real for string, c in op)
-            yield Case(problem.state, problem.gates, op, ladder(rng, family, op), float(truth))
+            truth = value_in(vector, op)
+            yield Case(problem.state, problem.gates, op, ladder(rng, family, op), truth)
 
 
 def chain(sites: int, ring: bool = False) -> Edges:

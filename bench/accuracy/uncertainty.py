@@ -9,11 +9,11 @@ import warnings
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import families
 import paulium as pm
+from accuracy import families
 from circuits import Propagation
 from engines.with_paulium import inputs
-from runner import table
+from table import show
 
 # As a share of the observable's 1-norm.
 ROUNDING = 1e-10
@@ -51,17 +51,17 @@ def row(name: str, outcomes: list[Outcome]) -> list[str]:
 def report(title: str, names: Iterable[str]) -> None:
     found = {name: [outcome(case) for case in families.cases(name)] for name in names}
     found["All"] = [o for outcomes in found.values() for o in outcomes]
-    print(table([title, *HEADER], [row(*entry) for entry in found.items()]), flush=True)
+    show([title, *HEADER], [row(*entry) for entry in found.items()])
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(parser: argparse.ArgumentParser, words: list[str]) -> bool:
     parser.add_argument("words", nargs="*", help="only the families with one of these in the name")
     parser.add_argument("--tuning", action="store_true", help="leave the held-out families unseen")
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(words)
     warnings.filterwarnings("ignore", "the values have not settled|.*too small for the threshold")
     halves = {"Tuning": families.TUNING, "Held out": {} if arguments.tuning else families.HELD_OUT}
     for title, half in halves.items():
         if names := [name for name in half if any(w in name for w in arguments.words or [""])]:
             report(title, names)
     print("A case is exact if its error and bar are both rounding. The median leaves those out.")
+    return True

@@ -1,0 +1,1 @@
+"""Studies of how close the results are to the truth."""
