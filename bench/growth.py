@@ -28,6 +28,9 @@ SECONDS_AFTER_SIGINT = 3
 # Each with its case and its smallest size.
 SIZED = {
     "repeated_pair": ("repeated_pair", 2000),
+    "repeated_damping": ("repeated_damping", 2000),
+    "repeated_unitary": ("repeated_unitary", 400),
+    "capped_layers": ("capped_layers", 50),
     "append": ("append", 1000),
     "trotter": ("chain_trotter", 2000),
     "lanczos": ("chain_lanczos", 2000),

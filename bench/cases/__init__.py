@@ -51,7 +51,7 @@ CASES: dict[str, Case] = {
     **_named("workloads", "per_term", "spill"),
     **_named("features", "ring", "square", "overlaps", "lindblad", "matrix_product", "in_calls"),
     **_named("solvers", "ring_lanczos", "saved_commutator"),
-    **_named("growth", "repeated_pair"),
+    **_named("growth", "repeated_pair", "repeated_damping", "repeated_unitary", "capped_layers"),
     **_named("growth", "append", "chain_trotter", "chain_lanczos", "chain_expectations"),
     **_named("growth", "kraus", "transpiled", "stop_repeat", "stop_trotter", "stop_stabilizer"),
     **_named("uccsd", "energy", "energy_gradient", "recording", "replay", "batch", "minimize"),

@@ -30,6 +30,24 @@ def repeated_pair(n: int = 2) -> Call:
     return without_figures(lambda: pm.propagate("Z0", circuit))
 
 
+def repeated_damping(n: int = 2) -> Call:
+    circuit = pm.Circuit(1).amplitude_damping(1e-4, 0) * n
+    return without_figures(lambda: pm.propagate("Z0", circuit))
+
+
+def repeated_unitary(n: int = 2) -> Call:
+    rng = np.random.default_rng(0)
+    matrix, _ = np.linalg.qr(rng.normal(size=(4, 4)) + 1j * rng.normal(size=(4, 4)))
+    circuit = pm.Circuit(2).unitary(matrix, (0, 1)) * n
+    return without_figures(lambda: pm.propagate("Z0", circuit))
+
+
+def capped_layers(n: int = 2) -> Call:
+    """Every gate branches the string, so the cap ends a stage every few gates."""
+    circuit = pm.Circuit(20).rx(0.1, range(20)) * n
+    return without_figures(lambda: pm.propagate("Z" * 20, circuit, max_terms=2))
+
+
 def append(n: int = 2) -> Call:
     piece = pm.Circuit(2).rx(0.1, 0).rzz(0.2, (0, 1))
 
