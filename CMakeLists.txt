@@ -6,7 +6,7 @@ set(PAULIUM_WHEEL_INPUTS "" CACHE PATH "For the self-contained wheel: see packag
 option(PAULIUM_PYTHON "Build the Python module" OFF)
 option(PAULIUM_TESTS "Build the tests" OFF)
 option(PAULIUM_BENCH "Build the C++ benchmarks" OFF)
-option(PAULIUM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(PAULIUM_SANITIZE "" CACHE STRING "For the tests: address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -24,8 +24,8 @@ add_compile_options(-ffp-contract=off -Wall -Wextra)
 add_compile_options($<$<CONFIG:Release>:-O2>)
 
 if(PAULIUM_SANITIZE)
-  add_compile_options(-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-Og -g1 -fsanitize=${PAULIUM_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${PAULIUM_SANITIZE})
 endif()
 
 include(GNUInstallDirs)

@@ -13,6 +13,8 @@ dependencies:
   - pybind11
   - tbb-devel
   - xsimd
+  - eigen
+  - fast_float
   - mpich
   - libboost-devel
   - libboost-mpi

@@ -15,3 +15,4 @@ paulium_library(algebra
   src/tableau.cpp
   src/transfer.cpp
   src/weight.cpp)
+target_include_directories(paulium_algebra SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR})

@@ -56,6 +56,16 @@ if(xsimd_version VERSION_LESS 8.1)
     "the environment variable CMAKE_PREFIX_PATH to that folder.")
 endif()
 
+# These are only headers too.
+find_path(EIGEN_INCLUDE_DIR Eigen/QR PATH_SUFFIXES eigen3)
+if(NOT EIGEN_INCLUDE_DIR)
+  paulium_refuse("Eigen 3.4 or later" "" libeigen3-dev eigen)
+endif()
+find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h)
+if(NOT FAST_FLOAT_INCLUDE_DIR)
+  paulium_refuse("fast_float" "" libfast-float-dev fast_float)
+endif()
+
 set(PAULIUM_HAS_MPI OFF)
 # The self-contained wheel loads its MPI at run time.
 if(PAULIUM_MPI AND NOT PAULIUM_WHEEL_INPUTS)

@@ -1,5 +1,9 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "kernels/targets/(scalar|avx2|avx512|neon)\\.cpp$")
+if(PAULIUM_SANITIZE STREQUAL thread)
+  # See tests/races/plain_threads.cpp.
+  list(FILTER sources EXCLUDE REGEX "runtime/threads\\.cpp$")
+endif()
 paulium_library(engine ${sources})
 target_include_directories(paulium_engine PRIVATE src)
 # oneTBB is public, because a program sets the limits and the arenas that the engine runs in.
@@ -8,7 +12,7 @@ target_compile_definitions(paulium_engine PRIVATE PAULIUM_VERSION="${PROJECT_VER
 add_library(paulium::paulium ALIAS paulium_engine)
 set_target_properties(paulium_engine PROPERTIES EXPORT_NAME paulium)
 
-target_include_directories(paulium_engine SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR})
+target_include_directories(paulium_engine SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR} ${EIGEN_INCLUDE_DIR})
 
 # Kernels are optimised in every build type: their helpers must be inlined (see kernels.hpp). With
 # sanitizers that takes too long, and one SIMD level stands for both.
@@ -23,7 +27,7 @@ function(paulium_kernels name)
     COMPILE_OPTIONS "${kernel_optimisation};$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>;-fno-tree-vectorize;-fno-math-errno;${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
-# At -O2 its loops are not vectorised.
+# At -O2 the compiler does not vectorise Eigen's loops. Its macros must not reach other files.
 set_source_files_properties(src/sums/bond_matrix.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_UNITY_BUILD_INCLUSION ON)
 

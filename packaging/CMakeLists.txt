@@ -49,4 +49,6 @@ file(GLOB pybind11_license ${pybind11_DIR}/../../../../pybind11-*.dist-info/lice
 paulium_credit(pybind11 ${pybind11_license})
 paulium_credit(boost ${boost}/LICENSE_1_0.txt)
 paulium_credit(onetbb ${PAULIUM_WHEEL_INPUTS}/onetbb/LICENSE.txt)
-paulium_credit(xsimd ${PAULIUM_WHEEL_INPUTS}/xsimd/share/doc/libxsimd-dev/copyright)
+paulium_credit(xsimd ${PAULIUM_WHEEL_INPUTS}/headers/share/doc/libxsimd-dev/copyright)
+paulium_credit(eigen ${PAULIUM_WHEEL_INPUTS}/headers/share/doc/libeigen3-dev/copyright)
+paulium_credit(fast_float ${PAULIUM_WHEEL_INPUTS}/headers/share/doc/libfast-float-dev/copyright)

@@ -30,7 +30,7 @@ for version in "$@"; do
   python=$work/python$version/bin/python
   "$python" -m pip install -q --root-user-action=ignore 'scikit-build-core>=0.11' 'pybind11>=2.12' auditwheel
   rm -rf "$work/raw"
-  CMAKE_PREFIX_PATH=$work/inputs/prefix:$work/inputs/xsimd \
+  CMAKE_PREFIX_PATH=$work/inputs/prefix:$work/inputs/headers \
     "$python" -m pip wheel -q --no-deps --no-build-isolation -w "$work/raw" \
     -C "build-dir=$work/build" -C "cmake.define.PAULIUM_WHEEL_INPUTS=$work/inputs" .
   "$python" -m auditwheel repair --only-plat --plat "manylinux_${GLIBC/./_}_$machine" -w dist \

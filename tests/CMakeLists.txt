@@ -17,6 +17,15 @@ if(NOT no_setarch)
   set(fixed_addresses setarch -R)
 endif()
 
+if(PAULIUM_SANITIZE STREQUAL thread)
+  paulium_test_program(engine_tests races/memory_test.cpp races/plain_threads.cpp
+    support/reference.cpp)
+  target_link_libraries(engine_tests PRIVATE paulium::paulium)
+  target_include_directories(engine_tests PRIVATE ${PROJECT_SOURCE_DIR}/engine/src)
+  add_test(NAME races_sanitized COMMAND ${fixed_addresses} $<TARGET_FILE:engine_tests>)
+  return()
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS algebra/*.cpp)
 paulium_test_program(algebra_tests ${sources})
 target_link_libraries(algebra_tests PRIVATE paulium_algebra)

@@ -1,43 +1,19 @@
 #include "paulium/algebra/decimal.hpp"
 
-#include <cerrno>
-#include <clocale>
 #include <cmath>
-#include <cstdlib>
-#include <string>
 
-#ifdef __APPLE__
-#include <xlocale.h>
-#endif
+#include <fast_float/fast_float.h>
 
 namespace paulium {
-namespace {
-
-/// How much of the text could be one number. It ends before the blanks, the plus sign and the "0x"
-/// that strtod would also take, and at the sign of a next term.
-std::size_t longest_number(std::string_view text) {
-  constexpr std::string_view kParts = "0123456789.eEinftyaINFTYA";
-  std::size_t end = text.starts_with('-') ? 1 : 0;
-  for (; end < text.size(); ++end) {
-    const bool in_exponent = end > 0 && (text[end - 1] == 'e' || text[end - 1] == 'E');
-    const bool is_sign = text[end] == '+' || text[end] == '-';
-    if (is_sign ? !in_exponent : kParts.find(text[end]) == std::string_view::npos) break;
-  }
-  return end;
-}
-
-}  // namespace
 
 Decimal leading_decimal(std::string_view text) {
-  static const auto kPlain = newlocale(LC_ALL_MASK, "C", nullptr);
-  const std::string digits(text.substr(0, longest_number(text)));
-  char* end = nullptr;
-  errno = 0;
-  const double value = strtod_l(digits.c_str(), &end, kPlain);
-  const auto length = static_cast<std::size_t>(end - digits.c_str());
-  const bool is_lost = errno == ERANGE && (value == 0 || std::isinf(value));
-  if (length == 0 || is_lost) return {length};
-  return {length, value};
+  double value = 0;
+  const char* const end = fast_float::from_chars(text.data(), text.data() + text.size(), value).ptr;
+  const std::string_view number(text.data(), static_cast<std::size_t>(end - text.data()));
+  // Older versions of the library report no error for a number past the range.
+  const bool is_not_zero = number.find_first_of("123456789") < number.find_first_of("eE");
+  if (number.empty() || (is_not_zero && (value == 0 || std::isinf(value)))) return {number.size()};
+  return {number.size(), value};
 }
 
 }  // namespace paulium

@@ -86,9 +86,9 @@ def per_term(
     options.setdefault("threshold", work.threshold)
 
     def call() -> Figures:
-        sizes: list[int] = []
-        result = pm.propagate(op, circuit, progress=lambda *now: sizes.append(now[2]), **options)
-        return {"bits": [result.operator], "units": term_stages(sizes)}
+        reports: list[tuple[int, ...]] = []
+        result = pm.propagate(op, circuit, progress=lambda *now: reports.append(now), **options)
+        return {"bits": [result.operator], "units": term_stages(reports)}
 
     return call
 

@@ -7,8 +7,10 @@ from timer import Call, Figures
 from workloads import Algebra
 
 
-def term_stages(sizes: list[int]) -> float:
+def term_stages(reports: list[tuple[int, ...]]) -> float:
     """A stage counts as the mean of the terms that it reads and those that it writes."""
+    # A long stage repeats its report.
+    sizes = [terms for _done, _total, terms in dict.fromkeys(reports)]
     return sum(sizes) - sum(sizes[:1] + sizes[-1:]) / 2
 
 
@@ -30,20 +32,20 @@ def propagation(work: Propagation) -> Call:
     """By `propagate`, which keeps every term as the peers do. `expectation` would be faster."""
     op, circuit = inputs(work)
     world = pm.world() if "OMPI_COMM_WORLD_SIZE" in os.environ or "PMI_SIZE" in os.environ else None
-    sizes: list[int] = []
+    reports: list[tuple[int, ...]] = []
 
-    def note(_done: int, _total: int, terms: int) -> None:
-        sizes.append(terms)
+    def note(*report: int) -> None:
+        reports.append(report)
 
     def run() -> Figures:
-        sizes.clear()
+        reports.clear()
         progress = note if work.calls == 1 else False
         result = pm.propagate(op, circuit, threshold=work.threshold, comm=world, progress=progress)
         return {
             "terms": len(result.operator),
             "value": result.operator.expectation().real,
             "peak_terms": result.stats.peak_terms,
-            "units": term_stages(sizes),
+            "units": term_stages(reports),
         }
 
     return run

@@ -12,7 +12,7 @@ import numpy as np
 
 from paulium.methods.propagation import expectations, gradient
 from paulium.operators.pauli_sum import PauliSum
-from paulium.runtime.options import UnsampledOptions, long_call
+from paulium.runtime.options import UnsampledOptions, check_options
 from paulium.runtime.ranks import Comm, as_comm, together
 
 try:
@@ -66,9 +66,8 @@ class PropagationDevice(Device):  # type: ignore[misc]
     def __init__(
         self, wires: Any = None, shots: Any = None, **options: Unpack[UnsampledOptions]
     ) -> None:
-        allowed = UnsampledOptions.__annotations__.keys() - {"picture"}
-        with long_call({**options, "progress": False}, allowed=allowed):
-            self._options = options
+        check_options("expectation", options)
+        self._options = options
         super().__init__(wires=wires, shots=shots)
 
     @property

@@ -11,7 +11,7 @@ from paulium import _checks
 from paulium.circuits.circuit import Circuit
 from paulium.methods.propagation import expectations
 from paulium.operators.pauli_sum import PauliSum
-from paulium.runtime.options import Options, UnsampledOptions
+from paulium.runtime.options import UnsampledOptions, check_options
 from paulium.runtime.ranks import as_comm, together
 
 try:
@@ -59,10 +59,8 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
         noise_model: Any = None,
         **options: Unpack[UnsampledOptions],
     ) -> None:
-        allowed = Options.__annotations__.keys() - {"picture"}
+        check_options("expectations", options)
         with together(as_comm(options.get("comm"))):
-            for name in options.keys() - allowed:
-                raise TypeError(f"unknown option {name!r}: {_checks.suggestion(name, allowed)}")
             self._noise = None if noise_model is None else DeviceNoise(noise_model)
         self.default_precision = default_precision
         self.seed = seed

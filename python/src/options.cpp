@@ -55,22 +55,25 @@ void bind_options(py::module_& module) {
       .value("pauli", Weight::pauli)
       .value("xy", Weight::xy)
       .value("majorana", Weight::majorana);
+  py::enum_<Picture>(module, "Picture")
+      .value("heisenberg", Picture::heisenberg)
+      .value("schrodinger", Picture::schrodinger);
   py::class_<Options>(module, "Options")
-      .def(py::init([] { return Options{.checkpoint_token = wrap_up->get_token()}; }))
+      .def(py::init())
       .def_readwrite("threshold", &Options::threshold)
       .def_readwrite("max_weight", &Options::max_weight)
       .def_readwrite("max_terms", &Options::max_terms)
       .def_readwrite("max_memory", &Options::max_memory)
       .def_readwrite("spill", &Options::spill)
-      .def_readwrite("checkpoint", &Options::checkpoint)
+      .def_property(
+          "checkpoint", [](const Options& options) { return options.checkpoint; },
+          [](Options& options, const std::filesystem::path& folder) {
+            options.checkpoint = folder;
+            options.checkpoint_token = wrap_up->get_token();
+          })
       .def_readwrite("checkpoint_every", &Options::checkpoint_every)
       .def_readwrite("max_seconds", &Options::max_seconds)
-      .def_property(
-          "schrodinger",
-          [](const Options& options) { return options.picture == Picture::schrodinger; },
-          [](Options& options, bool schrodinger) {
-            options.picture = schrodinger ? Picture::schrodinger : Picture::heisenberg;
-          })
+      .def_readwrite("picture", &Options::picture)
       .def_readwrite("reorder", &Options::reorder)
       .def_readwrite("threads", &Options::threads)
       .def_readwrite("comm", &Options::comm)
@@ -86,6 +89,14 @@ void bind_options(py::module_& module) {
           [](Options& options, const py::function& rule) { options.rule = term_function(rule); },
           py::keep_alive<1, 2>())
       .def("set_progress", set_progress, py::keep_alive<1, 2>());
+  module.def("check_options", check_options);
+  module.def("option_table", [] {
+    py::list rows;
+    for (const OptionInfo& option : option_table())
+      rows.append(
+          py::make_tuple(option.name, option.kind, option.meaning, option.calls, option.needs));
+    return rows;
+  });
   module.def("request_checkpoint", [] { wrap_up->request_stop(); });
   module.def("checkpoint_requested", [] { return wrap_up->stop_requested(); });
   module.def("forget_checkpoint_request", [] { wrap_up = std::make_unique<StopSource>(); });

@@ -2,6 +2,7 @@
 
 #include "schedule/commuting_set.hpp"
 #include "schedule/compile.hpp"
+#include "schedule/stage_cache.hpp"
 #include "support/reference.hpp"
 #include "support/switches.hpp"
 
@@ -39,6 +40,54 @@ TEST(Planner, ALayerTakesTheRotationsThatCanActAndEndsAtOneThatDoesNotCommute) {
   EXPECT_EQ(after[0], Letter::Y);
   EXPECT_EQ(after[3], Letter::I);
   EXPECT_EQ(after[5], Letter::X);
+}
+
+TEST(Planner, AStepThatRepeatsIsPlannedOnceAndOneThatDiffersAgain) {
+  const auto step = [](double angle) { return Circuit(8).rx(0.9, kEight).rz(angle, kEight); };
+  const auto program = std::make_shared<const Program>(engine::compile(
+      step(0.9) * 4 + step(0.9).rz(0.8, 7) + step(0.9), {.heisenberg = false, .reorder = false}));
+  const Support all = support_of("YYYYYYYY");
+  engine::StageCache cache(1 << 20);
+  const auto at = [&](std::size_t begin) {
+    return cache.get(program, begin, all, {}, {.dimension = 4}, {});
+  };
+  at(8);
+  const engine::PlannedStage second = at(24);
+  const engine::PlannedStage third = at(40);
+  EXPECT_EQ(third.stage, second.stage);
+  EXPECT_EQ(third.plan.steps, plan_stage(*program, 40, all, {.dimension = 4}).steps);
+  EXPECT_EQ(third.plan.end, 48);
+  // It starts alike.
+  EXPECT_EQ(at(72).stage->steps.size(), 9);
+}
+
+TEST(Planner, AThresholdCutsAfterEachGateOfTheNewOrder) {
+  std::size_t changed = 0;
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    // Site by site, which takes far more layers than it needs. The angles tell the gates apart.
+    Circuit written(7);
+    for (int round = 0; round < 3; ++round) {
+      for (Qubit q = 0; q < 6; ++q)
+        written.rzz(random.uniform(0.8), {q, q + 1}).rx(random.uniform(0.8), q);
+    }
+    Circuit moved(7);
+    for (const engine::Operation& operation : engine::compile(written, {}))
+      moved =
+          Circuit(7).pauli_rotation(std::atan2(operation.sin, operation.cos), operation.generator) +
+          moved;
+    const PauliSum op = random.sum(7, 3, 6, seed % 2 == 1);
+    EXPECT_TRUE(agree(reference_propagate(op, moved, {}).terms,
+                      reference_propagate(op, written, {}).terms, 1e-12, false));
+    const Reference expected = reference_propagate(op, moved, {.threshold = 0.01});
+    const Result found = propagate(op, written, {.threshold = 0.01});
+    EXPECT_TRUE(agree(labelled(found.op, 7), expected.terms));
+    EXPECT_NEAR(found.error_bound, expected.error_bound, 1e-11);
+    changed +=
+        agree(expected.terms, reference_propagate(op, written, {.threshold = 0.01}).terms) ? 0 : 1;
+  }
+  EXPECT_GT(changed, 4);
 }
 
 TEST(Planner, AMixedStageEndsAtItsDimension) {

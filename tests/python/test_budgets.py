@@ -84,9 +84,50 @@ def test_many_threads_share_a_budget_without_losing_the_large_terms(megabytes, t
         job="tilted_ising(6, 6)", threshold=0, megabytes=megabytes, threads=threads
     )
     terms, _, discarded_norm = json.loads(script(code)[0])
-    # The count depends on the threads' timing. It is usually over a million.
-    assert terms > 20_000
-    assert discarded_norm < 1e-4
+    # The count depends on the threads' timing. It is usually five times this.
+    assert terms > 2000 * megabytes
+    assert discarded_norm < 3e-6
+
+
+BEYOND_THE_SUM = """
+import warnings
+warnings.simplefilter("ignore")
+step = pm.Circuit(25).rzz(0.3, pm.lattices.square(5)).rz(0.2, range(25)).rx(0.3, range(25))
+damped = (step + pm.Circuit(25).amplitude_damping(0.01, range(25))) * 8
+kick = pm.Circuit(25).rx(0.3, range(0, 25, 2))
+turned = pm.Circuit(25).h(range(5)).cx((0, 1)) + kick
+bonds = [1, *[2] * 24, 1]
+rng = np.random.default_rng(0)
+state = pm.MatrixProductState([rng.normal(size=(bonds[k], 2, bonds[k + 1])) for k in range(25)])
+long = step * 5 + pm.Circuit(25).rz(0.1, range(25)) * {layers}
+Path("/proc/self/clear_refs").write_text("5")
+before = memory("VmRSS")
+try:
+    print(pm.{call}, max_memory="{megabytes}MB").stats.memory_limited)
+except MemoryError as error:
+    print(error)
+grown = memory("VmHWM") - before
+assert grown <= {megabytes}e6, grown
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "megabytes", "outcome"),
+    [
+        ("echo('Z12', step * 8, kick, [1e-7], 1", 100, "True"),
+        ("echo('Z12', step * 8, turned, [1e-7], 1", 100, "True"),
+        ("expectation('Z12', step * 8, state, threshold=1e-8", 60, "True"),
+        ("gradient('Z12', step * 8, threshold=1e-8", 60, "True"),
+        ("gradient('Z12', damped, threshold=1e-8", 60, ("True", "the gradient, which keeps")),
+        ("gradient('Z12', damped, threshold=1e-3", 60, "False"),
+        ("expectation('Z12', long, threshold=1e-4", 60, "the circuit's 500450 gates"),
+        ("expectation('Z12', long, threshold=1e-3", 250, "False"),
+    ],
+)
+def test_what_a_call_holds_beside_its_sum_counts_too(call, megabytes, outcome):
+    layers = 20_000 if "long" in call else 0
+    code = BEYOND_THE_SUM.format(call=call, megabytes=megabytes, layers=layers)
+    assert script("from pathlib import Path\n" + code)[0].startswith(outcome)
 
 
 def test_a_budget_that_is_not_reached_changes_nothing():

@@ -12,6 +12,7 @@
 #include "paulium/engine/echo.hpp"
 #include "paulium/engine/info.hpp"
 #include "paulium/engine/models.hpp"
+#include "paulium/engine/option_table.hpp"
 #include "paulium/engine/options.hpp"
 #include "paulium/engine/pauli_sum.hpp"
 #include "paulium/engine/propagate.hpp"

@@ -34,18 +34,9 @@ Width fitted_width(const PauliSum& op, const Circuit& circuit) {
   return {circuit.num_qubits(), width.fixed};
 }
 
-void require_heisenberg(const Options& options, const char* call) {
-  if (options.picture == Picture::heisenberg) return;
-  throw BadArgument("picture", std::string(": ") + call + " works in the Heisenberg picture only");
-}
-
-void refuse_sampling(const Options& options, const char* call) {
-  if (!options.sample) return;
-  throw BadArgument("sample",
-                    std::string(": ") + call +
-                        " cannot use it. Sampling keeps the mean of each |c|² but not of c, so an "
-                        "expectation value, or any sum of coefficients, would be biased. It suits "
-                        "echo and otoc");
+void check_steps(std::string_view name, std::size_t steps, std::size_t bytes_each) {
+  if (steps > kMostSteps) throw BadArgument(name, " must be at most 100 million");
+  require_memory(std::min(bytes_each, SIZE_MAX / kMostSteps) * steps);
 }
 
 double Sequence::seconds() const {

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <span>
 
+#include "paulium/engine/option_table.hpp"
 #include "paulium/engine/propagate.hpp"
 #include "rules/dropped.hpp"
 
@@ -18,10 +19,10 @@ void append_errors(const Dropped& so_far, Outcomes& outcomes);
 /// The width of the result. Throws std::invalid_argument if the operator does not fit the circuit.
 Width fitted_width(const PauliSum& op, const Circuit& circuit);
 
-void require_heisenberg(const Options& options, const char* call);
-
-/// For a call whose result is linear in the coefficients. Throws std::invalid_argument.
-void refuse_sampling(const Options& options, const char* call);
+/// No call takes more steps, of a circuit or of a solver. So many would take hours on one term.
+inline constexpr std::size_t kMostSteps = 100'000'000;
+/// Throws BadArgument for more, and OutOfMemory if their results, of this size each, cannot fit.
+void check_steps(std::string_view name, std::size_t steps, std::size_t bytes_each);
 
 /// Several runs that make up one call: they share its time limit and its accounts.
 class Sequence {

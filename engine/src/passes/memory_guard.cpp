@@ -11,7 +11,7 @@ namespace paulium::engine {
 namespace {
 
 // Shares of the limit. What is left above the last is for memory that is not counted: lists of
-// blocks, the program, threads' stacks and MPI's own buffers.
+// blocks, threads' stacks and MPI's own buffers.
 constexpr double kBetweenStages = 0.72;
 constexpr double kWithinStage = 0.84;
 constexpr double kCeiling = 0.92;
@@ -31,11 +31,7 @@ constexpr std::size_t kLeastClaim = 3'000'000;
 }  // namespace
 
 MemoryGuard::MemoryGuard(Run& run, Truncation& truncation)
-    : run_(run),
-      truncation_(truncation),
-      limit_(countable_part(run.options().max_memory.value(), run.threads())),
-      baseline_(memory_in_use()),
-      agreed_threshold_(truncation.threshold()) {}
+    : run_(run), truncation_(truncation), agreed_threshold_(truncation.threshold()) {}
 
 void MemoryGuard::watch(BinWriter& writer) {
   const std::lock_guard alone(writing_);
@@ -63,7 +59,7 @@ void MemoryGuard::cut_written() {
   std::size_t rows = 0;
   edit_all([&](Blocks& blocks) { rows += count_rows(blocks); });
   // Cutting so few would raise the threshold a long way and free nothing.
-  if (rows * shape.bytes() < limit_ / 32) return;
+  if (rows * shape.bytes() < limit() / 32) return;
 
   SizeHistogram sizes;
   edit_all([&](Blocks& blocks) {
@@ -78,13 +74,12 @@ void MemoryGuard::cut_written() {
 }
 
 double MemoryGuard::used_share(std::size_t more) const {
-  return static_cast<double>(std::max(memory_in_use(), baseline_) - baseline_ + more) /
-         static_cast<double>(limit_);
+  return static_cast<double>(run_.memory.used() + more) / static_cast<double>(limit());
 }
 
 double MemoryGuard::share_within_stage() const {
   const std::size_t room = std::max<std::size_t>(peak_claimed_, kLeastClaim * run_.threads());
-  const double claimed = static_cast<double>(room) / static_cast<double>(limit_);
+  const double claimed = static_cast<double>(room) / static_cast<double>(limit());
   return std::clamp(kCeiling - claimed, kLeastWithinStage, kWithinStage);
 }
 
@@ -126,19 +121,19 @@ bool MemoryGuard::allows_growth(std::size_t bytes, std::size_t& claim) {
   const std::size_t needed = std::min(claimed_ += claim, claim * run_.threads());
   release_idle(needed);
   // So little fits in the margin, and cutting it would gain nothing.
-  if (needed < limit_ / 16) return true;
+  if (needed < limit() / 16) return true;
   for (std::size_t peak = peak_claimed_; peak < needed;) {
     if (peak_claimed_.compare_exchange_weak(peak, needed)) break;
   }
   if (used_share(needed) > kCeiling) cut_written();
   release_idle(needed);
   // Cutting a coset that is far under its thread's share would cost the most and free the least.
-  const bool small = claim < limit_ / std::max<std::size_t>(16, 4 * run_.threads());
+  const bool small = claim < limit() / std::max<std::size_t>(16, 4 * run_.threads());
   return small || used_share(needed) <= kCeiling;
 }
 
 void MemoryGuard::release_idle(std::size_t needed) const {
-  if (used_share(idle_pool_bytes() + needed) > kCeiling) trim_pool(limit_ / 64);
+  if (used_share(idle_pool_bytes() + needed) > kCeiling) trim_pool(limit() / 64);
 }
 
 }  // namespace paulium::engine

@@ -13,8 +13,7 @@
 
 namespace paulium::engine {
 
-/// Keeps a propagation within `max_memory`, by raising its threshold. Memory is counted for the
-/// whole process, from the making of the guard.
+/// Keeps a propagation within its part of `max_memory`, by raising its threshold.
 ///
 /// Between stages the terms are cut to well under the limit, because a stage cannot cut those
 /// that it has yet to read. When a stage nears the limit, one thread stops the others' writing and
@@ -58,6 +57,7 @@ class MemoryGuard {
   void release_idle(std::size_t needed = 0) const;
 
  private:
+  std::size_t limit() const { return run_.memory.for_terms(run_.threads()); }
   double used_share(std::size_t more = 0) const;
   double share_within_stage() const;
   bool fits_between_stages() const;
@@ -66,8 +66,6 @@ class MemoryGuard {
 
   Run& run_;
   Truncation& truncation_;
-  std::size_t limit_;
-  std::size_t baseline_;
   double agreed_threshold_;
   std::atomic<bool> raised_ = false;
   /// What the cosets in work may need for their next steps, and the most that this has lately been.

@@ -1,12 +1,14 @@
 // A product takes one of two ways, chosen by the factors alone so that its bits do not depend on
-// the ranks. If both factors are small beside the work, every rank gets both and accumulates its
-// own classes of the result. Otherwise the smaller factor becomes a map on the larger one's rows.
+// the ranks or on `max_memory`. If both factors are small beside the work, every rank gets both and
+// accumulates its own classes of the result. Otherwise the smaller factor becomes a map on the
+// larger one's rows.
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
 #include "passes/filter.hpp"
 #include "paulium/engine/algebra.hpp"
+#include "paulium/engine/option_table.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "products/product_cut.hpp"
 #include "products/superoperator.hpp"
@@ -62,7 +64,7 @@ ClassedRows classed(Run& run, const PauliSum& sum, const Layout& layout, const L
 }
 
 Terms product_by_classes(Router& router, const PauliSum& a, const PauliSum& b, const Layout& layout,
-                         Pairing pairing, double scale, bool square) {
+                         Pairing pairing, double scale, bool square, ProductCut& cut) {
   Run& run = router.run();
   const std::size_t classes =
       std::min(a.size() * b.size() / method_switches.class_pairs.size, b.size() / 2);
@@ -70,6 +72,10 @@ Terms product_by_classes(Router& router, const PauliSum& a, const PauliSum& b, c
   // Threads take a while to start. They can do that while the factors are sorted.
   if (hash.classes() > 1 && method_switches.class_pairs.note())
     run.parallel(run.threads(), [](std::size_t, std::size_t) {});
+  // A factor is gathered, sorted and listed twice.
+  run.memory.require_room(
+      "the factors of the product",
+      4 * (a.size() + b.size()) * RowShape{layout.words(), Numbers::complex}.bytes());
   const ClassedRows left = classed(run, a, layout, hash, scale);
   const ClassedRows right = classed(run, b, layout, hash, 1);
   const FactorPair factors{left, right, pairing, square};
@@ -78,14 +84,29 @@ Terms product_by_classes(Router& router, const PauliSum& a, const PauliSum& b, c
   const std::size_t rank = run.comm().rank();
   const Route route{.from = {layout.words(), real_or_complex(real)},
                     .uncut = run.options().threshold > 0 ? &layout : nullptr};
-  const auto work = [&] {
-    run.parallel(
-        (hash.classes() + ranks - 1 - rank) / ranks, [&](std::size_t worker, std::size_t k) {
-          run.kernels().multiply_class(factors, static_cast<std::uint32_t>(k * ranks + rank),
-                                       router.workspace(worker), router.sink(worker));
-        });
-  };
-  return router.pass(route, work).bins.take_all();
+  // Under `max_memory` the classes go in rounds, and what they have made is cut after each.
+  const double bytes = static_cast<double>(a.size()) * static_cast<double>(b.size()) *
+                       static_cast<double>(route.from.bytes()) /
+                       static_cast<double>(hash.classes());
+  const auto limit = run.options().max_memory;
+  const std::size_t each = (hash.classes() + ranks - 1) / ranks;
+  const std::size_t in_round =
+      limit ? static_cast<std::size_t>(static_cast<double>(*limit) / 8 / (bytes + 1)) + 1 : each;
+  const auto after_round = cut.while_merging(false);
+  Terms terms{route.from};
+  for (std::size_t first = 0; first < each; first += in_round) {
+    const auto work = [&] {
+      run.parallel(std::min(in_round, each - first), [&](std::size_t worker, std::size_t k) {
+        const std::size_t target = (first + k) * ranks + rank;
+        if (target >= hash.classes()) return;
+        run.kernels().multiply_class(factors, static_cast<std::uint32_t>(target),
+                                     router.workspace(worker), router.sink(worker));
+      });
+    };
+    append(terms.blocks, router.pass(route, work).bins.take_all().blocks);
+    after_round(terms);
+  }
+  return terms;
 }
 
 /// Frees the blocks as it goes.
@@ -131,13 +152,12 @@ PauliSum product(Run& run, const PauliSum& a, const PauliSum& b, Pairing pairing
   // In a square, the pairs that anticommute cancel. Leaving them out leaves no rounding behind.
   if (square) pairing = Pairing::commuting;
   SizeSwitch& lopsided = method_switches.lopsided_product;
-  if (run.options().max_memory ||
-      (std::max(a.size(), b.size()) / lopsided.size > std::min(a.size(), b.size()) &&
+  if ((std::max(a.size(), b.size()) / lopsided.size > std::min(a.size(), b.size()) &&
        lopsided.note()) ||
       (pairing == Pairing::anticommuting && few_pairs_overlap(run, a, b, raw.layout))) {
     raw = product_by_actions(router, a, b, pairing, scale, cut);
   } else {
-    raw.terms = product_by_classes(router, a, b, raw.layout, pairing, scale, square);
+    raw.terms = product_by_classes(router, a, b, raw.layout, pairing, scale, square, cut);
   }
   PauliSum result = cut.finish(std::move(raw), width);
   if (dropped != nullptr) *dropped = outcome_of(run, truncation);
@@ -148,8 +168,10 @@ PauliSum checked_product(const char* call, const PauliSum& a, const PauliSum& b,
                          double scale, const Options& options, Outcome* dropped = nullptr) {
   const Comm comm = common_comm(common_comm(a.comm(), b.comm()), options.comm);
   return comm.together([&] {
-    Run run(without_spill(options, "a product"), comm);
+    check_options(call, options);
+    Run run(options, comm);
     Agreement(run, call).add("operators", a, b).add_options().check();
+    run.end_if_only_checking();
     return product(run, a, b, pairing, scale, dropped);
   });
 }
@@ -200,15 +222,16 @@ PauliSum PauliSum::tensor(const PauliSum& other) const {
 PauliSum power(const PauliSum& op, std::size_t exponent, const Options& options) {
   const Comm comm = engine::common_comm(op.comm(), options.comm);
   comm.together([&] {
+    check_options("power", options);
     engine::Run run(comm);
     engine::Agreement(run, "power").add("operators", op).add("exponents", exponent).check();
   });
-  if (exponent == 0) return PauliSum("I").with_width(op.width()).truncate(options);
-  if (exponent == 1) return op.truncate(options);
   // Powers of one operator commute, so their pairs that anticommute cancel.
   const auto times = [&](const PauliSum& a, const PauliSum& b) {
     return engine::checked_product("power", a, b, Pairing::commuting, 1, options);
   };
+  const PauliSum one = PauliSum("I").with_width(op.width());
+  if (exponent < 2) return times(exponent == 0 ? one : op, one);
   if (engine::method_switches.squared_power.reached_by(exponent)) {
     const PauliSum half = power(op, exponent / 2, options);
     return exponent % 2 == 0 ? times(half, half) : times(times(half, half), op);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "paulium/engine/option_table.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "sums/agreement.hpp"
 #include "sums/sum_data.hpp"
@@ -66,8 +67,10 @@ PauliSum PauliSum::truncate(const Options& limits) const {
 PauliSum PauliSum::truncate_reporting(const Options& limits, Outcome& dropped) const {
   const Comm ranks = engine::common_comm(comm(), limits.comm);
   return ranks.together([&] {
+    check_options("truncate", limits);
     engine::Run run(limits, ranks);
     engine::Agreement(run, "truncate").add("operators", *this).add_options().check();
+    run.end_if_only_checking();
     engine::Truncation truncation(limits);
     PauliSum result = engine::ProductCut(run, truncation)(*this);
     dropped = engine::outcome_of(run, truncation);

@@ -215,6 +215,7 @@ RawSum add_images(Router& router, std::span<const Image> images, const Orbits* o
     });
     append(raw.terms.blocks, std::move(merged.blocks));
     if (after_class) after_class(raw.terms);
+    run.report_again();
   }
   return raw;
 }

@@ -15,6 +15,7 @@ namespace paulium {
 namespace {
 
 constexpr std::size_t kLeastBudget = 16'000'000;
+constexpr double kQuietSeconds = 0.5;
 
 std::atomic<int> active_runs{0};
 
@@ -37,9 +38,6 @@ Options checked(Options options, Comm comm) {
   if (options.max_memory && *options.max_memory < kLeastBudget) {
     throw BadArgument("max_memory", " must be at least 16 MB");
   }
-  if (!options.spill.empty() && !options.max_memory) {
-    throw BadArgument("spill", " needs max_memory, the budget past which terms go to disk");
-  }
   for (const auto& [name, seconds] : {std::pair("checkpoint_every", options.checkpoint_every),
                                       std::pair("max_seconds", options.max_seconds.value_or(0))}) {
     if (!std::isfinite(seconds) || seconds < 0)
@@ -49,9 +47,6 @@ Options checked(Options options, Comm comm) {
     throw BadArgument("rule_name",
                       " is needed when a rule meets a checkpoint. A run resumes what a rule of the "
                       "same name has saved, so change the name whenever the rule changes");
-  }
-  if (options.max_seconds && options.checkpoint.empty()) {
-    throw BadArgument("max_seconds", " needs checkpoint, the folder to save in");
   }
   options.comm = std::move(comm);
   return options;
@@ -65,7 +60,8 @@ struct Cancelled : std::exception {};
 namespace engine {
 
 Run::Run(Options options, Comm comm)
-    : options_(checked(std::move(options), std::move(comm))),
+    : memory(options.max_memory),
+      options_(checked(std::move(options), std::move(comm))),
       kernels_(select_kernels()),
       threads_(options_) {
   stats.threads = threads_.count();
@@ -78,13 +74,6 @@ Run::Run(Options options, Comm comm)
 
 Run::~Run() {
   if (--active_runs == 0) trim_pool();
-}
-
-const Options& without_spill(const Options& options, const char* call) {
-  if (options.spill.empty()) return options;
-  throw BadArgument("spill", std::string(": ") + call +
-                                 " cannot use it. It is for calls that push an operator through a "
-                                 "circuit once, such as propagate, expectation and time_series");
 }
 
 SaveReason Run::own_save_reason() const {
@@ -103,6 +92,9 @@ double Run::seconds() const {
 void Run::poll() {
   if (cancelled_) throw Cancelled();
   if (options_.stop_token.stop_requested()) throw Interrupted("stopped on request");
+  memory.check();
+  if (options_.progress && comm().size() == 1 && std::this_thread::get_id() == caller_)
+    report_again();
   InterruptHook::poll();
 }
 
@@ -123,9 +115,19 @@ void Run::parallel(std::size_t count, const std::function<void(std::size_t, std:
   if (first_error) std::rethrow_exception(first_error);
 }
 
-void Run::report(std::size_t done, std::size_t total, std::size_t terms) const {
-  if (options_.progress)
-    comm().call_back([&] { options_.progress({done, total, terms, seconds()}); });
+void Run::report(std::size_t done, std::size_t total, std::size_t terms) {
+  reported_ = {done, total, terms, seconds()};
+  if (options_.progress) comm().call_back([&] { options_.progress(reported_); });
+  // The function's own time is no silence.
+  reported_.seconds = seconds();
+}
+
+void Run::report_again() {
+  if (reported_.total == 0 || (comm().size() == 1 && !options_.progress)) return;
+  // All ranks call back alike, because the function may make collective calls.
+  const double quiet =
+      transport::reduced(comm(), seconds() - reported_.seconds, transport::Reduction::max);
+  if (quiet >= kQuietSeconds) report(reported_.done, reported_.total, reported_.terms);
 }
 
 void Run::end_if_only_checking() const {

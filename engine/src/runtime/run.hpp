@@ -5,9 +5,11 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <thread>
 #include <type_traits>
 
 #include "paulium/engine/options.hpp"
+#include "runtime/memory_budget.hpp"
 #include "runtime/standard_arithmetic.hpp"
 #include "runtime/threads.hpp"
 #include "storage/memory.hpp"
@@ -20,14 +22,10 @@ struct Kernels;
 /// Why a checkpoint is due.
 enum class SaveReason : std::uint8_t { none, save, stop };
 
-/// For the calls that cannot keep their terms on disk. Throws std::invalid_argument if the options
-/// ask for that, and otherwise returns them.
-const Options& without_spill(const Options& options, const char* call);
-
 /// What one call of the library runs on: its ranks, threads and kernels, and its accounts.
 class Run {
  public:
-  /// Throws std::invalid_argument for a bad option.
+  /// Throws std::invalid_argument for an option whose value is bad.
   Run(Options options, Comm comm);
   explicit Run(Comm comm = {}) : Run({}, std::move(comm)) {}
   Run(const Run&) = delete;
@@ -70,7 +68,10 @@ class Run {
 
   /// Throws if the call should end. Long tasks call it often.
   void poll();
-  void report(std::size_t done, std::size_t total, std::size_t terms) const;
+  void report(std::size_t done, std::size_t total, std::size_t terms);
+  /// Collective. Within a long step: repeats the last report, if that is half a second old. On
+  /// one rank, `poll` does so too.
+  void report_again();
 
   /// Collective. For the point where all arguments have been accepted: see `Options::check_only`.
   void end_if_only_checking() const;
@@ -81,6 +82,7 @@ class Run {
   /// Collective. The accounts of all ranks.
   Stats final_stats() const;
 
+  MemoryBudget memory;
   /// This rank's accounts.
   Stats stats;
   /// The strongest of all ranks, if they have told each other since it was last taken.
@@ -123,6 +125,8 @@ class Run {
   Threads threads_;
   std::optional<Spill> spill_;
   std::atomic<bool> cancelled_{false};
+  std::thread::id caller_ = std::this_thread::get_id();
+  Progress reported_;
 };
 
 /// One value for each worker, on cache lines of its own.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "paulium/algebra/interrupt.hpp"
+#include "paulium/transport/errors.hpp"
 #include "schedule/lindblad.hpp"
 #include "storage/size_switches.hpp"
 
@@ -60,13 +61,14 @@ class Compiler {
   Compiler(const Circuit& circuit, const CompileSettings& settings)
       : gates_(circuit.gates()),
         heisenberg_(settings.heisenberg),
-        sight_(settings.reads),
+        reads_(settings.reads),
         differentiates_(settings.for_gradient),
         numbers_rotations_(settings.for_gradient || settings.for_surrogate),
         rotations_left_(
             std::count_if(gates_.begin(), gates_.end(),
                           [](const Gate& gate) { return gate.kind == GateKind::rotation; })),
-        next_test_(settings.holds_frame ? SIZE_MAX : 0) {}
+        next_test_(settings.holds_frame ? SIZE_MAX : 0),
+        most_bytes_(settings.most_bytes) {}
 
   Operations compile() {
     operations_.reserve(std::min(rotations_left_ + 1, kMostReserved));
@@ -77,7 +79,7 @@ class Compiler {
       if (const auto turns = clifford(k)) {
         frame_.absorb(*turns);
         if (method_switches.frame_words.reached_by(frame_.inverse().size()) ||
-            is_seen(sight_, *turns))
+            is_seen(reads_, *turns))
           apply_frame();
       } else if (gate(k).kind == GateKind::pauli_lindblad) {
         k = add_lindblad(k);
@@ -110,6 +112,11 @@ class Compiler {
 
   void add(Operation operation) {
     operation.gates = std::exchange(unreported_, 0);
+    if (most_bytes_ && (bytes_ += operation.bytes()) > *most_bytes_) {
+      throw OutOfMemory("the circuit's " + std::to_string(gates_.size()) +
+                        " gates, once compiled, take too much of max_memory: raise that, or give "
+                        "a step that repeats to time_series");
+    }
     operations_.push_back(std::move(operation));
   }
 
@@ -225,7 +232,7 @@ class Compiler {
 
   std::span<const Gate> gates_;
   bool heisenberg_;
-  StringProperty sight_;
+  StringProperty reads_;
   bool differentiates_;
   bool numbers_rotations_;
   /// In the Heisenberg picture, this numbers the current rotation in the order written.
@@ -234,6 +241,8 @@ class Compiler {
   Frame frame_;
   std::size_t unreported_ = 0;
   std::size_t next_test_;
+  std::optional<std::size_t> most_bytes_;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace

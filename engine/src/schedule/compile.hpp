@@ -18,6 +18,8 @@ struct CompileSettings {
   bool for_surrogate = false;
   /// Cliffords are held back to the end, even where that makes generators heavier.
   bool holds_frame = false;
+  /// A larger program is refused with OutOfMemory. It is a share of `max_memory`.
+  std::optional<std::size_t> most_bytes{};
 };
 
 /// Throws std::invalid_argument if the circuit has parameters.

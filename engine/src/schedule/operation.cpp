@@ -19,6 +19,29 @@ bool Operation::operator==(const Operation& other) const {
          (!damping || *damping == *other.damping);
 }
 
+std::size_t Operation::bytes() const {
+  constexpr std::size_t kInLists = 48;
+  constexpr std::size_t kOfAllocation = 32;
+  const auto of_string = [](const PauliString& string) {
+    return kOfAllocation + string.pieces().size_bytes() + sizeof(Qubit) * string.weight();
+  };
+  std::size_t all = sizeof(Operation) + kInLists + of_string(generator);
+  if (noise) all += (noise->probes.size() + 1) * (sizeof(PauliString) + 3 * kOfAllocation);
+  if (local) all += (local->moves.size() + 2) * (sizeof(PauliString) + 2 * kOfAllocation);
+  for (const Tableau* map : {tableau.get(), inverse_tableau.get()}) {
+    if (map == nullptr) continue;
+    all += map->changed().size() * (sizeof(Tableau::Images) + 4 * kOfAllocation) +
+           map->size() * sizeof(PauliString::Piece);
+  }
+  return all;
+}
+
+std::size_t bytes_of(std::span<const Operation> operations) {
+  std::size_t all = 0;
+  for (const Operation& operation : operations) all += operation.bytes();
+  return all;
+}
+
 Noise noise_of(const Transfer& diagonal, std::span<const Qubit> qubits) {
   Noise noise;
   std::vector<unsigned> codes{0};

@@ -83,6 +83,9 @@ struct Operation {
 
   bool operator==(const Operation& other) const;
 
+  /// About what it takes at most, with its share of the lists that order and index it.
+  std::size_t bytes() const;
+
   /// Whether it can turn one term into several. The others can run while terms are written out.
   bool branches() const { return kind == Kind::rotation || kind == Kind::local; }
 
@@ -112,6 +115,8 @@ struct Operation {
 
 /// In the order in which they act on the operator.
 using Operations = std::vector<Operation>;
+
+std::size_t bytes_of(std::span<const Operation> operations);
 
 /// A diagonal transfer matrix, with only the probes that its factors depend on.
 Noise noise_of(const Transfer& diagonal, std::span<const Qubit> qubits);

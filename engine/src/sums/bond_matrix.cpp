@@ -1,32 +1,49 @@
 #include "sums/bond_matrix.hpp"
 
-#include <array>
+// Eigen's own vectors and its choice of blocks would make the bits depend on the processor. Its
+// namespace is renamed, or the linker would mix it with a program's Eigen that has other settings.
+#define EIGEN_DONT_VECTORIZE
+#define EIGEN_DONT_PARALLELIZE
+#define EIGEN_NO_CPUID
+#define EIGEN_DEFAULT_L1_CACHE_SIZE (32 << 10)
+#define EIGEN_DEFAULT_L2_CACHE_SIZE (512 << 10)
+#define EIGEN_DEFAULT_L3_CACHE_SIZE (4 << 20)
+#define EIGEN_MPL2_ONLY
+#define Eigen paulium_eigen  // NOLINT(readability-identifier-naming)
+#include <Eigen/QR>
 
 namespace paulium::engine {
 namespace {
 
-/// to += sign a·b, for real matrices. `a` has `inner` columns, and the others `width`.
-void add_real_product(std::vector<double>& to, const std::vector<double>& a,
-                      const std::vector<double>& b, std::size_t inner, std::size_t width,
-                      double sign) {
-  constexpr std::size_t kAtOnce = 4;
-  for (std::size_t row = 0; row * inner < a.size(); ++row) {
-    double* const __restrict sum = &to[row * width];
-    for (std::size_t k = 0; k < inner;) {
-      std::array<double, kAtOnce> x{};
-      std::array<const double*, kAtOnce> from{};
-      from.fill(b.data());
-      std::size_t found = 0;
-      for (; k < inner && found < kAtOnce; ++k) {
-        if (a[row * inner + k] == 0) continue;
-        x[found] = sign * a[row * inner + k];
-        from[found++] = &b[k * width];
-      }
-      if (found == 0) break;
-      for (std::size_t j = 0; j < width; ++j)
-        sum[j] += (x[0] * from[0][j] + x[1] * from[1][j]) + (x[2] * from[2][j] + x[3] * from[3][j]);
-    }
-  }
+using Entries = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+/// A real matrix has an imaginary part with no rows.
+template <class Part>
+auto view(Part& part, std::size_t columns) {
+  using Viewed = std::conditional_t<std::is_const_v<Part>, const Entries, Entries>;
+  return Eigen::Map<Viewed>(part.data(), part.size() / columns, columns);
+}
+auto re(auto& matrix) { return view(matrix.real, matrix.columns); }
+auto im(auto& matrix) { return view(matrix.imag, matrix.columns); }
+
+/// Adds `sign` a·b by `add(part, factor, x, y)`. Four real products take half the time of Eigen's
+/// complex one.
+template <class Add>
+void add_by_parts(BondMatrix& to, const BondMatrix& a, const BondMatrix& b, double sign, Add add) {
+  add(re(to), sign, re(a), re(b));
+  if (to.imag.empty()) return;
+  add(re(to), -sign, im(a), im(b));
+  add(im(to), sign, re(a), im(b));
+  add(im(to), sign, im(a), re(b));
+}
+
+BondMatrix bond_matrix_of(const Eigen::MatrixXcd& whole, bool is_complex) {
+  BondMatrix parts;
+  parts.reset(whole.rows(), whole.cols(), is_complex);
+  if (whole.size() == 0) return parts;
+  re(parts) = whole.real();
+  if (is_complex) im(parts) = whole.imag();
+  return parts;
 }
 
 }  // namespace
@@ -40,57 +57,53 @@ void BondMatrix::reset(std::size_t height, std::size_t width, bool is_complex) {
 
 void BondMatrix::multiply(const BondMatrix& a, const BondMatrix& b) {
   reset(a.rows, b.columns, !a.imag.empty());
-  add_product(a, b, 1);
+  add_by_parts(*this, a, b, 1,
+               [](auto to, double sign, auto x, auto y) { to.noalias() += sign * x * y; });
 }
 
-void BondMatrix::add_product(const BondMatrix& a, const BondMatrix& b, double sign) {
-  add_real_product(real, a.real, b.real, a.columns, columns, sign);
-  if (imag.empty()) return;
-  add_real_product(real, a.imag, b.imag, a.columns, columns, -sign);
-  add_real_product(imag, a.real, b.imag, a.columns, columns, sign);
-  add_real_product(imag, a.imag, b.real, a.columns, columns, sign);
+void BondMatrix::add_half_product(const BondMatrix& a, const BondMatrix& b, double sign) {
+  add_by_parts(*this, a, b, sign, [](auto to, double factor, auto x, auto y) {
+    to.template triangularView<Eigen::Lower>() += factor * x * y;
+  });
+}
+
+void BondMatrix::complete_half(double sign, double factor) {
+  re(*this).diagonal() /= 2;
+  im(*this).diagonal() /= 2;
+  add_adjoint(sign, factor);
 }
 
 void BondMatrix::adjoin(const BondMatrix& other) {
   reset(other.columns, other.rows, !other.imag.empty());
-  for (std::size_t i = 0; i < rows; ++i) {
-    for (std::size_t j = 0; j < columns; ++j) real[i * columns + j] = other.real[j * rows + i];
-    for (std::size_t j = 0; j < columns && !imag.empty(); ++j)
-      imag[i * columns + j] = -other.imag[j * rows + i];
-  }
+  re(*this) = re(other).transpose();
+  if (!imag.empty()) im(*this) = -im(other).transpose();
 }
 
 void BondMatrix::add_adjoint(double sign, double factor) {
-  const auto mirror = [&](std::vector<double>& part, double by) {
-    for (std::size_t i = 0; i < rows && !part.empty(); ++i) {
-      for (std::size_t j = 0; j <= i; ++j) {
-        const double sum = factor * (part[i * rows + j] + by * part[j * rows + i]);
-        part[i * rows + j] = sum;
-        part[j * rows + i] = by * sum;
-      }
-    }
-  };
-  mirror(real, sign);
-  mirror(imag, -sign);
+  re(*this) = (factor * (re(*this) + sign * re(*this).transpose())).eval();
+  if (!imag.empty()) im(*this) = (factor * (im(*this) - sign * im(*this).transpose())).eval();
 }
 
-void BondMatrix::scale(double factor) {
-  for (double& entry : real) entry *= factor;
-  for (double& entry : imag) entry *= factor;
+BondMatrix BondMatrix::orthonormalise() {
+  const bool is_complex = !imag.empty();
+  Eigen::MatrixXcd transposed = re(*this).transpose().cast<std::complex<double>>();
+  if (is_complex) transposed.imag() = im(*this).transpose();
+  Eigen::ColPivHouseholderQR<Eigen::MatrixXcd> qr(transposed);
+  const Eigen::Index rank = qr.setThreshold(0x1p-50).rank();
+  const Eigen::MatrixXcd upper = qr.matrixR().topRows(rank).triangularView<Eigen::Upper>();
+  const Eigen::MatrixXcd basis =
+      qr.householderQ() * Eigen::MatrixXcd::Identity(transposed.rows(), rank);
+  *this = bond_matrix_of(qr.colsPermutation() * upper.transpose(), is_complex);
+  return bond_matrix_of(basis.transpose(), is_complex);
 }
 
 double BondMatrix::dot(const BondMatrix& other) const {
-  double sum = 0;
-  for (std::size_t k = 0; k < real.size(); ++k) sum += real[k] * other.real[k];
-  for (std::size_t k = 0; k < imag.size(); ++k) sum += imag[k] * other.imag[k];
-  return sum;
+  return re(*this).cwiseProduct(re(other)).sum() + im(*this).cwiseProduct(im(other)).sum();
 }
 
 double BondMatrix::imaginary_dot(const BondMatrix& other) const {
-  double sum = 0;
-  for (std::size_t k = 0; k < imag.size(); ++k)
-    sum += real[k] * other.imag[k] - imag[k] * other.real[k];
-  return sum;
+  if (imag.empty()) return 0;
+  return (re(*this).cwiseProduct(im(other)) - im(*this).cwiseProduct(re(other))).sum();
 }
 
 }  // namespace paulium::engine

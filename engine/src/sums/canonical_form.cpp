@@ -10,8 +10,6 @@
 namespace paulium::engine {
 namespace {
 
-/// A row that loses all but this share of its length to the earlier ones depends on them.
-constexpr double kDependent = 0x1p-50;
 constexpr std::int64_t kZeroRow = INT64_MIN / 4;
 
 /// Row k is 2^exponents[k] times that of `matrix`, so that no branch of the state is lost to the
@@ -61,56 +59,28 @@ ScaledRows absorb(const SiteTensor& tensor, const ScaledRows& carried, bool is_c
   return joined;
 }
 
-BondMatrix part_of(const BondMatrix& whole, std::size_t top, std::size_t rows, std::size_t first,
-                   std::size_t columns) {
+BondMatrix columns_of(const BondMatrix& whole, std::size_t first, std::size_t columns) {
   BondMatrix part;
-  part.reset(rows, columns, !whole.imag.empty());
-  for (std::size_t at = 0; at < rows * columns; ++at)
-    part.set(at / columns, at % columns, whole(top + at / columns, first + at % columns));
+  part.reset(whole.rows, columns, !whole.imag.empty());
+  for (std::size_t at = 0; at < whole.rows * columns; ++at)
+    part.set(at / columns, at % columns, whole(at / columns, first + at % columns));
   return part;
 }
 
-/// Gram-Schmidt, twice over. It keeps the zeros of a state with a symmetry. Returns orthonormal
-/// rows, and leaves in `rows` how the old ones are made of them.
-BondMatrix orthonormalise(ScaledRows& rows) {
-  const std::size_t count = rows.matrix.rows;
-  const std::size_t length = rows.matrix.columns;
-  const bool is_complex = !rows.matrix.imag.empty();
-  const std::size_t most = std::min(count, length);
-  BondMatrix basis;
-  BondMatrix duals;
-  BondMatrix weights;
-  basis.reset(most, length, is_complex);
-  duals.reset(length, most, is_complex);
-  weights.reset(count, most, is_complex);
-  std::size_t rank = 0;
-  BondMatrix along;
-  for (std::size_t k = 0; k < count; ++k) {
-    InterruptHook::poll();
-    BondMatrix row = part_of(rows.matrix, k, 1, 0, length);
-    const double size = std::sqrt(row.dot(row));
-    if (size == 0) {
-      rows.exponents[k] = kZeroRow;
-      continue;
+/// Moves the size of each row into its exponent, so that all rows count alike in a factorisation.
+void level(ScaledRows& rows) {
+  BondMatrix& matrix = rows.matrix;
+  for (std::size_t k = 0; k < matrix.rows; ++k) {
+    double size = 0;
+    for (std::size_t j = 0; j < matrix.columns; ++j) size = std::max(size, std::abs(matrix(k, j)));
+    rows.exponents[k] = size == 0 ? kZeroRow : rows.exponents[k] + std::ilogb(size);
+    for (std::size_t j = 0; j < matrix.columns && size > 0; ++j) {
+      const Complex entry = matrix(k, j);
+      matrix.set(
+          k, j,
+          {shifted(entry.real(), -std::ilogb(size)), shifted(entry.imag(), -std::ilogb(size))});
     }
-    rows.exponents[k] += std::ilogb(size);
-    row.scale(shifted(1, -std::ilogb(size)));
-    for (int pass = 0; pass < 2; ++pass) {
-      along.multiply(row, duals);
-      row.add_product(along, basis, -1);
-      for (std::size_t j = 0; j < rank; ++j) weights.set(k, j, weights(k, j) + along(0, j));
-    }
-    const double rest = std::sqrt(row.dot(row));
-    if (rest <= kDependent || rank == most) continue;
-    for (std::size_t j = 0; j < length; ++j) {
-      basis.set(rank, j, row(0, j) / rest);
-      duals.set(j, rank, std::conj(basis(rank, j)));
-    }
-    weights.set(k, rank++, rest);
   }
-  if (rank == 0) throw std::invalid_argument("tensors: the state has norm 0");
-  rows.matrix = part_of(weights, 0, count, 0, rank);
-  return part_of(basis, 0, rank, 0, length);
 }
 
 }  // namespace
@@ -122,10 +92,12 @@ std::vector<SiteMatrices> canonical_adjoints(std::span<const SiteTensor> tensors
   std::vector<SiteMatrices> sites;
   for (const SiteTensor& tensor : tensors) {
     carried = absorb(tensor, carried, is_complex);
-    const BondMatrix both = orthonormalise(carried);
+    InterruptHook::poll();
+    level(carried);
+    const BondMatrix both = carried.matrix.orthonormalise();
+    if (both.rows == 0) throw std::invalid_argument("tensors: the state has norm 0");
     const std::size_t left = both.columns / 2;
-    sites.push_back(
-        {part_of(both, 0, both.rows, 0, left), part_of(both, 0, both.rows, left, left)});
+    sites.push_back({columns_of(both, 0, left), columns_of(both, left, left)});
   }
   return sites;
 }

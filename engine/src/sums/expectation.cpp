@@ -108,10 +108,10 @@ StringValues string_values(Run& run, const Layout& layout, const Terms& terms, c
       state.kind());
 }
 
-void for_each_part(const Terms& terms, const State& state,
+void for_each_part(const Run& run, const Terms& terms, const State& state,
                    const std::function<void(const Terms&)>& visit) {
-  if (!std::holds_alternative<MatrixProductState>(state.kind()) || !any_on_disk(terms.blocks))
-    return visit(terms);
+  const bool is_limited = run.options().max_memory || any_on_disk(terms.blocks);
+  if (!std::holds_alternative<MatrixProductState>(state.kind()) || !is_limited) return visit(terms);
   constexpr std::size_t kBlocksAtOnce = 256;
   Terms some{terms.shape};
   for (const Block& block : terms.blocks) {
@@ -127,7 +127,7 @@ void for_each_part(const Terms& terms, const State& state,
 
 Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state) {
   PerWorker<ExactComplexSum> parts(run);
-  for_each_part(terms, state, [&](const Terms& some) {
+  for_each_part(run, terms, state, [&](const Terms& some) {
     const StringValues value_of = string_values(run, layout, some, state);
     run.for_each_block(some.blocks, [&](std::size_t worker, const Block& block) {
       ExactComplexSum& sum = parts[worker];

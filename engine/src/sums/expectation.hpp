@@ -20,7 +20,7 @@ std::function<double(const Word*)> string_values(Run& run, const Layout& layout,
                                                  const State& state);
 
 /// For terms that may be on disk: calls `visit` on parts of them that `string_values` can take.
-void for_each_part(const Terms& terms, const State& state,
+void for_each_part(const Run& run, const Terms& terms, const State& state,
                    const std::function<void(const Terms&)>& visit);
 
 /// Collective. The expectation value of the rows of all ranks, summed exactly.

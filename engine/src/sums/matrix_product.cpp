@@ -46,10 +46,10 @@ void open_site(const SiteMatrices& matrices, const BondMatrix& environment, Site
 void close_site(const SiteMatrices& matrices, const SiteMatrices& halves, Letter letter,
                 double parity, BondMatrix& next) {
   if (letter == Letter::I || letter == Letter::Z) {
-    next.multiply(matrices[0], halves[0]);
-    next.add_product(matrices[1], halves[1], letter == Letter::I ? 1 : -1);
-    if (parity < 0) next.scale(parity);
-    return;
+    next.reset(matrices[0].rows, matrices[0].rows, !halves[0].imag.empty());
+    next.add_half_product(matrices[0], halves[0], 1);
+    next.add_half_product(matrices[1], halves[1], letter == Letter::I ? 1 : -1);
+    return next.complete_half(parity, parity);
   }
   next.multiply(matrices[0], halves[1]);
   next.add_adjoint(letter == Letter::X ? parity : -parity, parity);
@@ -145,7 +145,10 @@ class PrefixWalk {
       const auto& site = state_->sites[first + k];
       Level& level = levels_[k];
       if (k >= depth_ || level.letter != letters_[k]) {
-        if (site.before.rows > kSlowBond) run.poll();
+        if (site.before.rows > kSlowBond) {
+          run.poll();
+          run.memory.require_room("the contraction with the matrix product state");
+        }
         if (k >= depth_)
           open_site(site.adjoints, k == 0 ? site.before : levels_[k - 1].after, level.halves,
                     scratch_);

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--num-qubits", type=int, metavar="N", help="pad the circuit to N qubits with idle ones"
     )
     add_operator_flags(parser)
-    add_flags(parser)
+    add_flags(parser, "expectation")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TERMS",
         help="a sweep's point runs on one rank while it has no more (default: a million)",
     )
-    add_flags(parser)
+    add_flags(parser, "propagate")
 
 
 def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:

@@ -11,12 +11,13 @@ from typing import Any
 
 import paulium as pm
 from paulium.cli.fields import fields_of, plain
-from paulium.cli.flags import FLAGS
 from paulium.jobs.points import Point
 from paulium.jobs.tables import blaming
+from paulium.runtime.option_table import WRITTEN
 from paulium.runtime.options import checking_only, ranks_of
 
-_KEYS = {"h": "hamiltonian", "hamiltonian": "hamiltonian"} | {x: f"options.{x}" for x in FLAGS}
+_KEYS = {"h": "hamiltonian", "hamiltonian": "hamiltonian"} | {x: f"options.{x}" for x in WRITTEN}
+_FOR_SAVING = [key for key, option in WRITTEN.items() if "checkpoint" in (key, option.needs)]
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,13 @@ class Call:
     qubit_order: str | None
 
 
+def without_saving(options: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if key not in _FOR_SAVING}
+
+
 def idle_options(options: dict[str, Any]) -> tuple[str, ...]:
     """Those that change no result."""
-    always = ("threads", "progress", "checkpoint", "checkpoint_every", "max_seconds")
+    always = ("threads", "progress", *_FOR_SAVING)
     return (*always, "spill", "max_memory") if "spill" in options else always
 
 
@@ -73,7 +78,7 @@ def check(point: Point, name: str, saves: bool) -> None:
         raise ValueError("options.sample needs output.operators: a sampled value is biased")
     keys = _KEYS | {key: f"arguments.{key}" for key in (*point.task.required, *point.task.optional)}
     keys["op"] = f"observables.{name}"
-    options = {k: v for k, v in point.options.items() if k not in ("checkpoint", "max_seconds")}
+    options = without_saving(point.options)
     options |= {"progress": False, "comm": ranks_of_operands(point, name)}
     with blaming(keys["op"], keys), checking_only():
         _call(point, name, options, saves)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import paulium as pm
-from paulium.cli.flags import FLAGS
 from paulium.files.text import read_text
 from paulium.jobs import calls
 from paulium.jobs.inputs import Inputs
@@ -19,6 +18,7 @@ from paulium.jobs.schema import Outline
 from paulium.jobs.sweeps import Sweep, describe, with_key
 from paulium.jobs.tables import blaming, checked
 from paulium.jobs.tasks import TASKS
+from paulium.runtime.option_table import WRITTEN
 from paulium.runtime.ranks import agree
 
 if sys.version_info >= (3, 11):
@@ -64,7 +64,7 @@ class Job:
                 self.source = with_key(self.source, keys, value)
             if self.source.get("version", _VERSION) != _VERSION:
                 raise ValueError(f"this Paulium reads job files of version {_VERSION} only")
-            for key in self.source.keys() & FLAGS.keys():
+            for key in self.source.keys() & WRITTEN.keys():
                 raise ValueError(f"unknown key {key!r}: it belongs under [options]")
             outline = checked(Outline, self.source)
             options = {k: v for k, v in outline.options.items() if k not in _OWN_TO_A_RANK}

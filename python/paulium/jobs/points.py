@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -94,6 +95,15 @@ class PointReader:
         options: dict[str, Any] = self._top.options.given()
         if "max_seconds" in options and "checkpoint" not in options:
             raise ValueError("options.max_seconds needs options.checkpoint, a folder to save to")
+        # Job files of version 1 may have these where they do nothing.
+        is_idle = {
+            "checkpoint_every": "checkpoint" not in options,
+            "seed": not options.get("sample") and self._task.function is not pm.echo,
+            "reorder": not self._task.takes("reorder"),
+        }
+        for key in [key for key in options if is_idle.get(key)]:
+            warnings.warn(f"options.{key} does nothing in this job: leave it out", stacklevel=1)
+            del options[key]
         return options | {x: self._inputs.folder / options[x] for x in FOLDERS if x in options}
 
     def _observables(self, h: pm.PauliSum | None) -> dict[str, Reading]:

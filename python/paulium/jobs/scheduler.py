@@ -13,7 +13,7 @@ import paulium as pm
 from paulium import _core
 from paulium.cli.operators import describe_order
 from paulium.jobs import version1
-from paulium.jobs.calls import Call, compute
+from paulium.jobs.calls import Call, compute, without_saving
 from paulium.jobs.finished import Finished
 from paulium.jobs.job import Job
 from paulium.jobs.outputs import checksum
@@ -180,7 +180,7 @@ class Scheduler:
         options["progress"] = options.get("progress", True) and _ProgressLines(call.title, unit)
         if "checkpoint" not in options:
             return options
-        if self._job.task.can_checkpoint:
+        if self._job.task.takes("checkpoint"):
             options["checkpoint"] = self._finished.checkpoint(call.digest) or options["checkpoint"]
             return options | (
                 {"max_seconds": self._time_left()} if "max_seconds" in options else {}
@@ -191,8 +191,7 @@ class Scheduler:
             if asked:
                 raise self._stop()
 
-        kept = {k: v for k, v in options.items() if k not in ("checkpoint", "max_seconds")}
-        return kept | {"callback": between_moves}
+        return without_saving(options) | {"callback": between_moves}
 
     def _time_left(self) -> float:
         limit: float = self._options.get("max_seconds", float("inf"))

@@ -11,10 +11,10 @@ from pydantic import AfterValidator, Field, WrapValidator, create_model
 
 import paulium as pm
 from paulium._checks import suggestion
-from paulium.cli.flags import FLAGS
 from paulium.files.operator_files import FORMATS, QUBIT_ORDERS
 from paulium.jobs.tables import Fault, Table, Text, called, one_of, table_or
 from paulium.jobs.tasks import TASKS
+from paulium.runtime.option_table import WRITTEN
 
 
 def _parameter(name: str) -> pm.Parameter:
@@ -174,13 +174,14 @@ def _channel(name: str) -> Any:
 Noise = _table("Noise", (Table,), {name: (_channel(name), None) for name in CHANNELS})
 # The engine checks the ranges of those that the job only passes on.
 _Amount = Annotated[Annotated[int, Field(gt=-(2**63), lt=2**63)] | float, called("a number")]
-_OPTIONS = {
-    **{key: _Amount if "type" in flag else Text for key, flag in FLAGS.items()},
-    **{key: Flag for key, flag in FLAGS.items() if "action" in flag},
-    **dict.fromkeys(("max_seconds", "checkpoint_every"), Seconds),
-    "max_memory": Annotated[float | str, called('a size such as "4GB"')],
+_KINDS = {
+    **dict.fromkeys(("number", "count"), _Amount),
+    **dict.fromkeys(("text", "folder"), Text),
+    "flag": Flag,
+    "seconds": Seconds,
+    "size": Annotated[float | str, called('a size such as "4GB"')],
 }
-Options = _table("Options", (Table,), {key: (kind, None) for key, kind in _OPTIONS.items()})
+Options = _table("Options", (Table,), {key: (_KINDS[x.kind], None) for key, x in WRITTEN.items()})
 
 
 class Symmetry(Table):

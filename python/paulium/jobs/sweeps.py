@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from paulium import _checks
-from paulium.cli.flags import FLAGS
 from paulium.jobs.schema import CHANNELS, HAMILTONIANS, STEPS, Outline
 from paulium.jobs.tasks import TASKS
+from paulium.runtime.option_table import WRITTEN
 
 MAX_POINTS = 100_000
 _TABLES = ("circuit", "hamiltonian", "noise", "parameters", "arguments", "options", "observables")
@@ -59,7 +59,7 @@ class Sweep:
     def _homes(self) -> dict[str, list[str]]:
         """For each table, the keys that may be swept without its name."""
         task = TASKS[self._top.task]
-        homes = {"options": list(FLAGS), "arguments": [*task.required, *task.optional]}
+        homes = {"options": list(WRITTEN), "arguments": [*task.required, *task.optional]}
         homes["noise"] = list(CHANNELS)
         for table in ("circuit", "hamiltonian"):
             entries = getattr(self._top, table)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import paulium as pm
+from paulium.runtime.option_table import OPTIONS
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,11 @@ class Task:
     rows: str = ""
     has_state: bool = True
     has_operator: bool = False
-    can_checkpoint: bool = True
     revision: int = 1
+
+    def takes(self, option: str) -> bool:
+        name = self.function.__name__
+        return {"minimize": "surrogate"}.get(name, name) in OPTIONS[option].calls
 
 
 TASKS = {
@@ -41,7 +45,6 @@ TASKS = {
     "minimize": Task(
         pm.minimize,
         optional=("x0", "method", "radius", "tolerance", "max_rounds"),
-        can_checkpoint=False,
     ),
     "echo": Task(pm.echo, required=("kick", "thresholds"), optional=("seeds",), has_state=False),
     "evolve": Task(

@@ -76,6 +76,7 @@ def propagate(
             the work, and the operator comes back spread over them.
         progress: By default a long call shows a bar on a terminal. True or False decides it. A
             function is called between stages with the gates done, their total, and the terms.
+            A long stage may repeat its report.
         checkpoint: A folder. The run saves there, and the same call resumes from it, on any number
             of threads and ranks.
         checkpoint_every: Seconds between saves.

@@ -13,17 +13,14 @@ from paulium.runtime.stats import figures
 _Product = Callable[
     [_core.PauliSum, _core.PauliSum, _core.Options], tuple[_core.Outcome, _core.PauliSum]
 ]
-_OPTIONS = (
-    *("threshold", "max_weight", "max_terms", "weight", "weight_decay", "max_error", "rule"),
-    *("rule_name", "threads", "comm", "report"),
-)
 
 
 def _product(kind: _Product, a: SumLike, b: SumLike, options: dict[str, Any]) -> Any:
-    with long_call(options, a, b, allowed=_OPTIONS) as raw:
+    report = options.pop("report", False)
+    with long_call(options, a, b, call="multiply") as raw:
         outcome, product = kind(as_sum(a)._raw, as_sum(b)._raw, raw)
     result = Result(PauliSum._wrap(product), **figures(outcome))
-    return result if options.get("report") else result.operator
+    return result if report else result.operator
 
 
 @overload
@@ -36,8 +33,8 @@ def multiply(a: SumLike, b: SumLike, threshold: float = 0.0, **options: Any) -> 
     """`a @ b`, less the terms under `threshold` once all are merged.
 
     Memory follows the result and not the number of pairs. Either factor may be spread over ranks,
-    and then so is the result. It also takes the options of `PauliSum.truncate`, and `rule`,
-    `threads` and `comm`. With `report=True` it returns a `Result`, which has the error figures.
+    and then so is the result. It takes the options of `propagate` that truncate, and `threads`
+    and `comm`. With `report=True` it returns a `Result`, which has the error figures.
 
     >>> multiply("IY", "IX")
     PauliSum('-1j IZ')

@@ -19,6 +19,7 @@ from paulium.operators.labels import Label, ParsedLabel, label_of, raw_string
 from paulium.operators.printing import format_terms, html_table, largest_terms, prints_dense
 from paulium.operators.states import StateLike, as_state, is_big
 from paulium.runtime import rules
+from paulium.runtime.option_table import OPTIONS, translate
 from paulium.runtime.ranks import as_comm, together
 from paulium.runtime.stats import Stats, figures
 
@@ -324,9 +325,9 @@ class PauliSum:
         >>> PauliSum("X0 + 0.25 Y0 + 0.125 Z0").truncate(max_error=0.3, report=True).error_bound
         0.125
         """
-        given = locals()
+        given = {name: value for name, value in locals().items() if name in OPTIONS}
         with together(self._raw.comm):
-            outcome, kept = self._raw.truncate(rules.limits(given, fewest_terms=0))
+            outcome, kept = self._raw.truncate(translate(given))
         result = Result(self._wrap(kept), **figures(outcome))
         return result if report else result.operator
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import os
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, TypedDict
@@ -13,6 +11,7 @@ from typing import Any, TypedDict
 from paulium import _checks, _core
 from paulium.operators.pauli_sum import PauliSum, SumLike, listed_sums
 from paulium.runtime import rules
+from paulium.runtime.option_table import OPTIONS, translate
 from paulium.runtime.progress import ProgressBar, on_terminal
 from paulium.runtime.ranks import Comm, as_comm, together, warn_if_launched
 
@@ -79,54 +78,27 @@ def listed_operands(
 def long_call(
     given: Mapping[str, Any],
     *operands: object,
-    allowed: Collection[str] = Options.__annotations__.keys(),
+    call: str = "propagate",
     bar: ProgressBar | None = None,
 ) -> Iterator[_core.Options]:
-    """Check the options, show progress, and pass errors on to the other ranks."""
+    """Check the options, show progress if `call` can, and pass errors on to the other ranks."""
     comm = ranks_of(given, *operands)
     if given.get("comm") is None:
         warn_if_launched()
     with together(comm), ExitStack() as stack:
-        for name in given.keys() - allowed:
-            raise TypeError(f"unknown option {name!r}: {_checks.suggestion(name, allowed)}")
-        options = _translate(given)
+        _checks.whole("max_terms", given.get("max_terms"), 1)
+        options = translate(given)
         options.comm, options.check_only = comm, _checking.get()
         progress = given.get("progress")
+        by_default = progress is None and call in OPTIONS["progress"].calls and on_terminal()
         if callable(progress):
             options.set_progress(progress)
-        elif comm.rank == 0 and (on_terminal() if progress is None else progress):
+        elif (progress or by_default) and comm.rank == 0:
             options.set_progress(stack.enter_context(closing(bar or ProgressBar(bool(progress)))))
         yield options
 
 
-def _translate(given: Mapping[str, Any]) -> _core.Options:
-    options = rules.limits(given)
-    picture = given.get("picture", "heisenberg")
-    if picture not in ("heisenberg", "schrodinger"):
-        raise _checks.refusal("picture", f'must be "heisenberg" or "schrodinger", not {picture!r}')
-    options.schrodinger = picture == "schrodinger"
-    options.reorder = _checks.flag("reorder", given.get("reorder", True))
-    threads = _checks.optional_count("threads", given.get("threads"), 1)
-    options.threads = threads and min(threads, 2**31 - 1)
-    options.max_memory = _bytes(given.get("max_memory"))
-    if given.get("spill") is not None:
-        options.spill = _checks.path("spill", given["spill"])
-    if given.get("checkpoint") is not None:
-        options.checkpoint = _checks.path("checkpoint", given["checkpoint"])
-    options.checkpoint_every = _checks.real("checkpoint_every", given.get("checkpoint_every", 600))
-    if given.get("max_seconds") is not None:
-        options.max_seconds = _checks.real("max_seconds", given["max_seconds"])
-    return options
-
-
-def _bytes(size: Any) -> int | None:
-    if isinstance(size, str):
-        found = re.fullmatch(r"\s*(\d*\.?\d+(?:e\d\d?)?)\s*(?:([kmgt])(i?))?b?\s*", size.lower())
-        if not found:
-            raise _checks.refusal(
-                "max_memory", f'must be a size such as "4GB" or "512MiB", not {size!r}'
-            )
-        size = float(found[1]) * (1024 if found[3] else 1000) ** " kmgt".index(found[2] or " ")
-    if isinstance(size, float) and math.isfinite(size):
-        size = int(size)
-    return _checks.whole("max_memory", size)
+def check_options(call: str, given: Mapping[str, Any]) -> None:
+    """For an object that will make such calls later."""
+    with long_call({**given, "progress": False}) as options:
+        _core.check_options(call, options)

@@ -25,30 +25,6 @@ def weight_kind(name: Any) -> _core.Weight:
     return WEIGHTS[name]
 
 
-def limits(given: Mapping[str, Any], fewest_terms: int = 1) -> _core.Options:
-    options = _core.Options()
-    options.threshold = _checks.real("threshold", given.get("threshold", 0.0))
-    options.max_weight = _checks.whole("max_weight", given.get("max_weight"))
-    options.max_terms = _checks.whole("max_terms", given.get("max_terms"), fewest_terms)
-    if "weight" in given:
-        options.weight = weight_kind(given["weight"])
-    if "weight_decay" in given:
-        options.weight_decay = _checks.real("weight_decay", given["weight_decay"])
-    if given.get("max_error") is not None:
-        options.max_error = _checks.real("max_error", given["max_error"])
-    if "sample" in given:
-        options.sample = _checks.flag("sample", given["sample"])
-    if "seed" in given:
-        options.seed = _checks.count("seed", given["seed"])
-    if given.get("rule") is not None:
-        options.set_rule(checked_function("rule", given["rule"]))
-    if (name := given.get("rule_name")) is not None:
-        if not isinstance(name, str):
-            raise _checks.wrong_type("rule_name", "text", name)
-        options.rule_name = name
-    return options
-
-
 def fixed_limit(given: Mapping[str, Any]) -> str | None:
     """The name of a limit that a lower threshold does not lift, if one is set."""
     names = ("max_weight", "max_terms", "max_error", "rule")

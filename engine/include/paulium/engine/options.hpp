@@ -46,6 +46,7 @@ struct TermBlock {
 /// thread, so each result should depend on its own term alone.
 using TermFunction = std::function<void(const TermBlock&)>;
 
+/// A call obeys each of these, or refuses it: see option_table.hpp.
 struct Options {
   /// On the input and after each gate, terms with |c| below this are dropped.
   double threshold = 0;
@@ -65,7 +66,8 @@ struct Options {
   std::optional<int> threads{};
   /// The ranks that share the work. A spread operator brings its own.
   Comm comm{};
-  /// Called between stages, on the calling thread of every rank.
+  /// Called between stages, on the calling thread of every rank. Within a long step of a solver,
+  /// and on one rank within any long stage, it gets the same counts again twice a second.
   std::function<void(const Progress&)> progress{};
   /// A folder. The run saves there between stages, and the same call resumes from it.
   std::filesystem::path checkpoint{};
@@ -94,7 +96,7 @@ struct Options {
   /// A folder, which may differ between ranks. The terms that do not fit in `max_memory` go there,
   /// and none is dropped for memory. A result keeps its file until the last copy of the sum goes.
   std::filesystem::path spill{};
-  /// A call that takes a circuit or is a solver only checks its arguments, and then throws Checked.
+  /// The call only checks its arguments, and then throws Checked.
   bool check_only = false;
 };
 

@@ -32,6 +32,7 @@ class StopToken {
   StopToken(Token token) : requested_([token] { return token.stop_requested(); }) {}
 
   bool stop_requested() const { return requested_ && requested_(); }
+  bool stop_possible() const { return static_cast<bool>(requested_); }
 
  private:
   std::function<bool()> requested_;

@@ -88,11 +88,12 @@ Echo echo(const PauliSum& op, const Circuit& circuit, const Circuit& kick,
                                   " qubits, but the kick has " + std::to_string(kick.num_qubits()));
     }
     const Kick compiled_kick(kick);
-    Run exact({.max_memory = options.spill.empty() ? std::nullopt : options.max_memory,
+    Run exact({.max_memory = options.max_memory,
                .threads = options.threads,
                .stop_token = options.stop_token,
                .spill = options.spill},
               comm);
+    if (options.spill.empty()) exact.memory.refuse_growth("the kick, which is applied exactly,");
     Agreement(exact, "echo")
         .add("thresholds", thresholds)
         .add("seeds", seeds)
@@ -104,6 +105,7 @@ Echo echo(const PauliSum& op, const Circuit& circuit, const Circuit& kick,
     Echo ladder;
     ladder.thresholds.assign(thresholds.begin(), thresholds.end());
     CompiledCircuit compiled(circuit, options);
+    exact.memory.set_aside(compiled.program()->bytes());
     const Sequence sequence(options);
     Outcomes runs;
     std::vector<double> coherent;
@@ -119,6 +121,7 @@ Echo echo(const PauliSum& op, const Circuit& circuit, const Circuit& kick,
         Options rung = with_seed(sequence.options(), quotients.size());
         rung.threshold = threshold;
         CircuitJob job(op, compiled, rung, comm);
+        job.run().memory.give_terms(compiled_kick.share_of_budget());
         const PauliSum evolved = make_sum(job.run(), width, job.complete());
         job.router().free_workspaces();
         const Terms& terms = *evolved.data().terms;

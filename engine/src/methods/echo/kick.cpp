@@ -14,7 +14,7 @@ namespace {
 PauliSum run_exactly(Run& run, const PauliSum& op, const std::shared_ptr<const Program>& program) {
   if (program->size() == 0) return op;
   Truncation none;
-  Propagator propagator(run, none, {.qubits = op.num_qubits()});
+  Propagator propagator(run, none, {.qubits = op.num_qubits()}, /*guards_memory=*/false);
   propagator.start(op);
   propagator.enter(program);
   while (!propagator.finished()) propagator.run_stage();
@@ -55,6 +55,11 @@ Kick::Kick(const Circuit& circuit) {
   head_ = std::make_shared<Program>(Operations(all.begin(), body));
   body_ = std::make_shared<Program>(Operations(body, all.end()));
   undo_ = std::make_shared<Program>(std::move(undoing));
+}
+
+double Kick::share_of_budget() const {
+  // Each term gets two rows with four doubles, and each program that runs first makes a copy.
+  return 1.0 / (5 + (head_->size() > 0 ? 1 : 0) + (undo_->size() > 0 ? 1 : 0));
 }
 
 Complex Kick::overlap(Run& run, const PauliSum& op, double unit) const {

@@ -16,6 +16,8 @@ class Kick {
 
   /// Collective. The trace over 2^n, for A = `op` over `unit`.
   Complex overlap(Run& run, const PauliSum& op, double unit) const;
+  /// The share of `max_memory` that A may have, so that there is room for that.
+  double share_of_budget() const;
 
  private:
   /// Up to the last Clifford that could not be held back. It runs as any circuit does.

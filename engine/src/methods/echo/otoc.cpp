@@ -46,6 +46,7 @@ Otoc otoc(const PauliSum& op, const Circuit& step, std::size_t steps, Letter let
     check_sampled_call("otoc", op, seeds, options);
     if (letter == Letter::I) throw std::invalid_argument("letter must be X, Y or Z");
     const std::size_t qubits = fitted_width(op, step).qubits;
+    check_steps("steps", steps, seeds * (kBytesOfTime + 2 * sizeof(Complex) * qubits));
     {
       Run run(options, comm);
       Agreement(run, "otoc").add("seeds", seeds).check();

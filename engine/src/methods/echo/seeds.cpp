@@ -25,7 +25,7 @@ Estimate pooled(std::span<const Quotient> seeds, bool exact) {
 void check_sampled_call(const char* call, const PauliSum& op, std::size_t seeds,
                         const Options& options) {
   constexpr std::size_t kMostSeeds = 1'000'000;
-  require_heisenberg(options, call);
+  check_options(call, with_seed(options, 0));
   if (op.size() == 0) throw BadArgument("op", " is the empty sum, so it cannot be normalised");
   if (seeds == 0 || seeds > kMostSeeds)
     throw BadArgument("seeds", " must be from 1 to " + std::to_string(kMostSeeds));

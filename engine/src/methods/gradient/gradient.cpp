@@ -33,6 +33,13 @@ constexpr double kRounding = 0x1p-47;
 /// Derivatives are summed in fixed point, and lose a bit for each doubling that noise could cause.
 constexpr double kMostDoublings = 20;
 
+/// The bound circuit, and its programs forward and back.
+constexpr std::size_t kCopiesOfProgram = 3;
+/// Rows grow by up to a third for the way back.
+constexpr double kShareOfBudget = 0.85;
+constexpr std::string_view kGrowingWork =
+    "the gradient, which keeps a copy of the operator at each layer of noise that it cannot undo,";
+
 class GradientJob final : public Job {
  public:
   GradientJob(const PauliSum& op, const Circuit& circuit, const State& state,
@@ -40,7 +47,7 @@ class GradientJob final : public Job {
       : op_(op),
         circuit_(circuit),
         state_(state),
-        run_(without_spill(options, "gradient"), comm),
+        run_(options, comm),
         truncation_(options),
         propagator_(run_, truncation_, traits_of(circuit)) {}
 
@@ -53,9 +60,12 @@ class GradientJob final : public Job {
                             .check();
     CompileSettings settings = compile_settings(run_.options());
     settings.for_gradient = true;
+    if (settings.most_bytes) *settings.most_bytes /= kCopiesOfProgram;
     Operations program = compile(circuit_, settings);
     if (auto recorded = recorded_gradient(op_, circuit_, program, state_, run_.options()))
       return std::move(*recorded);
+    run_.memory.set_aside(kCopiesOfProgram * bytes_of(program));
+    run_.memory.give_terms(kShareOfBudget);
     plan(std::move(program));
     run_job(*this, run_, truncation_, digest);
     const std::vector<Word> sums = derivatives_on_all_ranks();
@@ -130,7 +140,9 @@ class GradientJob final : public Job {
   void next_segment() {
     ++segments_done_;
     RawSum now = propagator_.terms().take();
+    run_.memory.refuse_growth(kGrowingWork);
     if (!is_backward()) {
+      run_.memory.require_room(kGrowingWork, now.terms.blocks.size() * kBlockBytes);
       kept_.push_back({now.layout, copy_rows(run_, now.terms)});
     } else if (segments_done_ == segments_.size()) {
       turn_round(now);
@@ -139,6 +151,7 @@ class GradientJob final : public Job {
                       std::move(kept_.back()), std::move(now));
       kept_.pop_back();
     }
+    run_.memory.refuse_growth({});
     propagator_.terms().adopt(std::move(now));
     expect_later_segments();
     propagator_.enter(is_backward() ? segments_[kept_.size()].backward()
@@ -236,12 +249,7 @@ Gradient gradient(const PauliSum& op, const Circuit& circuit, const State& state
                   const Values& parameters, const Options& options) {
   const Comm comm = common_comm(op.comm(), options.comm);
   return comm.together([&] {
-    require_heisenberg(options, "gradient");
-    refuse_sampling(options, "gradient");
-    if (options.rule) {
-      throw std::invalid_argument(
-          "rule: gradient cannot use one, because its derivative is not known");
-    }
+    check_options("gradient", options);
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
     const Circuit bound = circuit.bind(parameters);
     const PauliSum real = as_hermitian(op, "op");

@@ -56,16 +56,12 @@ std::optional<Gradient> recorded_gradient(const PauliSum& op, const Circuit& cir
   if (!is_affordable(program, *product, circuit.num_qubits(), radius)) return std::nullopt;
   // A term then stays if its derivative reaches the user's threshold.
   options.threshold *= radius;
-  try {
-    const Surrogate made =
-        surrogate(op, with_free_angles(circuit), state, {.radius = radius}, options);
-    Gradient result{made.outcome(), 0, std::vector<double>(angles)};
-    result.value = made.value_and_gradient(made.region().around, result.gradient);
-    result.stats.suggested_threshold /= radius;
-    return result;
-  } catch (const OutOfMemory&) {
-    return std::nullopt;
-  }
+  const Surrogate made =
+      surrogate(op, with_free_angles(circuit), state, {.radius = radius}, options);
+  Gradient result{made.outcome(), 0, std::vector<double>(angles)};
+  result.value = made.value_and_gradient(made.region().around, result.gradient);
+  result.stats.suggested_threshold /= radius;
+  return result;
 }
 
 }  // namespace paulium::engine

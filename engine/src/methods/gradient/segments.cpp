@@ -123,7 +123,7 @@ void set_directions(Operations& program, const Options& options, double scale) {
   // Near a Clifford angle one branch falls under the threshold, though its derivative is large.
   // This limit goes to zero with the threshold, but more slowly, so what is missed does too.
   double near = options.threshold > 0 ? std::sqrt(options.threshold / scale) : 1;
-  if (options.max_terms || options.max_memory || options.max_error) {
+  if (options.max_terms || options.max_error) {
     near = std::max(options.threshold > 0 ? near : 0, kNearWithoutThreshold);
   }
   const auto branch_of = [](const Operation& operation) {

@@ -27,6 +27,7 @@ RawSum CircuitJob::complete() {
   const Word digest = agreement.check();
   const double largest = sizes_of(run_, op_).largest;
   truncation_.expect_sizes_up_to(largest);
+  if (run_.options().max_memory) run_.memory.set_aside(compiled_.program()->bytes());
   run_job(*this, run_, truncation_, digest);
   const double error_bound = dropped_on_all_ranks(run_, truncation_).sum();
   run_.stats.suggested_threshold =

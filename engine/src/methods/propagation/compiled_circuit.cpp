@@ -5,10 +5,14 @@
 namespace paulium::engine {
 
 CompileSettings compile_settings(const Options& options) {
+  // Under `spill`, the terms may already have half.
+  const std::size_t quarters = options.spill.empty() ? 3 : 1;
   return {.heisenberg = options.picture == Picture::heisenberg,
           // Which gates can be seen to commute depends on how the modes are numbered.
           .reorder = options.reorder && options.weight != Weight::majorana,
-          .reads = Truncation(options).shortcuts().reads};
+          .reads = Truncation(options).shortcuts().reads,
+          .most_bytes = options.max_memory ? std::optional(*options.max_memory / 4 * quarters)
+                                           : std::nullopt};
 }
 
 CompiledCircuit::CompiledCircuit(const Circuit& circuit, const Options& options,

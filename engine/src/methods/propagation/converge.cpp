@@ -15,8 +15,7 @@ Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const
                      const State& state, const Options& options) {
   const Comm comm = common_comm(op.comm(), options.comm);
   return comm.together([&] {
-    require_heisenberg(options, "converge");
-    refuse_sampling(options, "converge");
+    check_options("converge", options);
     check_thresholds(thresholds);
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
     Convergence ladder;

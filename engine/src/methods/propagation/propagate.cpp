@@ -12,6 +12,7 @@ using namespace engine;
 Result propagate(const PauliSum& op, const Circuit& circuit, const Options& options) {
   const Comm comm = common_comm(op.comm(), options.comm);
   return comm.together([&] {
+    check_options("propagate", options);
     const Width width = fitted_width(op, circuit);
     CompiledCircuit compiled(circuit, options);
     CircuitJob job(op, compiled, options, comm);
@@ -26,8 +27,7 @@ Expectation expectation(const PauliSum& op, const Circuit& circuit, const State&
                         const Options& options) {
   const Comm comm = common_comm(op.comm(), options.comm);
   return comm.together([&] {
-    require_heisenberg(options, "expectation");
-    refuse_sampling(options, "expectation");
+    check_options("expectation", options);
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
     CompiledCircuit compiled(circuit, options, &state);
     return expectation_of(op, compiled, options, comm);
@@ -38,14 +38,14 @@ Expectations expectations(std::span<const PauliSum> ops, const Circuit& circuit,
                           std::span<const State> states, const Options& options) {
   const Comm comm = common_comm(options, {ops});
   return comm.together([&] {
-    require_heisenberg(options, "expectations");
-    refuse_sampling(options, "expectations");
+    check_options("expectations", options);
     for (const PauliSum& op : ops) fitted_width(op, circuit);
     for (const State& state : states) check_state_fits(state, {circuit.num_qubits(), true});
     Expectations result;
     {
       Run run(options, comm);
       Agreement(run, "expectations").add("operators", ops.size()).add("states", states).check();
+      if (ops.empty()) run.end_if_only_checking();
       result.stats = run.final_stats();
     }
     CompiledCircuit compiled(circuit, options, states.size() == 1 ? states.data() : nullptr);

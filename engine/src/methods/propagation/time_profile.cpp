@@ -10,14 +10,15 @@ Profile time_profile(std::span<const PauliSum> ops, const Circuit& step, std::si
                      const State& state, const Options& options) {
   const Comm comm = common_comm(options, {ops});
   return comm.together([&] {
-    require_heisenberg(options, "time_profile");
-    refuse_sampling(options, "time_profile");
+    check_options("time_profile", options);
+    check_steps("steps", steps, kBytesOfTime + 2 * sizeof(Complex) * ops.size());
     for (const PauliSum& op : ops) fitted_width(op, step);
     check_state_fits(state, {step.num_qubits(), true});
     Outcomes accounts;
     {
       Run run(options, comm);
       Agreement(run, "time_profile").add("operators", ops.size()).check();
+      if (ops.empty()) run.end_if_only_checking();
       accounts.stats = run.final_stats();
     }
     CompiledCircuit compiled(step, options);

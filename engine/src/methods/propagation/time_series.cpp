@@ -40,7 +40,7 @@ class SeriesJob final : public Job {
     const double largest = sizes_of(run_, op_).largest;
     truncation_.expect_sizes_up_to(largest);
     // A circuit that cannot run is refused before anything is recorded.
-    step_.program();
+    run_.memory.set_aside(step_.program()->bytes());
     overlaps_.emplace(recording_.overlaps);
     run_job(*this, run_, truncation_, digest);
     run_.stats.suggested_threshold = step_.small_angles().suggest_threshold(
@@ -147,9 +147,10 @@ Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
                    const Recording& recording, const Options& options) {
   const Comm comm = common_comm(options, {{&op, 1}, recording.overlaps});
   return comm.together([&] {
-    require_heisenberg(options, "time_series");
+    check_options("time_series", options);
     if (recording.state || !recording.overlaps.empty())
-      refuse_sampling(options, "time_series with a state or overlaps");
+      check_options("time_series with a state or overlaps", {.sample = options.sample});
+    check_steps("steps", steps, kBytesOfTime + sizeof(Complex) * recording.overlaps.size());
     const Width width = fitted_width(op, step);
     for (const PauliSum& other : recording.overlaps) fitted_width(other, step);
     if (recording.state) check_state_fits(*recording.state, {width.qubits, true});

@@ -10,6 +10,9 @@
 
 namespace paulium::engine {
 
+/// About what a series keeps for each time, beside its overlaps.
+inline constexpr std::size_t kBytesOfTime = 128;
+
 /// More numbers to record after each step. They follow the overlaps, and checkpoints keep them.
 struct Measurement {
   /// Names the checkpoint.

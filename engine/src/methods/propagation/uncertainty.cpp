@@ -101,7 +101,7 @@ double smallest_contributions(Run& run, const Layout& layout, const Terms& terms
   std::array<double, kOctaves> ends{};
   for (int octave = 0; octave < kOctaves; ++octave)
     ends[octave] = std::ldexp(threshold, octave + 1);
-  for_each_part(terms, state, [&](const Terms& some) {
+  for_each_part(run, terms, state, [&](const Terms& some) {
     const auto value_of = string_values(run, layout, some, state);
     run.for_each_block(some.blocks, [&](std::size_t worker, const Block& block) {
       for_each_row(block.span(), some.shape, [&](const Word* row) {

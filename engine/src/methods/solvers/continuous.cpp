@@ -110,6 +110,7 @@ Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> tim
               const Evolution& evolution, const Options& options) {
   const Comm comm = common_comm(options, {{&op, 1}, {&h, 1}, evolution.jumps, evolution.overlaps});
   return comm.together([&] {
+    check_options("evolve", options);
     const PauliSum real_h = as_hermitian(h, "h");
     check_times(times, "times", !evolution.jumps.empty());
     check_positive(evolution.tolerance, "tolerance");
@@ -167,9 +168,11 @@ Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> tim
       }
       const std::size_t end = time == stops.time(next) ? next + 1 : stops.end_of_course(next);
       if (time != stops.time(next)) {
-        integrator.advance(
-            result.op, time,
-            {.end = stops.time(end - 1), .next_output = stops.time(next), .tolerance = tolerance});
+        integrator.advance(result.op, time,
+                           {.name = "times",
+                            .end = stops.time(end - 1),
+                            .next_output = stops.time(next),
+                            .tolerance = tolerance});
       }
       const Dropped so_far = solver.dropped();
       for (; next < end && std::abs(stops.time(next)) <= std::abs(time); ++next) {
@@ -203,6 +206,7 @@ Thermal thermal(const PauliSum& h, std::span<const double> betas,
                 std::span<const PauliSum> observables, const Options& options) {
   const Comm comm = common_comm(options, {{&h, 1}, observables});
   return comm.together([&] {
+    check_options("thermal", options);
     const PauliSum real_h = as_hermitian(h, "h");
     check_times(betas, "betas", false);
     if (std::any_of(betas.begin(), betas.end(), [](double beta) { return beta < 0; })) {
@@ -243,7 +247,8 @@ Thermal thermal(const PauliSum& h, std::span<const double> betas,
       solver.run().report(reached, betas.size(), rho.size());
       if (beta != betas[order[reached]]) {
         integrator.advance(rho, beta,
-                           {.end = betas[order.back()],
+                           {.name = "betas",
+                            .end = betas[order.back()],
                             .next_output = betas[order[reached]],
                             .tolerance = kThermalTolerance * solver.norm(rho).value()});
       }

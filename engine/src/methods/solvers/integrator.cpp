@@ -38,6 +38,11 @@ void Integrator::advance(PauliSum& op, double& time, const Course& course) {
   for (start_ = time;; step = std::abs(length_) / 4) {
     const double remaining = course.end - time;
     const double steps = std::ceil(std::abs(remaining) / step - 1e-9);
+    if (steps > kMostSteps) {
+      throw BadArgument(course.name,
+                        ": reaching the last would take over 100 million steps, at these couplings "
+                        "and this tolerance");
+    }
     length_ = steps > 1 ? remaining / steps : remaining;
     const double reached = steps > 1 ? time + length_ : course.end;
     if (reached == time) throw std::invalid_argument("tolerance is too small to be met");

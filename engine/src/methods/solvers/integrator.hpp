@@ -19,6 +19,8 @@ class Integrator {
   using Probe = std::function<std::vector<Complex>(const PauliSum&)>;
 
   struct Course {
+    /// Of the argument that has the times.
+    std::string_view name;
     /// No step passes it.
     double end = 0;
     /// The first time at which values are wanted.

@@ -51,6 +51,7 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
                 const Options& options) {
   const Comm comm = common_comm(options, {{&h, 1}, {&op, 1}});
   return comm.together([&] {
+    check_options("lanczos", options);
     Solver solver(options, comm, symmetry);
     Agreement agreement(solver.run(), "lanczos");
     agreement.add("operators", h, op).add("step counts", steps).check();
@@ -111,6 +112,8 @@ Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const 
                 const Options& options) {
   const Comm comm = common_comm(options, {{&h, 1}, {&op, 1}});
   return comm.together([&] {
+    check_options("moments", options);
+    check_steps("n", count, 4 * sizeof(double));
     Solver solver(options, comm, symmetry);
     Agreement agreement(solver.run(), "moments");
     agreement.add("operators", h, op).add("counts", count).check();
@@ -150,6 +153,8 @@ Expectation trace_power(const PauliSum& h, std::size_t k, const Symmetry& symmet
                         const Options& options) {
   const Comm comm = common_comm(options, {{&h, 1}});
   return comm.together([&] {
+    check_options("trace_power", options);
+    check_steps("k", k, 0);
     Solver solver(options, comm, symmetry);
     Agreement agreement(solver.run(), "trace_power");
     agreement.add("operators", h).add("powers", k).check();

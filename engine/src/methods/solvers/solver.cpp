@@ -48,13 +48,12 @@ class Iteration final : public Job {
 }  // namespace
 
 Solver::Solver(const Options& options, const Comm& comm, const Symmetry& symmetry)
-    : run_(without_spill(options, "a solver"), comm),
+    : run_(options, comm),
       truncation_(options),
       router_(run_),
       symmetry_(symmetry),
       orbits_(symmetry),
       cut_(run_, truncation_, orbits()) {
-  refuse_sampling(options, "a solver");
   if (symmetry && options.weight == Weight::majorana) {
     throw BadArgument(
         "weight",

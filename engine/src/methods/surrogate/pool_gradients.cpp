@@ -21,6 +21,8 @@ namespace {
 
 using namespace engine;
 
+constexpr std::size_t kGeneratorsPerReport = 8;
+
 /// Their sizes differ too, so that no two commutators cancel at all the points.
 Inputs::Points random_multiples(std::size_t generator) {
   Inputs::Points multiples{};
@@ -105,6 +107,8 @@ PoolGradients pool_gradients(const PauliSum& op, const Circuit& circuit,
         .add_options()
         .check();
     recording.compile({}, {});
+    recording.run().end_if_only_checking();
+    recording.run().report(0, circuit.size(), whole.size());
     Inputs inputs;
     inputs.add(whole, {1}, recording.program().reach, 0);
     TermsByQubit terms(whole);
@@ -112,6 +116,7 @@ PoolGradients pool_gradients(const PauliSum& op, const Circuit& circuit,
     Dropped most;
     for (std::size_t k = 0; k < pool.size(); ++k) {
       recording.run().poll();
+      if (k % kGeneratorsPerReport == 0) recording.run().report_again();
       const double scale = scales.emplace_back(scale_of(generators[k]));
       const PauliSum change = commutator(generators[k] / scale, terms.near(generators[k]),
                                          {.threads = options.threads});

@@ -30,10 +30,7 @@ Options without_max_memory(Options options) {
 
 void check_recordable(const PauliSum& op, const Circuit& circuit, const State& state,
                       const Options& options, const char* call) {
-  require_heisenberg(options, call);
-  refuse_sampling(options, call);
-  if (!options.checkpoint.empty())
-    throw std::invalid_argument("checkpoint: a recording cannot be resumed, so leave it out");
+  check_options(call, options);
   check_state_fits(state, {fitted_width(op, circuit).qubits, true});
 }
 
@@ -42,13 +39,14 @@ RecordedRun::RecordedRun(const Circuit& circuit, const State& state, const Optio
     : circuit_(circuit),
       state_(state),
       limit_(options.max_memory),
-      run_(without_spill(options, "surrogates and pool_gradients"), comm),
+      run_(options, comm),
       truncation_(without_max_memory(options)) {}
 
 std::vector<LinearAngle> RecordedRun::compile(std::span<const std::string> parameters,
                                               std::span<const double> points) {
   CompileSettings settings = compile_settings(run_.options());
   settings.for_surrogate = true;
+  if (settings.most_bytes) *settings.most_bytes /= 3;
   Operations operations = engine::compile(circuit_, settings);
   std::vector<LinearAngle> angles = list_angles(operations, circuit_, parameters);
   recorded_.angles = angles_at(points, angles, operations);
@@ -116,8 +114,10 @@ const Pruner& RecordedRun::prune(std::span<const Output> outputs, const TakeStag
   for (const auto& [node, weight] : outputs) {
     if (node != kUnitNode) pruner.add_output(node, weight);
   }
-  for (; !log_.stages.empty(); log_.stages.pop_back())
+  for (; !log_.stages.empty(); log_.stages.pop_back()) {
     take(pruner.prune(log_.stages.back()), log_.stages.back());
+    run_.report_again();
+  }
   truncation_.dropped.add(pruner.dropped());
   return pruner;
 }

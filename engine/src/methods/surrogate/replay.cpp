@@ -5,6 +5,7 @@
 
 #include "kernels/kernels.hpp"
 #include "methods/surrogate/surrogate_data.hpp"
+#include "paulium/engine/option_table.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "storage/size_switches.hpp"
 #include "sums/agreement.hpp"
@@ -103,12 +104,14 @@ Replayed Surrogate::batch(std::span<const double> points, std::size_t count, boo
                           const Options& options) const {
   const Comm& comm = options.comm;
   return comm.together([&] {
+    check_options("Surrogate::batch", options);
     check_points(*data_, points, count);
     Run run(options, comm);
     Agreement(run, "Surrogate.batch")
         .add_digest("surrogates", comm.size() > 1 ? data_->digest(run) : 0)
         .add("points", points, count, with_gradients)
         .check();
+    run.end_if_only_checking();
     const std::size_t width = parameters().size();
     const std::size_t first = count * comm.rank() / comm.size();
     const std::size_t mine = count * (comm.rank() + 1) / comm.size() - first;
