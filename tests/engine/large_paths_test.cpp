@@ -42,7 +42,8 @@ TEST(LargePaths, Planning) {
       {{&speed_switches.idle_operations, 1}, {&speed_switches.generators_on_qubit, 1}});
   expect_reference_with({{&method_switches.stage_steps, 7}, {&method_switches.tail_operations, 2}});
   expect_reference_with({{&method_switches.mixed_steps, 2}, {&speed_switches.noise_run, 2}});
-  expect_reference_with({{&method_switches.mixed_dimension, 1}});
+  expect_reference_with(
+      {{&method_switches.mixed_dimension, 1}, {&method_switches.matrix_bytes, 1}});
 }
 
 TEST(LargePaths, AFullReorderWindow) {
@@ -213,6 +214,8 @@ TEST(LargePaths, Gradients) {
   const double turn = std::acos(0);
   EXPECT_NEAR(found.gradient[0], (value(0.5 + turn, {}) - value(0.5 - turn, {})) / 2, 1e-5);
   EXPECT_GT(std::abs(found.gradient[0]), 1e-3);
+  method_switches.stage_steps.size = 1;
+  EXPECT_NEAR(gradient(op, circuit(0.5), "0", {}, options).gradient[0], found.gradient[0], 1e-5);
   EXPECT_NEAR(found.value, value(0.5, options), 1e-13);
   EXPECT_NEAR(found.error_bound, reference_propagate(op, circuit(0.5), options).error_bound, 1e-11);
 }

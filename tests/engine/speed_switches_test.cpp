@@ -35,8 +35,8 @@ std::vector<PauliSum> results_of_every_kind() {
       propagate(op, clean, {.threshold = 0.01, .max_memory = 1 << 25, .spill = folder}).op);
   all.push_back(propagate("Z0", tilted_ising(4, 2), {.threshold = 1e-4}).op);
   all.push_back(multiply(op, other));
-  all.push_back(PauliSum(all[0].terms()));
-  all.push_back(PauliSum(random.sum(200, 3, 20, false).terms()));
+  all.emplace_back(all[0].terms());
+  all.emplace_back(random.sum(200, 3, 20, false).terms());
   all.push_back(evolve(other, op, std::vector{0.01}, {}, {.threshold = 1e-3}).op);
   for (const double slope : gradient(op, noisy, "+", {}, {.threshold = 0.01}).gradient)
     add_number(slope);

@@ -111,7 +111,8 @@ TEST(Surrogate, HasTheSameBitsOnAnyLanesThreadsAndRanks) {
   const auto replayed = [&](Options options) {
     options.threshold = 1e-5;
     const Surrogate made = surrogate("Z5 + X6", circuit, "0", {{0.5, 0.6}, 0.1}, options);
-    const Replayed all = made.batch(points, 5, true, options);
+    const Replayed all =
+        made.batch(points, 5, true, {.threads = options.threads, .comm = options.comm});
     return std::tuple(made.size(), all.values, all.gradients);
   };
   const auto alone = replayed({.threads = 1});

@@ -29,7 +29,7 @@ void expect_reference_under(Options options, unsigned seed, std::size_t qubits) 
   const Circuit circuit = seed % 3 == 0 ? clean : random.with_channels(clean, kinds, 8);
   options.picture = written_order(seed, 0).picture;
   options.reorder = false;
-  options.seed = seed;
+  options.seed = options.sample ? seed : 0;
   expect_reference(random.sum(qubits, qubits > 9 ? qubits : 3, qubits > 9 ? 3 : 10, seed % 2 == 1),
                    options.sample ? without_cliffords(circuit) : circuit, options);
 }

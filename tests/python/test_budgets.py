@@ -99,6 +99,7 @@ turned = pm.Circuit(25).h(range(5)).cx((0, 1)) + kick
 bonds = [1, *[2] * 24, 1]
 rng = np.random.default_rng(0)
 state = pm.MatrixProductState([rng.normal(size=(bonds[k], 2, bonds[k + 1])) for k in range(25)])
+matrices = pm.Circuit(3).unitary(np.linalg.qr(rng.normal(size=(8, 8)))[0], [0, 1, 2]) * 3000
 long = step * 5 + pm.Circuit(25).rz(0.1, range(25)) * {layers}
 Path("/proc/self/clear_refs").write_text("5")
 before = memory("VmRSS")
@@ -121,6 +122,9 @@ assert grown <= {megabytes}e6, grown
         ("gradient('Z12', damped, threshold=1e-8", 60, ("True", "the gradient, which keeps")),
         ("gradient('Z12', damped, threshold=1e-3", 60, "False"),
         ("expectation('Z12', long, threshold=1e-4", 60, "the circuit's 500450 gates"),
+        ("echo('Z12', step, long, [1e-3], 1", 60, "the circuit's 500450 gates"),
+        ("gradient('Z0', pm.Circuit(1).amplitude_damping(1e-6, 0) * 40_000", 200, "False"),
+        ("expectation('Z0', matrices", 32, "False"),
         ("expectation('Z12', long, threshold=1e-3", 250, "False"),
     ],
 )

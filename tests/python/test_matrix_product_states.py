@@ -104,3 +104,11 @@ def test_a_branch_that_is_tiny_halfway_is_kept():
 def test_bad_tensors_are_named(tensors, cause):
     with pytest.raises(ValueError, match=cause):
         pm.PauliSum("Z1").expectation(pm.MatrixProductState(tensors))
+
+
+def test_branches_that_cancel_leave_no_state():
+    rng = np.random.default_rng(0)
+    for _ in range(50):
+        first, last = rng.integers(1, 9, (1, 2, 3)), rng.integers(1, 9, (3, 2, 1))
+        with pytest.raises(ValueError, match="norm 0"):
+            pm.MatrixProductState([np.dstack([first, first]), np.vstack([last, -last])])

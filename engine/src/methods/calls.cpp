@@ -34,6 +34,12 @@ Width fitted_width(const PauliSum& op, const Circuit& circuit) {
   return {circuit.num_qubits(), width.fixed};
 }
 
+void require_room_for_copy(const Circuit& circuit, const Options& options) {
+  // The terms need as much again.
+  MemoryBudget(options.max_memory)
+      .require_room("a copy of the circuit", 2 * circuit.size() * sizeof(Gate));
+}
+
 void check_steps(std::string_view name, std::size_t steps, std::size_t bytes_each) {
   if (steps > kMostSteps) throw BadArgument(name, " must be at most 100 million");
   require_memory(std::min(bytes_each, SIZE_MAX / kMostSteps) * steps);

@@ -19,6 +19,9 @@ void append_errors(const Dropped& so_far, Outcomes& outcomes);
 /// The width of the result. Throws std::invalid_argument if the operator does not fit the circuit.
 Width fitted_width(const PauliSum& op, const Circuit& circuit);
 
+/// For a call that binds a circuit's parameters. Throws OutOfMemory.
+void require_room_for_copy(const Circuit& circuit, const Options& options);
+
 /// No call takes more steps, of a circuit or of a solver. So many would take hours on one term.
 inline constexpr std::size_t kMostSteps = 100'000'000;
 /// Throws BadArgument for more, and OutOfMemory if their results, of this size each, cannot fit.

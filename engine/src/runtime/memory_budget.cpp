@@ -29,7 +29,8 @@ void MemoryBudget::require_room(std::string_view work, std::size_t more) const {
   if (needed + idle_pool_bytes() > room) trim_pool(*bytes_ / 64);
   if (needed <= room) return;
   throw OutOfMemory(std::string(work) + " does not fit in max_memory, which is " +
-                    std::to_string(*bytes_ / 1'000'000) + " MB: raise that, or threshold");
+                    std::to_string(*bytes_ / 1'000'000) + " MB: it needs more than " +
+                    std::to_string(std::max(needed, *bytes_) / 1'000'000) + " MB");
 }
 
 }  // namespace paulium::engine

@@ -111,11 +111,13 @@ class Compiler {
   }
 
   void add(Operation operation) {
-    operation.gates = std::exchange(unreported_, 0);
+    reported_ += operation.gates = std::exchange(unreported_, 0);
     if (most_bytes_ && (bytes_ += operation.bytes()) > *most_bytes_) {
+      const std::size_t times = 10 * gates_.size() / std::max<std::size_t>(reported_, 1) + 1;
       throw OutOfMemory("the circuit's " + std::to_string(gates_.size()) +
-                        " gates, once compiled, take too much of max_memory: raise that, or give "
-                        "a step that repeats to time_series");
+                        " gates take too much of max_memory once compiled: make it " +
+                        std::to_string(times / 10) + "." + std::to_string(times % 10) +
+                        " times as large");
     }
     operations_.push_back(std::move(operation));
   }
@@ -239,6 +241,7 @@ class Compiler {
   std::size_t rotations_left_;
   Operations operations_;
   Frame frame_;
+  std::size_t reported_ = 0;
   std::size_t unreported_ = 0;
   std::size_t next_test_;
   std::optional<std::size_t> most_bytes_;

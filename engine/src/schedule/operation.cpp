@@ -23,7 +23,7 @@ std::size_t Operation::bytes() const {
   constexpr std::size_t kInLists = 48;
   constexpr std::size_t kOfAllocation = 32;
   const auto of_string = [](const PauliString& string) {
-    return kOfAllocation + string.pieces().size_bytes() + sizeof(Qubit) * string.weight();
+    return kOfAllocation + string.pieces().size_bytes();
   };
   std::size_t all = sizeof(Operation) + kInLists + of_string(generator);
   if (noise) all += (noise->probes.size() + 1) * (sizeof(PauliString) + 3 * kOfAllocation);

@@ -26,6 +26,10 @@ struct LocalMap {
   bool operator==(const LocalMap& other) const {
     return qubits == other.qubits && *matrix == *other.matrix;
   }
+  /// Of one copy of its matrix. A stage makes two.
+  std::size_t bytes() const {
+    return (std::size_t{matrix->size()} + 16) * matrix->size() * sizeof(double);
+  }
   /// Whether it mixes strings only in pairs, on one qubit, as damping does.
   bool pairs() const { return qubits.size() == 1 && moves.size() == 1; }
 

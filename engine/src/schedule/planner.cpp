@@ -85,12 +85,16 @@ Plan commuting_run(const Program& program, std::size_t begin, const Support& bef
 Plan local_run(const Program& program, std::size_t begin, const Support& before,
                PlanLimits limits) {
   BlockSet blocks;
-  Plan plan = longest_run({.begin = begin}, program, before, limits,
-                          [&](const Operation& operation, const Plan& /*plan*/) {
-                            return operation.local && blocks.add(operation.local->qubits)
-                                       ? Verdict::take
-                                       : Verdict::stop;
-                          });
+  std::size_t bytes = 0;
+  Plan plan =
+      longest_run({.begin = begin}, program, before, limits,
+                  [&](const Operation& operation, const Plan& /*plan*/) {
+                    if (!operation.local || method_switches.matrix_bytes.reached_by(bytes) ||
+                        !blocks.add(operation.local->qubits))
+                      return Verdict::stop;
+                    bytes += operation.local->bytes();
+                    return Verdict::take;
+                  });
   const bool pairs = std::all_of(plan.steps.begin(), plan.steps.end(), [&](std::size_t k) {
     return program[k].noise || program[k].local->pairs();
   });

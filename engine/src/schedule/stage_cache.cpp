@@ -41,9 +41,11 @@ Plan moved_to(Plan plan, std::size_t begin) {
 /// Roughly.
 std::size_t bytes_of(const Plan& plan, const Stage& stage) {
   const std::size_t tables = stage.marks.size() + (stage.settings.tabulated ? 12 : 0);
+  std::size_t matrices = 0;
+  for (const TransferMap& map : stage.transfers)
+    matrices += 1024 + 2 * map.rows.size() * sizeof(double);
   return (8 + plan.steps.size() + plan.tail.size()) * (256 + 64 * stage.words) +
-         stage.dependents.size() * sizeof(Word) + stage.transfers.size() * 1024 +
-         tables * 20'000 * stage.words;
+         stage.dependents.size() * sizeof(Word) + matrices + tables * 20'000 * stage.words;
 }
 
 }  // namespace

@@ -111,6 +111,8 @@ struct MethodSwitches {
   SizeSwitch mixed_steps{512};
   SizeSwitch mixed_dimension{14};
   SizeSwitch tail_operations{16384};
+  /// The matrices of a stage. That is about 25 on three qubits, or 250 on two.
+  SizeSwitch matrix_bytes{1 << 20};
   /// The rows that a bin is made for. Giant cosets are found from the sizes of bins.
   SizeSwitch bin_rows{4096};
   /// A coset may exceed its share by this many terms before the stage is split.

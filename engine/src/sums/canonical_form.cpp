@@ -10,6 +10,8 @@
 namespace paulium::engine {
 namespace {
 
+/// A row is a sum whose largest part is about 1. If this little is left, its parts have cancelled.
+constexpr double kRounding = 0x1p-46;
 constexpr std::int64_t kZeroRow = INT64_MIN / 4;
 
 /// Row k is 2^exponents[k] times that of `matrix`, so that no branch of the state is lost to the
@@ -73,8 +75,13 @@ void level(ScaledRows& rows) {
   for (std::size_t k = 0; k < matrix.rows; ++k) {
     double size = 0;
     for (std::size_t j = 0; j < matrix.columns; ++j) size = std::max(size, std::abs(matrix(k, j)));
-    rows.exponents[k] = size == 0 ? kZeroRow : rows.exponents[k] + std::ilogb(size);
-    for (std::size_t j = 0; j < matrix.columns && size > 0; ++j) {
+    const bool is_zero = size < kRounding;
+    rows.exponents[k] = is_zero ? kZeroRow : rows.exponents[k] + std::ilogb(size);
+    for (std::size_t j = 0; j < matrix.columns; ++j) {
+      if (is_zero) {
+        matrix.set(k, j, 0);
+        continue;
+      }
       const Complex entry = matrix(k, j);
       matrix.set(
           k, j,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "kernels/sink.hpp"
 #include "kernels/strings/cosets.hpp"
@@ -31,10 +32,12 @@ class PullBackKernel {
   void run(Bucket bucket) {
     const RowShape shape = sink_.shape();
     RowCursor cursor(sink_);
+    std::vector<Index> all(stage_.kind == Plan::Kind::mixed ? stage_.steps.size() : 0);
+    std::iota(all.begin(), all.end(), 0);
     cosets_.for_each(stage_.partition, bucket, shape.stride(), [&](const Word** rows, Index count) {
       const auto is_before = [&](const Word* row) { return row[stage_.words + 2] == 0; };
       const auto before = static_cast<Index>(std::partition(rows, rows + count, is_before) - rows);
-      const std::span steps = cosets_.find_active(rows, before).list();
+      const std::span steps = all.empty() ? cosets_.find_active(rows, before).list() : all;
       list_strings({rows, before}, steps);
       pull({rows + before, count - before}, steps);
       for (Index k = 0; k < before; ++k) {

@@ -87,7 +87,7 @@ Echo echo(const PauliSum& op, const Circuit& circuit, const Circuit& kick,
                                   std::to_string(circuit.num_qubits()) +
                                   " qubits, but the kick has " + std::to_string(kick.num_qubits()));
     }
-    const Kick compiled_kick(kick);
+    const Kick compiled_kick(kick, options.max_memory);
     Run exact({.max_memory = options.max_memory,
                .threads = options.threads,
                .stop_token = options.stop_token,
@@ -105,7 +105,8 @@ Echo echo(const PauliSum& op, const Circuit& circuit, const Circuit& kick,
     Echo ladder;
     ladder.thresholds.assign(thresholds.begin(), thresholds.end());
     CompiledCircuit compiled(circuit, options);
-    exact.memory.set_aside(compiled.program()->bytes());
+    exact.memory.set_aside(compiled.program()->bytes() + compiled_kick.bytes());
+    exact.memory.require_room("the kick");
     const Sequence sequence(options);
     Outcomes runs;
     std::vector<double> coherent;

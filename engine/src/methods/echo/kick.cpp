@@ -11,6 +11,9 @@
 namespace paulium::engine {
 namespace {
 
+/// Each step of the body gets a stage of its own.
+constexpr std::size_t kBytesOverProgram = 7;
+
 PauliSum run_exactly(Run& run, const PauliSum& op, const std::shared_ptr<const Program>& program) {
   if (program->size() == 0) return op;
   Truncation none;
@@ -42,8 +45,13 @@ PlannedStage whole_stage(Run& run, const Program& program, const PauliSum& sourc
 
 }  // namespace
 
-Kick::Kick(const Circuit& circuit) {
-  Operations all = compile(circuit, {.reorder = false, .for_gradient = true, .holds_frame = true});
+Kick::Kick(const Circuit& circuit, std::optional<std::size_t> max_memory) {
+  Operations all = compile(
+      circuit, {.reorder = false,
+                .for_gradient = true,
+                .holds_frame = true,
+                .most_bytes = max_memory ? std::optional(*max_memory / 2 / kBytesOverProgram)
+                                         : std::nullopt});
   Operations undoing;
   if (!all.empty() && all.back().tableau) {
     undoing.push_back({.kind = Operation::Kind::clifford, .tableau = all.back().inverse_tableau});
@@ -55,6 +63,13 @@ Kick::Kick(const Circuit& circuit) {
   head_ = std::make_shared<Program>(Operations(all.begin(), body));
   body_ = std::make_shared<Program>(Operations(body, all.end()));
   undo_ = std::make_shared<Program>(std::move(undoing));
+}
+
+std::size_t Kick::bytes() const {
+  std::size_t all = head_->bytes() + kBytesOverProgram * body_->bytes();
+  for (const Operation& operation : body_->operations())
+    all += operation.local ? 4 * operation.local->bytes() : 0;
+  return all;
 }
 
 double Kick::share_of_budget() const {

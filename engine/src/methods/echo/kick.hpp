@@ -12,7 +12,10 @@ namespace paulium::engine {
 /// A circuit K, compiled to give Tr(A† K†AK) exactly without making K†AK.
 class Kick {
  public:
-  explicit Kick(const Circuit& circuit);
+  /// Throws OutOfMemory if it would take over half of the budget.
+  Kick(const Circuit& circuit, std::optional<std::size_t> max_memory);
+
+  std::size_t bytes() const;
 
   /// Collective. The trace over 2^n, for A = `op` over `unit`.
   Complex overlap(Run& run, const PauliSum& op, double unit) const;

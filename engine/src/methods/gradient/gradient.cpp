@@ -64,7 +64,15 @@ class GradientJob final : public Job {
     Operations program = compile(circuit_, settings);
     if (auto recorded = recorded_gradient(op_, circuit_, program, state_, run_.options()))
       return std::move(*recorded);
-    run_.memory.set_aside(kCopiesOfProgram * bytes_of(program));
+    std::size_t matrices = 0;
+    // The way back transposes each, or tabulates all those of a segment's head.
+    for (const Operation& operation : program) {
+      if (operation.local)
+        matrices += (operation.local->unitary ? 1 : 2) * operation.local->bytes();
+    }
+    run_.memory.require_room("the circuit, forward and back,",
+                             kCopiesOfProgram * bytes_of(program) + matrices / 3 * 4);
+    run_.memory.set_aside(kCopiesOfProgram * bytes_of(program) + matrices);
     run_.memory.give_terms(kShareOfBudget);
     plan(std::move(program));
     run_job(*this, run_, truncation_, digest);
@@ -251,6 +259,7 @@ Gradient gradient(const PauliSum& op, const Circuit& circuit, const State& state
   return comm.together([&] {
     check_options("gradient", options);
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
+    require_room_for_copy(circuit, options);
     const Circuit bound = circuit.bind(parameters);
     const PauliSum real = as_hermitian(op, "op");
     {

@@ -22,6 +22,8 @@ Stage head_stage(Run& run, const Segment& segment, const RawSum& before) {
     plan.steps.push_back(k);
     cone.pass_through((*segment.forward)[k]);
   }
+  // The index of the steps that can act on a coset grows as their square. This kind has none.
+  if (method_switches.stage_steps.reached_by(plan.steps.size())) plan.kind = Plan::Kind::mixed;
   return {*segment.forward, plan, support, before.layout};
 }
 

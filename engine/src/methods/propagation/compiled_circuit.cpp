@@ -5,8 +5,8 @@
 namespace paulium::engine {
 
 CompileSettings compile_settings(const Options& options) {
-  // Under `spill`, the terms may already have half.
-  const std::size_t quarters = options.spill.empty() ? 3 : 1;
+  // `Spill` makes up for at most half.
+  const std::size_t quarters = options.spill.empty() ? 3 : 2;
   return {.heisenberg = options.picture == Picture::heisenberg,
           // Which gates can be seen to commute depends on how the modes are numbered.
           .reorder = options.reorder && options.weight != Weight::majorana,

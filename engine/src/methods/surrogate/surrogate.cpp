@@ -50,6 +50,7 @@ Surrogate surrogate(const PauliSum& op, const Circuit& circuit, const State& sta
   const Comm comm = common_comm(op.comm(), options.comm);
   return comm.together([&] {
     check_recordable(op, circuit, state, options, "surrogate");
+    require_room_for_copy(circuit, options);
     const PauliSum real = as_hermitian(op, "op");
     const auto data = std::make_shared<SurrogateData>();
     data->parameters = circuit.ordered_parameters();
