@@ -323,7 +323,7 @@ TURN = qml.RY.compute_matrix
 WIDE = qml.X(0) + qml.prod(*map(qml.Z, range(11)))
 REFUSALS = [
     (TypeError, "threshold", lambda: qml.device(NAME, treshold=1e-3)),
-    (TypeError, "picture", lambda: qml.device(NAME, picture="schrodinger")),
+    (ValueError, "picture", lambda: qml.device(NAME, picture="schrodinger")),
     (ValueError, "max_memory", lambda: qml.device(NAME, max_memory="much")),
     (DeviceError, "shots", node(list, shots=10)),
     (DeviceError, "state", node(list, qml.state)),

@@ -31,7 +31,7 @@ def take_up(job: Job, calls: list[Call], folder: Path, comm: pm.Comm) -> None:
     if is_new and any(folder.glob(f"{pattern}.json")):
         warnings.warn(
             f"points that Paulium 0.1 saved in {folder} are computed again where it may have "
-            "misread an input, lost track of an operator, or truncated otherwise",
+            "misread an input, lost track of an operator, or used a method that has been mended",
             stacklevel=1,
         )
 
@@ -62,9 +62,6 @@ def _is_sound(job: Job, point: Point, keys: str) -> bool:
     circuit = point.arguments.get("circuit")
     return not (
         job.task.revision > 1
-        # Stages may now end elsewhere, which these can tell.
-        or job.task.function is pm.gradient
-        or point.options.keys() & {"max_terms", "max_error"}
         # The determinant, the fields of JSON, the order of `_a_10_`, and the width of a register.
         or '"uccsd"' in keys
         or any(isinstance(x, Path) and job.inputs.is_json(x) for x in files)
