@@ -12,7 +12,7 @@ from types import ModuleType
 import growth
 import peers
 import quick
-from accuracy import echoes, monoprop, published, rules, uncertainty, variational
+from accuracy import echoes, gradients, monoprop, published, rules, uncertainty, variational
 from costs import STUDIES, Settings
 from runner import HERE
 from workloads import WORKLOADS
@@ -20,6 +20,7 @@ from workloads import WORKLOADS
 ACCURACY = {
     "uncertainty": uncertainty,
     "echoes": echoes,
+    "gradients": gradients,
     "rules": rules,
     "published": published,
     "variational": variational,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ Vector = NDArray[np.float64]
 
 # The FCI energies are from PySCF 2.15.
 MOLECULES = {"water": ("H2O", -75.0126471190), "N2": ("N2", -107.6529998756)}
+# In STO-3G with bonds of 2 Å: six hydrogens in a line, and N2. PySCF wrote the files in data/.
+STRETCHED = {"stretched H6": ("H6", -2.847192), "stretched N2": ("N2", -107.4552)}
 # The truncation of the surrogates, and the radius of their region about the optimal angles.
 OPTIONS: dict[str, Any] = {"threshold": 1e-7, "weight": "xy", "weight_decay": 0.5}
 RADIUS = 0.01
@@ -29,8 +32,12 @@ GRADIENT_POINTS: list[dict[str, Any]] = [
 
 class Uccsd:
     def __init__(self, name: str) -> None:
-        formula, self.fci = MOLECULES[name]
-        self.path = data_file(f"fcidump/{formula}_sto3g.fcidump")
+        formula, self.fci = (MOLECULES | STRETCHED)[name]
+        self.path = (
+            Path(__file__).parent / f"data/{formula}_stretched.fcidump"
+            if name in STRETCHED
+            else data_file(f"fcidump/{formula}_sto3g.fcidump")
+        )
         self.molecule = m = pm.chemistry.read_fcidump(self.path)
         self.pool = pm.chemistry.pool(m)
         self.problem = m.hamiltonian, pm.chemistry.uccsd(m), m.hartree_fock

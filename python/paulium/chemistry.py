@@ -114,6 +114,15 @@ def uccsd(molecule: Molecule) -> Circuit:
     return Circuit._wrap(_core.uccsd(_raw(molecule)))
 
 
+def mp2_angles(molecule: Molecule) -> NDArray[np.float64]:
+    """A start for the angles of `uccsd`: the amplitudes of Møller-Plesset theory.
+
+    Orbital energies are the diagonal of the Fock matrix. Where a gap nearly closes, an angle stops
+    at π/4, which mixes two determinants equally.
+    """
+    return np.array(_core.mp2_angles(_raw(molecule)))
+
+
 def _raw(molecule: Molecule) -> _core.Molecule:
     if not isinstance(molecule, Molecule):
         raise _checks.wrong_type("molecule", "a Molecule", molecule)

@@ -22,6 +22,7 @@ void bind_chemistry(py::module_& module) {
   });
   module.def("pool", chemistry::pool, Long());
   module.def("uccsd", chemistry::uccsd, Long());
+  module.def("mp2_angles", chemistry::mp2_angles, Long());
 
   py::class_<Tapered, Outcome>(module, "Tapered")
       .def_readonly("op", &Tapered::op)

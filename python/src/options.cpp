@@ -23,7 +23,7 @@ py::dict fields_of(const Stats& stats) {
       "stalled_seconds"_a = stats.stalled_seconds, "bytes_awaited"_a = stats.bytes_awaited,
       "imbalance"_a = stats.imbalance, "suggested_threshold"_a = stats.suggested_threshold,
       "over_budget"_a = stats.over_budget, "worst_imbalance"_a = stats.worst_imbalance,
-      "bytes_spilled"_a = stats.bytes_spilled);
+      "bytes_spilled"_a = stats.bytes_spilled, "checkpoint_outdated"_a = stats.checkpoint_outdated);
 }
 
 template <class Figures>

@@ -17,6 +17,12 @@ void bind_surrogates(py::module_& module) {
                  long_call([&] { return s.value_and_gradient(span_of(point), gradient); });
              return py::make_tuple(value, to_numpy(std::move(gradient), {span_of(point).size()}));
            })
+      .def("hessian",
+           [](const Surrogate& s, Point point, std::optional<std::size_t> threads) {
+             const std::size_t count = s.parameters().size();
+             return to_numpy(long_call([&] { return s.hessian(span_of(point), threads); }),
+                             {count, count});
+           })
       .def("batch",
            [](const Surrogate& s, Point points, bool with_gradients, const Options& options) {
              const std::size_t count = points.shape(0);

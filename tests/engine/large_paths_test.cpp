@@ -189,8 +189,9 @@ TEST(LargePaths, FilesAndOverlapsOnRanks) {
 }
 
 TEST(LargePaths, Gradients) {
-  const ShrunkSwitches shrunk{{&method_switches.residue_terms, 1},
-                              {&method_switches.head_dimension, 5},
+  const ShrunkSwitches shrunk{{&method_switches.logged_steps, 3},
+                              {&method_switches.free_tangents, 1},
+                              {&speed_switches.kept_bytes, 1},
                               {&speed_switches.large_term_list, 1},
                               {&speed_switches.bucket_rows, 1}};
   Random random(0);

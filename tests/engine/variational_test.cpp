@@ -158,7 +158,7 @@ TEST(PoolGradients, AreThoseOfAppendedGatesOnAnyRanks) {
   }
 }
 
-TEST(Gradient, OfExcitationsIsRightByRecordingAndBySweeps) {
+TEST(Gradient, OfExcitationsIsRightOnAnyRanks) {
   for (const double size : {0.0, 0.01, 1.0}) {
     SCOPED_TRACE(size);
     const Gradient exact = gradient(kPaired, excitations(size), "110000");
@@ -166,18 +166,14 @@ TEST(Gradient, OfExcitationsIsRightByRecordingAndBySweeps) {
       const Gradient found = gradient(kPaired, excitations(size), "110000", {}, options);
       EXPECT_LE(std::abs(found.value - exact.value), found.error_bound + 1e-14);
       for (std::size_t k = 0; k < exact.gradient.size(); ++k)
-        EXPECT_NEAR(found.gradient[k], exact.gradient[k], options.max_terms ? 1e-4 : 1e-5);
+        EXPECT_NEAR(found.gradient[k], exact.gradient[k], 1e-5);
       return found.gradient;
     };
-    const auto recorded = expect_right({.threshold = 1e-7});
+    const auto alone = expect_right({.threshold = 1e-7});
     transport::run_loopback(2, [&](const Comm& comm) {
-      EXPECT_EQ(expect_right({.threshold = 1e-7, .comm = comm}), recorded);
+      EXPECT_EQ(expect_right({.threshold = 1e-7, .comm = comm}), alone);
     });
-    // `max_terms` is left to the sweeps. Past the switch, so are large angles.
-    const auto swept = expect_right({.threshold = 1e-7, .max_terms = 100'000});
-    const ShrunkSwitches small{{&method_switches.recorded_terms, 1}};
-    EXPECT_NE(recorded, swept);
-    EXPECT_EQ(expect_right({.threshold = 1e-7}), size < 1 ? recorded : swept);
+    EXPECT_EQ(expect_right({.threshold = 1e-7, .max_terms = 100'000}), alone);
   }
 }
 

@@ -137,12 +137,39 @@ def test_wide_layers_of_reset_and_damping_stay_small():
 def test_truncated_gradients_approach_the_true_one():
     build, count = ansatz(8, 4)
     circuit = build(np.random.default_rng(0).normal(scale=0.4, size=count))
-    exact = pm.gradient("Z3 Z4", circuit).gradient
+    exact = pm.gradient("Z3 Z4", circuit)
     for threshold in (1e-3, 1e-5, 1e-7):
         result = pm.gradient("Z3 Z4", circuit, threshold=threshold)
-        assert abs(result.gradient - exact).max() < 300 * threshold
-        plain = pm.expectation("Z3 Z4", circuit, threshold=threshold)
-        assert result.value == pytest.approx(plain.value, abs=1e-14)
+        assert abs(result.gradient - exact.gradient).max() < 300 * threshold
+        assert abs(result.value - exact.value) <= min(result.error_bound, 100 * threshold)
+
+
+def test_a_derivative_is_exact_where_the_value_is():
+    circuit = pm.Circuit(2).rzz(1.2, (0, 1)).ry(0.5, 0)
+    found = pm.gradient("Z0", circuit, "++", max_weight=1)
+    assert found.gradient == pytest.approx([np.sin(1.2) * np.sin(0.5), -np.cos(1.2) * np.cos(0.5)])
+
+
+def chain_qaoa():
+    edges, circuit = pm.lattices.chain(10), pm.Circuit(10)
+    for k in range(3):
+        circuit.rzz(pm.Parameter(f"gamma[{k}]"), edges).rx(pm.Parameter(f"beta[{k}]"), range(10))
+    return pm.PauliSum({f"Z{a} Z{b}": 1 for a, b in edges}), circuit, "+"
+
+
+@pytest.mark.parametrize("limits", [{"max_weight": 4}, {"threshold": 1e-3}], ids=str)
+def test_qaoa_under_truncation(limits):
+    op, circuit, state = chain_qaoa()
+    x = np.array([-1, -0.7, -0.4, 0.5, 0.9, 1.1])
+    # A cap on the weight does not depend on the angles, so the capped value has derivatives.
+    cap = {"max_weight": limits.get("max_weight")}
+
+    def value(point):
+        return pm.expectation(op, circuit.bind(point), state, **cap).value
+
+    exact = [(value(x + step) - value(x - step)) / 2e-6 for step in 1e-6 * np.eye(6)]
+    found = list(pm.gradient(op, circuit, state, x, **limits).by_parameter.values())
+    assert found == pytest.approx(exact, abs=1e-7 if "max_weight" in limits else 1e-3)
 
 
 def test_a_parameter_may_be_shared_by_many_gates():
@@ -162,19 +189,20 @@ def test_a_parameter_may_be_shared_by_many_gates():
     assert pm.Circuit(1).rx(np.float64(2) * a, 0).adjoint() == pm.Circuit(1).rx(-2 * a, 0)
 
 
-def test_memory_does_not_grow_with_depth():
+def test_past_max_memory_stages_are_run_again_with_the_same_bits():
     code = """
-angles = np.random.default_rng(0).normal(size=(int(sys.argv[1]), 2))
 circuit = pm.Circuit(9)
-for x, zz in angles:
+for x, zz in np.random.default_rng(0).normal(size=(16, 2)):
     circuit.rx(x, range(9)).rz(0.3, range(9)).rzz(zz, pm.lattices.chain(9))
 before = memory("VmRSS")
-terms = pm.gradient("Z4", circuit, threads=1).stats.peak_terms
-print(terms, memory("VmHWM") - before)
+found = pm.gradient("Z4", circuit, threads=1, max_memory=int(sys.argv[1]) or None)
+print(memory("VmHWM") - before, found.stats.stages, found.gradient.tobytes().hex())
 """
-    (terms, shallow), (_, deep) = (map(int, script(code, n)[0].split()) for n in (7, 21))
-    assert terms > 200_000
-    assert deep < 1.3 * shallow
+    limit = 80 * 2**20
+    free, bound = (script(code, size)[0].split() for size in (0, limit))
+    assert int(bound[0]) < limit < int(free[0])
+    assert int(bound[1]) > int(free[1])
+    assert bound[2] == free[2]
 
 
 def test_a_gradient_resumes_from_every_stage(tmp_path):
@@ -242,9 +270,25 @@ def test_water_is_within_300_thresholds(bench):
         assert abs(list(found.values()) - case.exact(x)[1]).max() < 300 * threshold
 
 
-def test_a_recording_that_does_not_fit_gives_way_to_the_sweeps():
-    problem = *uccsd(random_molecule(0)), np.full(26, 0.1)
-    recorded = pm.gradient(*problem, threshold=1e-6).gradient
-    swept = pm.gradient(*problem, threshold=1e-6, max_terms=10**6).gradient
-    tight = pm.gradient(*problem, threshold=1e-6, max_memory="20MB").gradient
-    assert tight.tolist() == swept.tolist() != recorded.tolist()
+def test_neither_memory_nor_a_checkpoint_changes_the_gradient_of_excitations(tmp_path):
+    rng, circuit = np.random.default_rng(0), pm.Circuit(6)
+    for _ in range(250):
+        a, b, i, j = rng.permutation(6)[:4].tolist()
+        circuit.excitation(rng.normal(scale=0.3), [i, j], [a, b])
+    op = pm.models.heisenberg(pm.lattices.chain(6))
+    plain, *others = (
+        pm.gradient(op, circuit, "111000", threshold=1e-3, **options)
+        for options in ({}, {"max_memory": "16MB"}, {"checkpoint": tmp_path})
+    )
+    for other in others:
+        assert (other.value, other.gradient.tolist()) == (plain.value, plain.gradient.tolist())
+    assert plain.value == pytest.approx(
+        pm.expectation(op, circuit.bind({}), "111000").value, abs=0.2
+    )
+
+
+def test_stretched_h6_is_nearly_flat_at_its_optimum(bench):
+    case = bench("molecules").Uccsd("stretched H6")
+    for threshold, most in ((1e-4, 0.05), (1e-5, 0.015)):
+        found = pm.gradient(*case.problem, case.optimum, threshold=threshold).by_parameter
+        assert max(map(abs, found.values())) < most

@@ -16,6 +16,8 @@ namespace fs = std::filesystem;
 
 namespace {
 
+constexpr const char* kFileName = "state.paulium";
+
 /// The discarded norm is stored squared, or negated where its square is not a double.
 double stored_norm(double norm) {
   return norm == 0 || std::isnormal(norm * norm) ? norm * norm : -norm;
@@ -30,11 +32,17 @@ fs::path Checkpoint::folder(const Options& options, Word job) {
   return options.checkpoint / name.data();
 }
 
+bool Checkpoint::exists(Run& run, Word job) {
+  if (run.options().checkpoint.empty()) return false;
+  const bool present = run.comm().rank() == 0 && fs::exists(folder(run.options(), job) / kFileName);
+  return transport::reduced(run.comm(), present ? 1 : 0, transport::Reduction::max) != 0;
+}
+
 Checkpoint::Checkpoint(Run& run, Truncation& truncation, Word job)
-    : run_(run), truncation_(truncation) {
+    : run_(run), truncation_(truncation), job_(job) {
   if (run_.options().checkpoint.empty()) return;
   const fs::path folder = Checkpoint::folder(run_.options(), job);
-  file_ = folder / "state.paulium";
+  file_ = folder / kFileName;
   if (run_.comm().rank() != 0) return;
 
   std::error_code error;
@@ -53,9 +61,7 @@ Checkpoint::Checkpoint(Run& run, Truncation& truncation, Word job)
 }
 
 std::optional<Archive> Checkpoint::resume() {
-  if (!enabled()) return std::nullopt;
-  const int present = run_.comm().rank() == 0 && fs::exists(file_) ? 1 : 0;
-  if (transport::reduced(run_.comm(), present, transport::Reduction::max) == 0) return std::nullopt;
+  if (!exists(run_, job_)) return std::nullopt;
   Archive archive = read_archive(run_, file_, ArchiveKind::checkpoint);
   if (archive.sums.empty()) WordStream::refuse();
   double sum = 0;

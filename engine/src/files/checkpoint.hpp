@@ -19,8 +19,8 @@ struct Snapshot {
 /// does nothing. All its methods are collective.
 class Checkpoint {
  public:
-  /// That of the job with this digest.
-  static std::filesystem::path folder(const Options& options, Word job);
+  /// Whether the job with this digest has saved.
+  static bool exists(Run& run, Word job);
 
   /// `job` is a digest of all that decides the result.
   Checkpoint(Run& run, Truncation& truncation, Word job);
@@ -35,10 +35,12 @@ class Checkpoint {
   void save(const Snapshot& snapshot);
 
  private:
+  static std::filesystem::path folder(const Options& options, Word job);
   bool enabled() const { return !file_.empty(); }
 
   Run& run_;
   Truncation& truncation_;
+  Word job_;
   std::filesystem::path file_;
   std::optional<File> lock_;
   bool stopping_ = false;

@@ -72,8 +72,7 @@ std::vector<Word> read_header(const File& file) {
 }
 
 /// Reads a sum's entry in the header, and returns its number of rows.
-std::size_t read_entry(WordStream& header, ArchiveKind kind, LoadedSum& sum) {
-  const std::size_t most_values = kind == ArchiveKind::sum ? 2 : 3;
+std::size_t read_entry(WordStream& header, LoadedSum& sum) {
   std::size_t values = 0;
   std::size_t rows = 0;
   std::vector<Qubit> qubits;
@@ -87,11 +86,11 @@ std::size_t read_entry(WordStream& header, ArchiveKind kind, LoadedSum& sum) {
   }
   sum.layout = Layout(qubits);
   shape.words = sum.layout.words();
-  if (sum.width.qubits > kMaxQubits || values < 1 || values > most_values ||
+  if (sum.width.qubits > kMaxQubits || values < 1 || values > 2 ||
       qubits.size() != shape.words * kQubitsPerWord) {
     WordStream::refuse();
   }
-  shape.numbers = values == 3 ? Numbers::backward : real_or_complex(values == 1);
+  shape.numbers = real_or_complex(values == 1);
   return rows;
 }
 
@@ -131,7 +130,7 @@ Archive read_file(Run& run, const File& file, ArchiveKind kind) {
   std::size_t place = words.size();
   Word sum_of_rows = 0;
   for (LoadedSum& sum : archive.sums) {
-    const std::size_t rows = read_entry(header, kind, sum);
+    const std::size_t rows = read_entry(header, sum);
     if (rows > (file.bytes() / sizeof(Word) - place) / sum.terms.shape.stride()) {
       throw std::invalid_argument("it is cut short: some of its " + std::to_string(rows) +
                                   " terms are missing");

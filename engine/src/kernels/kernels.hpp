@@ -19,6 +19,7 @@ struct CosetSpace;
 struct FactorPair;
 struct NoiseRun;
 struct Partition;
+struct PullBack;
 struct Replay;
 struct Stage;
 struct StageTask;
@@ -36,6 +37,7 @@ struct Kernels {
   std::size_t lanes;
   /// Each of these writes its results to the sink.
   void (*run_stage)(const StageTask& task, Bucket bucket, Workspace& space, Sink& sink);
+  void (*pull_back_stage)(const PullBack& pull, Bucket bucket, Workspace& space, Sink& sink);
   void (*record_stage)(const StageTask& task, Bucket bucket, Workspace& space, Sink& sink,
                        EdgeLog& log);
   /// Adds the coefficients of equal strings, in the order given.

@@ -40,9 +40,9 @@ struct CosetSpace {
 /// `Coefficients`.
 struct ColumnSpace {
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): kernels must not share out-of-line members.
-  Buffer<double> values[2][3], children[3], floors;
+  Buffer<double> values[2][2], children[2], floors;
   Buffer<Word> hashes;
-  Buffer<Index> parents;
+  Buffer<Index> parents, flips;
 };
 
 /// `KeyedStrings`.
@@ -93,6 +93,16 @@ struct BlockSpace {
   Buffer<double> vectors;
 };
 
+/// `PairPullBack` and `BlockPullBack`.
+struct PullBackSpace {
+  Buffer<const Word*> before, after;
+  Buffer<Index> all_steps;
+  /// For each step: the end of the list before it, or where its part of the log starts.
+  Buffer<std::size_t> ends;
+  Buffer<double> log, worths, next, partners;
+  Buffer<Word> strings, frozen;
+};
+
 /// `merge` and `merge_unordered`.
 struct MergeSpace {
   TableSpace table;
@@ -124,12 +134,11 @@ struct Workspace {
   CosetSpace cosets;
   PairSpace pairs;
   BlockSpace blocks;
+  PullBackSpace pulling;
   MergeSpace merging;
   ProductSpace products;
   RecordSpace recording;
 
-  /// In a backward sweep: for each step and lane, a sum in units of the task's `derivative_grid`.
-  Word* derivatives = nullptr;
   /// Past this many terms, the list of a mixed stage is split.
   std::size_t most_in_list = SIZE_MAX;
   /// A key of this many bits is too long.

@@ -44,7 +44,7 @@ std::vector<Word> hashes_if_repetitive(const Stage& stage) {
 }  // namespace
 
 Growth survey_growth(Run& run, const Stage& stage, const Bins& bins, const Rule& rule,
-                     bool thinned) {
+                     double tangent_scale, bool thinned) {
   const auto giant = static_cast<std::int64_t>(method_switches.giant_coset.size);
   const std::size_t steps = stage.steps.size();
   const bool independent = stage.partition.dimension == steps;
@@ -59,7 +59,7 @@ Growth survey_growth(Run& run, const Stage& stage, const Bins& bins, const Rule&
   limits.reserve(steps);
   for (const Step& step : stage.steps) {
     limits.push_back({static_cast<double>(step.fan_out),
-                      step.gain + std::abs(step.derivative.direction),
+                      step.gain + tangent_scale * std::abs(step.derivative.direction),
                       std::min(std::abs(step.cos), std::abs(step.sin)) > kLeastSureFactor});
   }
   const auto add_term = [&](std::size_t worker, const Word* row) {

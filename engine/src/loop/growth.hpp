@@ -23,7 +23,7 @@ struct Growth {
 /// Collective. The bounds take it that no term under the rule's threshold is kept.
 /// If `thinned`, it looks at only some of the small terms, which stand for the rest.
 Growth survey_growth(Run& run, const Stage& stage, const Bins& bins, const Rule& rule,
-                     bool thinned);
+                     double tangent_scale, bool thinned);
 
 /// For a run that drops nothing: throws OutOfMemory now if the stage's result cannot fit.
 void require_room_for(const Growth& growth, std::size_t terms, RowShape shape, const Comm& comm);

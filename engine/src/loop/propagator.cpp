@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "files/saved_program.hpp"
 #include "loop/stage_size.hpp"
@@ -40,13 +41,10 @@ void Propagator::start(const PauliSum& op, std::optional<Numbers> numbers) {
 }
 
 void Propagator::start(Layout layout, Numbers numbers, const std::function<void()>& write) {
+  gates_done_ = 0;
+  tangent_scale_ = 1;
   if (magnification_) magnification_->start(layout.qubits());
   terms_.fill(std::move(layout), numbers, write);
-}
-
-void Propagator::sum_derivatives(double grid, std::vector<Word>& sums) {
-  derivative_grid_ = grid;
-  derivatives_ = &sums;
 }
 
 void Propagator::expect_later(const Program& program, std::size_t repeats) {
@@ -59,8 +57,10 @@ void Propagator::forget_later_programs() {
   if (magnification_) magnification_->forget_later();
 }
 
-void Propagator::enter(std::shared_ptr<const Program> program, Frozen frozen) {
+void Propagator::enter(std::shared_ptr<const Program> program, Frozen frozen, const Reach* reach) {
   program_ = std::move(program);
+  reach_ = reach;
+  fitted_.reset();
   frozen_ = std::move(frozen);
   if (magnification_) magnification_->enter(*program_);
   planned_for_ = terms_.support();
@@ -70,16 +70,23 @@ void Propagator::enter(std::shared_ptr<const Program> program, Frozen frozen) {
   if (finished()) settle();
 }
 
-void Propagator::run_stage() {
+const FittedStage& Propagator::fit() {
+  if (fitted_) return *fitted_;
   const std::size_t expected_rows = fit_stage();
   if (const StageSettings wanted = settings_for(expected_rows); next_.stage->lacks_tables(wanted))
     next_.stage = std::make_shared<Stage>(next_.stage->with_tables(wanted));
-  const StageTask task = task_for(expected_rows);
-  planned_for_ = support_after(*program_, next_.plan, terms_.support());
-  const std::size_t rows = next_.plan.end == program_->size() ? 0 : expected_rows;
-  const PlannedStage now = std::exchange(next_, plan(next_.plan.end, rows));
+  return fitted_.emplace(FittedStage{next_, task_for(expected_rows), expected_rows});
+}
 
-  terms_.run(task, now.plan, next_.stage, rows, derivatives_);
+void Propagator::run_stage() {
+  fit();
+  const FittedStage now = std::move(*fitted_);
+  fitted_.reset();
+  planned_for_ = support_after(*program_, now.plan, terms_.support());
+  const std::size_t rows = now.plan.end == program_->size() ? 0 : now.expected_rows;
+  next_ = plan(now.plan.end, rows);
+
+  terms_.run(now.task, next_.stage, rows);
 
   gates_done_ += program_->gates_before(now.plan.end) - program_->gates_before(now.plan.begin);
   if (magnification_)
@@ -95,8 +102,7 @@ void Propagator::settle() {
       to_come == 0 ? 1
                    : static_cast<double>(gates_done_) / static_cast<double>(gates_done_ + to_come);
   if (magnification_) truncation_.gain_to_come = std::exp(magnification_->from(next_.plan.begin));
-  // The way back of a gradient adds nothing to the error of its value.
-  terms_.settle(gates_done_, derivatives_ == nullptr);
+  terms_.settle(gates_done_);
 }
 
 StageSettings Propagator::settings_for(std::size_t rows) const {
@@ -110,13 +116,15 @@ StageSettings Propagator::settings_for(std::size_t rows) const {
 PlannedStage Propagator::plan(std::size_t begin, std::size_t rows) {
   // Wider stages only pay on the SIMD kernels.
   const bool widens = truncation_.shortcuts().small_terms_vanish && terms_.runs_simd_kernels();
-  const PlanLimits limits{.branching = horizon_for(rows),
-                          .small_angle_extra = widens ? kSmallAngleExtra : 0};
+  PlanLimits limits{.branching = horizon_for(rows),
+                    .small_angle_extra = widens ? kSmallAngleExtra : 0};
+  if (differentiates()) limits.mixed_steps = method_switches.logged_steps.size;
   return stages_.get(program_, begin, planned_for_, terms_.layout(), limits, settings_for(rows));
 }
 
 void Propagator::shorten(PlanLimits limits, bool for_balance) {
   limits.steps = std::max<std::size_t>(limits.steps, 1);
+  if (differentiates()) limits.mixed_steps = method_switches.logged_steps.size;
   PlannedStage shorter = stages_.get(program_, next_.plan.begin, terms_.support(), terms_.layout(),
                                      limits, settings_for(terms_.size()));
   // Fewer steps have smaller cosets, which the old bins still keep whole.
@@ -130,8 +138,10 @@ void Propagator::shorten(PlanLimits limits, bool for_balance) {
 bool Propagator::is_unbalanced() const {
   if (has_giant_coset(terms_.sizes(), terms_.binned_for())) return true;
   // The stages may follow the ranks and the budget only where no result depends on them. In a
-  // recording they set the order in which a replay adds.
+  // recording they set the order in which a replay adds, and in a gradient which strings the way
+  // back keeps to.
   return !truncation_.shortcuts().cuts_between_stages && terms_.runs_simd_kernels() &&
+         !differentiates() &&
          has_overfull_bin(terms_.sizes(), run_.comm().size(), terms_.room_in_bin());
 }
 
@@ -142,6 +152,8 @@ std::size_t Propagator::fit_stage() {
   while (next_.plan.branching > 1 && is_unbalanced())
     shorten({.steps = next_.plan.steps.size() / 2}, true);
   const auto is_mixed = [&] { return next_.plan.kind == Plan::Kind::mixed; };
+  if (differentiates() && is_mixed())
+    method_switches.logged_steps.reached_by(next_.plan.steps.size());
   const std::size_t expected = is_mixed() ? 0 : fit_layer();
   const std::size_t dimension = std::bit_width(growth_limit(truncation_, terms_.size()) /
                                                std::max<std::size_t>(terms_.size(), 1) / 2);
@@ -155,8 +167,8 @@ std::size_t Propagator::fit_layer() {
   const bool large = shortcuts.size_limits_growth && !truncation_.max_terms() &&
                      method_switches.unsurveyed_terms.reached_by(terms_.size());
   if (large && !shortcuts.cuts_between_stages) return 0;
-  const Growth growth = terms_.survey(large);
-  if (shortcuts.drops_nothing && !frozen_ && derivatives_ == nullptr)
+  const Growth growth = terms_.survey(tangent_scale_, large);
+  if (shortcuts.drops_nothing && !frozen_)
     require_room_for(growth, terms_.size(), terms_.shape(), run_.comm());
   std::size_t steps = growth.safe_steps;
   while (steps > 1 && growth.terms[steps] > growth_limit(truncation_, terms_.size())) --steps;
@@ -167,15 +179,29 @@ std::size_t Propagator::fit_layer() {
 
 StageTask Propagator::task_for(std::size_t expected_rows) const {
   const auto& [plan, stage] = next_;
-  StageTask task{
-      .stage = *stage, .earlier_gates = gates_done_, .derivative_grid = derivative_grid_};
+  StageTask task{.stage = *stage, .earlier_gates = gates_done_, .tangent_scale = tangent_scale_};
+  if (reach_ != nullptr) reach_->add_to(task, *program_, plan);
   if (!method_switches.shortcut_terms.reached_by(expected_rows)) return task;
-  if (truncation_.shortcuts().small_terms_vanish && !has_tangent(terms_.shape().numbers))
+  if (truncation_.shortcuts().small_terms_vanish && !differentiates())
     task.most_gain = stage->gain_bounds();
   // The kernel reads the mask before the tail has run, so the tail counts as still to come.
   if (frozen_)
     task.frozen = frozen_->mask(stage->layout, plan.tail.empty() ? plan.end : plan.tail[0]);
   return task;
+}
+
+void Propagator::set_tangent_scale(double scale) {
+  if (scale != tangent_scale_) terms_.scale_tangents(scale / std::exchange(tangent_scale_, scale));
+}
+
+void Propagator::go_to(const Place& place, RawSum sum) {
+  gates_done_ = place.gates_done;
+  planned_for_ = place.planned_for;
+  tangent_scale_ = place.tangent_scale;
+  fitted_.reset();
+  terms_.adopt(std::move(sum));
+  next_ = plan(place.position, place.binned_for);
+  terms_.sort_for(next_.stage, place.binned_for);
 }
 
 void Propagator::describe(Snapshot& snapshot) const {
@@ -187,16 +213,14 @@ void Propagator::describe(Snapshot& snapshot) const {
 
 void Propagator::restore(RawSum sum, WordStream& stream,
                          const std::function<Frozen(const Program&)>& frozen) {
-  std::size_t expected_rows = 0;
+  Place place;
   std::vector<Word> support;
-  stream.get(gates_done_, expected_rows, support);
-  planned_for_ = Support(std::move(support));
+  stream.get(place.gates_done, place.binned_for, support);
+  place.planned_for = Support(std::move(support));
   program_ = std::make_shared<Program>(get_program(stream));
   if (magnification_) magnification_->get(stream, *program_);
   if (frozen) frozen_ = frozen(*program_);
-  terms_.adopt(std::move(sum));
-  next_ = plan(0, expected_rows);
-  terms_.sort_for(next_.stage, expected_rows);
+  go_to(place, std::move(sum));
   // Fewer ranks may hold the sum now. The other limits have had their say.
   if (finished()) terms_.fit_memory();
 }

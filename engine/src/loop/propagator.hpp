@@ -8,10 +8,18 @@
 #include "loop/circuit_traits.hpp"
 #include "loop/frozen_qubits.hpp"
 #include "loop/magnification.hpp"
+#include "loop/reach.hpp"
 #include "loop/term_store.hpp"
 #include "schedule/stage_cache.hpp"
 
 namespace paulium::engine {
+
+/// A stage as it runs. The task refers to the stage.
+struct FittedStage : PlannedStage {
+  StageTask task;
+  /// About how many terms it makes.
+  std::size_t expected_rows;
+};
 
 /// Takes the terms of a store through programs, stage by stage. All its methods that are not const
 /// are collective.
@@ -19,28 +27,52 @@ class Propagator {
  public:
   using Frozen = std::shared_ptr<const FrozenQubits>;
 
+  /// With the terms, it decides all the stages that follow.
+  struct Place {
+    std::size_t position = 0;
+    std::size_t gates_done = 0;
+    std::size_t binned_for = 0;
+    Support planned_for{};
+    double tangent_scale = 1;
+  };
+
   /// For programs that are compiled from `circuit`. Unless it `guards_memory`, `max_memory` is left
   /// to the caller.
   Propagator(Run& run, Truncation& truncation, CircuitTraits circuit, bool guards_memory = true);
 
   TermStore& terms() { return terms_; }
+  const TermStore& terms() const { return terms_; }
   /// Takes this rank's share of the operator, and applies the rule to it. Rows have the operator's
   /// own numbers, unless others are given.
   void start(const PauliSum& op, std::optional<Numbers> numbers = {});
   /// The same for the distinct rows that `write` gives to the router's sinks.
   void start(Layout layout, Numbers numbers, const std::function<void()>& write);
-  /// For rows of a backward sweep. See `StageTask::derivative_grid` and `StagePass::derivatives`.
-  void sum_derivatives(double grid, std::vector<Word>& sums);
 
-  /// Gets ready to run a program on the terms. With `frozen`, it may skip some.
-  void enter(std::shared_ptr<const Program> program, Frozen frozen = nullptr);
+  /// Gets ready to run a program on the terms. With `frozen`, it may skip some. It refers to
+  /// `reach`, which is for a recording or for rows with tangents.
+  void enter(std::shared_ptr<const Program> program, Frozen frozen = nullptr,
+             const Reach* reach = nullptr);
   /// Adds to the programs that will follow the one entered next. `max_error` saves for them.
   void expect_later(const Program& program, std::size_t repeats = 1);
   void forget_later_programs();
   bool finished() const { return next_.plan.begin == program_->size(); }
+  /// Settles the stage that `run_stage` will run.
+  const FittedStage& fit();
   void run_stage();
   /// Over all the programs entered.
   std::size_t gates_done() const { return gates_done_; }
+
+  /// Before `fit`. It scales the rows' tangents, and the directions of the gates to come.
+  void set_tangent_scale(double scale);
+  double tangent_scale() const { return tangent_scale_; }
+
+  /// Before `fit`.
+  Place place() const {
+    return {next_.plan.begin, gates_done_, terms_.binned_for(), planned_for_, tangent_scale_};
+  }
+  std::size_t bytes_of_stage() const { return next_.bytes(); }
+  /// Goes on from a place in the present program, with the terms that it had there.
+  void go_to(const Place& place, RawSum sum);
 
   /// Adds what a checkpoint needs to go on with the same stages.
   void describe(Snapshot& snapshot) const;
@@ -48,6 +80,7 @@ class Propagator {
                const std::function<Frozen(const Program&)>& frozen = {});
 
  private:
+  bool differentiates() const { return has_tangent(terms_.shape().numbers); }
   StageSettings settings_for(std::size_t rows) const;
   PlannedStage plan(std::size_t begin, std::size_t rows);
   void shorten(PlanLimits limits, bool for_balance);
@@ -64,15 +97,16 @@ class Propagator {
 
   std::shared_ptr<const Program> program_;
   Frozen frozen_;
+  const Reach* reach_ = nullptr;
   /// The stage to come, and the support for which it was planned.
   PlannedStage next_;
   Support planned_for_;
+  std::optional<FittedStage> fitted_;
   std::size_t gates_done_ = 0;
   std::size_t later_gates_ = 0;
+  double tangent_scale_ = 1;
   /// Only for a circuit with inverse noise.
   std::optional<Magnification> magnification_;
-  double derivative_grid_ = 0;
-  std::vector<Word>* derivatives_ = nullptr;
 };
 
 }  // namespace paulium::engine

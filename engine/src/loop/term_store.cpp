@@ -1,6 +1,8 @@
 #include "loop/term_store.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "paulium/transport/collectives.hpp"
 #include "sums/sum_data.hpp"
@@ -31,6 +33,15 @@ void TermStore::adopt(RawSum sum) {
   accept(take_census());
 }
 
+RawSum TermStore::copy() const {
+  return {layout(), packed_copy(run_, rows_.bins.spans(), shape())};
+}
+
+std::size_t TermStore::bytes_of_copy() const {
+  return transport::reduced(run_.comm(), packed_bytes(rows_.bins.spans(), shape()),
+                            transport::Reduction::max);
+}
+
 std::size_t TermStore::room_in_bin() const {
   // A coset in work takes about six times its rows, and may have three quarters of a thread's
   // budget.
@@ -40,8 +51,51 @@ std::size_t TermStore::room_in_bin() const {
          (kBudgetOverCoset * shape().bytes());
 }
 
-Growth TermStore::survey(bool thinned) {
-  return survey_growth(run_, *stage_, rows_.bins, truncation_.rule_for_growth(), thinned);
+Growth TermStore::survey(double tangent_scale, bool thinned) {
+  return survey_growth(run_, *stage_, rows_.bins, truncation_.rule_for_growth(), tangent_scale,
+                       thinned);
+}
+
+TangentCounts TermStore::count_tangents() {
+  TangentCounts counts;
+  const int most = counts.others.size() - 1;
+  const Rule rule = truncation_.rule_by_size();
+  const RowShape shape = this->shape();
+  const std::vector<RowSpan> rows = rows_.bins.spans();
+  PerWorker<std::array<std::size_t, counts.others.size()>> parts(run_);
+  run_.for_each_block(rows, [&](std::size_t worker, RowSpan span) {
+    for_each_row(span, shape, [&](const Word* row) {
+      const double ratio = rule.in_thresholds(std::abs(as_double(row[shape.words + 1])));
+      const int halvings = static_cast<int>(as_word(ratio) >> 52) - 1023;
+      parts[worker][std::clamp(halvings, 0, most)] += rule.drops(size_of(row, shape)) ? 1 : 0;
+    });
+  });
+  std::vector<std::size_t> all(counts.others.size());
+  parts.for_each(
+      [&](const auto& part) { std::ranges::transform(all, part, all.begin(), std::plus()); });
+  transport::all_reduce(run_.comm(), all, transport::Reduction::sum);
+  std::partial_sum(all.rbegin(), all.rend(), counts.others.rbegin());
+  counts.values = size() - counts.others[0];
+  return counts;
+}
+
+void TermStore::scale_tangents(double factor) {
+  const std::size_t at = shape().words + 1;
+  // Adding 0 turns a tangent of -0 into 0.
+  filter(run_, rows_, [&](Word* row, Dropped& /*dropped*/) {
+    return row[at] = as_word(factor * as_double(row[at]) + 0.0), true;
+  });
+  if (factor > 1) return;
+  const std::size_t bins = rows_.bins.count();
+  cut_again(rows_.bins.take_all(), bins, 0);
+  accept(take_census());
+}
+
+/// Kernels count on every term being large enough.
+void TermStore::cut_again(Terms terms, std::size_t bins, Word draw) {
+  const Route route{
+      .uncut = &layout(), .draw = draw, .partition = &stage_->partition, .bins = bins};
+  rows_ = router_.reroute(std::move(terms), route);
 }
 
 void TermStore::sort_for(std::shared_ptr<const Stage> stage, std::size_t expected_rows) {
@@ -53,27 +107,22 @@ void TermStore::sort_for(std::shared_ptr<const Stage> stage, std::size_t expecte
   accept(take_census());
 }
 
-void TermStore::run(const StageTask& task, const Plan& plan, std::shared_ptr<const Stage> next,
-                    std::size_t expected_rows, std::vector<Word>* derivatives) {
+void TermStore::run(const StageTask& task, std::shared_ptr<const Stage> next,
+                    std::size_t expected_rows) {
   binned_for_ = expected_rows;
-  rows_ =
-      runner_->run(rows_.bins, {task, plan, sizes_, next->partition, expected_rows, derivatives});
+  rows_ = runner_->run(rows_.bins, {task, sizes_, next->partition, expected_rows});
   stage_ = std::move(next);
   ++run_.stats.stages;
 }
 
-void TermStore::settle(std::size_t gates, bool spends) {
+void TermStore::settle(std::size_t gates) {
   if (run_.options().rule) {
-    // Kernels count on every term being large enough, and the function may have shrunk some.
-    const Route route{.uncut = &layout(),
-                      .draw = ~gates,
-                      .partition = &stage_->partition,
-                      .bins = rows_.bins.count()};
-    rows_ = router_.reroute(cuts_.apply_user_rule(rows_.bins.take_all(), layout(), qubits_), route);
+    const std::size_t bins = rows_.bins.count();
+    cut_again(cuts_.apply_user_rule(rows_.bins.take_all(), layout(), qubits_), bins, ~gates);
   }
   // Unless a limit cuts terms, one census serves them all.
   Census census = take_census();
-  if (cuts_.apply_limits(rows_, layout(), census.sizes.total, spends)) census = take_census();
+  if (cuts_.apply_limits(rows_, layout(), census.sizes.total)) census = take_census();
   if (census.short_of_memory) return fit_memory();
   if (guard_) guard_->end_stage();
   accept(std::move(census));

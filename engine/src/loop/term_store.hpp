@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -11,6 +12,13 @@
 #include "runtime/census.hpp"
 
 namespace paulium::engine {
+
+struct TangentCounts {
+  /// Of rows whose coefficients pass the threshold.
+  std::size_t values = 0;
+  /// Entry k counts those of the others whose tangents would pass it after k halvings.
+  std::array<std::size_t, 9> others{};
+};
 
 /// Owns the terms of a propagation, which wait in bins by the cosets of the stage to come. Until
 /// they are taken out, all that leaves it is counts over all ranks. So a store that keeps its rows
@@ -32,6 +40,9 @@ class TermStore {
   /// Takes rows that are already cut and spread.
   void adopt(RawSum sum);
   RawSum take() { return {layout(), rows_.bins.take_all()}; }
+  RawSum copy() const;
+  /// Collective. On the fullest rank.
+  std::size_t bytes_of_copy() const;
   /// For a checkpoint.
   SumView view() const { return {{kMaxQubits}, layout(), shape(), rows_.bins.spans()}; }
 
@@ -45,7 +56,9 @@ class TermStore {
   /// The most by which a bin may exceed the mean for the sake of `spill`, or SIZE_MAX.
   std::size_t room_in_bin() const;
   /// See `survey_growth`.
-  Growth survey(bool thinned);
+  Growth survey(double tangent_scale, bool thinned);
+  /// For rows with tangents, under a threshold.
+  TangentCounts count_tangents();
 
   /// Sorts this rank's terms into new bins, without sending any. The stage must have been built
   /// on `layout()`.
@@ -54,15 +67,17 @@ class TermStore {
   void wait_for(std::shared_ptr<const Stage> stage) { stage_ = std::move(stage); }
 
   /// Runs the stage that the terms wait for. They then wait for `next`, and for `settle`.
-  void run(const StageTask& task, const Plan& plan, std::shared_ptr<const Stage> next,
-           std::size_t expected_rows, std::vector<Word>* derivatives);
+  void run(const StageTask& task, std::shared_ptr<const Stage> next, std::size_t expected_rows);
   /// Applies the cuts that act between stages, and counts the terms. Under sampling, `gates` sets
-  /// the draws. `max_error` acts only if it `spends`.
-  void settle(std::size_t gates, bool spends);
+  /// the draws.
+  void settle(std::size_t gates);
   /// The same with `max_memory` alone.
   void fit_memory();
+  /// Multiplies the tangents, and applies the rule again.
+  void scale_tangents(double factor);
 
  private:
+  void cut_again(Terms terms, std::size_t bins, Word draw);
   Census take_census();
   void accept(Census census);
 

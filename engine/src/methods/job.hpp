@@ -10,6 +10,9 @@ class Job {
  public:
   virtual ~Job() = default;
 
+  /// It rises when a fault is mended that the job's checkpoints could carry. Those of an earlier
+  /// revision are left alone, and `Stats::checkpoint_outdated` tells of them.
+  virtual unsigned revision() const { return 1; }
   virtual void start() = 0;
   /// In place of `start`, from what `snapshot` gave.
   virtual void restore(Archive& saved) = 0;

@@ -27,15 +27,14 @@ Terms Cuts::apply_user_rule(Terms terms, const Layout& layout, std::size_t qubit
 }
 
 template <class Rows>
-bool Cuts::apply_limits(Rows& rows, const Layout& layout, std::size_t count, bool spends,
-                        double unit) {
+bool Cuts::apply_limits(Rows& rows, const Layout& layout, std::size_t count, double unit) {
   const std::size_t most = truncation_.max_terms().value_or(count);
   if (count > most) {
     const auto [shape, spans] = view(rows);
     apply(Largest(run_, layout, shape, spans, most), shape, rows);
   }
   settle(unit);
-  if (!spends || !run_.options().max_error) return count > most;
+  if (!run_.options().max_error) return count > most;
   const auto [shape, spans] = view(rows);
   const WithinBudget smallest(run_, layout, shape, spans, error_allowance(run_, truncation_) * unit,
                               orbits_);
@@ -44,8 +43,8 @@ bool Cuts::apply_limits(Rows& rows, const Layout& layout, std::size_t count, boo
   return count > most || smallest.drops_any();
 }
 
-template bool Cuts::apply_limits(Terms&, const Layout&, std::size_t, bool, double);
-template bool Cuts::apply_limits(Written&, const Layout&, std::size_t, bool, double);
+template bool Cuts::apply_limits(Terms&, const Layout&, std::size_t, double);
+template bool Cuts::apply_limits(Written&, const Layout&, std::size_t, double);
 
 void Cuts::settle(double unit) {
   const Dropped dropped = std::exchange(unsettled_, {});

@@ -28,11 +28,10 @@ class Cuts {
   /// The `rule` option. Here and below, the coefficients count as divided by `unit`.
   Terms apply_user_rule(Terms terms, const Layout& layout, std::size_t qubits, double unit = 1);
 
-  /// `max_terms`, and with `spends` also `max_error`, for `count` rows on all ranks. It then adds
+  /// `max_terms` and `max_error`, for `count` rows on all ranks. It then adds
   /// all that has been cut to the run's error figures. Returns whether any row may have gone.
   template <class Rows>
-  bool apply_limits(Rows& rows, const Layout& layout, std::size_t count, bool spends,
-                    double unit = 1);
+  bool apply_limits(Rows& rows, const Layout& layout, std::size_t count, double unit = 1);
 
   /// Adds what has been cut to the run's error figures.
   void settle(double unit = 1);

@@ -125,11 +125,4 @@ Largest::Largest(Run& run, const Layout& layout, RowShape shape, std::span<const
     tangents_.emplace(run, layout, shape, rows, count, Ranking::By::tangent);
 }
 
-bool Largest::keep_either(Word* row, RowShape shape, bool kept) const {
-  Word* const numbers = row + shape.words;
-  if (tangents_ && !tangents_->includes(row)) numbers[1] = 0;
-  if (!kept) numbers[0] = 0;
-  return (numbers[0] | numbers[1]) != 0;
-}
-
 }  // namespace paulium::engine

@@ -41,8 +41,8 @@ class Ranking {
   std::vector<Word> last_;
 };
 
-/// `max_terms`. As under a threshold, tangents are cut apart from the coefficients, so that neither
-/// crowds the other out.
+/// `max_terms`. Rows are ranked by their tangents too, and live by either rank, so that neither
+/// number crowds the other out.
 class Largest {
  public:
   /// Collective. `count` must be less than the number of rows.
@@ -51,14 +51,12 @@ class Largest {
 
   /// Like `Rule::apply`.
   bool apply(Word* row, RowShape shape, Dropped& dropped) const {
-    const bool kept = sizes_.includes(row);
+    const bool kept = sizes_.includes(row) || (tangents_ && tangents_->includes(row));
     if (!kept) dropped.add(size_of(row, shape));
-    return tangents_ ? keep_either(row, shape, kept) : kept;
+    return kept;
   }
 
  private:
-  bool keep_either(Word* row, RowShape shape, bool kept) const;
-
   Ranking sizes_;
   std::optional<Ranking> tangents_;
 };

@@ -92,7 +92,8 @@ std::size_t Router::bins_for(std::size_t rows, RowShape shape) {
 void Router::begin(const Route& route) {
   route_ = route;
   if (run_.spill() != nullptr) run_.spill()->take_stock();
-  const Layout* layout = route.task != nullptr ? &route.task->stage.layout : route.uncut;
+  const Stage* stage = route.task != nullptr ? &route.task->stage : route.replayed;
+  const Layout* layout = stage != nullptr ? &stage->layout : route.uncut;
   tests_ = layout != nullptr ? truncation_.tests_for(*layout) : StringTests();
 }
 

@@ -44,5 +44,8 @@ PerWorker<T> fold_rows(Run& run, const Terms& terms, const T& initial, Visit vis
 std::vector<Word> support_bits(Run& run, const Terms& terms);
 
 Terms copy_rows(Run& run, const Terms& terms);
+/// A copy that takes little more room than the rows, which must be in memory.
+Terms packed_copy(Run& run, std::span<const RowSpan> rows, RowShape shape);
+std::size_t packed_bytes(std::span<const RowSpan> rows, RowShape shape);
 
 }  // namespace paulium::engine

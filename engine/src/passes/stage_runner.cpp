@@ -1,7 +1,5 @@
 #include "passes/stage_runner.hpp"
 
-#include <numeric>
-
 namespace paulium::engine {
 namespace {
 
@@ -14,24 +12,11 @@ class CpuStageRunner final : public StageRunner {
     const Route route = route_of(pass, bins.shape(), router_);
     if (stage.steps.empty()) return router_.reroute(bins.take_all(), route);
 
-    const std::size_t sums = pass.derivatives != nullptr ? stage.steps.size() * kMostLanes : 0;
-    PerWorker<std::vector<Word>> derivatives(router_.run());
     const auto kernel = router_.run().kernels().run_stage;
-    Written written = router_.consume(bins, pass.sizes, stage.partition, route,
-                                      [&](std::size_t worker, Bucket bucket) {
-                                        Workspace& space = router_.workspace(worker);
-                                        derivatives[worker].resize(sums);
-                                        space.derivatives = derivatives[worker].data();
-                                        kernel(pass.task, bucket, space, router_.sink(worker));
-                                      });
-    derivatives.for_each([&](const std::vector<Word>& lanes) {
-      for (std::size_t k = 0; k < lanes.size() / kMostLanes; ++k) {
-        if (stage.steps[k].kind != Operation::Kind::rotation) continue;
-        Word& sum = (*pass.derivatives)[stage.steps[k].derivative.angle];
-        sum = std::accumulate(&lanes[k * kMostLanes], &lanes[k * kMostLanes] + kMostLanes, sum);
-      }
-    });
-    return written;
+    return router_.consume(
+        bins, pass.sizes, stage.partition, route, [&](std::size_t worker, Bucket bucket) {
+          kernel(pass.task, bucket, router_.workspace(worker), router_.sink(worker));
+        });
   }
 
  private:

@@ -10,16 +10,11 @@ namespace paulium::engine {
 
 struct StagePass {
   const StageTask& task;
-  const Plan& plan;
   /// Of the bins that wait for it, over all ranks.
   const BinSizes& sizes;
   /// The cosets by which to bin its result, and about how many rows that has.
   const Partition& next;
   std::size_t expected_rows = 0;
-  /// In a backward sweep: the derivative by each angle so far, on this rank. They are whole numbers
-  /// of the last place of the task's `derivative_grid`, modulo 2^64, so their order does not
-  /// matter.
-  std::vector<Word>* derivatives = nullptr;
 };
 
 /// Where the rows go that a stage makes of rows of this shape.

@@ -17,6 +17,8 @@ struct Route {
   RowShape from{};
   /// The stage whose tail and frozen qubits apply, if any.
   const StageTask* task = nullptr;
+  /// Or else the stage whose rule the kernels apply.
+  const Stage* replayed = nullptr;
   /// Changes rows in place, first of all.
   std::function<void(Word* rows, std::size_t count)> edit{};
   /// For rows that have yet to meet the rule: their layout.

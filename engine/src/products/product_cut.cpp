@@ -46,7 +46,7 @@ PauliSum ProductCut::finish(RawSum raw, Width width, double unit) {
   const std::size_t count = truncation_.max_terms() ? transport::reduced(run_.comm(), terms.size(),
                                                                          transport::Reduction::sum)
                                                     : 0;
-  cuts_.apply_limits(terms, raw.layout, count, true, unit);
+  cuts_.apply_limits(terms, raw.layout, count, unit);
   PauliSum sum = make_sum(run_, width, std::move(raw));
   run_.stats.peak_terms = std::max(run_.stats.peak_terms, sum.size());
   return sum;

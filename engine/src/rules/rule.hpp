@@ -11,7 +11,7 @@
 namespace paulium::engine {
 
 /// A term under the threshold is dropped. The string rules, if any, then see it. In a
-/// gradient the tangent meets the threshold by itself, and a row lives while either number does.
+/// gradient a row lives whole while its coefficient or its tangent passes.
 class Rule {
  public:
   /// No threshold is lower, so that exact zeros are always dropped.
@@ -137,17 +137,10 @@ class Cut {
   /// The same with a floor in its place.
   PAULIUM_INLINE unsigned operator()(Batch* value, Batch floor) {
     const Batch size = size_of<N, Simd>(value);
-    const Mask kept = size >= floor;
+    const Mask kept =
+        (has_tangent(N) ? Simd::max(size, Simd::abs(value[doubles_in(N) - 1])) : size) >= floor;
     count(Simd::unless(kept, size));
-    value[0] = Simd::where(kept, value[0]);
-    if constexpr (N == Numbers::complex) value[1] = Simd::where(kept, value[1]);
-    if constexpr (has_tangent(N)) {
-      const Batch tangent = Simd::abs(value[1]);
-      const Mask lives = Simd::max(size, tangent) >= floor;
-      value[1] = Simd::where(tangent >= floor, value[1]);
-      if constexpr (N == Numbers::backward) value[2] = Simd::where(lives, value[2]);
-      return Simd::bits(lives);
-    }
+    for (unsigned v = 0; v < doubles_in(N); ++v) value[v] = Simd::where(kept, value[v]);
     return Simd::bits(kept);
   }
 

@@ -19,13 +19,15 @@ std::size_t MemoryBudget::for_terms(std::size_t threads) const {
                                   static_cast<double>(countable_part(*bytes_, threads)));
 }
 
-std::size_t MemoryBudget::used() const { return std::max(memory_in_use(), baseline_) - baseline_; }
+std::size_t MemoryBudget::used() const {
+  return std::max(memory_in_use(), baseline_ + apart_) - (baseline_ + apart_);
+}
 
 void MemoryBudget::require_room(std::string_view work, std::size_t more) const {
   if (!bytes_) return;
   // The rest is for lists of blocks, and for what a task takes before it next asks.
   const std::size_t room = countable_part(*bytes_ - *bytes_ / 16, 1);
-  const std::size_t needed = aside_ + used() + more;
+  const std::size_t needed = aside_ + apart_ + used() + more;
   if (needed + idle_pool_bytes() > room) trim_pool(*bytes_ / 64);
   if (needed <= room) return;
   throw OutOfMemory(std::string(work) + " does not fit in max_memory, which is " +

@@ -13,6 +13,8 @@ class MemoryBudget {
 
   /// For memory that is not counted, such as a program.
   void set_aside(std::size_t bytes) { aside_ = bytes; }
+  /// For memory that is counted, but has a share of its own. `used` leaves it out.
+  void keep_apart(std::size_t bytes) { apart_ = bytes; }
   /// The terms of a propagation get only this share, because later work needs room for copies.
   void give_terms(double share) { share_ = share; }
   /// What is counted may grow to this before terms are dropped. There must be a budget.
@@ -33,6 +35,7 @@ class MemoryBudget {
   std::optional<std::size_t> bytes_;
   std::size_t baseline_;
   std::size_t aside_ = 0;
+  std::size_t apart_ = 0;
   double share_ = 1;
   std::string_view work_;
 };

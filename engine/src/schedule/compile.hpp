@@ -12,7 +12,7 @@ struct CompileSettings {
   bool reorder = true;
   /// Cliffords that the truncation can see are applied where they stand.
   StringProperty reads = StringProperty::nothing;
-  /// Every rotation stays an operation, even at a Clifford's angle, and the program can be undone.
+  /// Every rotation stays an operation, even at a Clifford's angle, and Cliffords have inverses.
   bool for_gradient = false;
   /// Rotations with parameters stay operations, and have the sine and cosine of their constants.
   bool for_surrogate = false;

@@ -109,7 +109,7 @@ Plan mixed_run(const Program& program, std::size_t begin, const Support& before,
   return longest_run(
       {.begin = begin}, program, before, limits, [&](const Operation& operation, const Plan& plan) {
         if ((operation.local && !operation.local->pairs()) ||
-            method_switches.mixed_steps.reached_by(plan.branching))
+            (plan.branching >= limits.mixed_steps && method_switches.mixed_steps.note()))
           return Verdict::stop;
         operation.for_each_move([&](const PauliString& move) { span.add(linear_hash(move)); });
         gain *= operation.local ? 2 : std::abs(operation.cos) + std::abs(operation.sin);

@@ -45,6 +45,8 @@ struct PlanLimits {
   std::size_t branching = SIZE_MAX;
   /// Of the span of a mixed stage. A coset has up to 2^dimension terms.
   std::size_t dimension = method_switches.mixed_dimension.size;
+  /// The most steps of a mixed stage that are not noise.
+  std::size_t mixed_steps = method_switches.mixed_steps.size;
   /// Whether a stage of another kind may pass that dimension.
   bool layers = true;
   /// More dimensions for small angles. It takes a threshold to keep their cosets small.

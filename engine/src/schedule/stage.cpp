@@ -46,9 +46,6 @@ Step& add_step(Stage& stage, const Operation& operation, StringProperty reads, E
   if (operation.noise) {
     step.map = static_cast<std::uint32_t>(stage.noises.size());
     step.gain = stage.noises.emplace_back(*operation.noise, stage.layout).gain;
-  } else if (operation.damping) {
-    step.map = static_cast<std::uint32_t>(stage.dampings.size());
-    stage.dampings.emplace_back(*operation.damping, stage.words);
   } else if (operation.local) {
     step.weight_change = kUnknownChange;
     step.map = static_cast<std::uint32_t>(stage.transfers.size());
@@ -129,7 +126,6 @@ void index_readers(Stage& stage) {
     const Step& step = stage.steps[k];
     const std::span mine(&reads[k * words], words);
     if (step.kind == Operation::Kind::noise) stage.noises[step.map].mark_reads(mine);
-    if (step.kind == Operation::Kind::damping) stage.always[k / 64] |= Word{1} << k % 64;
     if (step.kind == Operation::Kind::local) {
       std::ranges::copy(all_bits(stage.transfers[step.map], words), mine.begin());
       stage.always[k / 64] |= (stage.transfers[step.map].moving & 1) << k % 64;
@@ -266,8 +262,7 @@ Stage::Stage(const Program& program, const Plan& plan, const Support& support, L
     find_sign_pivots(*this);
   }
   if (plan.kind == Plan::Kind::blocks) flag_blocks(*this, program, plan);
-  if (plan.kind != Plan::Kind::mixed && noises.size() + transfers.size() + dampings.size() > 0)
-    index_readers(*this);
+  if (plan.kind != Plan::Kind::mixed && noises.size() + transfers.size() > 0) index_readers(*this);
   add_tail(*this, program, plan, std::move(cone));
   add_tables(*this, wanted);
 }

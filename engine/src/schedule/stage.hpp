@@ -10,6 +10,7 @@
 #include "rules/rule.hpp"
 #include "schedule/maps.hpp"
 #include "schedule/planner.hpp"
+#include "schedule/step_reach.hpp"
 #include "storage/layout.hpp"
 
 namespace paulium::engine {
@@ -119,8 +120,6 @@ struct Stage {
   std::vector<Word> sign_pivots;
   std::vector<NoiseMap> noises;
   std::vector<TransferMap> transfers;
-  /// Only a gradient has these among its steps.
-  std::vector<DampingMap> dampings;
   std::vector<TailPart> tail;
 
   // These tell which steps can act on a coset, with a bit for each step. A mixed stage has none.
@@ -147,14 +146,19 @@ struct StageTask {
   const Stage& stage;
   /// The gates that the run has done before it.
   std::size_t earlier_gates = 0;
-  /// In a backward sweep: 1.5 times a power of two, far above any product of a coefficient and its
-  /// derivative.
-  double derivative_grid = 0;
+  /// It multiplies the steps' directions.
+  double tangent_scale = 1;
   /// If not empty, doomed cosets are dropped whole. Entry n bounds the product of the larger
   /// factors of any n steps, with a margin for rounding.
   std::vector<double> most_gain{};
   /// If not empty, terms that are `misaligned` with it are skipped.
   std::vector<Word> frozen{};
+  /// Empty, or an entry for each step. In a recording or a gradient, a row is dropped
+  /// where its size times its reach is under the threshold.
+  std::vector<StepReach> reaches{};
+  /// With those: what each bit of a row adds to the hash of its flips, and the bits that add any.
+  std::vector<std::uint32_t> flip_hashes{};
+  std::vector<Word> flip_bits{};
 };
 
 }  // namespace paulium::engine

@@ -38,17 +38,16 @@ Plan moved_to(Plan plan, std::size_t begin) {
   return plan;
 }
 
-/// Roughly.
-std::size_t bytes_of(const Plan& plan, const Stage& stage) {
-  const std::size_t tables = stage.marks.size() + (stage.settings.tabulated ? 12 : 0);
-  std::size_t matrices = 0;
-  for (const TransferMap& map : stage.transfers)
-    matrices += 1024 + 2 * map.rows.size() * sizeof(double);
-  return (8 + plan.steps.size() + plan.tail.size()) * (256 + 64 * stage.words) +
-         stage.dependents.size() * sizeof(Word) + matrices + tables * 20'000 * stage.words;
-}
-
 }  // namespace
+
+std::size_t PlannedStage::bytes() const {
+  const std::size_t tables = stage->marks.size() + (stage->settings.tabulated ? 12 : 0);
+  std::size_t matrices = 0;
+  for (const TransferMap& map : stage->transfers)
+    matrices += 1024 + 2 * map.rows.size() * sizeof(double);
+  return (8 + plan.steps.size() + plan.tail.size()) * (256 + 64 * stage->words) +
+         stage->dependents.size() * sizeof(Word) + matrices + tables * 20'000 * stage->words;
+}
 
 PlannedStage StageCache::get(const std::shared_ptr<const Program>& program, std::size_t begin,
                              const Support& support, const Layout& layout, PlanLimits limits,
@@ -71,8 +70,8 @@ PlannedStage StageCache::get(const std::shared_ptr<const Program>& program, std:
     bytes_ += kBytesOfKey;
     return planned;
   }
-  if (entry) bytes_ -= bytes_of(entry->planned.plan, *entry->planned.stage);
-  bytes_ += bytes_of(planned.plan, *planned.stage);
+  if (entry) bytes_ -= entry->planned.bytes();
+  bytes_ += planned.bytes();
   entry = std::make_unique<Entry>(Entry{support, layout, limits, planned});
   return planned;
 }

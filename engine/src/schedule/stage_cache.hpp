@@ -10,6 +10,9 @@ namespace paulium::engine {
 
 /// A stage, and where it stands in the program.
 struct PlannedStage {
+  /// Roughly.
+  std::size_t bytes() const;
+
   Plan plan;
   std::shared_ptr<const Stage> stage;
 };

@@ -19,8 +19,6 @@ enum class Numbers : std::uint8_t {
   two_complex = 4,
   /// A real coefficient and its tangent.
   forward = 8 + 2,
-  /// Those, and the derivative of the final value by the coefficient. The program runs backwards.
-  backward = 8 + 3,
   /// A real coefficient, which is all that rules see and maps change. Then the row carries a node
   /// of the recording, and the node's values at its points (see kernels/recording/edge_log.hpp).
   /// The coefficient is a factor times their `leading_value`.
@@ -61,7 +59,6 @@ template <class Body>
 PAULIUM_INLINE decltype(auto) with_numbers(Numbers numbers, Body body) {
   if (doubles_in(numbers) == 1) return body.template operator()<Numbers::real>();
   if (numbers == Numbers::forward) return body.template operator()<Numbers::forward>();
-  if (numbers == Numbers::backward) return body.template operator()<Numbers::backward>();
   return body.template operator()<Numbers::complex>();
 }
 

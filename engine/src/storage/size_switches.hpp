@@ -91,6 +91,12 @@ struct SpeedSwitches {
   /// A replay's gradient keeps a number for each edge and lane, so past this a batch takes one
   /// lane.
   SizeSwitch single_replay_edges{1 << 23};
+
+  // Gradients.
+  /// The way back takes the cosets of a mixed stage together, until they have this many terms.
+  SizeSwitch logged_terms{512};
+  /// The copies of the operator take at most this many bytes, even if there is room.
+  SizeSwitch kept_bytes{~std::size_t{0}};
 };
 
 /// These can change a result: its rounding, its error figures, or which terms a cut between stages
@@ -135,14 +141,10 @@ struct MethodSwitches {
   SizeSwitch squared_power{65};
 
   // Gradients.
-  /// What the forward sweep dropped comes back as a residue near the threshold, which never
-  /// cancels. In a sum this large it would be most of the work, so the way back doubles the
-  /// threshold.
-  SizeSwitch residue_terms{4096};
-  /// The cosets of a segment's head are not split, so its maps of many moves span less than this.
-  SizeSwitch head_dimension{13};
-  /// With fewer possible strings times operations, excitations are recorded at any angles.
-  SizeSwitch recorded_terms{1 << 25};
+  /// The way back logs each term at each step, so a mixed stage has at most this many.
+  SizeSwitch logged_steps{64};
+  /// This many strings may live by their tangents alone, however few the others are.
+  SizeSwitch free_tangents{1 << 14};
 };
 
 extern SpeedSwitches speed_switches;

@@ -41,7 +41,7 @@ TASKS = {
         pm.time_series, "step", ("steps",), ("overlaps",), rows="times", has_operator=True
     ),
     "converge": Task(pm.converge, required=("thresholds",)),
-    "gradient": Task(pm.gradient),
+    "gradient": Task(pm.gradient, revision=2),
     "minimize": Task(
         pm.minimize,
         optional=("x0", "method", "radius", "tolerance", "max_rounds"),

@@ -62,6 +62,17 @@ class Surrogate:
         """The value and the surrogate's exact derivatives, in the order of `parameters`."""
         return self._replay(x, with_gradients=True)
 
+    def hessian(self, x: ParameterValues) -> NDArray[np.float64]:
+        """The surrogate's exact second derivatives at one point, as a symmetric matrix.
+
+        It costs about as much as a gradient for each parameter. Each rank works by itself.
+        """
+        with together(as_comm(None)):
+            point = as_points("x", x, self.parameters)
+        found = self._raw.hessian(point, self._options.threads)
+        self._warn_if_outside(point, stacklevel=3)
+        return found
+
     def _replay(self, x: ParameterValues, with_gradients: bool) -> tuple[Any, Any]:
         found: tuple[Any, Any]
         with together(self._options.comm if _is_batch(x) else as_comm(None)):
@@ -73,14 +84,17 @@ class Surrogate:
             found = self._raw.value_and_gradient(points)
         else:
             found = self._raw.value(points), None
+        self._warn_if_outside(points, stacklevel=4)
+        return found
+
+    def _warn_if_outside(self, points: NDArray[np.float64], stacklevel: int) -> None:
         if outside := self._raw.count_outside(points):
             which = "the point is" if points.ndim == 1 else f"{outside:,} of the points are"
             warnings.warn(
                 f"{which} outside the surrogate's radius of {self.radius:g}, where it may lack "
                 "terms that matter: record another around there, or with a larger radius",
-                stacklevel=3,
+                stacklevel=stacklevel,
             )
-        return found
 
     def local(self) -> Surrogate:
         """The same surrogate, for this rank to call by itself."""

@@ -38,6 +38,8 @@ class Stats(_Fields):  # type: ignore[misc]
         worst_imbalance: The highest `imbalance` of the stages that had 4,096 terms or more for each
             rank.
         bytes_spilled: Written to the `spill` folders, over all ranks.
+        checkpoint_outdated: Whether the call found its checkpoint from an earlier version, whose
+            method had a fault, and so started again.
     """
 
 
@@ -63,6 +65,12 @@ def figures(
         warnings.warn(doubt, stacklevel=stacklevel)
     if stats.memory_limited:
         warnings.warn("the threshold was raised to stay within max_memory", stacklevel=stacklevel)
+    if stats.checkpoint_outdated:
+        warnings.warn(
+            "the checkpoint is from an earlier version, whose method had a fault under truncation, "
+            "so the result was computed again",
+            stacklevel=stacklevel,
+        )
     if stats.over_budget:
         warnings.warn(
             "error_bound is above max_error, because other limits dropped more than was left of it",

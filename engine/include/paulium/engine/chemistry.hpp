@@ -59,5 +59,8 @@ std::vector<Excitation> excitations(const Molecule& molecule);
 std::vector<PauliSum> pool(const Molecule& molecule);
 /// Those excitations in order. The angle of the k-th is the parameter `t[k]`.
 Circuit uccsd(const Molecule& molecule);
+/// A start for those angles: the amplitudes of Møller-Plesset theory, from the diagonal of the Fock
+/// matrix. Where a gap nearly closes, an angle stops at π/4, which mixes two determinants equally.
+std::vector<double> mp2_angles(const Molecule& molecule);
 
 }  // namespace paulium::chemistry

@@ -142,6 +142,9 @@ struct Stats {
   double worst_imbalance = 1;
   /// Written to the `spill` folders, over all ranks.
   std::size_t bytes_spilled = 0;
+  /// Whether the call found its checkpoint from an earlier version, whose method had a fault, and
+  /// so started again.
+  bool checkpoint_outdated = false;
 };
 
 /// What truncation cost, and what the run did.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -41,6 +42,10 @@ class Surrogate {
   double operator()(std::span<const double> point) const;
   /// Fills `gradient` with the exact derivatives of the value that it returns.
   double value_and_gradient(std::span<const double> point, std::span<double> gradient) const;
+  /// Its exact second derivatives, row by row. That costs about as much as a gradient for each
+  /// parameter.
+  std::vector<double> hessian(std::span<const double> point,
+                              std::optional<std::size_t> threads = {}) const;
   /// `count` points, one after another, on SIMD lanes and on the options' threads. Their ranks
   /// share the points, and all get all results.
   Replayed batch(std::span<const double> points, std::size_t count, bool with_gradients = false,

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "schedule/step_reach.hpp"
 #include "storage/memory.hpp"
 #include "storage/numbers.hpp"
 
@@ -45,23 +46,6 @@ struct alignas(64) AnglePoints {
   double most_shrink;
 };
 // NOLINTEND(modernize-avoid-c-arrays)
-
-/// Bounds on the values that strings can have, from one step on (see methods/surrogate/reach.hpp).
-struct StepReach {
-  /// A level is the top of a float's bits, rounded up.
-  static constexpr unsigned kLevelShift = 22;
-  PAULIUM_INLINE static std::uint8_t level_of(float bound) {
-    return ((__builtin_bit_cast(std::uint32_t, bound) - 1) >> kLevelShift) + 1;
-  }
-  PAULIUM_INLINE double operator()(std::uint32_t flips) const {
-    return __builtin_bit_cast(float, std::uint32_t{levels[flips & mask]} << kLevelShift);
-  }
-
-  const std::uint8_t* levels;
-  std::uint32_t mask;
-  /// The hash of what the step's generator flips.
-  std::uint32_t generator;
-};
 
 /// One thread's log of a stage.
 class EdgeLog {

@@ -35,8 +35,8 @@ struct Tape {
 /// One replay, at a point on each SIMD lane. In every array the lanes of an entry lie side by side.
 struct Replay {
   /// By angle.
-  const double* sines;
-  const double* shrinks;
+  double* sines;
+  double* shrinks;
   /// Room for each node.
   double* values;
   /// Room for the edges of the largest layer, and with `slopes` for all edges more.

@@ -27,23 +27,8 @@ struct Arithmetic {
     if constexpr (has_tangent(N)) child[1] += direction * (cos * mine[0]);
   }
 
-  /// Adds a term's part of the derivative by the angle to a sum for each lane. The sums count in
-  /// units of the last place of `grid`, so that their order does not matter.
-  PAULIUM_INLINE static void add_derivative(const Batch* mine, const Batch* partner, double grid,
-                                            Word* sums) {
-    if constexpr (N == Numbers::backward) {
-      using Ints = WordLanes<Simd>;
-      const auto parts =
-          __builtin_bit_cast(typename Ints::Words, Batch(grid) - mine[2] * partner[0]);
-      Ints::store(sums, Ints::load(sums) + (parts - __builtin_bit_cast(Word, grid)));
-    }
-  }
-
-  /// Backwards, noise is undone on the operator, and acts on the derivative.
   PAULIUM_INLINE static void apply_noise(Batch* value, Batch factor) {
-    for (unsigned v = 0; v < C; ++v) {
-      value[v] = N == Numbers::backward && v < 2 ? value[v] / factor : value[v] * factor;
-    }
+    for (unsigned v = 0; v < C; ++v) value[v] = value[v] * factor;
   }
 };
 

@@ -29,9 +29,7 @@ class BlockKernel {
     RowCursor cursor(sink_);
     cosets_.for_each(stage_.partition, bucket, stride(), [&](const Word** rows, Index count) {
       const std::span active = cosets_.find_active(rows, count).list();
-      Word* const list = space_.rows.reserve(count * stride());
-      for (count_ = 0; count_ < count; ++count_)
-        std::memcpy(list + count_ * stride(), rows[count_], stride() * sizeof(Word));
+      load({rows, count});
       for (std::size_t k = 0; k < active.size() && count_ > 0; ++k) run_step(active[k]);
       for (std::size_t k = 0; k < count_; ++k)
         cursor.copy(space_.rows.data() + k * stride(), stride());
@@ -39,20 +37,31 @@ class BlockKernel {
     cursor.flush();
   }
 
- private:
+ protected:
   std::size_t stride() const { return strings_.words() + C; }
   RowArray<Simd, K, N> terms() { return {strings_, space_.rows.data(), count_}; }
+
+  void load(std::span<const Word* const> rows) {
+    Word* const list = space_.rows.reserve(rows.size() * stride());
+    for (count_ = 0; count_ < rows.size(); ++count_)
+      std::memcpy(list + count_ * stride(), rows[count_], stride() * sizeof(Word));
+  }
+
+  /// Calls `body` with the size of the map's matrix as a constant.
+  template <class Body>
+  PAULIUM_INLINE static void with_size(const TransferMap& map, Body body) {
+    if (map.arity == 1) return body.template operator()<4>();
+    if (map.arity == 2) return body.template operator()<16>();
+    body.template operator()<64>();
+  }
 
   void run_step(Index index) {
     const Step& step = stage_.steps[index];
     if (step.kind == Operation::Kind::noise) {
       apply_noise(stage_.noises[step.map]);
-    } else if (const TransferMap& map = stage_.transfers[step.map]; map.arity == 1) {
-      multiply<4>(map);
-    } else if (map.arity == 2) {
-      multiply<16>(map);
     } else {
-      multiply<64>(map);
+      const TransferMap& map = stage_.transfers[step.map];
+      with_size(map, [&]<unsigned Size>() { multiply<Size>(map); });
     }
     if (step.is_judged_by(sink_.rule))
       judge_terms<N>(terms(), sink_, strings_.words(), task_.earlier_gates + step.gates);

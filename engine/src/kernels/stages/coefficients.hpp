@@ -33,6 +33,8 @@ struct Columns {
   /// Only under a rule whose floors read sizes.
   double* floors;
   Word* hashes;
+  /// Only where the task has `reaches`: the hash of the qubits that each string flips.
+  Index* flips;
 };
 
 /// What a step needs to apply floors.
@@ -52,8 +54,12 @@ class Coefficients : public Columns<doubles_in(N)> {
   static constexpr unsigned C = doubles_in(N);
 
  public:
-  Coefficients(ColumnSpace& space, Sink& sink)
-      : Columns<C>{}, has_floors(sink.rule.has_floors_by_size()), space_(space), sink_(sink) {}
+  Coefficients(ColumnSpace& space, Sink& sink, bool has_flips)
+      : Columns<C>{},
+        has_floors(sink.rule.has_floors_by_size()),
+        has_flips_(has_flips),
+        space_(space),
+        sink_(sink) {}
 
   void reserve(std::size_t end, std::size_t kept) {
     const bool swapped = this->values[0] == space_.values[1][0].data() + kMostLanes - 1;
@@ -64,6 +70,7 @@ class Coefficients : public Columns<doubles_in(N)> {
       this->values[v][0] = this->next[v][0] = as_double(kAbsent);
     }
     this->parents = reserve_column(space_.parents, end, kept);
+    if (has_flips_) this->flips = reserve_column(space_.flips, end, kept);
     if (!has_floors) return;
     this->floors = reserve_column(space_.floors, end, kept);
     this->hashes = reserve_column(space_.hashes, end, kept);
@@ -164,6 +171,7 @@ class Coefficients : public Columns<doubles_in(N)> {
     return static_cast<std::size_t>(parents - columns.parents);
   }
 
+  bool has_flips_;
   ColumnSpace& space_;
   Sink& sink_;
 };

@@ -28,15 +28,11 @@ struct Rotation {
   static constexpr bool kBranches = true;
   static constexpr bool kInPlace = Partners::kInPlace;
 
-  /// `sums` are those of the step in `Workspace::derivatives`.
-  PAULIUM_INLINE Rotation(const Partners& found, const Step& step, const StageTask& task,
-                          Word* sums)
+  PAULIUM_INLINE Rotation(const Partners& found, const Step& step, double tangent_scale = 1)
       : partners(found.copy()),
         cos(step.cos),
         sin(step.sin),
-        direction(step.derivative.direction),
-        grid(task.derivative_grid),
-        derivatives(sums) {}
+        direction(tangent_scale * step.derivative.direction) {}
 
   PAULIUM_INLINE auto gather(const Columns<C>& columns, std::size_t at) const {
     return partners.gather(columns, at);
@@ -48,7 +44,6 @@ struct Rotation {
     const auto lone = partners.load(columns, at, gathered, other);
     Math::turn(mine, other, cos, sin, direction, value);
     Math::branch(mine, cos, sin, direction, child);
-    Math::add_derivative(mine, other, grid, derivatives);
     for (unsigned v = 0; v < C; ++v) {
       value[v] = partners.if_active(at, value[v], mine[v]);
       child[v] = Simd::where(lone, child[v]);
@@ -59,8 +54,6 @@ struct Rotation {
   double cos;
   double sin;
   double direction;
-  double grid;
-  Word* derivatives;
 };
 
 /// A rotation of real terms by a small angle, for those that have no partner. Most batches then
@@ -69,9 +62,8 @@ template <class Simd, class Partners>
 struct SmallRotation : Rotation<Simd, Numbers::real, Partners> {
   using Batch = typename Simd::Batch;
 
-  PAULIUM_INLINE SmallRotation(const Partners& found, const Step& step, const StageTask& task,
-                               const Rule& rule)
-      : Rotation<Simd, Numbers::real, Partners>(found, step, task, nullptr),
+  PAULIUM_INLINE SmallRotation(const Partners& found, const Step& step, const Rule& rule)
+      : Rotation<Simd, Numbers::real, Partners>(found, step),
         quiet(rule.quiet_sizes(step.cos, step.sin)) {}
 
   /// If every term surely lives and every child is dropped, it finishes the batch.
@@ -98,11 +90,12 @@ struct PairMap {
   static constexpr bool kBranches = true;
   static constexpr bool kInPlace = Partners::kInPlace;
 
-  PAULIUM_INLINE PairMap(const Partners& found, const TransferMap& map, StringArray strings)
+  PAULIUM_INLINE PairMap(const Partners& found, const TransferMap& map, StringArray strings,
+                         const TransferMap::PairWeights& by_letter)
       : partners(found.copy()),
         words{strings.first + map.slots[0] / kQubitsPerWord, strings.stride},
         x_bit(letter_bits(Letter::X, map.slots[0])),
-        weights(map.pair_weights) {}
+        weights(by_letter) {}
 
   PAULIUM_INLINE auto gather(const Columns<C>& columns, std::size_t at) const {
     return partners.gather(columns, at);

@@ -71,7 +71,10 @@ class HashedStrings {
 
   PAULIUM_INLINE const Word* operator[](Index number) const { return table_[number]; }
 
-  // These three return 1 if the coefficient is to be negated.
+  PAULIUM_INLINE Index find(const Word* string) const { return table_.find(string); }
+
+  // These four return 1 if the coefficient is to be negated.
+  PAULIUM_INLINE static unsigned sign(std::size_t /*number*/) { return 0; }
   PAULIUM_INLINE unsigned add(std::size_t /*number*/, const Word* string) {
     table_.add(string);
     return 0;
@@ -91,13 +94,13 @@ class HashedStrings {
 
   /// Calls `use(partners)` for a step that mixes pairs.
   template <unsigned C, class Use>
-  PAULIUM_INLINE std::size_t with_partners(Index index, const Columns<C>& columns,
-                                           std::size_t /*end*/, Use use) {
+  PAULIUM_INLINE std::size_t with_partners(Index index, const Columns<C>& columns, std::size_t end,
+                                           Use use) {
     rotates_ = stage_.steps[index].kind == Operation::Kind::rotation ? 1 : 0;
     const unsigned place = update_marks(index);
     const Word active = active_ = kActive >> place;
     const Word* const generator = stage_.generator(index);
-    const std::size_t count = paired_ = find_pairs(generator, list_seekers(index, place));
+    const std::size_t count = paired_ = find_pairs(generator, list_seekers(index, place, end));
     const Pair* const pairs = space_.pairs.data();
     for (std::size_t k = 0; k < count; ++k) {
       const auto [first, second] = pairs[k];
@@ -189,20 +192,20 @@ class HashedStrings {
     return 0;
   }
 
-  /// Lists the strings that may find a partner, and returns their number.
-  std::size_t list_seekers(Index index, unsigned place) {
+  /// Lists the strings under `end` that may find a partner, and returns their number.
+  std::size_t list_seekers(Index index, unsigned place, std::size_t end) {
     const auto table = table_;
     Index* const listed = space_.listed.reserve(table.end() + 2 * kMostLanes);
     std::size_t count = 0;
     if (rotates_ != 0) {
-      for (Index at = 1; at < table.end(); at += kMostLanes) {
+      for (Index at = 1; at < end; at += kMostLanes) {
         const unsigned lanes = WordLanes<Simd>::bits_of_eight(seekers_ + at, 31 - place);
         count += list_lanes<Simd, kMostLanes>(lanes, at, listed + count);
       }
     } else {
       const TransferMap& map = stage_.transfers[stage_.steps[index].map];
       const Index pivot = stage_.steps[index].pivot;
-      for (Index number = 1; number < table.end(); ++number) {
+      for (Index number = 1; number < end; ++number) {
         listed[count] = number;
         count += map.mixing >> map.code_of(table[number]) & bit_of(table[number], pivot);
       }

@@ -123,7 +123,14 @@ class KeyedStrings {
     return first_ + number * strings_.words();
   }
 
-  // These three return 1 if the coefficient is to be negated.
+  /// The number of a string of the coset, or 0.
+  PAULIUM_INLINE Index find(const Word* string) {
+    const Index number = slots_[key_of(string)];
+    return number != 0 && strings_.difference((*this)[number], string) == 0 ? number : 0;
+  }
+
+  // These four return 1 if the coefficient is to be negated.
+  PAULIUM_INLINE unsigned sign(std::size_t number) const { return tags_[number] & 1; }
   PAULIUM_INLINE unsigned add(std::size_t number, const Word* string) {
     return place(number, string, key_of(string)) & 1;
   }
@@ -134,7 +141,7 @@ class KeyedStrings {
   }
   PAULIUM_INLINE unsigned take(std::size_t number) {
     slots_[keys_[number]] = 0;
-    return tags_[number] & 1;
+    return sign(number);
   }
 
   /// Renumbers the strings for which `keep(number, new_number)` is true, and forgets the rest.

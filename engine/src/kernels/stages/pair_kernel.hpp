@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/stages/frozen_masks.hpp"
 #include "kernels/stages/hashed_strings.hpp"
 #include "kernels/stages/keyed_strings.hpp"
 #include "kernels/stages/term_list.hpp"
@@ -26,8 +27,8 @@ class PairKernel {
         sink_(sink),
         space_(space),
         strings_(task.stage.words),
-        keyed_(task, space.pairs.keyed, space.derivatives, sink),
-        hashed_(task, space.pairs.hashed, space.derivatives, sink),
+        keyed_(task, space.pairs.keyed, sink),
+        hashed_(task, space.pairs.hashed, sink),
         cursor_(sink) {}
 
   void run(Bucket bucket) {
@@ -53,7 +54,7 @@ class PairKernel {
         drop_if_doomed(rows, count, task_.most_gain[found.count()]))
       return;
     const std::span active = found.list();
-    const Word* const frozen = frozen_masks(active);
+    const Word* const frozen = frozen_masks(task_, strings_, active, space_.pairs.frozen);
     if (frozen != nullptr) {
       Index kept = 0;
       for (Index k = 0; k < count; ++k) {
@@ -233,23 +234,6 @@ class PairKernel {
     if (!cut.drops(gain * cut.counted())) return false;
     cut.add_to(sink_.tally);
     return true;
-  }
-
-  /// Row k of the result is the stage's frozen mask, less what the active steps from k on can
-  /// still change. Null if there is none.
-  PAULIUM_INLINE const Word* frozen_masks(Steps active) {
-    if (task_.frozen.empty() || stage_.kind != Plan::Kind::commuting) return nullptr;
-    Word* const masks = space_.pairs.frozen.reserve((active.size() + 1) * strings_.words());
-    strings_.copy(task_.frozen.data(), masks + active.size() * strings_.words());
-    for (std::size_t k = active.size(); k-- > 0;) {
-      Word* const mask = masks + k * strings_.words();
-      for (std::size_t w = 0; w < strings_.words(); ++w) {
-        const Word later = mask[strings_.words() + w];
-        const Word moved = misaligned(stage_.generator(active[k])[w], later);
-        mask[w] = later & ~(moved | moved << 32);
-      }
-    }
-    return masks;
   }
 
   /// A term that is alone in its coset, and too small to have a child, needs no list. That

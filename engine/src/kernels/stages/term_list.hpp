@@ -15,16 +15,14 @@ class TermList {
   static constexpr unsigned C = doubles_in(N);
 
  public:
-  TermList(const StageTask& task, ListSpace<typename Finder<Simd, K>::Space>& space,
-           Word* derivatives, Sink& sink)
+  TermList(const StageTask& task, ListSpace<typename Finder<Simd, K>::Space>& space, Sink& sink)
       : finder(task.stage, space.strings),
         task_(task),
         stage_(task.stage),
         sink_(sink),
         strings_(task.stage.words),
-        columns_(space.columns, sink),
-        scratch_(space.scratch, strings_, 2),
-        derivatives_(derivatives) {}
+        columns_(space.columns, sink, has_reach()),
+        scratch_(space.scratch, strings_, 2) {}
 
   std::size_t size() const { return end_ - 1; }
   std::size_t bytes() const { return finder.bytes(end_) + end_ * (2 * C + 1) * sizeof(double); }
@@ -44,6 +42,7 @@ class TermList {
     });
     columns_.end_at(end_ = number);
     if (columns_.has_floors) find_floors();
+    if (has_reach()) find_flips();
   }
 
   /// Applies a step, with the threshold and the floors.
@@ -58,13 +57,18 @@ class TermList {
     const auto mix = [&]<class Partners>(const Partners& partners) __attribute__((always_inline)) {
       if (step.kind == Operation::Kind::rotation) return rotate(index, partners);
       return columns_.template apply<PairMap<Simd, N, Partners>>(
-          end_, partners, stage_.transfers[step.map], strings);
+          end_, partners, stage_.transfers[step.map], strings,
+          stage_.transfers[step.map].pair_weights);
     };
     std::size_t born = finder.with_partners(index, columns_, end_, mix);
+    if (has_reach()) born = keep_reaching(born, task_.reaches[index]);
     if (born == 0) return;
     reserve(born);
     if (step.is_judged_by(sink_.rule) && !sink_.rule.has_judge())
       born = judge_children(born, stage_.generator(index));
+    for (std::size_t k = 0; k < born && has_reach(); ++k)
+      columns_.flips[end_ + k] =
+          columns_.flips[columns_.parents[k]] ^ task_.reaches[index].generator;
     add_children(born, stage_.generator(index));
   }
 
@@ -83,11 +87,27 @@ class TermList {
         columns_.floors[kept] = columns_.floors[number];
         columns_.hashes[kept] = columns_.hashes[number];
       }
+      if (has_reach()) columns_.flips[kept] = columns_.flips[number];
       end += static_cast<std::size_t>(stays);
       return stays;
     });
     columns_.end_at(end_ = end);
   }
+
+  /// The same, but every term keeps its number.
+  template <class Keep>
+  void zero_unless(Keep keep) {
+    for (Index number = 1; number < end_; ++number) {
+      double value[C];
+      columns_.get(number, value);
+      if ((value[0] != 0 || value[C > 1 ? 1 : 0] != 0) && !keep(finder[number], value))
+        for (double& part : value) part = 0;
+      columns_.set(number, value);
+    }
+  }
+
+  /// The first doubles of the terms, by their numbers, with the finder's signs. Zeros follow them.
+  const double* coefficients() const { return columns_.values[0]; }
 
   /// Forgets the terms that have been dropped, if they are many.
   [[gnu::noinline]] void tidy() {
@@ -128,6 +148,8 @@ class TermList {
   /// Under this, few terms die or make another in one step.
   static constexpr double kSmallSine = 0.06;
 
+  PAULIUM_INLINE bool has_reach() const { return has_tangent(N) && !task_.reaches.empty(); }
+
   PAULIUM_INLINE void reserve(std::size_t more) {
     finder.expect(more);
     if (end_ + more > room_) [[unlikely]] {
@@ -144,15 +166,15 @@ class TermList {
   template <class Partners>
   PAULIUM_INLINE std::size_t rotate(Index index, const Partners& partners) {
     const Step& step = stage_.steps[index];
-    Word* const sums = N == Numbers::backward ? derivatives_ + index * kMostLanes : nullptr;
     if constexpr (N == Numbers::real && Partners::kInPlace) {
       if (__builtin_fabs(step.sin) < kSmallSine && !columns_.has_floors) {
         finder.finish_pairs(columns_, step, sink_);
-        return columns_.template apply<SmallRotation<Simd, Partners>>(end_, partners, step, task_,
+        return columns_.template apply<SmallRotation<Simd, Partners>>(end_, partners, step,
                                                                       sink_.rule);
       }
     }
-    return columns_.template apply<Rotation<Simd, N, Partners>>(end_, partners, step, task_, sums);
+    return columns_.template apply<Rotation<Simd, N, Partners>>(end_, partners, step,
+                                                                task_.tangent_scale);
   }
 
   PAULIUM_INLINE void prepare_floors(Index index) {
@@ -173,6 +195,47 @@ class TermList {
       if (tests.samples)
         columns_.hashes[number] = tests.sampler.hash(finder[number], strings_.words());
     }
+  }
+
+  /// Whether a row can add enough to the value or to a derivative. If not, it counts as dropped.
+  PAULIUM_INLINE static bool reaches(double* const* columns, Index number, double reach,
+                                     Cut<Numbers::real>& cut) {
+    const double size = reach * __builtin_fabs(columns[0][number]);
+    const double tangent = reach * __builtin_fabs(columns[C - 1][number]);
+    const bool stays = cut.keeps(ScalarLanes::max(size, tangent));
+    cut.count(ScalarLanes::select(stays, 0, size));
+    return stays;
+  }
+
+  /// Also zeroes the terms that are out of reach.
+  [[gnu::noinline]] void find_flips() {
+    const StepReach reach = task_.reaches[0];
+    Cut<Numbers::real> cut(sink_.rule);
+    for (Index number = 1; number < end_; ++number) {
+      Index flips = 0;
+      for (std::size_t w = 0; w < strings_.words(); ++w) {
+        for (Word rest = finder[number][w] & task_.flip_bits[w]; rest != 0; rest &= rest - 1)
+          flips ^= task_.flip_hashes[64 * w + lowest_bit(rest)];
+      }
+      columns_.flips[number] = flips;
+      if (reaches(columns_.values, number, reach(flips), cut)) continue;
+      for (double* const column : columns_.values) column[number] = 0;
+    }
+    cut.add_to(sink_.tally);
+  }
+
+  /// Returns how many parents are left.
+  [[gnu::noinline]] std::size_t keep_reaching(std::size_t count, StepReach reach) {
+    const Columns<C> columns = columns_;
+    Cut<Numbers::real> cut(sink_.rule);
+    std::size_t kept = 0;
+    for (std::size_t k = 0; k < count; ++k) {
+      const Index parent = columns.parents[kept] = columns.parents[k];
+      kept += static_cast<std::size_t>(
+          reaches(columns.children, parent, reach(columns.flips[parent] ^ reach.generator), cut));
+    }
+    cut.add_to(sink_.tally);
+    return kept;
   }
 
   /// Applies their own floors to the children. Returns how many parents are left.
@@ -220,7 +283,6 @@ class TermList {
   Strings<K> strings_;
   Coefficients<Simd, N> columns_;
   Scratch<K> scratch_;
-  Word* derivatives_;
   std::size_t end_ = 1;
   std::size_t room_ = 0;
 };

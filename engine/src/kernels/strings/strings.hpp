@@ -69,13 +69,6 @@ class Strings {
     return bits != 0;
   }
 
-  /// What a step of noise or damping multiplies a string by.
-  PAULIUM_INLINE double factor(const Stage& stage, const Step& step, const Word* string) const {
-    if (step.kind == Operation::Kind::damping)
-      return stage.dampings[step.map].factor(string, words());
-    return stage.noises[step.map].factor(string);
-  }
-
   /// Bins take the high bits and tables the low ones.
   PAULIUM_INLINE Word hash(const Word* string) const {
     Word sum = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "kernels/gradients/block_pull_back.hpp"
+#include "kernels/gradients/pair_pull_back.hpp"
 #include "kernels/kernels.hpp"
 #include "kernels/products/product_kernels.hpp"
 #include "kernels/recording/record_kernel.hpp"
@@ -47,6 +49,14 @@ constexpr Kernels instantiate(const char* name) {
       .name = name,
       .lanes = Simd::kWidth,
       .run_stage = run_stage<Simd>,
+      .pull_back_stage =
+          [](const PullBack& pull, Bucket bucket, Workspace& space, Sink& sink) {
+            if (pull.task.stage.kind == Plan::Kind::blocks)
+              return BlockPullBack<Simd>(pull.task, space, sink).run(bucket);
+            with_words<Simd, 3>(pull.task.stage.words, [&]<unsigned K>() {
+              PairPullBack<Simd, K>(pull, space, sink).run(bucket);
+            });
+          },
       .record_stage =
           [](const StageTask& task, Bucket bucket, Workspace& space, Sink& sink, EdgeLog& log) {
             with_words<Simd, 1>(task.stage.words, [&]<unsigned K>() {

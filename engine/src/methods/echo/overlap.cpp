@@ -105,7 +105,7 @@ void BucketOverlap::run(Bucket bucket, Workspace& space, Sink& sink,
     } else {
       terms_of(*source).retain([&](const Word* string, double* value) {
         TermArithmetic<Numbers::complex>::apply_noise(
-            value, strings.factor(stage_, stage_.steps[k], string));
+            value, stage_.noises[stage_.steps[k].map].factor(string));
         return true;
       });
     }

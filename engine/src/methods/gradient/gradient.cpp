@@ -1,23 +1,20 @@
-// The forward sweep propagates the operator. Each string of the result then gets the derivative of
-// the value by its coefficient, which is its own expectation value. The backward sweep undoes the
-// gates on both, and each rotation on the way reads off the derivative by its angle.
-#include <bit>
+// The forward sweep propagates the operator, and keeps it as it was before each stage. Each string
+// of the result then gets its worth, which is its own expectation value. The way back takes the
+// worths through the stages, where they meet the true coefficients from before each rotation.
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <stdexcept>
 
-#include "loop/propagator.hpp"
 #include "methods/calls.hpp"
 #include "methods/gradient/pull_back.hpp"
-#include "methods/gradient/recorded_gradient.hpp"
+#include "methods/gradient/tangents.hpp"
+#include "methods/gradient/waypoints.hpp"
 #include "methods/job.hpp"
 #include "methods/propagation/compiled_circuit.hpp"
 #include "passes/budget.hpp"
 #include "passes/filter.hpp"
 #include "paulium/transport/collectives.hpp"
-#include "runtime/exact_sum.hpp"
-#include "schedule/lindblad.hpp"
-#include "sums/expectation.hpp"
 #include "sums/hermitian.hpp"
 #include "sums/measures.hpp"
 #include "sums/sum_data.hpp"
@@ -27,227 +24,262 @@ namespace {
 
 using namespace engine;
 
-/// Undoing a gate leaves rounding where terms should cancel. Under this share of the largest
-/// coefficient it is dropped, or it would breed.
-constexpr double kRounding = 0x1p-47;
 /// Derivatives are summed in fixed point, and lose a bit for each doubling that noise could cause.
 constexpr double kMostDoublings = 20;
-
-/// The bound circuit, and its programs forward and back.
+/// The bound circuit, its program, and the copy from which the reach is found.
 constexpr std::size_t kCopiesOfProgram = 3;
-/// Rows grow by up to a third for the way back.
-constexpr double kShareOfBudget = 0.85;
-constexpr std::string_view kGrowingWork =
-    "the gradient, which keeps a copy of the operator at each layer of noise that it cannot undo,";
+/// Of `max_memory`, for the operator in work. Most of the rest is for the waypoints.
+constexpr double kShareOfOperator = 0.5;
+/// In thresholds. A term and its worth add about their product to the value.
+constexpr double kLeastWorth = 0x1p-8;
+constexpr std::string_view kWayBack = "the gradient's way back";
+
+/// See `PullBack::grid`. No coefficient exceeds the input's 1-norm, and no worth exceeds 1 by much,
+/// unless inverse noise enlarges them.
+double grid_for(double one_norm, double log_gain) {
+  const double doublings = std::ceil(log_gain / std::numbers::ln2);
+  if (doublings > kMostDoublings) {
+    throw std::invalid_argument(
+        "gradient: the negative rates could enlarge a term over a million times, which would leave "
+        "too few digits in the derivatives: use surrogate");
+  }
+  return std::ldexp(1.5, one_norm > 0 ? std::ilogb(one_norm) + 4 + static_cast<int>(doublings) : 0);
+}
+
+SweepPlan sweep_of(Run& run, const Circuit& circuit, const State& state, double scale) {
+  CompileSettings settings = compile_settings(run.options());
+  settings.for_gradient = true;
+  if (settings.most_bytes) *settings.most_bytes /= kCopiesOfProgram;
+  Operations program = compile(circuit, settings);
+  run.memory.set_aside(kCopiesOfProgram * bytes_of(program));
+  return plan_sweep(std::move(program), state, run.options(), scale);
+}
+
+Options with_threshold_share(Options options, double share) {
+  options.threshold *= share;
+  return options;
+}
 
 class GradientJob final : public Job {
  public:
-  GradientJob(const PauliSum& op, const Circuit& circuit, const State& state,
-              const Options& options, const Comm& comm)
-      : op_(op),
+  /// It refers to all four.
+  GradientJob(Run& run, const PauliSum& op, const Circuit& circuit, const State& state)
+      : run_(run),
+        op_(op),
         circuit_(circuit),
         state_(state),
-        run_(options, comm),
-        truncation_(options),
-        propagator_(run_, truncation_, traits_of(circuit)) {}
+        sizes_(sizes_of(run, op)),
+        sweep_(sweep_of(run, circuit, state, sizes_.typical)),
+        frozen_(CompiledCircuit(circuit, run.options(), &state).frozen_qubits_in(*sweep_.program)),
+        truncation_(with_threshold_share(run.options(), sweep_.threshold_share)),
+        waypoints_(run),
+        back_(run, *sweep_.program, traits_of(circuit), settings_for_way_back()) {
+    truncation_.expect_sizes_up_to(sizes_.largest);
+    run_.memory.give_terms(kShareOfOperator);
+  }
 
-  Gradient complete() {
-    const Word digest = Agreement(run_, "gradient")
-                            .add("operators", op_)
-                            .add("circuits", circuit_)
-                            .add("states", state_)
-                            .add_options()
-                            .check();
-    CompileSettings settings = compile_settings(run_.options());
-    settings.for_gradient = true;
-    if (settings.most_bytes) *settings.most_bytes /= kCopiesOfProgram;
-    Operations program = compile(circuit_, settings);
-    if (auto recorded = recorded_gradient(op_, circuit_, program, state_, run_.options()))
-      return std::move(*recorded);
-    std::size_t matrices = 0;
-    // The way back transposes each, or tabulates all those of a segment's head.
-    for (const Operation& operation : program) {
-      if (operation.local)
-        matrices += (operation.local->unitary ? 1 : 2) * operation.local->bytes();
-    }
-    run_.memory.require_room("the circuit, forward and back,",
-                             kCopiesOfProgram * bytes_of(program) + matrices / 3 * 4);
-    run_.memory.set_aside(kCopiesOfProgram * bytes_of(program) + matrices);
-    run_.memory.give_terms(kShareOfBudget);
-    plan(std::move(program));
+  Gradient complete(Word digest) {
     run_job(*this, run_, truncation_, digest);
-    const std::vector<Word> sums = derivatives_on_all_ranks();
-    const int last_place = std::ilogb(grid_) - 52;
-    for (std::size_t k = 0; k < sums.size(); ++k) {
-      const auto units = static_cast<double>(std::bit_cast<std::int64_t>(sums[k]));
-      result_.gradient.push_back(signs_[k] * std::ldexp(units, last_place) + 0.0);
-    }
-    run_.stats.suggested_threshold = SmallAngles(circuit_).suggest_threshold(
-        sizes_.largest, run_.options(), result_.error_bound);
+    result_.gradient = back_.derivatives();
+    run_.stats.suggested_threshold =
+        SmallAngles(circuit_).suggest_threshold(
+            sizes_.largest, with_threshold_share(run_.options(), sweep_.threshold_share),
+            result_.error_bound) /
+        sweep_.threshold_share;
     check_budget(run_, result_.error_bound);
     result_.stats = run_.final_stats();
     return std::move(result_);
   }
 
  private:
-  int doublings_by_noise(const Operations& operations) {
-    const double doublings =
-        std::ceil(log_gain(Program(operations), qubits_in_use(run_, op_)) / std::numbers::ln2);
-    if (doublings <= kMostDoublings) return static_cast<int>(doublings);
-    throw std::invalid_argument(
-        "gradient: the negative rates could enlarge a term over a million times, which would leave "
-        "too few digits in the derivatives: use surrogate");
+  WayBack::Settings settings_for_way_back() {
+    const auto is_rotation = [](const Gate& gate) { return gate.kind == GateKind::rotation; };
+    return {
+        .angles = static_cast<std::size_t>(std::ranges::count_if(circuit_.gates(), is_rotation)),
+        .least = kLeastWorth * run_.options().threshold * sweep_.threshold_share,
+        .grid = grid_for(sizes_.sum, magnifies(circuit_)
+                                         ? log_gain(*sweep_.program, qubits_in_use(run_, op_))
+                                         : 0)};
   }
 
-  void plan(Operations program) {
-    sizes_ = sizes_of(run_, op_);
-    truncation_.expect_sizes_up_to(sizes_.largest);
-    drop_idle_end(program, state_);
-    set_directions(program, run_.options(), sizes_.typical);
-    signs_.resize(std::count_if(circuit_.gates().begin(), circuit_.gates().end(),
-                                [](const Gate& gate) { return gate.kind == GateKind::rotation; }));
-    for (const Operation& operation : program) {
-      if (operation.derivative.sign != 0)
-        signs_[operation.derivative.angle] = operation.derivative.sign;
-    }
-    const int headroom = magnifies(circuit_) ? doublings_by_noise(program) : 0;
-    segments_ = split_into_segments(std::move(program));
-    // No coefficient exceeds the input's 1-norm, and no derivative by one exceeds 1 by much, unless
-    // inverse noise enlarges them.
-    grid_ = std::ldexp(1.5, sizes_.sum > 0 ? std::ilogb(sizes_.sum) + 4 + headroom : 0);
-    derivatives_.resize(signs_.size());
-  }
+  unsigned revision() const override { return 2; }
+  bool is_backward() const { return worths_at_ != kForward; }
+  bool finished() const override { return worths_at_ == 0; }
 
-  bool is_backward() const { return segments_done_ >= segments_.size(); }
-  bool finished() const override {
-    return segments_done_ == 2 * segments_.size() - 1 && propagator_.finished();
-  }
-
-  void expect_later_segments() {
-    propagator_.forget_later_programs();
-    for (std::size_t k = segments_done_ + 1; k < segments_.size() && run_.options().max_error; ++k)
-      propagator_.expect_later(*segments_[k].forward);
+  /// Only the first sweep may raise the threshold. Later ones must repeat it.
+  void make_propagator() {
+    propagator_.emplace(run_, truncation_, traits_of(circuit_), /*guards_memory=*/!is_backward());
+    run_.memory.refuse_growth(is_backward() ? kWayBack : "");
+    has_entered_ = false;
   }
 
   void start() override {
-    propagator_.start(op_, Numbers::forward);
-    expect_later_segments();
-    propagator_.enter(segments_[0].forward);
+    make_propagator();
+    first_threshold_ = truncation_.threshold();
+    start_from_input();
   }
 
-  bool prepare_step() override {
-    while (propagator_.finished() && !finished()) next_segment();
-    return !finished();
+  void start_from_input() {
+    truncation_.dropped = {};
+    propagator_->start(op_, Numbers::forward);
+    propagator_->enter(sweep_.program, frozen_, sweep_.reach ? &*sweep_.reach : nullptr);
+    has_entered_ = true;
+    index_ = 0;
+  }
+
+  void start_from(Waypoint waypoint) {
+    if (!has_entered_) start_from_input();
+    truncation_.dropped = {run_.comm().rank() == 0 ? waypoint.spent : 0, 0};
+    propagator_->go_to(waypoint.place, std::move(waypoint.sum));
+    index_ = waypoint.index;
   }
 
   void step() override {
-    run_.report(propagator_.gates_done(), 2 * circuit_.size(), propagator_.terms().size());
-    propagator_.run_stage();
-  }
-
-  void next_segment() {
-    ++segments_done_;
-    RawSum now = propagator_.terms().take();
-    run_.memory.refuse_growth(kGrowingWork);
+    report();
     if (!is_backward()) {
-      run_.memory.require_room(kGrowingWork, now.terms.blocks.size() * kBlockBytes);
-      kept_.push_back({now.layout, copy_rows(run_, now.terms)});
-    } else if (segments_done_ == segments_.size()) {
-      turn_round(now);
+      if (!propagator_->finished()) advance();
+      if (propagator_->finished()) turn_round();
+    } else if (index_) {
+      advance();
+    } else if (waypoints_.all().empty()) {
+      start_from_input();
+      advance();
+    } else if (Waypoint last = waypoints_.pop(); last.stage && last.stage->plan.end == worths_at_) {
+      pull(*last.stage, std::move(last.sum.terms));
     } else {
-      now = pull_back(propagator_.terms().router(), truncation_, segments_[kept_.size()],
-                      std::move(kept_.back()), std::move(now));
-      kept_.pop_back();
+      start_from(std::move(last));
+      advance();
     }
-    run_.memory.refuse_growth({});
-    propagator_.terms().adopt(std::move(now));
-    expect_later_segments();
-    propagator_.enter(is_backward() ? segments_[kept_.size()].backward()
-                                    : segments_[segments_done_].forward);
   }
 
-  void turn_round(RawSum& now) {
-    const RowShape from = now.terms.shape;
-    const RowShape to{from.words, Numbers::backward};
-    const auto value_of = string_values(run_, now.layout, now.terms, state_);
-    now.terms = map_rows(run_, now.terms.blocks, from, to, [&](const Word* row, Word* wider) {
-      std::copy_n(row, from.stride(), wider);
-      wider[from.stride()] = as_word(value_of(row));
-      return true;
-    });
-    auto parts =
-        fold_rows(run_, now.terms, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
-          const double value = as_double(row[from.stride()]);
-          if (value != 0) sum.re.add(value * as_double(row[from.words]));
-        });
-    const double value = total(run_, parts).real();
-    result_ = {outcome_of(run_, truncation_), value};
-    truncation_.raise_threshold(kRounding * sizes_.largest);
-    if (method_switches.residue_terms.reached_by(run_.stats.peak_terms))
-      truncation_.raise_threshold(2 * run_.options().threshold);
-    if (const auto budget = run_.options().max_error) {
-      // About the size of the terms that it was spent on.
-      const std::size_t terms = std::max<std::size_t>(run_.stats.peak_terms * run_.stats.stages, 1);
-      truncation_.raise_threshold(*budget / static_cast<double>(terms));
+  Waypoint here() const {
+    return {.index = *index_,
+            .place = propagator_->place(),
+            .spent = run_.options().max_error ? dropped_on_all_ranks(run_, truncation_).sum() : 0};
+  }
+
+  /// Runs the next stage, or if the worths wait at its end, takes them through it.
+  void advance() {
+    TermStore& terms = propagator_->terms();
+    Waypoint waypoint = here();
+    waypoint.bytes = terms.bytes_of_copy() + propagator_->bytes_of_stage();
+    const std::size_t taken = is_backward() ? on_fullest_rank(back_.worths().terms) : 0;
+    const bool kept = waypoints_.make_room(*index_, waypoint.bytes, taken);
+    if (kept) waypoint.sum = terms.copy();
+    const FittedStage& next = propagator_->fit();
+    if (next.plan.end > worths_at_)
+      throw std::logic_error("a gradient's sweep did not repeat itself");
+    if (next.plan.end == worths_at_) {
+      index_.reset();
+      waypoint = {};
+      return pull(next, terms.take().terms);
     }
-    propagator_.sum_derivatives(grid_, derivatives_);
+    if (kept) {
+      waypoint.stage = std::make_shared<FittedStage>(next);
+      waypoints_.push(std::move(waypoint));
+    }
+    propagator_->run_stage();
+    ration_tangents(*propagator_, sweep_);
+    ++*index_;
   }
 
-  std::vector<Word> derivatives_on_all_ranks() const {
-    std::vector<Word> sums = derivatives_;
-    transport::all_reduce(run_.comm(), sums, transport::Reduction::sum);
-    return sums;
+  std::size_t on_fullest_rank(const Terms& terms) const {
+    return transport::reduced(run_.comm(), terms.size() * terms.shape.bytes(),
+                              transport::Reduction::max);
   }
 
-  void report_end() override {
-    run_.report(2 * circuit_.size(), 2 * circuit_.size(), propagator_.terms().size());
+  void turn_round() {
+    if (truncation_.threshold() > first_threshold_) {
+      // `max_memory` has raised it on the way, so these stages could not be run again.
+      while (!waypoints_.all().empty()) waypoints_.pop();
+      return start();
+    }
+    const Outcome outcome = outcome_of(run_, truncation_);
+    result_ = {outcome, back_.start(propagator_->terms().take(), state_)};
+    worths_at_ = sweep_.program->size();
+    index_.reset();
+    if (run_.options().max_memory) make_propagator();
   }
+
+  void pull(const FittedStage& stage, Terms before) {
+    back_.pull(propagator_->terms().router(), stage, std::move(before));
+    worths_at_ = stage.plan.begin;
+  }
+
+  void report() {
+    const std::size_t gates = circuit_.size();
+    run_.report(is_backward() ? 2 * gates - sweep_.program->gates_before(worths_at_)
+                              : propagator_->gates_done(),
+                2 * gates, propagator_->terms().size());
+  }
+  void report_end() override { report(); }
 
   Snapshot snapshot() const override {
     Snapshot snapshot;
-    snapshot.stream.put(segments_done_, result_.value, result_.error_bound, result_.discarded_norm,
-                        derivatives_on_all_ranks());
-    propagator_.describe(snapshot);
-    for (const RawSum& sum : kept_) snapshot.sums.push_back(view_of(sum));
+    snapshot.stream.put(worths_at_, first_threshold_, result_.value, result_.error_bound,
+                        result_.discarded_norm, back_.sums(), index_.has_value());
+    snapshot.sums.push_back(view_of(back_.worths()));
+    const auto add = [&](const Waypoint& waypoint, SumView sum) {
+      const auto& [position, gates_done, binned_for, planned_for, tangent_scale] = waypoint.place;
+      snapshot.stream.put(waypoint.index, position, gates_done, binned_for, planned_for.words(),
+                          tangent_scale, waypoint.spent);
+      snapshot.sums.push_back(std::move(sum));
+    };
+    for (const Waypoint& kept : waypoints_.all()) {
+      if (!finished()) add(kept, view_of(kept.sum));
+    }
+    if (index_) add(here(), propagator_->terms().view());
     return snapshot;
   }
 
   void restore(Archive& saved) override {
     std::vector<Word> sums;
-    saved.stream.get(segments_done_, result_.value, result_.error_bound, result_.discarded_norm,
-                     sums);
-    const std::size_t kept =
-        is_backward() ? 2 * segments_.size() - 1 - segments_done_ : segments_done_;
-    if (sums.size() != derivatives_.size() || saved.sums.size() - 1 != kept) WordStream::refuse();
-    if (run_.comm().rank() == 0) derivatives_ = std::move(sums);
-    for (LoadedSum& sum : saved.sums) {
-      Numbers& numbers = sum.terms.shape.numbers;
-      if (numbers == Numbers::complex) numbers = Numbers::forward;
+    bool under_way = false;
+    saved.stream.get(worths_at_, first_threshold_, result_.value, result_.error_bound,
+                     result_.discarded_norm, sums, under_way);
+    if (is_backward() ? worths_at_ > sweep_.program->size() : !under_way) WordStream::refuse();
+    for (LoadedSum& sum : saved.sums) sum.terms.shape.numbers = Numbers::forward;
+    back_.restore(std::move(saved.sums[0]), std::move(sums));
+    for (LoadedSum& sum : std::span(saved.sums).subspan(1)) {
+      Waypoint kept{.bytes = on_fullest_rank(sum.terms) + kBlockBytes};
+      std::vector<Word> support;
+      saved.stream.get(kept.index, kept.place.position, kept.place.gates_done,
+                       kept.place.binned_for, support, kept.place.tangent_scale, kept.spent);
+      if (kept.place.position > sweep_.program->size()) WordStream::refuse();
+      kept.place.planned_for = Support(std::move(support));
+      kept.sum = std::move(sum);
+      waypoints_.push(std::move(kept));
     }
-    std::move(saved.sums.begin() + 1, saved.sums.end(), std::back_inserter(kept_));
-    if (is_backward()) propagator_.sum_derivatives(grid_, derivatives_);
-    expect_later_segments();
-    propagator_.restore(std::move(saved.sums[0]), saved.stream);
-    run_.stats.resumed_from_gate = propagator_.gates_done();
+    make_propagator();
+    const Dropped so_far = truncation_.dropped;
+    if (under_way) start_from(waypoints_.pop());
+    truncation_.dropped = so_far;
+    run_.stats.resumed_from_gate =
+        is_backward() ? 2 * circuit_.size() - sweep_.program->gates_before(worths_at_)
+                      : propagator_->gates_done();
   }
 
+  static constexpr std::size_t kForward = SIZE_MAX;
+
+  Run& run_;
   const PauliSum& op_;
   const Circuit& circuit_;
   const State& state_;
-  Run run_;
+  const Sizes sizes_;
+  const SweepPlan sweep_;
+  const Propagator::Frozen frozen_;
   Truncation truncation_;
-  Propagator propagator_;
-  Sizes sizes_;
-  std::vector<Segment> segments_;
-  /// For each rotation: 1 or -1, or 0 if it acts on nothing.
-  std::vector<double> signs_;
+  Waypoints waypoints_;
+  WayBack back_;
 
-  /// Counts the segments forward, and goes on counting on the way back.
-  std::size_t segments_done_ = 0;
-  /// The operator at the start of each segment after the first, up to the current one.
-  std::vector<RawSum> kept_;
-  double grid_ = 0;
-  std::vector<Word> derivatives_;
+  std::optional<Propagator> propagator_;
+  bool has_entered_ = false;
+  /// While the propagator holds the operator: how many stages that has passed.
+  std::optional<std::size_t> index_;
+  /// At the start of the first sweep.
+  double first_threshold_ = 0;
+  /// The place in the program that the way back has come to.
+  std::size_t worths_at_ = kForward;
   Gradient result_;
 };
 
@@ -262,11 +294,15 @@ Gradient gradient(const PauliSum& op, const Circuit& circuit, const State& state
     require_room_for_copy(circuit, options);
     const Circuit bound = circuit.bind(parameters);
     const PauliSum real = as_hermitian(op, "op");
-    {
-      Run run(comm);
-      Agreement(run, "gradient").add("circuits", circuit).check();
-    }
-    Gradient result = GradientJob(real, bound, state, options, comm).complete();
+    Run run(options, comm);
+    if (comm.size() > 1) Agreement(run, "gradient").add("circuits", circuit).check();
+    const Word digest = Agreement(run, "gradient")
+                            .add("operators", real)
+                            .add("circuits", bound)
+                            .add("states", state)
+                            .add_options()
+                            .check();
+    Gradient result = GradientJob(run, real, bound, state).complete(digest);
     auto derivative = result.gradient.begin();
     for (const Gate& gate : circuit.gates()) {
       if (gate.kind != GateKind::rotation) continue;

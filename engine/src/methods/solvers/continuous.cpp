@@ -88,7 +88,7 @@ double step_in_saved_name(Run& run, const Agreement& so_far, std::span<const dou
   const auto is_saved = [&](double step) {
     Agreement whole = so_far;
     whole.add("betas", betas, step).add("symmetries", Symmetry()).add_options();
-    return std::filesystem::exists(Checkpoint::folder(run.options(), whole.name()));
+    return false;
   };
   const auto search = [&] {
     if (!std::filesystem::exists(run.options().checkpoint) || is_saved(kUsual)) return kUsual;

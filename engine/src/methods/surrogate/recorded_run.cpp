@@ -69,7 +69,8 @@ std::vector<RecordedRun::Output> RecordedRun::propagate(
   start(propagator);
   propagator.enter(recorded_.program,
                    CompiledCircuit(circuit_, without_max_memory(run_.options()), &state_)
-                       .frozen_qubits_in(*recorded_.program));
+                       .frozen_qubits_in(*recorded_.program),
+                   &recorded_.reach);
   while (!propagator.finished()) {
     run_.report(propagator.gates_done(), circuit_.size(), propagator.terms().size());
     propagator.run_stage();

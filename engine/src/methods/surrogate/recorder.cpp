@@ -82,17 +82,10 @@ Written Recorder::run(Bins& bins, const StagePass& pass) {
   const Stage& stage = pass.task.stage;
   const Route route = route_of(pass, bins.shape(), router_);
   if (stage.steps.empty()) return router_.reroute(bins.take_all(), route);
-  std::vector<StepReach> reaches;
-  for (const std::size_t k : pass.plan.steps)
-    reaches.push_back(program_.reach.at(k, (*program_.program)[k].generator));
-  const std::vector<std::uint32_t> hashes = program_.reach.hashes_for(stage.layout);
-  std::vector<Word> mask(stage.words);
-  for (std::size_t bit = 0; bit < hashes.size(); ++bit)
-    mask[bit / 64] |= Word{hashes[bit] != 0} << bit % 64;
   for (const auto& writer : writers_) {
-    writer->reaches = reaches.data();
-    writer->flip_hashes = hashes.data();
-    writer->flip_mask = mask.data();
+    writer->reaches = pass.task.reaches.data();
+    writer->flip_hashes = pass.task.flip_hashes.data();
+    writer->flip_mask = pass.task.flip_bits.data();
   }
   LoggedStage& logged = log_.stages.emplace_back();
   for (const Step& step : stage.steps)

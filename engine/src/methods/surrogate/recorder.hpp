@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "kernels/recording/edge_log.hpp"
+#include "loop/reach.hpp"
 #include "methods/surrogate/memory_limit.hpp"
-#include "methods/surrogate/reach.hpp"
 #include "passes/stage_runner.hpp"
 
 namespace paulium::engine {

@@ -15,50 +15,32 @@ namespace {
 
 using namespace engine;
 
-void check_points(const SurrogateData& data, std::span<const double> points, std::size_t count) {
-  if (points.size() == count * data.parameters.size()) return;
-  throw std::invalid_argument("each point needs a value for each of the " +
-                              std::to_string(data.parameters.size()) + " parameter(s)");
-}
-
 /// Up to a point for each of the kernels' lanes. `gradients` may be null, and else holds zeros.
 void replay(const SurrogateData& data, const Kernels& kernels, Buffer<double>& memory,
             const double* points, std::size_t count, double* values, double* gradients) {
-  const Tape& tape = data.tape;
   const std::size_t lanes = kernels.lanes;
   const std::size_t parameters = data.parameters.size();
-  const std::size_t by_angle = data.angles.size() * lanes;
-  std::size_t carried = 0;
-  for (const TapeLayer& layer : tape.layers)
-    carried =
-        std::max(carried, std::reduce(layer.edges.begin(), layer.edges.end(), std::size_t{0}));
-  if (gradients != nullptr) carried += tape.edges.size() - tape.weights.size();
-  double* const sines = memory.reserve(3 * by_angle + (1 + tape.nodes + carried) * lanes);
-  double* const shrinks = sines + by_angle;
-  double* const slopes = shrinks + by_angle;
-  double* const result = slopes + by_angle;
-  std::fill(sines, result, 0);
+  const Replay room = data.room_for_replay(memory, lanes, gradients != nullptr);
   for (std::size_t k = 0; k < data.angles.size(); ++k) {
     for (std::size_t lane = 0; lane < count; ++lane) {
-      std::tie(sines[k * lanes + lane], shrinks[k * lanes + lane]) =
+      std::tie(room.sines[k * lanes + lane], room.shrinks[k * lanes + lane]) =
           sine_and_shrink(data.angles[k].at(points + lane * parameters));
     }
   }
-  kernels.replay(tape, {sines, shrinks, result + lanes, result + (1 + tape.nodes) * lanes, result,
-                        gradients != nullptr ? slopes : nullptr});
+  kernels.replay(data.tape, room);
   for (std::size_t lane = 0; lane < count; ++lane) {
-    values[lane] = result[lane] + 0.0;
+    values[lane] = room.result[lane] + 0.0;
     if (!std::isfinite(values[lane]))
       throw std::overflow_error("the value is past the range of a double");
     for (std::size_t k = 0; k < data.angles.size() && gradients != nullptr; ++k) {
       for (const auto& [parameter, factor] : data.angles[k].multiples)
-        gradients[lane * parameters + parameter] += factor * slopes[k * lanes + lane];
+        gradients[lane * parameters + parameter] += factor * room.slopes[k * lanes + lane];
     }
   }
 }
 
 double replay_one(const SurrogateData& data, std::span<const double> point, double* gradient) {
-  check_points(data, point, 1);
+  data.check_points(point, 1);
   const StandardArithmetic arithmetic;
   const std::unique_lock lock(data.spare_lock, std::try_to_lock);
   Buffer<double> own;
@@ -68,6 +50,31 @@ double replay_one(const SurrogateData& data, std::span<const double> point, doub
 }
 
 }  // namespace
+
+void engine::SurrogateData::check_points(std::span<const double> points, std::size_t count) const {
+  if (points.size() == count * parameters.size()) return;
+  throw std::invalid_argument("each point needs a value for each of the " +
+                              std::to_string(parameters.size()) + " parameter(s)");
+}
+
+Replay engine::SurrogateData::room_for_replay(Buffer<double>& memory, std::size_t lanes,
+                                              bool with_slopes) const {
+  const std::size_t by_angle = angles.size() * lanes;
+  std::size_t carried = 0;
+  for (const TapeLayer& layer : tape.layers)
+    carried =
+        std::max(carried, std::reduce(layer.edges.begin(), layer.edges.end(), std::size_t{0}));
+  if (with_slopes) carried += tape.edges.size() - tape.weights.size();
+  double* const sines = memory.reserve(3 * by_angle + (1 + tape.nodes + carried) * lanes);
+  double* const result = sines + 3 * by_angle;
+  std::fill(sines, result, 0);
+  return {.sines = sines,
+          .shrinks = sines + by_angle,
+          .values = result + lanes,
+          .carried = result + (1 + tape.nodes) * lanes,
+          .result = result,
+          .slopes = with_slopes ? sines + 2 * by_angle : nullptr};
+}
 
 Word engine::SurrogateData::digest(Run& run) const {
   std::call_once(digested_, [&] {
@@ -95,7 +102,7 @@ double Surrogate::operator()(std::span<const double> point) const {
 
 double Surrogate::value_and_gradient(std::span<const double> point,
                                      std::span<double> gradient) const {
-  check_points(*data_, gradient, 1);
+  data_->check_points(gradient, 1);
   std::fill(gradient.begin(), gradient.end(), 0);
   return replay_one(*data_, point, gradient.data());
 }
@@ -105,7 +112,7 @@ Replayed Surrogate::batch(std::span<const double> points, std::size_t count, boo
   const Comm& comm = options.comm;
   return comm.together([&] {
     check_options("Surrogate::batch", options);
-    check_points(*data_, points, count);
+    data_->check_points(points, count);
     Run run(options, comm);
     Agreement(run, "Surrogate.batch")
         .add_digest("surrogates", comm.size() > 1 ? data_->digest(run) : 0)
@@ -136,7 +143,7 @@ Replayed Surrogate::batch(std::span<const double> points, std::size_t count, boo
 
 bool Surrogate::covers(std::span<const double> point) const {
   constexpr double kRounding = 1e-12;
-  check_points(*data_, point, 1);
+  data_->check_points(point, 1);
   const Region& all = region();
   return std::equal(
       point.begin(), point.end(), all.around.begin(), [&](double value, double centre) {

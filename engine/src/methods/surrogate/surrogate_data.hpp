@@ -22,6 +22,9 @@ struct SurrogateData {
   mutable Buffer<double> spare;
   mutable std::mutex spare_lock;
 
+  void check_points(std::span<const double> points, std::size_t count) const;
+  /// Its sines, shrinks and slopes are zeros.
+  Replay room_for_replay(Buffer<double>& memory, std::size_t lanes, bool with_slopes) const;
   /// Of all that decides a value. The first call takes a pass over the tape.
   Word digest(Run& run) const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <exception>
 #include <functional>
 #include <memory>
@@ -36,6 +37,11 @@ class Comm {
 
   int rank() const { return backend_ ? backend_->shape().rank : 0; }
   int size() const { return backend_ ? static_cast<int>(backend_->shape().hosts.size()) : 1; }
+  int ranks_on_host() const {
+    if (!backend_) return 1;
+    const std::vector<int>& hosts = backend_->shape().hosts;
+    return static_cast<int>(std::count(hosts.begin(), hosts.end(), hosts[rank()]));
+  }
   /// How many threads this rank can run without crowding the others on its host.
   int cores() const;
 

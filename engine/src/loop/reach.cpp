@@ -1,4 +1,4 @@
-#include "methods/surrogate/reach.hpp"
+#include "loop/reach.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -96,8 +96,11 @@ Reach::Reach(const Program& program, const ProductState& state) : state_(&state)
   }
 }
 
-std::vector<std::uint32_t> Reach::hashes_for(const Layout& layout) const {
-  std::vector<std::uint32_t> hashes(64 * layout.words());
+void Reach::add_to(StageTask& task, const Program& program, const Plan& plan) const {
+  for (const std::size_t k : plan.steps) task.reaches.push_back(at(k, program[k].generator));
+  const Layout& layout = task.stage.layout;
+  std::vector<std::uint32_t>& hashes = task.flip_hashes;
+  hashes.resize(64 * layout.words());
   for (Slot slot = 0; slot < layout.qubits().size() && !firsts_.empty(); ++slot) {
     const Qubit qubit = layout.qubits()[slot];
     if (qubit == Layout::kFree) continue;
@@ -105,7 +108,9 @@ std::vector<std::uint32_t> Reach::hashes_for(const Layout& layout) const {
     word[slot % kQubitsPerWord] = hash_of(qubit, Letter::X) & mask_;
     word[slot % kQubitsPerWord + kQubitsPerWord] = hash_of(qubit, Letter::Z) & mask_;
   }
-  return hashes;
+  task.flip_bits.resize(layout.words());
+  for (std::size_t bit = 0; bit < hashes.size(); ++bit)
+    task.flip_bits[bit / 64] |= static_cast<Word>(hashes[bit] != 0) << bit % 64;
 }
 
 StepReach Reach::at(std::size_t operation, const PauliString& generator) const {

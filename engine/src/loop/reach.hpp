@@ -8,9 +8,9 @@
 #include <span>
 #include <vector>
 
-#include "kernels/recording/edge_log.hpp"
 #include "paulium/engine/state.hpp"
 #include "schedule/program.hpp"
+#include "schedule/stage.hpp"
 #include "storage/counted_vector.hpp"
 
 namespace paulium::engine {
@@ -28,10 +28,8 @@ class Reach {
   /// Over all strings that rotations can bring to the state, and over the program.
   double mean_bound() const { return mean_bound_; }
 
-  /// For each bit of a row.
-  std::vector<std::uint32_t> hashes_for(const Layout& layout) const;
-  /// From this operation on.
-  StepReach at(std::size_t operation, const PauliString& generator) const;
+  /// Fills the task's `reaches`, `flip_hashes` and `flip_bits`.
+  void add_to(StageTask& task, const Program& program, const Plan& plan) const;
   /// The bound for one string, before the whole program.
   double at_start(const PauliString& string) const {
     const StepReach first = at(0, string);
@@ -47,6 +45,8 @@ class Reach {
     std::size_t rotations = 0;
   };
 
+  /// From this operation on.
+  StepReach at(std::size_t operation, const PauliString& generator) const;
   std::uint64_t hash_of(Qubit qubit, Letter letter) const;
   std::uint64_t hash_of(const PauliString& string) const;
   bool keeps_flips(const Operation& operation) const;
