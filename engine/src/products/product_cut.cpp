@@ -57,6 +57,13 @@ PauliSum ProductCut::operator()(const PauliSum& sum, double unit) {
   return finish({data.layout, share_of(run_, sum, data.layout)}, data.width, unit);
 }
 
+PauliSum ProductCut::keep_share(const PauliSum& sum, double share) {
+  Terms terms = share_of(run_, sum, sum.data().layout);
+  cuts_.apply(Rule(threshold_to_keep(run_, share, spans_of(terms.blocks), terms.shape)),
+              terms.shape, terms);
+  return finish({sum.data().layout, std::move(terms)}, sum.width());
+}
+
 }  // namespace engine
 
 PauliSum PauliSum::truncate(const Options& limits) const {

@@ -24,6 +24,8 @@ class ProductCut {
 
   /// Likewise for a sum.
   PauliSum operator()(const PauliSum& sum, double unit = 1);
+  /// Keeps at most this share of each rank's terms, for `max_memory`.
+  PauliSum keep_share(const PauliSum& sum, double share);
 
  private:
   Run& run_;

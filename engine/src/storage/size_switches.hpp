@@ -87,6 +87,8 @@ struct SpeedSwitches {
   SizeSwitch contracted_strings{256};
   /// A class of a map's image has about this many products at least.
   SizeSwitch class_products{1 << 17};
+  /// A subspace grows in rounds that propose at most about this many strings.
+  SizeSwitch proposed_strings{1 << 20};
   SizeSwitch file_task_words{1 << 15};
   /// A replay's gradient keeps a number for each edge and lane, so past this a batch takes one
   /// lane.

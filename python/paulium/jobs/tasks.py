@@ -54,6 +54,7 @@ TASKS = {
         ("jumps", "overlaps", "tolerance", "symmetry"),
         rows="times",
         has_operator=True,
+        revision=2,
     ),
     "lanczos": Task(pm.lanczos, "", ("steps",), ("symmetry",), rows="b", has_state=False),
 }

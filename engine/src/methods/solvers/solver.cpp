@@ -13,6 +13,7 @@ class Iteration final : public Job {
  public:
   Iteration(Run& run, const Solver::Loop& loop) : run_(run), loop_(loop) {}
 
+  unsigned revision() const override { return loop_.revision; }
   void start() override { loop_.start(); }
   void step() override {
     loop_.step();
@@ -83,10 +84,13 @@ PauliSum Solver::combine_normalised(const std::vector<Image>& images, Width widt
   return cut_.finish(std::move(raw), width, norm.squares > 0 ? norm.value() : 1);
 }
 
+void Solver::run_to_end(Job& job, Agreement& agreement) {
+  run_job(job, run_, truncation_, agreement.add("symmetries", symmetry_).add_options().check());
+}
+
 void Solver::iterate(Agreement& agreement, const Loop& loop) {
   Iteration iteration(run_, loop);
-  run_job(iteration, run_, truncation_,
-          agreement.add("symmetries", symmetry_).add_options().check());
+  run_to_end(iteration, agreement);
   if (run_.options().max_error) check_budget(run_, dropped().sum());
 }
 

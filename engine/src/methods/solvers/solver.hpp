@@ -17,10 +17,16 @@ namespace paulium::engine {
 
 /// The numbers that a checkpoint holds beside its sums. It refers to them.
 struct SavedNumbers {
+  /// `list(visit)` calls `visit` with them.
+  template <class List>
+  static SavedNumbers visited_by(List list) {
+    return {
+        [=](WordStream& stream) { list([&](const auto&... values) { stream.put(values...); }); },
+        [=](WordStream& stream) { list([&](auto&... values) { stream.get(values...); }); }};
+  }
   template <class... Values>
   static SavedNumbers of(Values&... values) {
-    return {[&](WordStream& stream) { stream.put(values...); },
-            [&](WordStream& stream) { stream.get(values...); }};
+    return visited_by([&](auto visit) { visit(values...); });
   }
   std::function<void(WordStream&)> put;
   std::function<void(WordStream&)> get;
@@ -37,17 +43,22 @@ class Solver {
     std::function<void()> start;
     std::function<void()> step;
     std::function<bool()> finished;
+    /// See `Job::revision`.
+    unsigned revision = 1;
   };
 
   Solver(const Options& options, const Comm& comm, const Symmetry& symmetry = {});
 
   Run& run() { return run_; }
   Router& router() { return router_; }
+  const Truncation& truncation() const { return truncation_; }
   /// On this rank.
   Dropped& dropped_here() { return truncation_.dropped; }
   Dropped dropped() const { return dropped_on_all_ranks(run_, truncation_); }
   Outcome outcome() const { return outcome_of(run_, truncation_); }
   const Orbits* orbits() const { return orbits_ ? &*orbits_ : nullptr; }
+  /// The most strings that a row stands for.
+  double copies() const { return orbits_ ? static_cast<double>(orbits_->sites()) : 1; }
 
   /// The cuts that follow may spend this share of `max_error`, with those before. It starts at 0.
   void allow_error_share(double share) { truncation_.share_done = share; }
@@ -60,11 +71,14 @@ class Solver {
   /// The same, cut as if it were normalised. `norm` gets its norm before the cut.
   PauliSum combine_normalised(const std::vector<Image>& images, Width width, Norm& norm);
   PauliSum cut(const PauliSum& op, double unit = 1) { return cut_(op, unit); }
+  PauliSum cut_rows(RawSum rows, Width width) { return cut_.finish(std::move(rows), width); }
+  PauliSum keep_share(const PauliSum& op, double share) { return cut_.keep_share(op, share); }
 
   Norm norm(const PauliSum& op) { return norm_of(run_, *op.data().terms, orbits()); }
   Complex overlap(const PauliSum& a, const PauliSum& b) { return overlap_of(run_, a, b, orbits()); }
 
   void iterate(Agreement& agreement, const Loop& loop);
+  void run_to_end(Job& job, Agreement& agreement);
 
  private:
   Run run_;

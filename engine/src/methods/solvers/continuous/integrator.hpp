@@ -1,15 +1,16 @@
-// exp(t·generator) by Taylor series, whose order and step follow the tolerance.
+// exp(t·generator), step by step. Each step fixes a set of strings, sums a Taylor series within it,
+// and only then cuts the result. Cutting the series' terms would spoil their cancellation.
 //
-// Each step is followed by a cut, and a short step makes only small branches, which the cut then
-// drops. So steps are as long as the series allows, whatever times are asked for, and values within
-// a step are read from its series.
+// A short step makes only small branches, which the cut then drops. So steps follow the couplings,
+// whatever times are asked for, and values within a step are read from its series.
 #pragma once
 
 #include <cmath>
 #include <functional>
 #include <vector>
 
-#include "methods/solvers/solver.hpp"
+#include "methods/solvers/continuous/string_floor.hpp"
+#include "methods/solvers/continuous/taylor_series.hpp"
 
 namespace paulium::engine {
 
@@ -29,6 +30,25 @@ class Integrator {
     double tolerance = 0;
   };
 
+  /// What one step hands to the next.
+  struct Pace {
+    /// The length to try.
+    double step = INFINITY;
+    /// The highest rate that has brought in a string.
+    double fastest = 0;
+    /// Whether the last step lost more than the tolerance.
+    bool truncates = false;
+    StringFloor floor;
+  };
+
+  /// Calls `visit` with its numbers.
+  template <class Own, class Visit>
+  static void visit_pace(Own& pace, Visit visit) {
+    visit(pace.step, pace.fastest, pace.truncates, pace.floor.for_loss, pace.floor.for_count,
+          pace.floor.links);
+  }
+
+  /// The generator must take real sums to real ones.
   Integrator(Solver& solver, Superoperator generator, Width width, Probe probe);
 
   /// The norm of the part of an operator that the generator can change.
@@ -43,23 +63,25 @@ class Integrator {
   /// coefficient was `largest`. Fast terms force short steps, in which slow ones make no branch.
   double suggest_threshold(double largest, double duration, double error_bound) const;
 
-  /// The length that the next step will try.
-  double step = INFINITY;
+  Pace pace;
 
  private:
-  int try_step(PauliSum& op, double tolerance, bool probed);
+  double first_step(const PauliSum& op, double size, double duration, double tolerance);
+  double most_angle() const;
+  std::optional<Subspace> find_subspace(PauliSum& op, double tolerance);
+  std::optional<double> try_step(PauliSum& op, double tolerance, bool probed);
 
   Solver& solver_;
   Superoperator generator_;
+  Links links_;
   Width width_;
   Probe probe_;
   bool annihilates_identity_;
+  std::size_t last_size_ = 0;
 
   /// The last step, and the probe's numbers for each term of its series.
   double start_ = 0;
   double length_ = 0;
-  /// Of its course.
-  double end_ = 0;
   std::vector<std::vector<Complex>> series_;
 };
 
