@@ -48,9 +48,9 @@ class TermHistory:
 def series(result: Series, ax: Any = None, labels: Sequence[str] | None = None) -> Any:
     """The values and the overlaps of `time_series` or `evolve` against time.
 
-    The band about the values is ± `discarded_norm`: an estimate, and not a bound. `labels` names
-    the curves, the values first, in place of the operators' own labels. Past ten curves, a colour
-    bar takes the place of the legend.
+    It draws no error bars, because one run cannot tell its error: compare two thresholds. `labels`
+    names the curves, the values first, in place of the operators' own labels. Past ten curves, a
+    colour bar takes the place of the legend.
     """
     if not isinstance(result, Series):
         raise _checks.wrong_type("result", "what time_series or evolve returns", result)

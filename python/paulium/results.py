@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -178,6 +178,8 @@ class Lanczos:
         a: The diagonal of the Lanczos matrix. It is zero for a Hermitian operator.
         terms: The strings, or orbits, of each new vector.
         closed: Whether the Krylov space closed. Then `b` ends at the last that is not zero.
+        uncertainty: An estimate of how far truncation has moved each of `b`. It is not a bound.
+            Curves use the coefficients before the first for which it is over 5%.
     """
 
     b: NDArray[np.float64]
@@ -187,23 +189,38 @@ class Lanczos:
     error_bound: NDArray[np.float64]
     discarded_norm: NDArray[np.float64]
     stats: Stats
+    uncertainty: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields)
+        if "uncertainty" not in fields:  # Version 0.1 saved none.
+            found = _core.lanczos_uncertainty(list(self.b), list(self.discarded_norm))
+            vars(self)["uncertainty"] = np.array(found)
+
+    def _chain(self) -> tuple[list[float], list[float], bool, list[float]]:
+        return list(self.b), list(self.a), self.closed, list(self.uncertainty)
+
+    def _warn(self, used: int, purpose: str) -> None:
+        known, advice = f"{used} coefficients", "run lanczos with more steps"
+        if used < len(self.b):
+            known, advice = f"the {used} known coefficients of {len(self.b)}", "keep more terms"
+        elif len(self.uncertainty) == used and self.uncertainty.any():
+            advice += ", or keep more terms"
+        warnings.warn(f"{known} are too few for {purpose}: {advice}", stacklevel=3)
 
     def autocorrelation(self, times: ArrayLike) -> NDArray[Any]:
         """Tr(O† O(t)) / Tr(O†O) at each time, for O(t) = exp(iht) O exp(-iht).
 
-        Unless the space closed, the coefficients serve only up to some time. Past it, this warns.
+        The known coefficients serve only up to some time, unless the space closed with them. Past
+        it, this warns and names the time.
 
         >>> lanczos("Z0", "X0", 5).autocorrelation([0, 1]).round(6)
         array([ 1.      , -0.416147])
         """
         points = _checks.reals("times", times)
-        values, drift = _core.autocorrelation(list(self.b), list(self.a), self.closed, points)
+        values, drift, used = _core.autocorrelation(self._chain(), points)
         if late := np.abs(points)[np.array(drift) > _AUTOCORRELATION_DRIFT].tolist():
-            warnings.warn(
-                f"{len(self.b)} coefficients are too few for times of {min(late):.3g} or more, "
-                "where the last of them still moves the value: run lanczos with more steps",
-                stacklevel=2,
-            )
+            self._warn(used, f"times of {min(late):.3g} or more, where the value is still in doubt")
         return simplest_array(values).reshape(np.shape(times))
 
     def spectral_function(self, omegas: ArrayLike, broadening: float) -> NDArray[np.float64]:
@@ -214,15 +231,10 @@ class Lanczos:
                 so small that the peaks are those of the few coefficients, this warns.
         """
         points, width = _checks.reals("omegas", omegas), _checks.real("broadening", broadening)
-        values, drift = _core.spectral_function(
-            list(self.b), list(self.a), self.closed, points, width
-        )
+        values, drift, used = _core.spectral_function(self._chain(), points, width)
         if max(drift, default=0) > _SPECTRAL_DRIFT * max(values, default=0):
-            warnings.warn(
-                f"{len(self.b)} coefficients are too few for a broadening of {width:.3g}: the last "
-                f"of them still moves the curve by {max(drift) / max(values):.0%} of its peak",
-                stacklevel=2,
-            )
+            doubt = f"the curve is in doubt by {max(drift) / max(values):.0%} of its peak"
+            self._warn(used, f"a broadening of {width:.3g}, at which {doubt}")
         return np.reshape(values, np.shape(omegas))
 
 

@@ -73,7 +73,6 @@ class Series:
             times=self.times,
             values=self.values,
             overlaps=self.overlaps,
-            lost=self.discarded_norm,
         )
 
     def heat_map(self, ax: Any = None, cell: int = 1, log: bool = False) -> Any:

@@ -12,6 +12,7 @@ void bind_solvers(py::module_& module) {
       .def_readonly("b", &Lanczos::b)
       .def_readonly("a", &Lanczos::a)
       .def_readonly("terms", &Lanczos::terms)
+      .def_readonly("uncertainty", &Lanczos::uncertainty)
       .def_readonly("closed", &Lanczos::closed);
   py::class_<Moments, Outcomes>(module, "Moments")
       .def_readonly("values", &Moments::values)
@@ -25,21 +26,27 @@ void bind_solvers(py::module_& module) {
       .def_readonly("log_z", &Thermal::log_z);
 
   module.def("lanczos", lanczos, Long());
-  const auto chain = [](Numbers b, Numbers a, bool closed) {
-    return Lanczos{{}, b, a, {}, closed};
+  module.def("lanczos_uncertainty", [](Numbers b, Numbers discarded_norm) {
+    return uncertainty_of({{{}, discarded_norm}, b});
+  });
+  using Chain =
+      const std::tuple<std::vector<double>, std::vector<double>, bool, std::vector<double>>&;
+  const auto lanczos_of = [](Chain chain) {
+    const auto& [b, a, closed, uncertainty] = chain;
+    return Lanczos{{}, b, a, {}, closed, uncertainty};
   };
   module.def(
       "autocorrelation",
-      [=](Numbers b, Numbers a, bool closed, Numbers times) {
-        const auto curve = chain(b, a, closed).autocorrelation(times);
-        return std::pair(curve.values, curve.drift);
+      [=](Chain chain, Numbers times) {
+        const auto curve = lanczos_of(chain).autocorrelation(times);
+        return std::tuple(curve.values, curve.drift, curve.coefficients);
       },
       Long());
   module.def(
       "spectral_function",
-      [=](Numbers b, Numbers a, bool closed, Numbers omegas, double broadening) {
-        const auto curve = chain(b, a, closed).spectral_function(omegas, broadening);
-        return std::pair(curve.values, curve.drift);
+      [=](Chain chain, Numbers omegas, double broadening) {
+        const auto curve = lanczos_of(chain).spectral_function(omegas, broadening);
+        return std::tuple(curve.values, curve.drift, curve.coefficients);
       },
       Long());
   module.def("expand_orbits", expand_orbits, Long());

@@ -1,11 +1,15 @@
 """`minimize` and `pool_gradients`, against dense matrices and state vectors."""
 
+import itertools
+import time
+import warnings
+
 import numpy as np
 import pytest
 
 import paulium as pm
 from chemistry_support import random_molecule, uccsd_energy, uccsd_state
-from support import dense, shared_data
+from support import dense, script, shared_data
 from variational_support import NOISES, Tunable, qaoa, uccsd
 
 TURN = "Z0 + X0", pm.Circuit(1).ry(pm.Parameter("a"), 0)
@@ -41,12 +45,76 @@ def test_it_leaves_a_saddle_and_finds_the_known_optimum_of_a_ring():
     assert (40 - found.value) / 80 == pytest.approx(5 / 6, abs=1e-4)
 
 
-@pytest.mark.parametrize("method", ["L-BFGS-B", "BFGS", "cg", "SLSQP", "Powell", "COBYLA"])
+@pytest.mark.parametrize(
+    "method", ["L-BFGS-B", "BFGS", "cg", "SLSQP", "Powell", "COBYLA", "dogleg", "trust-exact"]
+)
 def test_scipys_optimisers(method):
     circuit = pm.Circuit(1).ry(pm.Parameter("a"), 0).rz(pm.Parameter("b"), 0)
     found = pm.minimize("X0 + 2 Y0 + 2 Z0", circuit, method=method, threshold=1e-8)
     assert found.converged
     assert found.value == pytest.approx(-3, abs=1e-6)
+
+
+def test_an_optimiser_that_leaves_its_valley_does_not_pass_for_converged():
+    a = pm.Parameter("a")
+    circuit = pm.Circuit(1).ry(2 * a, 0).rx(3 * a, 0)
+    found = pm.minimize("Z0 + X0", circuit, x0=[1.6], radius=0.5, method="Powell", threshold=0)
+    grid = np.linspace(0, 2 * np.pi, 100_001)
+    assert found.value == pytest.approx(min(np.cos(2 * grid) * np.cos(3 * grid) + np.sin(2 * grid)))
+
+
+def test_it_does_not_mine_the_error_of_truncation(bench):
+    case = bench("molecules").Uccsd("stretched H6")
+    start = pm.chemistry.mp2_angles(case.molecule)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "minimize has not converged")
+        found = pm.minimize(*case.problem, start, threshold=1e-4)
+    true = [case.exact(x)[0] for x in found.points]
+    assert abs(found.value - true[-1]) < found.uncertainty < 0.02
+    assert true[-1] - case.exact(case.optimum)[0] < 2e-3
+    assert np.diff(found.history).max() < 0
+    assert np.diff(true).max() < found.uncertainty / 4
+
+
+def test_with_seconds_it_lowers_its_threshold_until_the_value_is_known():
+    case = Tunable(0, NOISES[0])
+    found = pm.minimize(*case.problem, threshold=1e-2, tolerance=1e-7, seconds=1e6)
+    assert found.converged
+    assert abs(found.value - case.value(found.x)) <= found.uncertainty < 1e-6
+    assert abs(case.gradient(found.x)).max() < 1e-2
+
+
+@pytest.mark.parametrize("moves", range(3))
+def test_when_its_seconds_run_out_it_returns_its_best_point(moves, monkeypatch):
+    seen, readings = [], itertools.count()
+
+    def clock():
+        return 1e6 if len(seen) >= moves and next(readings) > (moves == 0) - 1 else 0
+
+    monkeypatch.setattr(time, "monotonic", clock)
+    with pytest.warns(UserWarning, match="seconds ran out"):
+        found = pm.minimize(*TURN, seconds=100, callback=lambda x, value: seen.append(value))
+    assert found.history.tolist() == seen
+    assert len(seen) == max(moves, 1)
+    assert found.value == pytest.approx(np.cos(found.x[0]) + np.sin(found.x[0]))
+
+
+def test_all_ranks_run_out_of_seconds_together():
+    code = """
+import time, warnings
+from variational_support import qaoa
+warnings.simplefilter("ignore")
+world, readings = pm.world(), iter(range(10**9))
+time.monotonic = lambda: next(readings) * world.rank
+for seconds in (1, 20, 200):
+    found = pm.minimize(*qaoa(pm.lattices.chain(12), 12, 2), seconds=seconds, comm=world)
+    assert "seconds ran out" in found.message
+if world.rank == 0:
+    print(len(found.history), pm.expectation("Z0", pm.Circuit(1)).value)
+"""
+    moves, value = script(code, ranks=2)[0].split()
+    assert int(moves) >= 1
+    assert float(value) == 1
 
 
 @pytest.mark.parametrize("unit", [1e-9, 1e9])
@@ -56,7 +124,7 @@ def test_the_operators_unit_does_not_matter(unit):
 
 
 def test_a_run_that_is_cut_short_warns_and_can_go_on():
-    with pytest.warns(UserWarning, match="not converged, because .* max_rounds=2"):
+    with pytest.warns(UserWarning, match="not converged, because .* max_rounds"):
         first = pm.minimize(*TURN, x0={"a": 0.1}, threshold=1e-9, max_rounds=2)
     assert not first.converged
     rest = pm.minimize(*TURN, x0=first.x, threshold=1e-9)
@@ -82,7 +150,7 @@ def test_it_shows_each_move(capsys):
         ({"x0": [1, 2]}, "x0"),
         ({"x0": [[1]]}, "x0"),
         ({"method": "newest"}, "newest"),
-        ({"method": "dogleg"}, "second derivatives"),
+        ({"seconds": 0}, "seconds"),
         ({"radius": 0}, "radius"),
         ({"tolerance": -1}, "tolerance"),
         ({"max_rounds": -1}, "max_rounds"),

@@ -98,10 +98,11 @@ def test_series_sorts_times(ax):
     assert ax.get_xlabel() == "time"
 
 
-def test_series_shows_what_was_dropped(ax):
-    pm.time_series("Z0", pm.Circuit(1).rx(0.1, 0), 1, threshold=0.2).plot(ax)
-    heights = ax.collections[0].get_paths()[0].vertices[:, 1]
-    assert heights.min() == pytest.approx(np.cos(0.1) - np.sin(0.1))
+def test_a_truncated_series_has_no_band_that_could_pass_for_its_error(ax):
+    series = pm.time_series("Z0", pm.Circuit(1).rx(0.1, 0), 1, threshold=0.2)
+    assert series.discarded_norm[-1] > 0
+    series.plot(ax)
+    assert (len(ax.lines), len(ax.collections), len(ax.patches)) == (1, 0, 0)
 
 
 def chain_series(sites):

@@ -79,11 +79,10 @@ TURN = scipy.linalg.expm(-2e-4j * dense(pm.PauliSum("XX + 0.5 YZ")))
         lambda **o: pm.propagate("Z5", FINE, **o),
         lambda **o: pm.expectations(["Z5", "1000 X5", "Z4"], FINE, **o),
         lambda **o: pm.time_series("Z5", pm.trotter(ISING, 1e-4, 1), 100, **o),
-        lambda **o: pm.gradient("Z5", FINE[:3000], **o),
         lambda **o: pm.expectation("Z0", pm.Circuit(2).unitary(TURN, (0, 1)).cz((0, 1)) * 99, **o),
         lambda **o: pm.expectation("Z0", pm.Circuit(1).rx(np.pi / 2 + 1e-4, [0] * 100), **o),
     ],
-    ids=["expectation", "propagate", "expectations", "series", "gradient", "matrix", "near π/2"],
+    ids=["expectation", "propagate", "expectations", "series", "matrix", "near π/2"],
 )
 def test_angles_that_keep_no_branch_warn_once(call):
     with pytest.warns(UserWarning, match="too small for the threshold.*set threshold to") as caught:
@@ -91,6 +90,12 @@ def test_angles_that_keep_no_branch_warn_once(call):
     assert len(caught) == 1
     assert caught[0].filename == __file__
     assert f"{result.stats.suggested_threshold:.0e}" in str(caught[0].message)
+
+
+def test_a_gradient_keeps_such_branches_for_their_derivatives():
+    found = pm.gradient("Z5", FINE[:3000], threshold=1e-3)
+    assert found.stats.suggested_threshold == 0
+    assert found.value == pytest.approx(pm.expectation("Z5", FINE[:3000]).value, abs=1e-5)
 
 
 @pytest.mark.parametrize(

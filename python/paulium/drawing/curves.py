@@ -23,28 +23,23 @@ def draw_series(
     times: NDArray[Any],
     values: NDArray[Any] | None,
     overlaps: NDArray[Any],
-    lost: NDArray[np.float64],
 ) -> Any:
     """`names` has that of the values, if there are any, and then those of the overlaps."""
     ax = axes(ax)
     order = np.argsort(times)
-    times, lost = times[order], lost[order]
+    times = times[order]
     others = names[len(names) - overlaps.shape[1] :]
     crowded = len(names) > _MOST_IN_LEGEND
 
-    def draw(curve: NDArray[Any], name: str, **style: Any) -> Any:
+    def draw(curve: NDArray[Any], name: str, **style: Any) -> None:
         dots = {} if crowded else marks(len(times))
         colour = named_curve(ax, name, times, curve.real, **dots, **style).get_color()
         if curve.imag.any():
             style = style | {"color": colour}
             named_curve(ax, f"{name}, imaginary part", times, curve.imag, "--", **style)
-        return colour
 
     if values is not None:
-        colour = draw(values[order], names[0], **({"color": "k", "zorder": 3} if crowded else {}))
-        if lost.any():
-            real, style = values[order].real, {"color": colour, "alpha": 0.15, "linewidth": 0}
-            ax.fill_between(times, real - lost, real + lost, label="± discarded norm", **style)
+        draw(values[order], names[0], **({"color": "k", "zorder": 3} if crowded else {}))
     scale = _colour_key(ax, others, np.abs(overlaps).max(axis=0, initial=0)) if crowded else None
     # The key names the many curves, so the legend has only what was drawn before them.
     if crowded:

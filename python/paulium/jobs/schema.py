@@ -209,6 +209,7 @@ class Arguments(Table):
     radius: Number | None = None
     tolerance: Number | None = None
     max_rounds: Count | None = None
+    seconds: Number | None = None
     seeds: Count | None = None
     kick: Annotated[Any, table_or(_Kick, lambda _: File)] = None
     symmetry: Annotated[Any, table_or(_Lattice, lambda _: Symmetry)] = False

@@ -44,7 +44,8 @@ TASKS = {
     "gradient": Task(pm.gradient, revision=2),
     "minimize": Task(
         pm.minimize,
-        optional=("x0", "method", "radius", "tolerance", "max_rounds"),
+        optional=("x0", "method", "radius", "tolerance", "max_rounds", "seconds"),
+        revision=2,
     ),
     "echo": Task(pm.echo, required=("kick", "thresholds"), optional=("seeds",), has_state=False),
     "evolve": Task(
@@ -56,5 +57,7 @@ TASKS = {
         has_operator=True,
         revision=2,
     ),
-    "lanczos": Task(pm.lanczos, "", ("steps",), ("symmetry",), rows="b", has_state=False),
+    "lanczos": Task(
+        pm.lanczos, "", ("steps",), ("symmetry",), rows="b", has_state=False, revision=2
+    ),
 }

@@ -1,7 +1,7 @@
 """Krylov methods and continuous time.
 
-They take the options of `propagate` and cut after each product. Each returns the error figures as
-they stood at each of its entries.
+They take the options of `propagate` and cut after each product or step. Each returns the error
+figures as they stood at each of its entries.
 """
 
 from __future__ import annotations
@@ -63,8 +63,9 @@ def lanczos(
 ) -> Lanczos:
     """The Lanczos coefficients `b` of [h, .], from `op / op.norm()`.
 
-    Truncation acts on the normalised vectors. Memory stays at a few operators however many steps
-    are taken. If the Krylov space closes, `b` ends there and `closed` is true.
+    Truncation acts on the normalised vectors, and `uncertainty` says how far it may have moved each
+    coefficient. Memory stays at a few operators however many steps are taken. If the Krylov space
+    closes, `b` ends there and `closed` is true.
 
     >>> result = lanczos("Z0", "X0", 5)
     >>> result.b, result.closed
@@ -76,6 +77,7 @@ def lanczos(
     terms = np.array(found.terms, int)
     doubt = "truncation left no term of a vector, so what follows it means nothing, nor does closed"
     fields = figures(found, doubt=doubt if 0 in terms else "")
+    fields["uncertainty"] = np.array(found.uncertainty)
     return Lanczos(np.array(found.b), np.array(found.a), terms, found.closed, **fields)
 
 
@@ -172,8 +174,12 @@ def thermal(
 ) -> Thermal:
     """Expectation values `values[beta, op]` in the state exp(-beta h), and `log_z[beta]`.
 
-    It evolves the identity in imaginary time. Truncation acts on the state scaled so that its
-    identity term is 1. The error figures are not bounds.
+    It evolves the identity in imaginary time. Past ten qubits, each string takes its value from a
+    neighbourhood that grows until the value settles. Truncation acts on the state scaled so that
+    its identity term is 1. The error figures are not bounds.
+
+    Raises:
+        ValueError: The temperature is so low that truncation keeps a value from settling.
 
     >>> thermal("Z0", [1.0], ["Z0"]).values.round(6)
     array([[-0.761594]])

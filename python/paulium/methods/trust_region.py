@@ -1,4 +1,8 @@
-"""A search for a minimum that trusts each surrogate as far as direct runs bear it out."""
+"""A search for a minimum that trusts each surrogate as far as finer runs bear it out.
+
+An optimiser finds where a truncated value is too low as readily as where the true one is low. So a
+move must keep its gain in a direct run at a lower threshold than the surrogate's.
+"""
 
 from __future__ import annotations
 
@@ -6,90 +10,139 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paulium import _checks
+from paulium.methods.landscape import Landscape, Model, OutOfTime
 
 Point = NDArray[np.float64]
 
 # A surrogate is smooth, so it points the right way well beyond its radius.
 _FIRST_RADII = 16
-_MOST_IDLE_ROUNDS = 6
+# The threshold falls by this at a time, and that of the checks is lower by as much again.
+_FINER = 10
+# The checks have errors of their own, of the same sign. A move keeps this share of its gain.
+_HELD_SHARE = 0.25
+_MOST_REFUSED_MOVES = 2
 _TAKE_BOUNDS = {"l-bfgs-b", "tnc", "slsqp", "trust-constr", "powell", "nelder-mead", "cobyqa"}
 _TAKE_NO_GRADIENT = {"powell", "nelder-mead", "cobyla", "cobyqa"}
-NEED_HESSIANS = {"dogleg", "trust-ncg", "trust-krylov", "trust-exact"}
-
-
-class Model(Protocol):
-    def value(self, point: Point, /) -> float: ...
-    def value_and_gradient(self, point: Point, /) -> tuple[float, Point]: ...
+_NEED_HESSIANS = {"dogleg", "trust-ncg", "trust-krylov", "trust-exact"}
 
 
 @dataclass
 class Search:
-    """`record` makes a model around a point, `check` runs directly, and `accept` hears of moves."""
+    """`accept` hears of the start and of each move.
 
-    record: Callable[[Point], Model]
-    check: Callable[[Point], float]
+    Attributes:
+        threshold: That of the surrogates.
+        checked_at: The threshold of the last of `values`.
+    """
+
+    landscape: Landscape
     accept: Callable[[Point, float], object]
-    radius: float
+    threshold: float
     tolerance: float
     method: str
+    rounds_left: int
+    checked_at: float = math.nan
     points: list[Point] = field(default_factory=list)
     values: list[float] = field(default_factory=list)
+    _model: Model | None = None
 
-    def run(self, start: Point, max_rounds: int) -> tuple[bool, str]:
+    def run(self, start: Point) -> tuple[bool, str]:
         """Whether it converged, and why it stopped."""
-        model: Model | None = self.record(start)
-        self._move(start, self.check(start))
-        trusted, idle = _FIRST_RADII * self.radius, 0
-        for _ in range(max_rounds):
-            centre, value = self.points[-1], self.values[-1]
-            model = model or self.record(centre)
-            point, promised = self._descend(model, centre, trusted)
-            if promised <= self.tolerance:
-                return True, "the surrogate at x has no gain left above the tolerance"
-            # Truncation makes the two differ even at the centre. Less than that proves nothing.
-            noise = abs(model.value(centre) - value)
-            step, found = np.abs(point - centre).max(), self.check(point)
-            inside, at_edge = step <= 1.001 * self.radius, step >= 0.999 * trusted
-            idle = 0 if found < min(self.values) - self.tolerance else idle + 1
-            if inside or value - found + noise >= promised / 10:
-                self._move(point, found)
-                model = None
-            if inside and not at_edge:
-                return True, "the minimum of the last surrogate lies within its radius"
-            if idle == _MOST_IDLE_ROUNDS:
-                return False, "direct runs do not bear out the surrogates' gains: lower threshold"
-            if value - found + noise < promised / 4:
-                trusted = max(step / 4, self.radius)
-            elif at_edge and value - found > 0.6 * promised:
-                trusted = min(2 * trusted, max(math.pi, trusted))
-        return False, f"it still moved at max_rounds={max_rounds}: go on from x, or raise radius"
+        verdict, first = (False, "its seconds ran out: go on from x"), self.threshold
+        try:
+            self._model = self.landscape.model(start, self.threshold)
+            self._start(start, self.threshold / _FINER)
+            while True:
+                converged, message = self._settle()
+                if converged or not self.rounds_left or not self.landscape.has_deadline:
+                    verdict = converged, message
+                if not self.rounds_left or self.threshold == 0:
+                    return converged, message
+                # Without a limit on time, nothing says how much finer runs may cost.
+                if not self.landscape.has_deadline and (converged or self.threshold < first):
+                    return verdict
+                if self._model and self._noise(self._model) <= self.tolerance:
+                    return converged, message
+                self._lower_threshold()
+        except OutOfTime:
+            if not self.points:
+                with self.landscape.untimed():
+                    self._start(start, self.threshold)
+            return verdict
+
+    def _start(self, point: Point, threshold: float) -> None:
+        value = self.landscape.value(point, threshold)
+        self.checked_at = threshold
+        self._move(point, value)
 
     def _move(self, point: Point, value: float) -> None:
         self.points.append(point)
         self.values.append(value)
         self.accept(point, value)
 
-    def _descend(self, model: Model, centre: Point, trusted: float) -> tuple[Point, float]:
+    def _noise(self, model: Model) -> float:
+        return abs(model.value(model.centre) - self.values[-1])
+
+    def _lower_threshold(self) -> None:
+        """Earlier values move with the last, so that their differences stay the checked gains."""
+        value = self.landscape.value(self.points[-1], self.checked_at / _FINER)
+        self.values = [value + (each - self.values[-1]) for each in self.values]
+        self.threshold, self.checked_at = self.checked_at, self.checked_at / _FINER
+        self._model = None
+
+    def _settle(self) -> tuple[bool, str]:
+        """Rounds at one threshold."""
+        radius = self.landscape.radius
+        trusted, refused, noise = _FIRST_RADII * radius, 0, 0.0
+        while self.rounds_left:
+            self.rounds_left -= 1
+            centre, value = self.points[-1], self.values[-1]
+            model = self._model = self._model or self.landscape.model(centre, self.threshold)
+            point, promised = self._descend(model, trusted)
+            if promised <= self.tolerance:
+                return True, "the surrogate at x has no gain left above the tolerance"
+            step, noise = np.abs(point - centre).max(), max(noise, self._noise(model))
+            found = self.landscape.value(point, self.checked_at)
+            inside, at_edge = step <= 1.001 * radius, step >= 0.999 * trusted
+            if value - found >= _HELD_SHARE * promised:
+                self._move(point, found)
+                self._model, refused = None, 0
+                if at_edge and value - found > 0.6 * promised:
+                    trusted = min(2 * trusted, max(math.pi, trusted))
+                continue
+            refused += 1
+            if promised <= noise and (inside or refused > _MOST_REFUSED_MOVES) and not at_edge:
+                return True, "what gain is left is under the error of truncation"
+            if inside and self.threshold > 0 and (trusted <= radius or not at_edge):
+                return False, "finer runs do not bear out the gains: lower threshold"
+            trusted = step / 4
+        return False, "it still moved after max_rounds: go on from x, or raise radius"
+
+    def _descend(self, model: Model, trusted: float) -> tuple[Point, float]:
         """The model's minimum in the trusted box, and what it gains."""
-        point, gain = self._optimise(model, centre, centre, trusted)
+        point, gain = self._optimise(model, model.centre, trusted, self.method.lower())
+        if self.method.lower() != "l-bfgs-b":
+            # Some methods leave the valley that they start in, or stop short of its floor.
+            point, gain = self._optimise(model, point if gain > 0 else model.centre, trusted)
         if gain > self.tolerance:
             return point, gain
         # Angles of zero are often a saddle or a maximum, where no gradient shows the way down.
-        nudge = np.random.default_rng(0).uniform(-self.radius, self.radius, len(centre))
-        return self._optimise(model, centre, centre + nudge, trusted)
+        size = min(self.landscape.radius, trusted)
+        nudge = np.random.default_rng(0).uniform(-size, size, len(point))
+        return self._optimise(model, model.centre + nudge, trusted)
 
     def _optimise(
-        self, model: Model, centre: Point, start: Point, trusted: float
+        self, model: Model, start: Point, trusted: float, method: str = "l-bfgs-b"
     ) -> tuple[Point, float]:
         optimize = _checks.extra("scipy.optimize", "scipy")
-        low, high = centre - trusted, centre + trusted
-        level, method = model.value(centre), self.method.lower()
+        low, high = model.centre - trusted, model.centre + trusted
+        level = model.value(model.centre)
         # SciPy's tolerances suit values and slopes of about 1.
         unit = float(np.abs(model.value_and_gradient(start)[1]).max()) + self.tolerance
 
@@ -105,9 +158,11 @@ class Search:
         settings: dict[str, Any] = {"method": method, "jac": None if plain else True}
         if method in _TAKE_BOUNDS:
             settings["bounds"] = optimize.Bounds(low, high)
+        if method in _NEED_HESSIANS:
+            settings["hess"] = lambda point: model.hessian(np.clip(point, low, high)) / unit
         with warnings.catch_warnings():
             # What they say of their own steps is settled by the direct run.
-            warnings.filterwarnings("ignore", module="scipy")
+            warnings.simplefilter("ignore")
             found = optimize.minimize(
                 value if plain else with_gradient, start, tol=1e-9, **settings
             )

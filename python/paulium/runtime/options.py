@@ -80,8 +80,12 @@ def long_call(
     *operands: object,
     call: str = "propagate",
     bar: ProgressBar | None = None,
+    watch: Callable[[], object] | None = None,
 ) -> Iterator[_core.Options]:
-    """Check the options, show progress if `call` can, and pass errors on to the other ranks."""
+    """Check the options, show progress if `call` can, and pass errors on to the other ranks.
+
+    Every rank calls `watch` whenever there is progress to show.
+    """
     comm = ranks_of(given, *operands)
     if given.get("comm") is None:
         warn_if_launched()
@@ -91,10 +95,13 @@ def long_call(
         options.comm, options.check_only = comm, _checking.get()
         progress = given.get("progress")
         by_default = progress is None and call in OPTIONS["progress"].calls and on_terminal()
-        if callable(progress):
-            options.set_progress(progress)
-        elif (progress or by_default) and comm.rank == 0:
-            options.set_progress(stack.enter_context(closing(bar or ProgressBar(bool(progress)))))
+        show = progress if callable(progress) else None
+        if not show and (progress or by_default) and comm.rank == 0:
+            show = stack.enter_context(closing(bar or ProgressBar(bool(progress))))
+        if watch:
+            options.set_progress(lambda *counts: (watch(), show and show(*counts)))
+        elif show:
+            options.set_progress(show)
         yield options
 
 

@@ -1,5 +1,5 @@
 // Krylov methods and continuous time. They take the truncation, rank and checkpoint options of
-// `propagate`, and cut after each product.
+// `propagate`, and cut after each product or step.
 #pragma once
 
 #include <cstddef>
@@ -40,9 +40,11 @@ struct Outcomes {
 template <class Number>
 struct Curve {
   std::vector<Number> values{};
-  /// How far the last coefficient moved each value, or one at an earlier time. Where that is not
-  /// small, more are needed.
+  /// How far the last coefficient, or the uncertainty of all, moved each value or one at an earlier
+  /// time. Where that is not small, more are needed.
   std::vector<double> drift{};
+  /// How many it has used: those before the first whose uncertainty is over 5%.
+  std::size_t coefficients = 0;
 };
 
 struct Lanczos : Outcomes {
@@ -59,7 +61,13 @@ struct Lanczos : Outcomes {
   std::vector<std::size_t> terms{};
   /// Whether the Krylov space closed. Then `b` ends at the last coefficient that is not zero.
   bool closed = false;
+  /// An estimate of how far truncation has moved each of `b`. Where it has another length than
+  /// `b`, all of those count as known.
+  std::vector<double> uncertainty{};
 };
+
+/// `Lanczos::uncertainty`, from `b` and `discarded_norm`.
+std::vector<double> uncertainty_of(const Lanczos& lanczos);
 
 struct Moments : Outcomes {
   std::vector<double> values{};
@@ -120,8 +128,9 @@ PauliSum expand_orbits(const PauliSum& op, const Translation& symmetry);
 Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> times,
               const Evolution& evolution = {}, const Options& options = {});
 
-/// Expectation values in exp(-βh), by imaginary time. Truncation acts on that operator scaled to a
-/// normalised trace of 1.
+/// Expectation values in exp(-βh), by imaginary time. Past ten qubits, each string takes its value
+/// from a neighbourhood that grows until it settles, and throws std::invalid_argument if truncation
+/// prevents that. Truncation acts on the neighbourhood's state, scaled to a normalised trace of 1.
 Thermal thermal(const PauliSum& h, std::span<const double> betas,
                 std::span<const PauliSum> observables, const Options& options = {});
 

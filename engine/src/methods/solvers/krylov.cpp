@@ -103,9 +103,31 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
          .start = start,
          .step = step,
          .finished = [&] { return result.closed || result.b.size() == steps; }});
+    result.uncertainty = uncertainty_of(result);
     result.stats = solver.run().final_stats();
     return result;
   });
+}
+
+/// What is dropped from a vector spreads faster than the rest, so its squared norm is taken to
+/// double at each step. A small coefficient enlarges it further. The constants were fitted to spin
+/// chains, ladders and planes, under each kind of cut.
+std::vector<double> uncertainty_of(const Lanczos& lanczos) {
+  const std::vector<double>& b = lanczos.b;
+  std::vector<double> uncertainty;
+  double discarded = 0;
+  double squares = 0;
+  double largest = 0;
+  for (std::size_t k = 0; k < std::min(b.size(), lanczos.discarded_norm.size()); ++k) {
+    const double so_far = std::pow(lanczos.discarded_norm[k], 2);
+    const double added = std::max(0.0, so_far - std::exchange(discarded, so_far));
+    largest = std::max(largest, b[k]);
+    // A coefficient comes before its own vector's cut, but the first figure has the operator's too.
+    uncertainty.push_back(largest / 2 * std::sqrt(k == 0 ? added : squares));
+    if (squares > 0) squares *= 2 * std::pow(std::max(1.0, b[k - 1] / b[k]), 2);
+    squares += added;
+  }
+  return uncertainty;
 }
 
 Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const Symmetry& symmetry,

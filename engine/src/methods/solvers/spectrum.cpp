@@ -10,6 +10,9 @@
 namespace paulium {
 namespace {
 
+/// A coefficient is known if its uncertainty is at most this share of it.
+constexpr double kKnownWithin = 0.05;
+
 struct Chain {
   /// With the first `count` of the coefficients. An unknown diagonal entry repeats the last.
   Chain(const Lanczos& lanczos, std::size_t count)
@@ -110,15 +113,28 @@ template <class Number, class Evaluate>
 Curve<Number> curve_of(const Lanczos& lanczos, Evaluate evaluate) {
   require_finite(lanczos.a, "a");
   require_finite(lanczos.b, "b");
-  const std::size_t count = lanczos.b.size();
-  if (count == 0 && !lanczos.closed)
+  if (lanczos.b.empty() && !lanczos.closed)
     throw std::invalid_argument("there are no coefficients: run lanczos with 1 or more steps");
-  Curve<Number> curve{evaluate(Chain(lanczos, count))};
+  std::vector<double> doubts = lanczos.uncertainty;
+  if (doubts.size() != lanczos.b.size()) doubts.assign(lanczos.b.size(), 0);
+  std::size_t count = 0;
+  while (count < doubts.size() && doubts[count] <= kKnownWithin * std::abs(lanczos.b[count]))
+    ++count;
+  if (count == 0 && !doubts.empty())
+    throw std::invalid_argument("truncation has left no coefficient known: keep more terms");
+  Curve<Number> curve{.values = evaluate(Chain(lanczos, count)), .coefficients = count};
   curve.drift.resize(curve.values.size());
-  if (lanczos.closed) return curve;
-  const std::vector<Number> shorter = evaluate(Chain(lanczos, count - 1));
-  for (std::size_t k = 0; k < shorter.size(); ++k)
-    curve.drift[k] = std::abs(curve.values[k] - shorter[k]);
+  const auto compare_with = [&](Chain other) {
+    const std::vector<Number> values = evaluate(std::move(other));
+    for (std::size_t k = 0; k < values.size(); ++k)
+      curve.drift[k] = std::max(curve.drift[k], std::abs(curve.values[k] - values[k]));
+  };
+  if (!lanczos.closed || count < doubts.size()) compare_with(Chain(lanczos, count - 1));
+  if (count > 0 && doubts[count - 1] > 0) {
+    Chain moved(lanczos, count);
+    for (std::size_t k = 0; k < count; ++k) moved.hoppings[k] += doubts[k];
+    compare_with(std::move(moved));
+  }
   return curve;
 }
 
