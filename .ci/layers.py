@@ -12,11 +12,12 @@ from pathlib import Path
 # The folders of engine/src. Each may include only itself and those before it.
 LAYERS = [
     *("simd", "storage", "rules", "schedule", "kernels", "kernels/strings", "kernels/stages"),
-    *("kernels/rows", "kernels/products", "kernels/recording", "kernels/targets"),
+    *("kernels/rows", "kernels/products", "kernels/recording", "kernels/gradients"),
+    "kernels/targets",
     *("runtime", "passes", "sums", "matrices", "files", "products", "loop"),
     *("methods", "methods/propagation", "methods/surrogate"),
-    *("methods/gradient", "methods/echo", "methods/solvers", "methods/physics"),
-    "methods/chemistry",
+    *("methods/gradient", "methods/echo", "methods/solvers", "methods/solvers/continuous"),
+    *("methods/physics", "methods/chemistry"),
 ]
 # Kernels know no thread, rank or budget, also through the headers that they include.
 NOT_FOR_KERNELS = re.compile(r"oneapi/|paulium/transport/|paulium/engine/(?!info)|thread$")

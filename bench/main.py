@@ -12,7 +12,16 @@ from types import ModuleType
 import growth
 import peers
 import quick
-from accuracy import echoes, gradients, monoprop, published, rules, uncertainty, variational
+from accuracy import (
+    echoes,
+    gradients,
+    monoprop,
+    published,
+    rules,
+    solvers,
+    uncertainty,
+    variational,
+)
 from costs import STUDIES, Settings
 from runner import HERE
 from workloads import WORKLOADS
@@ -22,6 +31,7 @@ ACCURACY = {
     "echoes": echoes,
     "gradients": gradients,
     "rules": rules,
+    "solvers": solvers,
     "published": published,
     "variational": variational,
     "monoprop": monoprop,

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import warnings
 from typing import Any
 
 import numpy as np
 
-from molecules import GRADIENT_POINTS, MOLECULES, OPTIONS, uccsd
+import paulium as pm
+from molecules import GRADIENT_POINTS, MOLECULES, OPTIONS, STRETCHED, uccsd
 from runner import Run, here
 from table import show
 
@@ -27,12 +29,26 @@ def gradient_row(point: dict[str, Any]) -> list[object]:
     return [point["molecule"], point["share"], f"{threshold:.0e}", f"{error / threshold:.0f}"]
 
 
+def stretched_row(molecule: str, seconds: float) -> list[object]:
+    case = uccsd(molecule)
+    start = pm.chemistry.mp2_angles(case.molecule)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        found = pm.minimize(*case.problem, start, threshold=1e-5, seconds=seconds, threads=2)
+    exact, best = case.exact(found.x)[0], case.exact(case.optimum)[0]
+    errors = exact - best, found.value - exact, found.uncertainty
+    return [molecule, *(1e3 * error for error in errors)]
+
+
 def main(parser: argparse.ArgumentParser, words: list[str]) -> bool:
-    parser.parse_args(words)
+    parser.add_argument("--seconds", type=float, default=60, help="for each stretched molecule")
+    seconds = parser.parse_args(words).seconds
     header = ["Molecule", "A surrogate's error, mHa", "`minimize` above FCI"]
     show([*header, "Reported minus exact", "Recordings"], map(molecule_row, MOLECULES))
     header = ["Molecule", "Share of the optimal angles", "Threshold"]
     show(
         [*header, "Largest error of `gradient`, in thresholds"], map(gradient_row, GRADIENT_POINTS)
     )
+    header = ["Molecule", "`minimize` above the best UCCSD, mHa", "Reported minus exact"]
+    show([*header, "`uncertainty`"], (stretched_row(name, seconds) for name in STRETCHED))
     return True

@@ -83,8 +83,9 @@ TEST(Rules, ProductsAndSolversUseThemToo) {
   EXPECT_TRUE(multiply("X0 + X1", "Z1") == PauliSum("X0 Z1"));
   const std::vector<double> times{0.1};
   const Series series = evolve("Z1", "X1", times);
-  EXPECT_TRUE(series.op == PauliSum("Z1"));
-  EXPECT_NEAR(series.error_bound[0], 0.2, 1e-15);
+  EXPECT_EQ(series.op.size(), 1U);
+  EXPECT_NEAR(series.op.overlap("Z1").real(), std::cos(0.2), 0.02);
+  EXPECT_GT(series.error_bound[0], std::sin(0.2));
 }
 
 TEST(Rules, AWeightLimitIsNotRefusedForTheTermsThatItDrops) {

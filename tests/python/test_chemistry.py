@@ -6,7 +6,8 @@ import numpy as np
 import openfermion
 import pytest
 import scipy.linalg
-from pyscf import ao2mo
+from pyscf import ao2mo, gto, mp, scf
+from pyscf.tools import fcidump
 
 import paulium as pm
 from chemistry_support import molecule, random_integrals, random_molecule, uccsd_energy
@@ -207,3 +208,17 @@ spread = pm.taper(m.hamiltonian.distribute(pm.world()), m.hartree_fock)
 assert spread.operator.gather() == pm.taper(m.hamiltonian, m.hartree_fock).operator
 """
     script(code, ranks=3)
+
+
+@pytest.mark.parametrize("atoms", ["Li 0 0 0; H 0 0 1.6", "O 0 0 0; H 0 0.76 0.59; H 0 -0.76 0.59"])
+def test_mp2_angles_give_pyscfs_second_order_energy(atoms, tmp_path):
+    field = scf.RHF(gto.M(atom=atoms, basis="sto-3g", verbose=0)).run(conv_tol=1e-12)
+    fcidump.from_scf(field, str(tmp_path / "m.fcidump"))
+    m = pm.chemistry.read_fcidump(tmp_path / "m.fcidump")
+    angles = pm.chemistry.mp2_angles(m)
+    # To first order, the energy falls by twice the correlation energy along the amplitudes.
+    slopes = pm.gradient(
+        m.hamiltonian, pm.chemistry.uccsd(m), m.hartree_fock, 0 * angles, threshold=1e-9
+    )
+    gain = angles @ list(slopes.by_parameter.values())
+    assert gain / 2 == pytest.approx(mp.MP2(field).run().e_corr, rel=5e-3)

@@ -84,16 +84,16 @@ def test_with_seconds_it_lowers_its_threshold_until_the_value_is_known():
     assert abs(case.gradient(found.x)).max() < 1e-2
 
 
-@pytest.mark.parametrize("moves", range(3))
-def test_when_its_seconds_run_out_it_returns_its_best_point(moves, monkeypatch):
+@pytest.mark.parametrize(("seconds", "moves"), [(1e-9, 0), (100, 1), (100, 2)])
+def test_when_its_seconds_run_out_it_returns_its_best_point(seconds, moves, monkeypatch):
     seen, readings = [], itertools.count()
 
     def clock():
-        return 1e6 if len(seen) >= moves and next(readings) > (moves == 0) - 1 else 0
+        return 1e-6 * next(readings) + 1e6 * (len(seen) >= moves)
 
     monkeypatch.setattr(time, "monotonic", clock)
     with pytest.warns(UserWarning, match="seconds ran out"):
-        found = pm.minimize(*TURN, seconds=100, callback=lambda x, value: seen.append(value))
+        found = pm.minimize(*TURN, seconds=seconds, callback=lambda x, value: seen.append(value))
     assert found.history.tolist() == seen
     assert len(seen) == max(moves, 1)
     assert found.value == pytest.approx(np.cos(found.x[0]) + np.sin(found.x[0]))
@@ -106,7 +106,7 @@ from variational_support import qaoa
 warnings.simplefilter("ignore")
 world, readings = pm.world(), iter(range(10**9))
 time.monotonic = lambda: next(readings) * world.rank
-for seconds in (1, 20, 200):
+for seconds in (1, 8, 40):
     found = pm.minimize(*qaoa(pm.lattices.chain(12), 12, 2), seconds=seconds, comm=world)
     assert "seconds ran out" in found.message
 if world.rank == 0:

@@ -95,6 +95,9 @@ def test_an_option_is_refused_without_the_one_that_it_qualifies(option):
 @pytest.mark.parametrize(("call", "option"), cases(*CHANGES))
 def test_an_option_changes_the_result(call, option):
     value, beside = CHANGES[option]
+    if (call, option) == ("thermal", "max_error"):
+        # The usual threshold would spend all of the budget.
+        value, beside = 30, {"threshold": 1e-6}
     if option == "sample" and call in ("echo", "otoc"):
         with pytest.raises(ValueError, match="sample"):
             run(call, sample=False)

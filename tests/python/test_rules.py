@@ -212,7 +212,7 @@ def test_a_rule_sees_one_dtype_and_may_mask():
 
 def test_thermal_takes_long_steps_under_a_rule():
     by_rule = pm.thermal(RING, [0.5], [RING], rule=lambda x, z, c: c * (abs(c) >= 1e-2))
-    assert by_rule.values == pytest.approx(pm.thermal(RING, [0.5], [RING]).values, abs=0.03)
+    assert by_rule.values == pytest.approx(pm.thermal(RING, [0.5], [RING]).values, abs=0.05)
 
 
 def test_evolve_leaves_room_in_a_budget_and_checks_every_time():

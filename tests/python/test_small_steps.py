@@ -93,9 +93,9 @@ def test_angles_that_keep_no_branch_warn_once(call):
 
 
 def test_a_gradient_keeps_such_branches_for_their_derivatives():
-    found = pm.gradient("Z5", FINE[:3000], threshold=1e-3)
+    found = pm.gradient("Z5", FINE[:600], threshold=1e-3)
     assert found.stats.suggested_threshold == 0
-    assert found.value == pytest.approx(pm.expectation("Z5", FINE[:3000]).value, abs=1e-5)
+    assert found.value == pytest.approx(pm.expectation("Z5", FINE[:600]).value, abs=1e-7)
 
 
 @pytest.mark.parametrize(

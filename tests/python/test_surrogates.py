@@ -218,3 +218,17 @@ def test_the_corners_of_a_wide_region_are_as_exact_as_the_rest(threshold):
     exact = [pm.expectation(op, circuit, parameters=x).value for x in corners]
     made = pm.surrogate(op, circuit, radius=0.5, threshold=threshold)
     assert abs(made(corners) - exact).max() < 20 * threshold
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_hessian_is_the_slope_of_the_gradient(seed):
+    case = Tunable(seed, NOISES[seed % 3])
+    x = np.random.default_rng(seed).normal(size=case.count) * (seed > 0)
+    steps = 1e-3 * np.eye(case.count)
+    exact = pm.surrogate(*case.problem, x)
+    by_matrices = [(case.gradient(x + step) - case.gradient(x - step)) / 2e-3 for step in steps]
+    assert exact.hessian(x) == pytest.approx(np.array(by_matrices), abs=2e-3)
+    cut = pm.surrogate(*case.problem, x, threshold=1e-2)
+    ahead, behind = (cut.value_and_gradient(x + way * steps)[1] for way in (0.01, -0.01))
+    assert cut.hessian(x) == pytest.approx((ahead - behind) / 2e-5, abs=1e-6)
+    assert (cut.hessian(x) == cut.hessian(x).T).all()

@@ -34,13 +34,25 @@ class Deadline:
     comm: _core.Comm
     end: float = math.inf
     spare: float = 0
+    has_passed: bool = False
 
     def check(self) -> None:
         """Collective."""
         if self.end < math.inf and any(
             from_all(self.comm, time.monotonic() + self.spare > self.end)
         ):
+            self.has_passed = True
             raise OutOfTime
+
+    @contextmanager
+    def stopping(self) -> Iterator[None]:
+        """On several ranks, the engine passes on what a callback raises as a RuntimeError."""
+        try:
+            yield
+        except RuntimeError:
+            if not self.has_passed:
+                raise
+            raise OutOfTime from None
 
 
 @dataclass(frozen=True)

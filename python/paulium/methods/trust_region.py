@@ -51,30 +51,37 @@ class Search:
     points: list[Point] = field(default_factory=list)
     values: list[float] = field(default_factory=list)
     _model: Model | None = None
+    _verdict: tuple[bool, str] = (False, "its seconds ran out: go on from x")
 
     def run(self, start: Point) -> tuple[bool, str]:
         """Whether it converged, and why it stopped."""
-        verdict, first = (False, "its seconds ran out: go on from x"), self.threshold
         try:
-            self._model = self.landscape.model(start, self.threshold)
-            self._start(start, self.threshold / _FINER)
-            while True:
-                converged, message = self._settle()
-                if converged or not self.rounds_left or not self.landscape.has_deadline:
-                    verdict = converged, message
-                if not self.rounds_left or self.threshold == 0:
-                    return converged, message
-                # Without a limit on time, nothing says how much finer runs may cost.
-                if not self.landscape.has_deadline and (converged or self.threshold < first):
-                    return verdict
-                if self._model and self._noise(self._model) <= self.tolerance:
-                    return converged, message
-                self._lower_threshold()
+            with self.landscape.deadline.stopping():
+                self._search(start)
         except OutOfTime:
             if not self.points:
                 with self.landscape.untimed():
                     self._start(start, self.threshold)
-            return verdict
+        return self._verdict
+
+    def _search(self, start: Point) -> None:
+        first, is_timed = self.threshold, self.landscape.has_deadline
+        self._model = self.landscape.model(start, self.threshold)
+        self._start(start, self.threshold / _FINER)
+        while True:
+            converged, _ = verdict = self._settle()
+            is_last = (
+                not self.rounds_left
+                or self.threshold == 0
+                # Without a limit on time, nothing says how much finer runs may cost.
+                or (not is_timed and (converged or self.threshold < first))
+                or (self._model is not None and self._noise(self._model) <= self.tolerance)
+            )
+            if converged or is_last:
+                self._verdict = verdict
+            if is_last:
+                return
+            self._lower_threshold()
 
     def _start(self, point: Point, threshold: float) -> None:
         value = self.landscape.value(point, threshold)
@@ -151,6 +158,9 @@ class Search:
 
         def with_gradient(point: Point) -> tuple[float, Point]:
             clipped = np.clip(point, low, high)
+            if method in _NEED_HESSIANS and (clipped != point).any():
+                # They shorten a step that gains nothing, and cannot take a slope of zero.
+                return math.inf, np.ones(len(point))
             found, slopes = model.value_and_gradient(clipped)
             return (found - level) / unit, np.where(clipped == point, slopes, 0) / unit
 
@@ -160,6 +170,8 @@ class Search:
             settings["bounds"] = optimize.Bounds(low, high)
         if method in _NEED_HESSIANS:
             settings["hess"] = lambda point: model.hessian(np.clip(point, low, high)) / unit
+            # At the box's edge their steps shrink without end.
+            settings["options"] = {"maxiter": 40}
         with warnings.catch_warnings():
             # What they say of their own steps is settled by the direct run.
             warnings.simplefilter("ignore")

@@ -70,6 +70,7 @@ BucketOverlap::BucketOverlap(const Kernels& kernels, const Program& program, con
   for (std::size_t k = parts_.size(); k-- > 0;) {
     const std::size_t place = plan.steps[k];
     const Operation& operation = program[place];
+    if (operation.damping) parts_[k].damping.emplace(*operation.damping, stage.words);
     if (!operation.branches()) continue;
     const Plan alone{.begin = place,
                      .steps = {place},
@@ -96,7 +97,7 @@ void BucketOverlap::run(Bucket bucket, Workspace& space, Sink& sink,
   CosetSet of_source;
   CosetSet of_target;
   for (std::size_t k = 0; k < parts_.size() && target.span().rows > 0; ++k) {
-    const auto& [stage, later] = parts_[k];
+    const auto& [stage, later, damping] = parts_[k];
     if (stage) {
       const RowSpan rows = source->span();
       image->start(shape, sink);
@@ -105,7 +106,8 @@ void BucketOverlap::run(Bucket bucket, Workspace& space, Sink& sink,
     } else {
       terms_of(*source).retain([&](const Word* string, double* value) {
         TermArithmetic<Numbers::complex>::apply_noise(
-            value, stage_.noises[stage_.steps[k].map].factor(string));
+            value, parts_[k].damping ? parts_[k].damping->factor(string, stage_.words)
+                                     : stage_.noises[stage_.steps[k].map].factor(string));
         return true;
       });
     }

@@ -30,6 +30,8 @@ class BucketOverlap {
     std::optional<Stage> stage;
     /// The cosets of the steps after it, if those are smaller than before.
     std::optional<Partition> later;
+    /// For a damping by weight, which no other stage has among its steps.
+    std::optional<DampingMap> damping;
   };
 
   const Kernels& kernels_;

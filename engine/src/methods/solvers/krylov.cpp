@@ -123,7 +123,7 @@ std::vector<double> uncertainty_of(const Lanczos& lanczos) {
     const double added = std::max(0.0, so_far - std::exchange(discarded, so_far));
     largest = std::max(largest, b[k]);
     // A coefficient comes before its own vector's cut, but the first figure has the operator's too.
-    uncertainty.push_back(largest / 2 * std::sqrt(k == 0 ? added : squares));
+    uncertainty.push_back(largest * std::sqrt(k == 0 ? added : squares));
     if (squares > 0) squares *= 2 * std::pow(std::max(1.0, b[k - 1] / b[k]), 2);
     squares += added;
   }

@@ -9,8 +9,6 @@ namespace paulium::engine {
 namespace {
 
 constexpr double kTolerance = 1e-12;
-/// Of the state's norm.
-constexpr double kMostDiscarded = 0.3;
 
 std::vector<PauliSum> with_identity(std::vector<PauliSum> sums) {
   sums.emplace_back("I");
@@ -20,7 +18,7 @@ std::vector<PauliSum> with_identity(std::vector<PauliSum> sums) {
 }  // namespace
 
 Gibbs::Gibbs(Solver& solver, const PauliSum& h, std::span<const double> betas,
-             std::vector<PauliSum> observables)
+             std::vector<PauliSum> observables, double most_discarded)
     : solver_(solver),
       betas_(betas),
       order_(betas.size()),
@@ -29,6 +27,7 @@ Gibbs::Gibbs(Solver& solver, const PauliSum& h, std::span<const double> betas,
       width_(width_of(h.width(), std::span(observables_).first(observables_.size() - 1))),
       integrator_(solver, Superoperator::times(h, Pairing::commuting, -1), width_,
                   [this](const PauliSum& rho) { return probe(rho); }),
+      most_discarded_(most_discarded),
       rows_(betas.size()) {
   std::iota(order_.begin(), order_.end(), 0);
   std::ranges::stable_sort(order_, {}, [&](std::size_t k) { return betas[k]; });
@@ -60,7 +59,7 @@ void Gibbs::step() {
   // The last bits of the error figures depend on the threads, so they are rounded.
   const bool is_lost =
       !(trace > 0) ||
-      static_cast<float>(so_far.norm() / solver_.norm(rho_).value()) > kMostDiscarded;
+      static_cast<float>(so_far.norm() / solver_.norm(rho_).value()) > most_discarded_;
   if (is_lost) {
     reached_ = betas_.size();
     return;

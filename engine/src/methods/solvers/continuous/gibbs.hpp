@@ -20,9 +20,10 @@ struct GibbsRow {
 /// to an identity term of 1. All its methods are collective.
 class Gibbs {
  public:
-  /// h has no identity term. It refers to the solver and the βs.
+  /// h has no identity term. The state is lost once the discarded norm is `most_discarded` of its
+  /// own. It refers to the solver and the βs.
   Gibbs(Solver& solver, const PauliSum& h, std::span<const double> betas,
-        std::vector<PauliSum> observables);
+        std::vector<PauliSum> observables, double most_discarded);
   Gibbs(const Gibbs&) = delete;
   Gibbs& operator=(const Gibbs&) = delete;
 
@@ -51,6 +52,7 @@ class Gibbs {
   Overlaps overlaps_;
   Width width_;
   Integrator integrator_;
+  double most_discarded_;
 
   PauliSum rho_;
   double beta_ = 0;

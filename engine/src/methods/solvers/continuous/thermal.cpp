@@ -21,15 +21,33 @@ namespace {
 
 using namespace engine;
 
-/// A system of up to this many qubits is taken whole.
+/// A system of up to this many qubits is taken whole, under truncation and without it.
 constexpr std::size_t kFewQubits = 10;
+constexpr std::size_t kFewExactQubits = 12;
 /// A value has settled when it is within the threshold of its limit, or within this.
-constexpr double kFinestChange = 1e-7;
+constexpr double kFinestChange = 1e-6;
 /// And when it is no more tied than that to the cluster's rim, or than this. A symmetry of h often
 /// makes those ties harmless.
 constexpr double kHarmlessTie = 1e-3;
 /// Where truncation keeps a value from settling, the best is taken if it moved by at most this.
 constexpr double kMostChange = 1e-2;
+/// A cluster that has lost this share of its state's norm is too large for the truncation.
+constexpr double kMostDiscarded = 0.3;
+
+/// The names of checkpoints have a step: this, or what a user of version 0.1 chose.
+constexpr double kStepInName = 0.01;
+
+/// Collective. Whether version 0.1 has saved this job with any other step of three digits.
+bool was_saved_with_a_step(Run& run, const Agreement& so_far, std::span<const double> betas) {
+  for (int power = -7; power <= 0 && !run.options().checkpoint.empty(); ++power) {
+    for (int digits = 100; digits < 1000; ++digits) {
+      Agreement whole = so_far;
+      whole.add("betas", betas, digits / std::pow(10.0, -power)).add("symmetries", Symmetry());
+      if (Checkpoint::exists(run, whole.add_options().name())) return true;
+    }
+  }
+  return false;
+}
 
 [[noreturn]] void refuse(const std::string& what, double beta) {
   throw std::invalid_argument("thermal: at β = " + std::to_string(beta) + ", " + what +
@@ -119,7 +137,12 @@ class ThermalJob final : public Job {
     bool is_whole = false;
   };
 
-  bool is_whole() const { return graph_.qubits().size() <= kFewQubits; }
+  bool is_whole() const {
+    const Options& options = solver_.run().options();
+    const bool cuts =
+        options.threshold > 0 || options.max_terms || solver_.truncation().has_fixed_cuts();
+    return graph_.qubits().size() <= (cuts ? kFewQubits : kFewExactQubits);
+  }
   bool is_open(std::size_t quantity) const {
     return std::ranges::any_of(estimates_[quantity], &Estimate::is_open);
   }
@@ -152,10 +175,10 @@ class ThermalJob final : public Job {
   void open_cluster() {
     if (is_whole()) {
       gibbs_.emplace(solver_, h_ - offset_, betas_,
-                     std::vector(observables_.begin(), observables_.end()));
+                     std::vector(observables_.begin(), observables_.end()), INFINITY);
     } else {
       const ClusterList::Entry& entry = clusters_.all()[done_.size()];
-      gibbs_.emplace(solver_, entry.h, betas_, entry.probes);
+      gibbs_.emplace(solver_, entry.h, betas_, entry.probes, kMostDiscarded);
     }
   }
 
@@ -205,7 +228,7 @@ class ThermalJob final : public Job {
 
   void read_whole(std::size_t k, Thermal& found) const {
     const GibbsRow& row = done_[0][k];
-    if (row.is_lost) refuse("truncation has lost too much of the state", betas_[k]);
+    if (row.is_lost) refuse("truncation has left no positive trace", betas_[k]);
     found.values[k] = row.values;
     found.log_z[k] += row.log_z;
     found.error_bound[k] = row.error_bound;
@@ -245,7 +268,9 @@ class ThermalJob final : public Job {
     Snapshot snapshot;
     snapshot.stream.put(steps_, level_, suggested_threshold_, done_.size());
     visit_numbers(*this, [&](const auto&... numbers) { snapshot.stream.put(numbers...); });
-    if (gibbs_) gibbs_->describe(snapshot);
+    snapshot.stream.put(gibbs_.has_value());
+    // A checkpoint holds at least one sum.
+    gibbs_ ? gibbs_->describe(snapshot) : snapshot.sums.push_back(view_of(nothing_));
     return snapshot;
   }
 
@@ -255,7 +280,9 @@ class ThermalJob final : public Job {
     visit_numbers(*this, [&](auto&... numbers) { saved.stream.get(numbers...); });
     solver_.run().stats.resumed_from_gate = steps_;
     plan_level();
-    if (saved.sums.empty()) return;
+    bool is_under_way = false;
+    saved.stream.get(is_under_way);
+    if (!is_under_way) return;
     if (finished() || (!is_whole() && done_.size() >= clusters_.all().size())) WordStream::refuse();
     open_cluster();
     gibbs_->restore(saved);
@@ -281,6 +308,7 @@ class ThermalJob final : public Job {
   /// By cluster, and then by β.
   std::vector<std::vector<GibbsRow>> done_;
   std::optional<Gibbs> gibbs_;
+  const PauliSum nothing_;
 };
 
 }  // namespace
@@ -297,11 +325,13 @@ Thermal thermal(const PauliSum& h, std::span<const double> betas,
     width_of(h.width(), observables);
     Solver solver(options, comm);
     Agreement agreement(solver.run(), "thermal");
-    // Version 0.1 had a step in the name, by which its checkpoints are told.
-    constexpr double kStepInName = 0.01;
-    agreement.add("operators", h, observables).add("betas", betas, kStepInName).check();
+    const Agreement unfinished = agreement.add("operators", h, observables);
+    agreement.add("betas", betas, kStepInName).check();
     ThermalJob job(solver, real_h, betas, observables);
     solver.run_to_end(job, agreement);
+    if (solver.run().stats.resumed_from_gate == 0)
+      solver.run().stats.checkpoint_outdated |=
+          was_saved_with_a_step(solver.run(), unfinished, betas);
     Thermal result = job.result();
     check_budget(solver.run(), largest_of(result.error_bound));
     solver.run().stats.suggested_threshold = job.suggested_threshold();
