@@ -109,7 +109,7 @@ ring = pm.models.ising(pm.lattices.chain(12, periodic=True), hz=0.4)
 options = {"comm": pm.world(), "threads": int(sys.argv[1])}
 found = [
     pm.evolve("Z20", h, [1, 4], overlaps=["Z20"], max_terms=3000, **options).overlaps,
-    pm.evolve("Z20 + 1j X21", h, [2], ["0.2 X20 + 0.2j Y20"], "0", threshold=.002, **options).values,
+    pm.evolve("Z8 + 1j X9", h, [2], ["0.2 X8 + 0.2j Y8"], "0", threshold=2e-3, **options).values,
     pm.evolve(" + ".join(f"X{q}" for q in range(12)), ring, [1], state="+", max_terms=500,
               symmetry=pm.Translation(12), **options).values,
     pm.thermal(h, [0.3], [h], threshold=1e-3, **options).values,

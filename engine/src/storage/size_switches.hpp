@@ -145,8 +145,8 @@ struct MethodSwitches {
   // Gradients.
   /// The way back logs each term at each step, so a mixed stage has at most this many.
   SizeSwitch logged_steps{64};
-  /// This many strings may live by their tangents alone, however few the others are.
-  SizeSwitch free_tangents{1 << 14};
+  /// At least this many strings may live by their tangents alone.
+  SizeSwitch free_tangents{1 << 13};
 };
 
 extern SpeedSwitches speed_switches;

@@ -69,8 +69,8 @@ struct Gradient : Outcome {
   Values by_parameter{};
 };
 
-/// The value of a Hermitian operator and all its derivatives, by one sweep forward and one back,
-/// or for excitations by one recording. The error figures are those of the value.
+/// The value of a Hermitian operator and all its derivatives, by one sweep forward and one back.
+/// The error figures are those of the value.
 Gradient gradient(const PauliSum& op, const Circuit& circuit, const State& state = "0",
                   const Values& parameters = {}, const Options& options = {});
 

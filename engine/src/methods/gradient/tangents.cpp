@@ -82,6 +82,9 @@ void plan_for_any(SweepPlan& plan, Operations& program, const Options& options, 
   set_directions(program, [&](const Operation& operation) {
     return branch_of(operation) < near ? std::max(usual, 1.0) : usual;
   });
+  // The smaller the angles, the more of the derivatives lies in those strings.
+  plan.free_tangents = method_switches.free_tangents.size *
+                       static_cast<std::size_t>(std::clamp(6 * usual, 1.0, 8.0));
   // Near a Clifford circuit, the tangents' strings are all that the derivatives have.
   if (options.threshold > 0)
     plan.least_tangent_scale = std::min(1.0, (mean < near ? 1 : kLeastDirection) / usual);
@@ -104,12 +107,12 @@ SweepPlan plan_sweep(Operations program, const State& state, const Options& opti
 }
 
 void ration_tangents(Propagator& propagator, const SweepPlan& plan) {
-  SizeSwitch& few = method_switches.free_tangents;
   double scale = propagator.tangent_scale();
   if (plan.least_tangent_scale == 1 || propagator.finished()) return;
-  if (scale == 1 && !few.reached_by(propagator.terms().size())) return;
+  if (scale == 1 && propagator.terms().size() <= plan.free_tangents) return;
+  method_switches.free_tangents.note();
   const auto [values, others] = propagator.terms().count_tangents();
-  const std::size_t allowed = std::max(few.size, values / kValuesPerTangent);
+  const std::size_t allowed = std::max(plan.free_tangents, values / kValuesPerTangent);
   if (4 * others[0] < allowed) scale = std::min(2 * scale, 1.0);
   for (std::size_t k = 0; k + 1 < others.size() && others[k] > allowed; ++k) scale /= 2;
   propagator.set_tangent_scale(std::max(scale, plan.least_tangent_scale));

@@ -16,6 +16,8 @@ struct SweepPlan {
   double threshold_share = 1;
   /// The tangents may be scaled down this far, to keep their strings few.
   double least_tangent_scale = 1;
+  /// This many such strings may live, however few the others are.
+  std::size_t free_tangents = 0;
 };
 
 /// Chooses the direction of the tangent. `scale` is a typical coefficient of the operator. The

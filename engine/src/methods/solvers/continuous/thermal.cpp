@@ -59,8 +59,9 @@ struct Estimate {
   /// Takes the value in the next cluster. `tie` bounds what its rim could still change.
   void add(const GibbsRow& row, double next, double tie, bool is_whole, double tolerance) {
     const double change = std::abs(next - last);
-    const double rest =
-        is_whole ? 0 : std::max(change * std::min(1.0, 4 * change / last_change), tie);
+    // The changes fall about geometrically.
+    const double to_come = is_whole ? 0 : change * std::min(1.0, 2 * change / last_change);
+    const double rest = std::max(to_come, tie);
     const bool stalls = row.is_lost || (rest >= doubt && std::isfinite(doubt) &&
                                         row.discarded_norm > change && change >= last_change);
     if (!row.is_lost && rest <= doubt) {
@@ -69,8 +70,7 @@ struct Estimate {
       error_bound = row.error_bound;
       discarded_norm = row.discarded_norm;
     }
-    const bool settles =
-        rest <= std::max(tolerance, tie) && tie <= std::max(tolerance, kHarmlessTie);
+    const bool settles = to_come <= tolerance && tie <= std::max(tolerance, kHarmlessTie);
     is_open = !stalls && !settles;
     last = next;
     last_change = std::isfinite(change) ? change : 0;
