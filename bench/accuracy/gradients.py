@@ -14,7 +14,7 @@ import numpy as np
 import paulium as pm
 from molecules import Vector, uccsd
 from table import show
-from timer import best, in_turns
+from timer import Call, best, in_turns
 
 Problem = tuple[pm.PauliSum, pm.Circuit, str]
 ANGLE_SIZES = (0.01, 0.05, 0.3, 1.0)
@@ -80,8 +80,9 @@ class Case:
     def cost(self) -> float:
         """Over one `propagate`."""
         op, circuit, state = self.problem
-        bound, options = circuit.bind(self.point), self.limits | {"threads": 1}
-        calls = [
+        bound = circuit.bind(self.point)
+        options: dict[str, Any] = self.limits | {"threads": 1}
+        calls: list[Call] = [
             lambda: {"bits": pm.gradient(op, bound, state, **options)},
             lambda: {"bits": pm.propagate(op, bound, **options)},
         ]

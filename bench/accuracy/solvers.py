@@ -71,7 +71,7 @@ def seconds_for_errors(methods: list[Method], most_seconds: float) -> list[float
             figures = []
             for rungs in SMALL_RUNGS:
                 call = functools.partial(method, rungs, limit)
-                [samples] = in_turns([lambda call=call: {"profile": call()}], 1, 0.05)  # type: ignore[misc]
+                [samples] = in_turns([lambda call=call: {"profile": call()}], 1, 0.05)
                 found = best(samples)
                 error = np.sqrt(np.mean((found["profile"] - exact_profile(rungs)) ** 2))
                 figures.append((found["seconds"], error))

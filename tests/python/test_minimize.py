@@ -99,6 +99,14 @@ def test_when_its_seconds_run_out_it_returns_its_best_point(seconds, moves, monk
     assert found.value == pytest.approx(np.cos(found.x[0]) + np.sin(found.x[0]))
 
 
+def test_seconds_too_few_for_the_threshold_give_a_coarser_value():
+    problem = qaoa(pm.lattices.square(8), 64, 6)
+    with pytest.warns(UserWarning, match="seconds ran out"):
+        found = pm.minimize(*problem, np.full(12, 0.4), threshold=1e-12, seconds=0.01)
+    assert (found.recordings, found.x.tolist()) == (0, [0.4] * 12)
+    assert found.uncertainty > 0.1
+
+
 def test_all_ranks_run_out_of_seconds_together():
     code = """
 import time, warnings

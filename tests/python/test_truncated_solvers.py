@@ -83,6 +83,15 @@ def test_error_bound_holds_for_any_generator(seed):
         assert found.error_bound[0] <= limits.get("max_error", np.inf if limits else 0)
 
 
+@pytest.mark.parametrize("unit", [2.0**-600, 2.0**600])
+def test_the_operator_and_the_couplings_may_both_have_any_scale(unit):
+    def run(s):
+        op = pm.PauliSum("Z4") * s
+        return pm.evolve(op, ladder(4) * s, [3 / s], state="0", threshold=1e-3 * s).values[0] / s
+
+    assert run(unit) == pytest.approx(run(1), abs=1e-12)
+
+
 def test_the_error_falls_as_more_terms_are_kept():
     h, times = ladder(4), np.arange(1, 9)
     energies, vectors = np.linalg.eigh(dense(h))
@@ -117,7 +126,7 @@ found = [
 if pm.world().rank == 0:
     print([each.tolist() for each in found])
 """
-    assert script(code, 1, ranks=3)[0] == script(code, 2)[0] == script(code, 1)[0]
+    assert script(code, 1, ranks=2)[0] == script(code, 2)[0] == script(code, 1)[0]
 
 
 def dense_thermal(h, beta, ops):
@@ -172,6 +181,22 @@ def test_a_distant_field_is_felt_where_correlations_reach_it():
     h = pm.PauliSum({f"Z{q} Z{q + 1}": -1 for q in range(11)} | {"Z0": -1})
     found = pm.thermal(h, [1.5], ["Z6", "Z2 Z10"], threshold=1e-6)
     assert found.values[0] == pytest.approx(np.tanh(1.5) ** np.array([7, 8]), abs=1e-4)
+
+
+@pytest.mark.parametrize(("beta", "distance"), [(0.5, 11), (0.7, 7), (1, 1), (0.5, 50)])
+def test_correlations_of_an_ising_chain_near_and_far(beta, distance):
+    h = pm.models.ising(pm.lattices.chain(100), j=-1, hx=0)
+    found = pm.thermal(h, [beta], [f"Z45 Z{45 + distance}"], threshold=1e-6)
+    assert found.values[0, 0] == pytest.approx(np.tanh(beta) ** distance, abs=5e-5)
+    assert found.log_z[0] == pytest.approx(99 * np.log(np.cosh(beta)), abs=1e-4)
+    assert found.stats.peak_terms < 20_000
+
+
+def test_a_correlation_that_goes_round_a_ring_is_counted():
+    h = pm.models.ising(pm.lattices.chain(14, periodic=True), j=-1, hx=0)
+    found, t = pm.thermal(h, [1.5], ["Z3 Z4"], threshold=1e-6), np.tanh(1.5)
+    assert found.values[0, 0] == pytest.approx((t + t**13) / (1 + t**14), abs=5e-4)
+    assert found.log_z[0] == pytest.approx(np.log(np.cosh(1.5) ** 14 * (1 + t**14)), abs=5e-4)
 
 
 def test_a_temperature_too_low_for_the_truncation_is_refused():

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,6 +28,8 @@ _FINER = 10
 # The checks have errors of their own, of the same sign. A move keeps this share of its gain.
 _HELD_SHARE = 0.25
 _MOST_REFUSED_MOVES = 2
+# Thresholds over the operator's norm.
+_COARSEST, _FINEST = 1e-2, 1e-16
 _TAKE_BOUNDS = {"l-bfgs-b", "tnc", "slsqp", "trust-constr", "powell", "nelder-mead", "cobyqa"}
 _TAKE_NO_GRADIENT = {"powell", "nelder-mead", "cobyla", "cobyqa"}
 _NEED_HESSIANS = {"dogleg", "trust-ncg", "trust-krylov", "trust-exact"}
@@ -37,12 +40,14 @@ class Search:
     """`accept` hears of the start and of each move.
 
     Attributes:
+        norm: The operator's.
         threshold: That of the surrogates.
         checked_at: The threshold of the last of `values`.
     """
 
     landscape: Landscape
     accept: Callable[[Point, float], object]
+    norm: float
     threshold: float
     tolerance: float
     method: str
@@ -60,14 +65,25 @@ class Search:
                 self._search(start)
         except OutOfTime:
             if not self.points:
-                with self.landscape.untimed():
-                    self._start(start, self.threshold)
+                self._start_coarsely(start)
         return self._verdict
+
+    def _start_coarsely(self, point: Point) -> None:
+        """There was no time for the first runs. This finds as fine a value as the rest allows."""
+        threshold = max(self.threshold, _COARSEST * self.norm)
+        with self.landscape.untimed():
+            value, self.checked_at = self.landscape.value(point, threshold), threshold
+        with suppress(OutOfTime), self.landscape.deadline.stopping():
+            while (threshold := threshold / _FINER) >= max(self.threshold, _FINEST * self.norm):
+                value, self.checked_at = self.landscape.value(point, threshold), threshold
+        self._move(point, value)
 
     def _search(self, start: Point) -> None:
         first, is_timed = self.threshold, self.landscape.has_deadline
         self._model = self.landscape.model(start, self.threshold)
-        self._start(start, self.threshold / _FINER)
+        value = self.landscape.value(start, self.threshold / _FINER)
+        self.checked_at = self.threshold / _FINER
+        self._move(start, value)
         while True:
             converged, _ = verdict = self._settle()
             is_last = (
@@ -82,11 +98,6 @@ class Search:
             if is_last:
                 return
             self._lower_threshold()
-
-    def _start(self, point: Point, threshold: float) -> None:
-        value = self.landscape.value(point, threshold)
-        self.checked_at = threshold
-        self._move(point, value)
 
     def _move(self, point: Point, value: float) -> None:
         self.points.append(point)

@@ -167,7 +167,8 @@ def minimize(
         agree(
             raw.comm, method=method.lower(), tolerance=least_gain, max_rounds=rounds, seconds=limit
         )
-        deadline.end = time.monotonic() + limit
+        # Until there is a first value, some time is kept for a coarse one.
+        deadline.end, deadline.spare = time.monotonic() + limit, limit / 4
 
         def accept(point: Point, value: float) -> None:
             bar.label = f"move {len(search.points) - 1}, value {value:.8g}"
@@ -177,7 +178,7 @@ def minimize(
         tilts = options.get("rule") is None
         width = _checks.real("radius", radius)
         landscape = Landscape(operator._raw, circuit, as_state(state), raw, width, deadline, tilts)
-        search = Search(landscape, accept, threshold, least_gain, method, rounds)
+        search = Search(landscape, accept, norm, threshold, least_gain, method, rounds)
         converged, message = search.run(first)
         ladder = landscape.ladder(search.points[-1], search.checked_at)
     if converged and landscape.missed_branches:

@@ -102,10 +102,11 @@ double WayBack::start(RawSum last, const State& state) {
 /// Noise is its own transpose, and a Clifford's is its inverse.
 void WayBack::pull_through_tail(const Plan& plan) {
   Operations transposed;
-  for (auto k = plan.tail.rbegin(); k != plan.tail.rend(); ++k) {
-    Operation& operation = transposed.emplace_back(program_[*k]);
+  for (const std::size_t k : plan.tail) {
+    Operation& operation = transposed.emplace_back(program_[k]);
     std::swap(operation.tableau, operation.inverse_tableau);
   }
+  std::ranges::reverse(transposed);
   tails_.terms().adopt(std::move(worths_));
   tails_.enter(std::make_shared<Program>(std::move(transposed)));
   while (!tails_.finished()) tails_.run_stage();

@@ -24,6 +24,7 @@ InteractionGraph::InteractionGraph(const PauliSum& h, bool relabels)
   for (std::size_t k = 0; k < terms_.size(); ++k) {
     for (const Qubit qubit : supports_.emplace_back(terms_[k].string.support()))
       terms_on_[qubit].push_back(k);
+    if (supports_[k].size() > 1) coupling_ = std::max(coupling_, std::abs(terms_[k].coefficient));
   }
   for (const auto& [qubit, terms] : terms_on_) qubits_.push_back(qubit);
 }
@@ -57,6 +58,70 @@ Cluster InteractionGraph::ball(std::vector<Qubit> centre, std::size_t radius, Qu
   return cluster;
 }
 
+template <class Meet>
+bool InteractionGraph::search(std::map<Qubit, Trail>& trails, double longest, Qubit last,
+                              Meet meet) const {
+  std::vector<Qubit> queue;
+  for (const auto& [qubit, trail] : trails) queue.push_back(qubit);
+  for (std::size_t next = 0; next < queue.size(); ++next) {
+    const Qubit from = queue[next];
+    const Trail trail = trails.at(from);
+    if (2 * trail.length + 1 > longest) return false;
+    for (const std::size_t k : terms_touching({from}, last)) {
+      for (const Qubit to : supports_[k]) {
+        const auto [other, is_new] =
+            trails.try_emplace(to, Trail{trail.source, from, trail.length + 1});
+        if (is_new) queue.push_back(to);
+        if (other->second.source != trail.source && meet(from, to)) return true;
+      }
+    }
+  }
+  return true;
+}
+
+std::vector<Qubit> InteractionGraph::joined(const std::vector<Qubit>& qubits,
+                                            double longest) const {
+  std::map<Qubit, Trail> trails;
+  std::map<Qubit, Qubit> pieces;
+  for (const Qubit qubit : qubits) trails[pieces[qubit] = qubit] = {qubit, qubit, 0};
+  std::vector<Qubit> all = qubits;
+  std::size_t count = qubits.size();
+  search(trails, count > 1 ? longest : 0, ~Qubit{0}, [&](Qubit a, Qubit b) {
+    const Qubit kept = pieces[trails[a].source];
+    const Qubit merged = pieces[trails[b].source];
+    if (kept == merged) return false;
+    for (auto& [source, piece] : pieces) piece = piece == merged ? kept : piece;
+    for (Qubit on : {a, b}) {
+      for (; trails[on].length > 0; on = trails[on].previous) all.push_back(on);
+    }
+    return --count == 1;
+  });
+  sort_and_merge(all);
+  return all;
+}
+
+void InteractionGraph::survey(Cluster& cluster, double longest, Qubit last) const {
+  if (cluster.rim.empty()) return;
+  std::map<Qubit, Trail> trails;
+  for (const Qubit qubit : cluster.qubits) trails[qubit] = {qubit, qubit, 0};
+  const bool is_known = search(trails, longest, last, [&](Qubit a, Qubit b) {
+    const double length = trails[a].length + trails[b].length + 1;
+    if (length > 1) cluster.detour = length;
+    return length > 1;
+  });
+  if (!is_known) cluster.detour = longest;
+  std::vector<Qubit> piece{cluster.qubits[0]};
+  for (std::size_t had = 0; had < piece.size();) {
+    had = piece.size();
+    for (const std::size_t k : terms_touching(piece, last)) {
+      if (std::ranges::includes(cluster.qubits, supports_[k]))
+        piece.insert(piece.end(), supports_[k].begin(), supports_[k].end());
+    }
+    sort_and_merge(piece);
+  }
+  cluster.is_split = piece.size() < cluster.qubits.size();
+}
+
 std::vector<Term> InteractionGraph::terms_within(const std::vector<Qubit>& qubits) const {
   std::vector<Term> within;
   for (const std::size_t k : terms_touching(qubits, ~Qubit{0})) {
@@ -65,14 +130,15 @@ std::vector<Term> InteractionGraph::terms_within(const std::vector<Qubit>& qubit
   return within;
 }
 
-double ClusterProbes::tie(std::span<const Complex> values, double beta) const {
+double ClusterProbes::tie(std::span<const Complex> values, double beta, double per_link) const {
   const auto size = [&](const Tie& tie) {
     return std::abs(values[tie.both] - values[tie.centre] * values[tie.rim]) *
            std::min(1.0, beta * tie.coupling);
   };
+  const double passed = std::isinf(detour) ? 0 : std::pow(per_link, std::max(0.0, detour - 2));
   double most = 0;
   for (const Tie& each : of_string) most = std::max(most, size(each));
-  for (const Tie& each : of_letters) most = std::max(most, size(each) * size(each));
+  for (const Tie& each : of_letters) most = std::max(most, size(each) * size(each) * passed);
   return most;
 }
 
@@ -112,6 +178,7 @@ ClusterProbes ClusterList::add_probes(std::size_t place, const Cluster& cluster,
     }
   };
   ClusterProbes probes;
+  probes.detour = cluster.detour;
   if (with_value) {
     probes.value = probe(string);
     add_ties(string, probes.of_string);

@@ -1,6 +1,7 @@
 // Parts of a Hamiltonian around some qubits, and the strings to measure in them.
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <vector>
 
@@ -13,6 +14,11 @@ struct Cluster {
   std::vector<Qubit> qubits;
   /// The terms that lie partly inside, each cut down to that part.
   std::vector<Term> rim;
+  /// The fewest terms that lead from one of its qubits to another through the outside, or a lower
+  /// bound on that.
+  double detour = INFINITY;
+  /// Whether its own terms leave it in pieces.
+  bool is_split = false;
 };
 
 class InteractionGraph {
@@ -25,12 +31,29 @@ class InteractionGraph {
   const std::vector<Qubit>& qubits() const { return qubits_; }
   /// The qubits within so many terms of the centre. Terms on a qubit after `last` do not count.
   Cluster ball(std::vector<Qubit> centre, std::size_t radius, Qubit last = ~Qubit{0}) const;
+  /// These qubits, with the shortest paths between those that are at most `longest` terms apart.
+  std::vector<Qubit> joined(const std::vector<Qubit>& qubits, double longest) const;
+  /// Finds `detour` as far as `longest`, and `is_split`.
+  void survey(Cluster& cluster, double longest, Qubit last) const;
+  /// The size of the largest term on several qubits.
+  double coupling() const { return coupling_; }
   /// The terms wholly on these qubits.
   std::vector<Term> terms_within(const std::vector<Qubit>& qubits) const;
   Width width() const { return width_; }
   bool relabels() const { return relabels_; }
 
  private:
+  /// How a search from some qubits has come to another.
+  struct Trail {
+    Qubit source;
+    Qubit previous;
+    double length;
+  };
+  /// Searches outward from all the sources at once. It calls `meet(a, b)` for each term that joins
+  /// the trails of two of them, until that returns true or they could only be longer than
+  /// `longest`.
+  template <class Meet>
+  bool search(std::map<Qubit, Trail>& trails, double longest, Qubit last, Meet meet) const;
   /// In rising order.
   std::vector<std::size_t> terms_touching(const std::vector<Qubit>& qubits, Qubit last) const;
 
@@ -40,6 +63,7 @@ class InteractionGraph {
   std::vector<Qubit> qubits_;
   Width width_;
   bool relabels_;
+  double coupling_ = 0;
 };
 
 /// The places of some values among a cluster's.
@@ -51,10 +75,12 @@ struct ClusterProbes {
     std::size_t rim;
     double coupling;
   };
-  /// About how much the rim's terms could change the value: the string by its own ties, or its
-  /// letters by two of theirs.
-  double tie(std::span<const Complex> values, double beta) const;
+  /// About how much the rim's terms could change the value: through the string's own ties, or
+  /// through two of its letters' ties and the detour between them. A term passes on `per_link` of a
+  /// tie.
+  double tie(std::span<const Complex> values, double beta, double per_link) const;
 
+  double detour = INFINITY;
   std::size_t value = 0;
   std::vector<Tie> of_string;
   std::vector<Tie> of_letters;

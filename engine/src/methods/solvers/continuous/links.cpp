@@ -125,23 +125,22 @@ bool Links::lies_outside(const Word* string) const {
   return bits != 0;
 }
 
-void Links::list(std::span<const Word> strings, Neighbours& found, const double* sizes,
-                 double least) const {
-  with_few_words(layout_.words(), [&]<unsigned K>() { list_by<K>(strings, found, sizes, least); });
+void Links::list(std::span<const Word> strings, Neighbours& found, const Filter* filter) const {
+  with_few_words(layout_.words(), [&]<unsigned K>() { list_by<K>(strings, found, filter); });
   for (std::size_t k = 0; orbits_ != nullptr && k < found.count; ++k)
     orbits_->choose(found.strings.data() + k * layout_.words());
 }
 
 template <unsigned K>
-void Links::list_by(std::span<const Word> strings, Neighbours& found, const double* sizes,
-                    double least) const {
+void Links::list_by(std::span<const Word> strings, Neighbours& found, const Filter* filter) const {
   const Strings<K> shape(layout_.words());
   const std::size_t words = shape.words();
   const std::size_t mask_words = inverted_.size();
   std::vector<Word> giving(mask_words);
   std::size_t count = 0;
   for (std::uint32_t row = 0; row * words < strings.size() && !links_.empty(); ++row) {
-    const double least_rate = sizes != nullptr ? least / sizes[row] : 0;
+    const double least_rate =
+        filter != nullptr ? filter->floor / filter->sizes[row] / filter->length : 0;
     if (links_[0].rate < least_rate) continue;
     const Word* const string = &strings[row * words];
     std::ranges::copy(inverted_, giving.begin());
@@ -155,9 +154,9 @@ void Links::list_by(std::span<const Word> strings, Neighbours& found, const doub
     Word* const to = found.strings.reserve((count + links_.size()) * words, count * words);
     for (std::size_t m = 0; m < mask_words; ++m) {
       const Word gives = giving[m];
-      for (Word rest = gives | (sizes == nullptr ? one_way_[m] : 0); rest != 0; rest &= rest - 1) {
+      for (Word rest = gives | (filter == nullptr ? one_way_[m] : 0); rest != 0; rest &= rest - 1) {
         const auto link = static_cast<std::uint32_t>(64 * m + lowest_bit(rest));
-        if (sizes != nullptr && links_[link].rate < least_rate) break;
+        if (filter != nullptr && links_[link].rate < least_rate) break;
         entries[count] = {row, link, static_cast<std::uint32_t>(gives >> link % 64 & 1)};
         shape.combine(string, &factors_[link * words], to + count++ * words);
       }

@@ -59,9 +59,14 @@ class Links {
     return sum % 4;
   }
 
-  /// With `sizes`, it lists only where a string gives, at a rate of at least `least` over its size.
-  void list(std::span<const Word> strings, Neighbours& found, const double* sizes = nullptr,
-            double least = 0) const;
+  /// Leaves only the links through which a string gives at least `floor`: its size, times the rate,
+  /// times `length`.
+  struct Filter {
+    const double* sizes;
+    double floor;
+    double length;
+  };
+  void list(std::span<const Word> strings, Neighbours& found, const Filter* filter = nullptr) const;
 
  private:
   struct FactorLetter {
@@ -74,8 +79,7 @@ class Links {
   std::set<Qubit> with_neighbours(std::set<Qubit> qubits) const;
   void tabulate();
   template <unsigned K>
-  void list_by(std::span<const Word> strings, Neighbours& found, const double* sizes,
-               double least) const;
+  void list_by(std::span<const Word> strings, Neighbours& found, const Filter* filter) const;
 
   std::vector<Action> actions_;
   const Orbits* orbits_;

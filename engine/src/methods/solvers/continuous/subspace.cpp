@@ -17,7 +17,7 @@ using transport::Reduction;
 constexpr int kMostLevels = 30;
 constexpr std::size_t kRowsPerTask = 256;
 
-/// Collective. Part r goes to rank r. `received` gets how many words came from each.
+/// Collective. Part r goes to rank r. `received` gets how many bytes came from each.
 CountedVector<Word> send_parts(const Comm& comm, std::vector<CountedVector<Word>> parts,
                                std::vector<std::size_t>& received) {
   std::vector<std::size_t> sent;
@@ -84,21 +84,23 @@ Subspace::Subspace(Run& run, const Links& links, const PauliSum& op, std::size_t
 }
 
 /// Calls `visit(worker, first)` for runs of strings, with their neighbours in the worker's scratch.
-/// A `least` above 0 is as for `Links::list`.
+/// A `floor` above 0 is that of a `Links::Filter`.
 template <class Visit>
-void Subspace::list_neighbours(std::size_t first, std::size_t end, double least, Visit visit) {
-  run_.parallel(
-      (end - first + kRowsPerTask - 1) / kRowsPerTask, [&](std::size_t worker, std::size_t task) {
-        const std::size_t from = first + task * kRowsPerTask;
-        links_.list(strings_.between(from, std::min(end, from + kRowsPerTask)),
-                    scratch_[worker].neighbours, least > 0 ? &sizes_[from] : nullptr, least);
-        visit(worker, from);
-      });
+void Subspace::list_neighbours(std::size_t first, std::size_t end, double floor, double share,
+                               Visit visit) {
+  run_.parallel((end - first + kRowsPerTask - 1) / kRowsPerTask,
+                [&](std::size_t worker, std::size_t task) {
+                  const std::size_t from = first + task * kRowsPerTask;
+                  const Links::Filter filter{&sizes_[from], floor, share};
+                  links_.list(strings_.between(from, std::min(end, from + kRowsPerTask)),
+                              scratch_[worker].neighbours, floor > 0 ? &filter : nullptr);
+                  visit(worker, from);
+                });
 }
 
-double Subspace::fastest_link(std::size_t first, std::size_t end, double least) {
+double Subspace::fastest_link(std::size_t first, std::size_t end, double floor, double share) {
   std::vector<double> rates(run_.threads());
-  list_neighbours(first, end, least, [&](std::size_t worker, std::size_t /*from*/) {
+  list_neighbours(first, end, floor, share, [&](std::size_t worker, std::size_t /*from*/) {
     const Neighbours& found = scratch_[worker].neighbours;
     double rate = rates[worker];
     for (const Neighbours::Entry entry : std::span(found.entries.data(), found.count)) {
@@ -143,7 +145,7 @@ Subspace::Verdict Subspace::add_level(std::size_t first, std::size_t end, double
   for (bool more = true; more;) {
     const std::size_t last = std::min(end, first + per_round);
     if (last < end) speed_switches.proposed_strings.note();
-    list_neighbours(std::exchange(first, last), last, admission.floor / share, propose);
+    list_neighbours(std::exchange(first, last), last, admission.floor, share, propose);
     CountedVector<Word>& rows = scratch_[0].rows;
     for (Scratch& other : std::span(scratch_).subspan(1)) {
       rows.insert(rows.end(), other.rows.begin(), other.rows.end());
@@ -176,7 +178,7 @@ Subspace::Verdict Subspace::grow(const Admission& admission, double& fastest) {
     const double share = admission.length / level;
     const std::size_t end = own_end_;
     if (links_.all()[0].rate > fastest)
-      fastest = std::max(fastest, fastest_link(first, end, admission.floor / share));
+      fastest = std::max(fastest, fastest_link(first, end, admission.floor, share));
     if (fastest > admission.most_rate) return Verdict::too_fast;
     had = size_;
     const Verdict verdict = add_level(std::exchange(first, end), end, share, admission);
@@ -194,7 +196,7 @@ void Subspace::fetch_neighbours() {
   const std::size_t words = shape().words;
   PerWorker<std::vector<CountedVector<std::uint32_t>>> lists(
       run_, std::vector<CountedVector<std::uint32_t>>(ranks));
-  list_neighbours(1, own_end_, 0, [&](std::size_t worker, std::size_t from) {
+  list_neighbours(1, own_end_, 0, 0, [&](std::size_t worker, std::size_t from) {
     const Neighbours& found = scratch_[worker].neighbours;
     for (std::size_t k = 0; k < found.count; ++k) {
       CountedVector<std::uint32_t>& list =

@@ -58,8 +58,8 @@ class Subspace {
   template <class Visit>
   void add_at_owners(std::span<const Word> rows, Visit visit);
   template <class Visit>
-  void list_neighbours(std::size_t first, std::size_t end, double least, Visit visit);
-  double fastest_link(std::size_t first, std::size_t end, double least);
+  void list_neighbours(std::size_t first, std::size_t end, double floor, double share, Visit visit);
+  double fastest_link(std::size_t first, std::size_t end, double floor, double share);
   Verdict add_level(std::size_t first, std::size_t end, double share, const Admission& admission);
   void fetch_neighbours();
 

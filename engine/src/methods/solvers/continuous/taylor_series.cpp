@@ -66,18 +66,21 @@ TaylorSum sum_series(Run& run, const Links& links, Subspace& space, const Taylor
   double enough = step.tolerance;
   double norm = step.size;
   for (int order = 1; sum.order == 0; ++order) {
+    const double factor = 1.0 / order;
+    const double later = 1.0 / (order + 1);
+    const double unit = norm / root;
     double squares = 0;
     for (std::size_t c = 0; c < term.size(); ++c) {
+      double* const to = next.data();
+      double* const total = sum.total[c].data();
+      double* const means = mean.data();
       space.exchange(term[c]);
-      squares += matrix.multiply(
-          term[c], [factor = 1.0 / order, later = 1.0 / (order + 1), unit = norm / root,
-                    to = next.data(), total = sum.total[c].data(),
-                    means = mean.data()](double& state, std::size_t k, double product) {
-            const double value = to[k] = factor * product;
-            total[k] += value;
-            means[k] += later * std::abs(value);
-            state += (value / unit * (value / unit) + kGrid) - kGrid;
-          });
+      squares += matrix.multiply(term[c], [=](double& state, std::size_t k, double product) {
+        const double value = to[k] = factor * product;
+        total[k] += value;
+        means[k] += later * std::abs(value);
+        state += (value / unit * (value / unit) + kGrid) - kGrid;
+      });
       std::swap(term[c], next);
     }
     const double growth =

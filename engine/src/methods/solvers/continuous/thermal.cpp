@@ -27,8 +27,10 @@ constexpr std::size_t kFewExactQubits = 12;
 /// A value has settled when it is within the threshold of its limit, or within this.
 constexpr double kFinestChange = 1e-6;
 /// And when it is no more tied than that to the cluster's rim, or than this. A symmetry of h often
-/// makes those ties harmless.
+/// makes those ties harmless, unless they join the pieces of a string.
 constexpr double kHarmlessTie = 1e-3;
+/// Terms side by side pass on more of a correlation than the largest alone.
+constexpr double kMarginOnCoupling = 2;
 /// Where truncation keeps a value from settling, the best is taken if it moved by at most this.
 constexpr double kMostChange = 1e-2;
 /// A cluster that has lost this share of its state's norm is too large for the truncation.
@@ -57,7 +59,8 @@ bool was_saved_with_a_step(Run& run, const Agreement& so_far, std::span<const do
 /// The value of one quantity at one β, as its clusters grow.
 struct Estimate {
   /// Takes the value in the next cluster. `tie` bounds what its rim could still change.
-  void add(const GibbsRow& row, double next, double tie, bool is_whole, double tolerance) {
+  void add(const GibbsRow& row, double next, double tie, bool is_whole, double tolerance,
+           double most_tie) {
     const double change = std::abs(next - last);
     // The changes fall about geometrically.
     const double to_come = is_whole ? 0 : change * std::min(1.0, 2 * change / last_change);
@@ -70,7 +73,7 @@ struct Estimate {
       error_bound = row.error_bound;
       discarded_norm = row.discarded_norm;
     }
-    const bool settles = to_come <= tolerance && tie <= std::max(tolerance, kHarmlessTie);
+    const bool settles = to_come <= tolerance && tie <= most_tie;
     is_open = !stalls && !settles;
     last = next;
     last_change = std::isfinite(change) ? change : 0;
@@ -135,6 +138,7 @@ class ThermalJob final : public Job {
     std::size_t without = 0;
     ClusterProbes probes{};
     bool is_whole = false;
+    bool is_split = false;
   };
 
   bool is_whole() const {
@@ -142,6 +146,12 @@ class ThermalJob final : public Job {
     const bool cuts =
         options.threshold > 0 || options.max_terms || solver_.truncation().has_fixed_cuts();
     return graph_.qubits().size() <= (cuts ? kFewQubits : kFewExactQubits);
+  }
+  double tolerance() const { return std::max(solver_.run().options().threshold, kFinestChange); }
+  /// About how many terms a correlation passes before it is under the tolerance.
+  double links_to_fade(double margin) const {
+    const double per_link = std::tanh(margin * largest_of(betas_) * graph_.coupling());
+    return per_link < 1 ? std::log(tolerance()) / std::log(per_link) : INFINITY;
   }
   bool is_open(std::size_t quantity) const {
     return std::ranges::any_of(estimates_[quantity], &Estimate::is_open);
@@ -158,11 +168,13 @@ class ThermalJob final : public Job {
       if (!is_open(q)) continue;
       solver_.run().poll();
       const auto& [string, is_log_z] = quantities_[q];
-      std::vector<Qubit> centre = string.support();
-      Cluster cluster =
-          is_log_z ? graph_.ball(centre, level_ + 1, centre[0]) : graph_.ball(centre, level_);
+      const Qubit last = is_log_z ? string.support()[0] : ~Qubit{0};
+      Cluster cluster = graph_.ball(graph_.joined(string.support(), links_to_fade(1)),
+                                    level_ + (is_log_z ? 1 : 0), last);
+      graph_.survey(cluster, links_to_fade(kMarginOnCoupling), last);
       Reading& reading = readings_[q];
       reading.is_whole = cluster.rim.empty();
+      reading.is_split = cluster.is_split;
       reading.cluster = clusters_.add(graph_, cluster.qubits);
       reading.probes =
           clusters_.add_probes(reading.cluster, cluster, string, /*with_value=*/!is_log_z);
@@ -203,7 +215,6 @@ class ThermalJob final : public Job {
   }
 
   void read_level() {
-    const double tolerance = std::max(solver_.run().options().threshold, kFinestChange);
     for (std::size_t q = 0; q < quantities_.size(); ++q) {
       for (std::size_t k = 0; k < betas_.size(); ++k) {
         Estimate& estimate = estimates_[q][k];
@@ -215,9 +226,11 @@ class ThermalJob final : public Job {
         const double value = row.is_lost ? 0
                              : is_log_z  ? row.log_z - done_[reading.without][k].log_z
                                          : row.values[reading.probes.value].real();
-        estimate.add(row, value, row.is_lost ? 0 : reading.probes.tie(row.values, betas_[k]),
-                     reading.is_whole, tolerance);
-        if (estimate.is_open || estimate.doubt <= std::max(kMostChange, tolerance)) continue;
+        const double per_link = std::tanh(kMarginOnCoupling * betas_[k] * graph_.coupling());
+        const double tie = row.is_lost ? 0 : reading.probes.tie(row.values, betas_[k], per_link);
+        estimate.add(row, value, tie, reading.is_whole, tolerance(),
+                     std::max(tolerance(), reading.is_split ? 0 : kHarmlessTie));
+        if (estimate.is_open || estimate.doubt <= std::max(kMostChange, tolerance())) continue;
         refuse("truncation keeps " +
                    (is_log_z ? "log_z" : "the value of " + quantities_[q].string.sparse_label()) +
                    " from settling as its neighbourhood grows",
