@@ -69,7 +69,7 @@ class PairPullBack {
     load_worths(list.finder, ends[steps.size()]);
     for (std::size_t k = steps.size(); k-- > 0;) {
       if (stage_.steps[steps[k]].kind == Operation::Kind::rotation) log -= in_batches(ends[k] - 1);
-      step_back(list.finder, steps[k], ends[k], ends[k + 1], log - 1);
+      step_back(list.finder, steps[k], ends[k], ends[k + 1], log);
       // The step's children were not there before it.
       for (std::size_t number = ends[k]; number < ends[k + 1]; ++number) list.finder.take(number);
       for (double* const column : {worths_.values[0], worths_.next[0]})
@@ -178,7 +178,7 @@ class PairPullBack {
       partners.load(worths, at, partners.gather(worths, at), &other);
       Simd::store(worths.next[0] + at, partners.if_active(at, cos * mine + sin * other, mine));
       const Batch slope = partners.if_active(at, cos * other - sin * mine, Batch(0.0));
-      const Batch part = Batch(grid) + Simd::load(coefficients + at) * slope;
+      const Batch part = Batch(grid) + Simd::load(coefficients + (at - 1)) * slope;
       sums += __builtin_bit_cast(typename Ints::Words, part) - __builtin_bit_cast(Word, grid);
     }
     Ints::store(total, sums);
