@@ -14,6 +14,7 @@
 #include <random>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "paulium/transport/errors.hpp"
 #include "storage/memory.hpp"
