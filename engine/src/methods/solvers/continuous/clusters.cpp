@@ -62,6 +62,7 @@ template <class Meet>
 bool InteractionGraph::search(std::map<Qubit, Trail>& trails, double longest, Qubit last,
                               Meet meet) const {
   std::vector<Qubit> queue;
+  queue.reserve(trails.size());
   for (const auto& [qubit, trail] : trails) queue.push_back(qubit);
   for (std::size_t next = 0; next < queue.size(); ++next) {
     const Qubit from = queue[next];
