@@ -116,6 +116,7 @@ def test_a_circuit_with_no_parameters_gives_a_constant():
 
 
 def test_it_says_how_much_memory_it_needs_and_stays_within_that():
+    whole = pm.surrogate(*uccsd(molecule("H2O_sto3g.fcidump")), threshold=1e-8)
     code = """
 from chemistry_support import molecule
 from variational_support import uccsd
@@ -132,7 +133,7 @@ print((memory("VmHWM") - before) / 1e6)
     assert float(peak) < 60
     size, peak = script(code, f"{needed}MB")[0].splitlines()
     assert needed / 3.5 < float(peak) < needed
-    assert int(size) == pm.surrogate(*uccsd(molecule("H2O_sto3g.fcidump")), threshold=1e-8).size
+    assert int(size) == whole.size
 
 
 def test_real_ranks_record_the_same_and_share_a_batch(tmp_path):
