@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <limits>
 #include <mutex>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 #include <boost/mpi/collectives/all_gather.hpp>
 #include <boost/mpi/collectives/all_to_all.hpp>
@@ -36,8 +38,7 @@ auto call_mpi(Body body) {
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     std::fprintf(stderr, "paulium: rank %d: MPI failed: %s\n", rank, error.what());
-    MPI_Abort(MPI_COMM_WORLD, 1);
-    std::abort();
+    abort_job(1);
   }
 }
 
@@ -207,6 +208,13 @@ class MpiBackend final : public Backend {
 };
 
 }  // namespace
+
+void abort_job(int status) {
+  // MPICH's launcher drops the output that it has not yet passed on when an abort reaches it.
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  MPI_Abort(MPI_COMM_WORLD, status);
+  std::abort();
+}
 
 std::shared_ptr<Backend> make_mpi_backend(MPI_Comm comm) {
   return call_mpi([&] {

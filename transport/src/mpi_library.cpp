@@ -43,7 +43,7 @@ class BoostMpi final : public MpiLibrary {
   }
 
   void stop() override { environment_.reset(); }
-  void abort(int status) override { MPI_Abort(MPI_COMM_WORLD, status); }
+  void abort(int status) override { abort_job(status); }
 
   std::shared_ptr<Backend> world() override { return duplicate(MPI_COMM_WORLD); }
 

@@ -95,7 +95,7 @@ void load_mpi_back_end(const std::string& file);
 /// It runs by itself at exit if the library started MPI.
 void leave_world();
 
-/// Ends every rank of the launch at once.
+/// Ends every rank of the launch, without waiting for them.
 [[noreturn]] void abort_world(int status);
 
 }  // namespace paulium
