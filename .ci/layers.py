@@ -13,9 +13,9 @@ from pathlib import Path
 LAYERS = [
     *("simd", "storage", "rules", "schedule", "kernels", "kernels/strings", "kernels/stages"),
     *("kernels/rows", "kernels/products", "kernels/recording", "kernels/gradients"),
-    "kernels/targets",
+    *("kernels/centered", "kernels/targets"),
     *("runtime", "passes", "sums", "matrices", "files", "products", "loop"),
-    *("methods", "methods/propagation", "methods/surrogate"),
+    *("methods", "methods/centered", "methods/propagation", "methods/surrogate"),
     *("methods/gradient", "methods/echo", "methods/solvers", "methods/solvers/continuous"),
     *("methods/physics", "methods/chemistry"),
 ]

@@ -29,6 +29,14 @@ double snapped(double entry) {
   return (std::abs(entry - whole) <= kCliffordTolerance ? whole : entry) + 0.0;
 }
 
+/// In fours, which the compiler vectorises.
+void add_multiple(double factor, const double* __restrict from, double* __restrict to,
+                  unsigned count) {
+  for (const double* const end = from + count; from != end; from += 4, to += 4) {
+    for (unsigned k = 0; k < 4; ++k) to[k] += factor * from[k];
+  }
+}
+
 /// Undoes a Clifford turn by turn, and lists the turns that would redo it.
 class Unwinder {
  public:
@@ -112,6 +120,33 @@ Transfer Transfer::of_kraus(std::span<const GateMatrix> matrices, std::size_t ar
     }
   }
   return transfer;
+}
+
+Transfer Transfer::identity(std::size_t arity) {
+  Transfer same(arity);
+  for (unsigned code = 0; code < same.size(); ++code) same(code, code) = 1;
+  return same;
+}
+
+Transfer Transfer::then(const Transfer& later, std::span<const unsigned> places) const {
+  // Each of the later gate's codes, on this one's qubits.
+  std::array<unsigned, 1U << 2 * kMaxArity> codes{};
+  for (unsigned code = 0; code < later.size(); ++code) {
+    for (unsigned k = 0; k < places.size(); ++k) codes[code] |= (code >> 2 * k & 3) << 2 * places[k];
+  }
+  Transfer both(arity_);
+  for (unsigned from = 0; from < later.size(); ++from) {
+    for (unsigned middle = 0; middle < later.size(); ++middle) {
+      const double factor = later(middle, from);
+      const unsigned others = (size() - 1) & ~codes[later.size() - 1];
+      for (unsigned rest = others; factor != 0; rest = (rest - 1) & others) {
+        add_multiple(factor, &entries_[std::size_t{rest | codes[middle]} * size()],
+                     &both(0, rest | codes[from]), size());
+        if (rest == 0) break;
+      }
+    }
+  }
+  return both;
 }
 
 Transfer Transfer::transposed() const {

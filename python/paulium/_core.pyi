@@ -184,7 +184,12 @@ class Picture:
     heisenberg: ClassVar[Picture]
     schrodinger: ClassVar[Picture]
 
+class Basis:
+    pauli: ClassVar[Basis]
+    centered: ClassVar[Basis]
+
 class Options:
+    basis: Basis
     threshold: float
     max_weight: int | None
     max_terms: int | None

@@ -12,7 +12,7 @@ import numpy as np
 
 from paulium.methods.propagation import expectations, gradient
 from paulium.operators.pauli_sum import PauliSum
-from paulium.runtime.options import UnsampledOptions, check_options
+from paulium.runtime.options import Options, check_options, is_centered
 from paulium.runtime.ranks import Comm, as_comm, together
 
 try:
@@ -50,7 +50,8 @@ class PropagationDevice(Device):  # type: ignore[misc]
     Args:
         wires: Their number or their labels. None admits any.
         shots: A circuit that has any is refused.
-        options: Those of `pm.propagate`, such as `threshold`, but for `picture`, `sample`, `seed`.
+        options: Those of `pm.expectation`, such as `threshold` and `basis`. In the centered basis,
+            derivatives are by the parameter-shift rule.
 
     >>> import pennylane as qml
     >>> @qml.qnode(qml.device("paulium.propagation", wires=100, threshold=1e-6))
@@ -64,7 +65,7 @@ class PropagationDevice(Device):  # type: ignore[misc]
     name = NAME
 
     def __init__(
-        self, wires: Any = None, shots: Any = None, **options: Unpack[UnsampledOptions]
+        self, wires: Any = None, shots: Any = None, **options: Unpack[Options]
     ) -> None:
         check_options("expectation", options)
         self._options = options
@@ -87,7 +88,8 @@ class PropagationDevice(Device):  # type: ignore[misc]
         # The shift rule can stand in for channels, amplitudes and matrices.
         operations = circuit.operations if circuit else ()
         trained = (op for op in operations if any(map(qml.math.requires_grad, op.data)))
-        return self._options.get("rule") is None and all(
+        has_gradient = self._options.get("rule") is None and not is_centered(self._options)
+        return has_gradient and all(
             takes_angles(op) or takes_bits(op) or not is_native(op) for op in trained
         )
 

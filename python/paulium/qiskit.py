@@ -39,9 +39,9 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
     Args:
         default_precision: As in `StatevectorEstimator`, the standard deviation of Gaussian noise
             that is added to each value. It has no effect on truncation, and `stds` is always 0.
-        seed: For that noise.
+        seed: For that noise. The guide of the centered basis keeps its default seed.
         noise_model: Aer's `NoiseModel`, as for `Circuit.from_qiskit`. Each run reads it anew.
-        options: Those of `pm.propagate`, such as `threshold`.
+        options: Those of `pm.expectation`, such as `threshold` and `basis`.
 
     >>> from qiskit import QuantumCircuit
     >>> circuit = QuantumCircuit(2)

@@ -25,7 +25,7 @@ class Series:
     Attributes:
         values: The expectation value at each time, or None if there is no state.
         overlaps: `overlaps[t, k]` is the k-th given operator's overlap with this one.
-        operator: At the last time.
+        operator: At the last time. The centered basis has none.
         label: A short text for the operator at time 0.
         labels: One for each operator of the overlaps.
     """

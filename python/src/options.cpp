@@ -58,6 +58,7 @@ void bind_options(py::module_& module) {
   py::enum_<Picture>(module, "Picture")
       .value("heisenberg", Picture::heisenberg)
       .value("schrodinger", Picture::schrodinger);
+  py::enum_<Basis>(module, "Basis").value("pauli", Basis::pauli).value("centered", Basis::centered);
   py::class_<Options>(module, "Options")
       .def(py::init())
       .def_readwrite("threshold", &Options::threshold)
@@ -74,6 +75,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("checkpoint_every", &Options::checkpoint_every)
       .def_readwrite("max_seconds", &Options::max_seconds)
       .def_readwrite("picture", &Options::picture)
+      .def_readwrite("basis", &Options::basis)
       .def_readwrite("reorder", &Options::reorder)
       .def_readwrite("threads", &Options::threads)
       .def_readwrite("comm", &Options::comm)

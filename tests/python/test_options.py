@@ -25,6 +25,7 @@ def halve(x, z, c):
 # For each option that changes the result: its value, and the options beside it.
 CHANGES = {
     "threshold": (0.03, {}),
+    "basis": ("centered", {}),
     "max_weight": (2, {}),
     "weight_decay": (0.3, {}),
     "weight": ("xy", {"max_weight": 2}),
@@ -98,7 +99,12 @@ def test_an_option_changes_the_result(call, option):
     if (call, option) == ("thermal", "max_error"):
         # The usual threshold would spend all of the budget.
         value, beside = 30, {"threshold": 1e-6}
-    if option == "sample" and call in ("echo", "otoc"):
+    if option == "seed" and not takes(call, "sample"):
+        beside = {"basis": "centered"}
+    if (call, option) == ("time_series", "basis"):
+        with pytest.raises(ValueError, match="^state: the centered basis"):
+            run(call, basis=value)
+    elif option == "sample" and call in ("echo", "otoc"):
         with pytest.raises(ValueError, match="sample"):
             run(call, sample=False)
     else:

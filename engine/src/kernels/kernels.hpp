@@ -21,6 +21,7 @@ struct NoiseRun;
 struct Partition;
 struct PullBack;
 struct Replay;
+struct SpinGate;
 struct Stage;
 struct StageTask;
 struct Tape;
@@ -60,6 +61,8 @@ struct Kernels {
   std::span<const std::uint32_t> (*active_steps)(const Stage& stage, const Word* string,
                                                  CosetSpace& space);
   void (*replay)(const Tape& tape, const Replay& replay);
+  /// Takes a batch of the guide's spins through gates, and adds up their components after each.
+  void (*follow_spins)(std::span<const SpinGate> gates, float* spins, std::int32_t* sums);
 };
 
 /// The fastest that this CPU and PAULIUM_SIMD allow. Throws for an unknown name there.

@@ -93,6 +93,15 @@ struct BlockSpace {
   Buffer<double> vectors;
 };
 
+/// `CenteredKernel`.
+struct CenteredSpace {
+  TableSpace terms, rests;
+  Buffer<double> values, results;
+  Buffer<Index> occupied, touched, groups, members, parents, children;
+  Buffer<std::uint8_t> codes;
+  Buffer<Word> present, scratch;
+};
+
 /// `PairPullBack` and `BlockPullBack`.
 struct PullBackSpace {
   Buffer<const Word*> before, after;
@@ -134,6 +143,7 @@ struct Workspace {
   CosetSpace cosets;
   PairSpace pairs;
   BlockSpace blocks;
+  CenteredSpace centered;
   PullBackSpace pulling;
   MergeSpace merging;
   ProductSpace products;

@@ -64,6 +64,7 @@ void Propagator::enter(std::shared_ptr<const Program> program, Frozen frozen, co
   frozen_ = std::move(frozen);
   if (magnification_) magnification_->enter(*program_);
   planned_for_ = terms_.support();
+  limit_steps(0);
   next_ = plan(0, terms_.size());
   terms_.sort_for(next_.stage, terms_.size());
   // With no stage to run, this is the last chance to apply the limits.
@@ -84,7 +85,10 @@ void Propagator::run_stage() {
   fitted_.reset();
   planned_for_ = support_after(*program_, now.plan, terms_.support());
   const std::size_t rows = now.plan.end == program_->size() ? 0 : now.expected_rows;
+  limit_steps(now.plan.end);
   next_ = plan(now.plan.end, rows);
+  if (now.plan.kind == Plan::Kind::centered && !now.plan.steps.empty())
+    truncation_.norm = now.stage->transfers.back().norm;
 
   terms_.run(now.task, next_.stage, rows);
 
@@ -112,11 +116,23 @@ StageSettings Propagator::settings_for(std::size_t rows) const {
           .marked = terms_.runs_simd_kernels() && speed_switches.marked_terms.reached_by(rows)};
 }
 
+void Propagator::limit_steps(std::size_t begin) {
+  constexpr std::size_t kSampledStrings = 1024;
+  most_steps_ = SIZE_MAX;
+  if (!program_->is_centered()) return;
+  // The stages may follow the budget, or an older sample, only where no result depends on them.
+  const bool decides = truncation_.shortcuts().cuts_between_stages;
+  if (decides || !sample_.stands_for(terms_.size())) sample_ = terms_.sample(kSampledStrings);
+  ++sample_.uses;
+  most_steps_ = centered_steps(*program_, begin, planned_for_, sample_, truncation_,
+                               decides ? SIZE_MAX : terms_.room_in_bin());
+}
+
 /// For about this many terms, within `planned_for_`.
 PlannedStage Propagator::plan(std::size_t begin, std::size_t rows) {
   // Wider stages only pay on the SIMD kernels.
   const bool widens = truncation_.shortcuts().small_terms_vanish && terms_.runs_simd_kernels();
-  PlanLimits limits{.branching = horizon_for(rows),
+  PlanLimits limits{.branching = std::min(horizon_for(rows), most_steps_),
                     .small_angle_extra = widens ? kSmallAngleExtra : 0};
   if (differentiates()) limits.mixed_steps = method_switches.logged_steps.size;
   return stages_.get(program_, begin, planned_for_, terms_.layout(), limits, settings_for(rows));
@@ -154,7 +170,7 @@ std::size_t Propagator::fit_stage() {
   const auto is_mixed = [&] { return next_.plan.kind == Plan::Kind::mixed; };
   if (differentiates() && is_mixed())
     method_switches.logged_steps.reached_by(next_.plan.steps.size());
-  const std::size_t expected = is_mixed() ? 0 : fit_layer();
+  const std::size_t expected = is_mixed() || program_->is_centered() ? 0 : fit_layer();
   const std::size_t dimension = std::bit_width(growth_limit(truncation_, terms_.size()) /
                                                std::max<std::size_t>(terms_.size(), 1) / 2);
   if (is_mixed() && next_.plan.branching > 1 && next_.stage->partition.dimension > dimension)
@@ -198,6 +214,7 @@ void Propagator::go_to(const Place& place, RawSum sum) {
   gates_done_ = place.gates_done;
   planned_for_ = place.planned_for;
   tangent_scale_ = place.tangent_scale;
+  most_steps_ = place.most_steps;
   fitted_.reset();
   terms_.adopt(std::move(sum));
   next_ = plan(place.position, place.binned_for);
@@ -223,6 +240,23 @@ void Propagator::restore(RawSum sum, WordStream& stream,
   go_to(place, std::move(sum));
   // Fewer ranks may hold the sum now. The other limits have had their say.
   if (finished()) terms_.fit_memory();
+}
+
+void Propagator::describe_place(Snapshot& snapshot) const {
+  snapshot.sums.push_back(terms_.view());
+  snapshot.stream.put(next_.plan.begin, gates_done_, terms_.binned_for(), planned_for_.words(),
+                      most_steps_);
+}
+
+void Propagator::restore_in(std::shared_ptr<const Program> program, RawSum sum,
+                            WordStream& stream) {
+  Place place;
+  std::vector<Word> support;
+  stream.get(place.position, place.gates_done, place.binned_for, support, place.most_steps);
+  if (place.position > program->size() || place.most_steps == 0) WordStream::refuse();
+  place.planned_for = Support(std::move(support));
+  program_ = std::move(program);
+  go_to(place, std::move(sum));
 }
 
 }  // namespace paulium::engine

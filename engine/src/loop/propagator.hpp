@@ -34,6 +34,7 @@ class Propagator {
     std::size_t binned_for = 0;
     Support planned_for{};
     double tangent_scale = 1;
+    std::size_t most_steps = SIZE_MAX;
   };
 
   /// For programs that are compiled from `circuit`. Unless it `guards_memory`, `max_memory` is left
@@ -68,7 +69,7 @@ class Propagator {
 
   /// Before `fit`.
   Place place() const {
-    return {next_.plan.begin, gates_done_, terms_.binned_for(), planned_for_, tangent_scale_};
+    return {next_.plan.begin, gates_done_, terms_.binned_for(), planned_for_, tangent_scale_, most_steps_};
   }
   std::size_t bytes_of_stage() const { return next_.bytes(); }
   /// Goes on from a place in the present program, with the terms that it had there.
@@ -78,10 +79,14 @@ class Propagator {
   void describe(Snapshot& snapshot) const;
   void restore(RawSum sum, WordStream& stream,
                const std::function<Frozen(const Program&)>& frozen = {});
+  /// The same without the program, for one that is made again.
+  void describe_place(Snapshot& snapshot) const;
+  void restore_in(std::shared_ptr<const Program> program, RawSum sum, WordStream& stream);
 
  private:
   bool differentiates() const { return has_tangent(terms_.shape().numbers); }
   StageSettings settings_for(std::size_t rows) const;
+  void limit_steps(std::size_t begin);
   PlannedStage plan(std::size_t begin, std::size_t rows);
   void shorten(PlanLimits limits, bool for_balance);
   bool is_unbalanced() const;
@@ -98,9 +103,11 @@ class Propagator {
   std::shared_ptr<const Program> program_;
   Frozen frozen_;
   const Reach* reach_ = nullptr;
-  /// The stage to come, and the support for which it was planned.
+  /// The stage to come, and the support and the limit for which it was planned.
   PlannedStage next_;
   Support planned_for_;
+  std::size_t most_steps_ = SIZE_MAX;
+  StringSample sample_;
   std::optional<FittedStage> fitted_;
   std::size_t gates_done_ = 0;
   std::size_t later_gates_ = 0;

@@ -56,6 +56,23 @@ Growth TermStore::survey(double tangent_scale, bool thinned) {
                        thinned);
 }
 
+StringSample TermStore::sample(std::size_t count) {
+  const RowShape shape = this->shape();
+  const Word last = size() <= count ? ~Word{0} : ~Word{0} / size() * count;
+  const std::vector<RowSpan> rows = rows_.bins.spans();
+  PerWorker<std::vector<Word>> parts(run_);
+  run_.for_each_block(rows, [&](std::size_t worker, RowSpan span) {
+    for_each_row(span, shape, [&](const Word* row) {
+      Word hash = 1;
+      for (std::size_t w = 0; w < shape.words; ++w) hash = mix(hash, row[w]);
+      if (hash <= last) parts[worker].insert(parts[worker].end(), row, row + shape.words);
+    });
+  });
+  std::vector<Word> mine;
+  parts.for_each([&](const auto& part) { mine.insert(mine.end(), part.begin(), part.end()); });
+  return {layout(), transport::gathered(run_.comm(), mine), size()};
+}
+
 TangentCounts TermStore::count_tangents() {
   TangentCounts counts;
   const int most = counts.others.size() - 1;

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "files/archive.hpp"
+#include "loop/centered_stages.hpp"
 #include "loop/growth.hpp"
 #include "passes/cuts.hpp"
 #include "passes/stage_runner.hpp"
@@ -57,6 +58,8 @@ class TermStore {
   std::size_t room_in_bin() const;
   /// See `survey_growth`.
   Growth survey(double tangent_scale, bool thinned);
+  /// About `count` of the strings.
+  StringSample sample(std::size_t count);
   /// For rows with tangents, under a threshold.
   TangentCounts count_tangents();
 

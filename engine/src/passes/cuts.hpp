@@ -17,7 +17,7 @@ class Cuts {
   template <class Test, class... Rows>
   void apply(const Test& test, RowShape shape, Rows&... rows) {
     unsettled_.add(filter(run_, rows..., [&](Word* row, Dropped& dropped) {
-      if (orbits_ == nullptr) return test.apply(row, shape, dropped);
+      if (orbits_ == nullptr) return truncation_.apply(test, row, shape, dropped);
       Dropped one;
       const bool lives = test.apply(row, shape, one);
       if (one.sum() > 0) dropped.add(one.sum(), orbits_->orbit_size(row));

@@ -69,7 +69,7 @@ void MemoryGuard::cut_written() {
   const Rule rule = truncation_.rule_by_size();
   edit_all([&](Blocks& blocks) {
     retain_rows(blocks, shape,
-                [&](Word* row) { return rule.apply(row, shape, truncation_.dropped); });
+                [&](Word* row) { return truncation_.apply(rule, row, shape, truncation_.dropped); });
   });
 }
 

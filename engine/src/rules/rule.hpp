@@ -134,6 +134,15 @@ class Cut {
     return Simd::bits(kept);
   }
 
+  /// The same for a real, whose string stands for an operator of this norm.
+  PAULIUM_INLINE unsigned with_norm(Batch& value, Batch norm) {
+    const Batch size = Simd::abs(value);
+    const Mask kept = size >= threshold_;
+    count(Simd::unless(kept, size), norm);
+    value = Simd::where(kept, value);
+    return Simd::bits(kept);
+  }
+
   /// The same with a floor in its place.
   PAULIUM_INLINE unsigned operator()(Batch* value, Batch floor) {
     const Batch size = size_of<N, Simd>(value);
@@ -204,6 +213,10 @@ class Cut {
   }
 
   /// For terms that a kernel knows to be dropped without making them.
+  PAULIUM_INLINE void count(Batch size, Batch norm) {
+    sum_ += size * norm;
+    squares_ = Simd::add_square(squares_, scale_ * size);
+  }
   PAULIUM_INLINE void count(Batch size) {
     sum_ += size;
     squares_ = Simd::add_square(squares_, scale_ * size);

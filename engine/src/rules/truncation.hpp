@@ -6,6 +6,7 @@
 
 #include "paulium/engine/options.hpp"
 #include "rules/rule.hpp"
+#include "rules/string_norm.hpp"
 
 namespace paulium::engine {
 
@@ -58,7 +59,20 @@ class Truncation {
   void expect_sizes_up_to(double largest);
   Tally new_tally() const { return {.scale = scale_}; }
 
+  /// Applies a `Rule`, or a test like one, to a row that lies between two stages.
+  template <class Test>
+  bool apply(const Test& test, Word* row, RowShape shape, Dropped& count) const {
+    if (norm.is_one()) return test.apply(row, shape, count);
+    Dropped one;
+    if (test.apply(row, shape, one)) return true;
+    one.magnify_sum(norm(row, shape.words));
+    count.add(one);
+    return false;
+  }
+
   Dropped dropped;
+  /// Of the strings that the stage under way writes.
+  StringNorm norm;
   /// How much of the call's work is done, and so how much of `max_error` may be spent by now.
   double share_done = 1;
   /// The most that the gates to come can multiply the error bound by.

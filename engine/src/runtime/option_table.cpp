@@ -1,6 +1,7 @@
 #include "paulium/engine/option_table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string>
 
 namespace paulium {
@@ -18,6 +19,9 @@ Calls operator-(Calls some, const Calls& fewer) {
   return some;
 }
 
+constexpr std::array<std::string_view, 6> kForPaulis{"max_weight", "weight_decay", "weight",
+                                                     "max_error",  "sample",       "rule"};
+
 /// Whether a member differs from its default.
 template <auto Member>
 bool differs(const Options& options) {
@@ -31,9 +35,8 @@ bool differs(const Options& options) {
 
 std::vector<OptionInfo> make_table() {
   const Calls sampled{"echo", "otoc"};
-  const Calls once =
-      Calls{"propagate", "expectation", "expectations", "time_series", "time_profile", "converge"} +
-      sampled;
+  const Calls values{"expectation", "expectations", "time_series", "time_profile", "converge"};
+  const Calls once = Calls{"propagate"} + values + sampled;
   const Calls recordings{"surrogate", "pool_gradients"};
   const Calls circuits = once + Calls{"gradient"} + recordings;
   const Calls solvers{"evolve", "thermal", "lanczos", "moments", "trace_power"};
@@ -57,6 +60,9 @@ std::vector<OptionInfo> make_table() {
        cutting - Calls{"converge", "echo"},
        "A ladder takes thresholds, a list, and a replay drops no term", "",
        differs<&Options::threshold>},
+      {"basis", "text", "pauli (the default), or centered for a value in a product state", values,
+       "The centered basis gives only values in a product state, as expectation does", "",
+       differs<&Options::basis>},
       {"max_weight", "count", "Drop the strings whose weight is above this", cutting, kNoCuts, "",
        differs<&Options::max_weight>},
       {"weight_decay", "number", "Divide a term's threshold by this to the power of its weight",
@@ -69,7 +75,8 @@ std::vector<OptionInfo> make_table() {
        cutting - sampled, kNoLimits, "", differs<&Options::max_error>},
       {"sample", "flag", "Let terms under the threshold survive by chance", sampling, kBiased, "",
        differs<&Options::sample>},
-      {"seed", "count", "Seed those chances", sampling, kBiased, "sample", differs<&Options::seed>},
+      {"seed", "count", "Seed those chances, or the guide of the centered basis",
+       sampling + (values - sampling), kBiased, "", differs<&Options::seed>},
       {"rule", "code", "Change the coefficients by a function, after each stage",
        cutting - Calls{"gradient"}, kNoRule, "", differs<&Options::rule>},
       {"rule_name", "code", "Tell the checkpoints of different rules apart",
@@ -125,6 +132,15 @@ void check_options(std::string_view call, const Options& options) {
     if (std::ranges::count(option.calls, call) == 0) {
       throw BadArgument(option.name,
                         ": " + std::string(call) + " cannot use it. " + std::string(option.reason));
+    }
+    if (options.basis == Basis::centered && std::ranges::count(kForPaulis, option.name) > 0) {
+      throw BadArgument(option.name,
+                        " is for Pauli strings. The centered basis cuts by threshold, max_terms "
+                        "and max_memory");
+    }
+    if (option.name == "seed" && !options.sample && options.basis == Basis::pauli) {
+      throw BadArgument("seed",
+                        " needs sample or the centered basis, and would do nothing without one");
     }
     if (option.needs.empty() ||
         std::ranges::find(table, option.needs, &OptionInfo::name)->is_set(options))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 namespace paulium::engine {
@@ -133,24 +134,42 @@ DampingMap::DampingMap(const Damping& damping, std::size_t words) {
   }
 }
 
-TransferMap::TransferMap(const LocalMap& map, const Layout& layout)
-    : arity(map.qubits.size()),
-      strings(map.matrix->size() * layout.words()),
-      pieces((map.matrix->size() + 7) / 8),
-      columns(map.matrix->size() * pieces),
-      rows(std::size_t{map.matrix->size()} * map.matrix->size()),
-      images(map.matrix->size()) {
-  const Transfer& matrix = *map.matrix;
-  unsigned partner = 0;
-  for (std::size_t k = 0; k < arity; ++k) slots[k] = layout.slot(map.qubits[k]).value();
+TransferMap::TransferMap(std::span<const Qubit> qubits, const Transfer& matrix,
+                         const Layout& layout)
+    : arity(qubits.size()),
+      strings(matrix.size() * layout.words()),
+      pieces((matrix.size() + 7) / 8),
+      columns((matrix.size() + 1) * pieces) {
+  for (std::size_t k = 0; k < arity; ++k) slots[k] = layout.slot(qubits[k]).value();
   for (unsigned from = 0; from < matrix.size(); ++from) {
     for (std::size_t k = 0; k < arity; ++k) {
       strings[from * layout.words() + slots[k] / kQubitsPerWord] |=
           letter_bits(static_cast<Letter>(from >> 2 * k & 3), slots[k]);
     }
+    std::memcpy(static_cast<void*>(&columns[from * pieces]),
+                &matrix.entries()[std::size_t{from} * matrix.size()], matrix.size() * sizeof(double));
+  }
+}
+
+TransferMap::TransferMap(const CenteredMap& map, const Layout& layout)
+    : TransferMap(map.qubits, map.matrix(), layout) {
+  norm = map.norm;
+  const unsigned size = map.gate->size();
+  for (unsigned code = 0; code < size; ++code) {
+    columns[size * pieces + code / 8].entries[code % 8] =
+        norm(&strings[code * layout.words()], layout.words());
+  }
+}
+
+TransferMap::TransferMap(const LocalMap& map, const Layout& layout)
+    : TransferMap(map.qubits, *map.matrix, layout) {
+  const Transfer& matrix = *map.matrix;
+  rows.resize(matrix.entries().size());
+  images.resize(matrix.size());
+  unsigned partner = 0;
+  for (unsigned from = 0; from < matrix.size(); ++from) {
     for (unsigned to = 0; to < matrix.size(); ++to) {
-      columns[from * pieces + to / 8].entries[to % 8] = rows[to * matrix.size() + from] =
-          matrix(to, from);
+      rows[to * matrix.size() + from] = matrix(to, from);
       if (matrix(to, from) != (to == from ? 1 : 0)) moving |= Word{1} << from;
       if (matrix(to, from) == 0) continue;
       partner |= to ^ from;

@@ -101,6 +101,7 @@ struct TransferMap {
   };
 
   TransferMap(const LocalMap& map, const Layout& layout);
+  TransferMap(const CenteredMap& map, const Layout& layout);
 
   /// The number of the letters that a string has on these slots, as `Transfer` counts them.
   PAULIUM_INLINE unsigned code_of(const Word* string) const {
@@ -114,6 +115,8 @@ struct TransferMap {
   PAULIUM_INLINE const double* column(unsigned from) const {
     return reinterpret_cast<const double*>(columns.data() + from * pieces);
   }
+  /// In the centered basis: the norm of each code's string, laid out as a column.
+  PAULIUM_INLINE const double* norms() const { return column(1U << 2 * arity); }
 
   std::size_t arity;
   std::array<Slot, Transfer::kMaxArity> slots{};
@@ -122,6 +125,9 @@ struct TransferMap {
   /// In each column.
   std::size_t pieces;
   std::vector<Piece> columns;
+  /// See `CenteredMap`. The members below are not for that basis.
+  StringNorm norm;
+
   /// The same entries, row after row.
   std::vector<double> rows;
   /// For each code, a bit for each code in its image.
@@ -136,6 +142,9 @@ struct TransferMap {
   /// Only for a map that mixes pairs. `mixing` has a bit for each letter that takes or gives.
   PairWeights pair_weights{};
   Word mixing = 0;
+
+ private:
+  TransferMap(std::span<const Qubit> qubits, const Transfer& matrix, const Layout& layout);
 };
 
 }  // namespace paulium::engine

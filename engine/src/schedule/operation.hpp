@@ -7,6 +7,7 @@
 
 #include "paulium/algebra/tableau.hpp"
 #include "paulium/algebra/transfer.hpp"
+#include "schedule/centered_map.hpp"
 
 namespace paulium::engine {
 
@@ -58,6 +59,8 @@ struct Operation {
     local,
     /// Checkpoints use 4 for something else.
     damping = 5,
+    /// A program has only these, or none.
+    centered,
   };
 
   /// What a rotation needs in a gradient.
@@ -79,6 +82,7 @@ struct Operation {
   std::shared_ptr<const Noise> noise{};
   std::shared_ptr<const LocalMap> local{};
   std::shared_ptr<const Damping> damping{};
+  const CenteredMap* centered = nullptr;
   /// How many gates of the circuit it stands for, absorbed Cliffords included.
   std::size_t gates = 1;
   /// Only in a program that was compiled for a gradient or a surrogate.
@@ -91,12 +95,17 @@ struct Operation {
   std::size_t bytes() const;
 
   /// Whether it can turn one term into several. The others can run while terms are written out.
-  bool branches() const { return kind == Kind::rotation || kind == Kind::local; }
+  bool branches() const { return kind == Kind::rotation || kind == Kind::local || kind == Kind::centered; }
 
   /// Visits strings that span what a branching operation can multiply a term by.
   template <class Visit>
   void for_each_move(Visit visit) const {
     if (kind == Kind::rotation) visit(generator);
+    if (centered != nullptr) {
+      for (const Qubit qubit : centered->qubits) {
+        for (const Letter letter : {Letter::X, Letter::Z}) visit(PauliString(letter, qubit));
+      }
+    }
     if (!local) return;
     for (const PauliString& move : local->moves) visit(move);
   }
@@ -113,6 +122,8 @@ struct Operation {
       for (const PauliString& probe : noise->probes) probe.for_each_letter(visit_letter);
     } else if (local) {
       for (const Qubit qubit : local->qubits) visit(qubit);
+    } else if (centered != nullptr) {
+      for (const Qubit qubit : centered->qubits) visit(qubit);
     }
   }
 };

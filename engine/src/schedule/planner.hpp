@@ -21,6 +21,8 @@ struct Plan {
     pairs,
     /// Any local maps, on blocks of qubits that do not overlap.
     blocks,
+    /// Gates in the centered basis, on any qubits.
+    centered,
   };
 
   /// The operations from `begin` up to `end` that are in neither list cannot change any term.

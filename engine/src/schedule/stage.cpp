@@ -46,6 +46,9 @@ Step& add_step(Stage& stage, const Operation& operation, StringProperty reads, E
   if (operation.noise) {
     step.map = static_cast<std::uint32_t>(stage.noises.size());
     step.gain = stage.noises.emplace_back(*operation.noise, stage.layout).gain;
+  } else if (operation.centered != nullptr) {
+    step.map = static_cast<std::uint32_t>(stage.transfers.size());
+    stage.transfers.emplace_back(*operation.centered, stage.layout);
   } else if (operation.local) {
     step.weight_change = kUnknownChange;
     step.map = static_cast<std::uint32_t>(stage.transfers.size());
@@ -262,7 +265,7 @@ Stage::Stage(const Program& program, const Plan& plan, const Support& support, L
     find_sign_pivots(*this);
   }
   if (plan.kind == Plan::Kind::blocks) flag_blocks(*this, program, plan);
-  if (plan.kind != Plan::Kind::mixed && noises.size() + transfers.size() > 0) index_readers(*this);
+  if (plan.kind != Plan::Kind::mixed && plan.kind != Plan::Kind::centered && noises.size() + transfers.size() > 0) index_readers(*this);
   add_tail(*this, program, plan, std::move(cone));
   add_tables(*this, wanted);
 }

@@ -8,11 +8,13 @@ Support::Support(const Layout& layout, std::span<const Word> bits) {
   add(layout.unpack(bits.data()));
 }
 
+void Support::add(std::size_t index, Word bits) {
+  if (index >= words_.size()) words_.resize(index + 1);
+  words_[index] |= bits;
+}
+
 void Support::add(const PauliString& string) {
-  for (const auto& [index, bits] : string.pieces()) {
-    if (index >= words_.size()) words_.resize(index + 1);
-    words_[index] |= bits;
-  }
+  for (const auto& [index, bits] : string.pieces()) add(index, bits);
 }
 
 bool Support::may_anticommute(const PauliString& string) const {
@@ -37,6 +39,10 @@ bool Support::is_touched_by(const Operation& operation) const {
 }
 
 void Support::pass_through(const Operation& operation) {
+  if (operation.centered != nullptr) {
+    return operation.for_each_qubit(
+        [&](Qubit qubit) { add(qubit / kQubitsPerWord, letter_bits(Letter::Y, qubit)); });
+  }
   if (!operation.tableau) return operation.for_each_move([&](const auto& move) { add(move); });
   std::vector<const PauliString*> images;
   for_each_image(*operation.tableau, *this,

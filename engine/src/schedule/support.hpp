@@ -38,6 +38,7 @@ class Support {
   void pass_through(const Operation& operation);
 
  private:
+  void add(std::size_t index, Word bits);
   void add(const PauliString& string);
   bool may_anticommute(const PauliString& string) const;
 

@@ -125,6 +125,8 @@ struct MethodSwitches {
   SizeSwitch bin_rows{4096};
   /// A coset may exceed its share by this many terms before the stage is split.
   SizeSwitch giant_coset{1 << 16};
+  /// In the centered basis, a coset may always have this many terms.
+  SizeSwitch centered_coset{1 << 14};
   /// Past this many terms for each bin, the bins were made for a much smaller sum.
   SizeSwitch crowded_bin{1 << 15};
   /// A truncated sum this large has too many cosets for one term's growth to matter.

@@ -113,6 +113,7 @@ void Digest::add(const Options& options) {
   add_if(options.weight_decay != 1, "weight_decay", options.weight_decay);
   add_if(options.max_error.has_value(), "max_error", options.max_error);
   add_if(options.sample, "sample", options.seed);
+  add_if(options.basis == Basis::centered, "centered", options.seed);
   add_if(static_cast<bool>(options.rule), "rule", std::string_view(options.rule_name));
 }
 

@@ -14,7 +14,7 @@ from paulium.cli.fields import fields_of, plain
 from paulium.jobs.points import Point
 from paulium.jobs.tables import blaming
 from paulium.runtime.option_table import WRITTEN
-from paulium.runtime.options import checking_only, ranks_of
+from paulium.runtime.options import checking_only, is_centered, ranks_of
 
 _KEYS = {"h": "hamiltonian", "hamiltonian": "hamiltonian"} | {x: f"options.{x}" for x in WRITTEN}
 _FOR_SAVING = [key for key, option in WRITTEN.items() if "checkpoint" in (key, option.needs)]
@@ -76,6 +76,8 @@ def check(point: Point, name: str, saves: bool) -> None:
     """A refusal names the key at fault."""
     if point.options.get("sample") and point.task.function is pm.expectation and not saves:
         raise ValueError("options.sample needs output.operators: a sampled value is biased")
+    if saves and is_centered(point.options):
+        raise ValueError("output.operators: the centered basis gives values, and no operator")
     keys = _KEYS | {key: f"arguments.{key}" for key in (*point.task.required, *point.task.optional)}
     keys["op"] = f"observables.{name}"
     options = without_saving(point.options)

@@ -21,6 +21,7 @@ from paulium.jobs.tasks import Task
 
 _QUBIT = re.compile(r"\{q(?:\+([0-9]{1,9}))?\}")
 _TROTTER_KEYS = ("time_step", "order", "steps")
+from paulium.runtime.options import is_centered
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ class PointReader:
         # Job files of version 1 may have these where they do nothing.
         is_idle = {
             "checkpoint_every": "checkpoint" not in options,
-            "seed": not options.get("sample") and self._task.function is not pm.echo,
+            "seed": not (options.get("sample") or is_centered(options) or self._task.function is pm.echo),
             "reorder": not self._task.takes("reorder"),
         }
         for key in [key for key in options if is_idle.get(key)]:

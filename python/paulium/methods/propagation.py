@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +25,7 @@ from paulium.results import (
     Result,
     simplest_array,
 )
-from paulium.runtime.options import Options, listed_operands, long_call
+from paulium.runtime.options import Options, is_centered, listed_operands, long_call
 from paulium.runtime.rules import TermFunction, fixed_limit
 from paulium.runtime.stats import figures
 from paulium.series import Profile, Series
@@ -57,6 +58,7 @@ def propagate(
     rule: TermFunction | None = None,
     spill: str | os.PathLike[str] | None = None,
     rule_name: str | None = None,
+    basis: str = "pauli",
 ) -> Result:
     """Push an operator through a circuit. The result's `operator` is the evolved one.
 
@@ -89,13 +91,14 @@ def propagate(
             stays within this.
         sample: A term under the threshold t survives with probability (|c| / t)**2, at size t. That
             keeps the mean of each |c|**2, but not of c: expectation values come out wrong.
-        seed: Of the sampling.
+        seed: Of the sampling, or of the guide of the centered basis.
         rule: A function `(x, z, c) -> c`, as for `PauliSum.map`, that is called after each stage.
             Every change counts in the error figures.
         spill: A folder, which may differ between ranks. The terms that do not fit in `max_memory`
             go there, and none is dropped for memory. A result keeps its file until the sum goes.
         rule_name: Needed when a `rule` meets a `checkpoint`. A run resumes what a rule of the same
             name has saved, so change the name whenever the rule changes.
+        basis: Only the calls that give a value take "centered": see `expectation`.
 
     Raises:
         MemoryError: The sum has outgrown the memory. The process can go on.
@@ -120,6 +123,9 @@ def expectation(
 
     It has the same bits as `propagate(...).operator.expectation(state)`, but skips the terms that
     can no longer contribute, which saves time and memory.
+
+    With `basis="centered"` it expands the operator about the one-qubit means of the evolving state,
+    which often needs far fewer terms. That takes a product state, and gates on up to three qubits.
 
     Args:
         state: A string over `01+-rl`, where r is +Y. It has one character for all qubits, or one
@@ -146,6 +152,8 @@ def expectations(
     **options: Unpack[Options],
 ) -> Expectations:
     """`values[op, state]` for several operators and states. Each operator is propagated once.
+
+    In the centered basis, it is once for each state.
 
     >>> expectations(["Z0", "Z0 Z1"], Circuit(2).x(0), ["00", "01"]).values.tolist()
     [[-1.0, -1.0], [-1.0, 1.0]]
@@ -176,6 +184,8 @@ def time_series(
 ) -> Series:
     """One run, recorded after 0, 1, ..., `steps` repeats of the circuit `step`.
 
+    The centered basis takes a run for each time. It gives only `values`, and `operator` is None.
+
     Args:
         state: As for `expectation`, or None if only the overlaps matter.
         overlaps: Operators A, for the correlators Tr(A† O(t)) / 2**n. Small ones cost a lookup.
@@ -202,7 +212,8 @@ def time_series(
             None if callback is None else functools.partial(_watch, callback),
             raw,
         )
-    return Series._of(found, range(count + 1), first, fixed, state is not None, figures(found))
+    series = Series._of(found, range(count + 1), first, fixed, state is not None, figures(found))
+    return dataclasses.replace(series, operator=cast(Any, None)) if is_centered(options) else series
 
 
 def time_profile(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 from collections.abc import Callable, Mapping
@@ -37,10 +38,11 @@ def _size(name: str, size: Any) -> int | None:
     return _checks.whole(name, size)
 
 
-def _picture(name: str, value: Any) -> _core.Picture:
-    if value not in ("heisenberg", "schrodinger"):
-        raise _checks.refusal(name, f'must be "heisenberg" or "schrodinger", not {value!r}')
-    return _core.Picture.heisenberg if value == "heisenberg" else _core.Picture.schrodinger
+def _choice(kind: Any, name: str, value: Any) -> object:
+    if not isinstance(value, str) or value not in kind.__members__:
+        choices = " or ".join(f'"{choice}"' for choice in kind.__members__)
+        raise _checks.refusal(name, f"must be {choices}, not {value!r}")
+    return kind.__members__[value]
 
 
 def _text(name: str, value: Any) -> str:
@@ -61,7 +63,8 @@ _BY_KIND: dict[str, _Reader] = {
 _READERS: dict[str, _Reader] = {
     **{name: _BY_KIND[option.kind] for name, option in OPTIONS.items() if option.kind in _BY_KIND},
     "weight": lambda _, value: rules.weight_kind(value),
-    "picture": _picture,
+    "picture": functools.partial(_choice, _core.Picture),
+    "basis": functools.partial(_choice, _core.Basis),
     "seed": _checks.count,
     "threads": lambda name, value: min(_checks.count(name, value, 1), 2**31 - 1),
     "rule_name": _text,

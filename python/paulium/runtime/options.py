@@ -20,6 +20,7 @@ _checking = ContextVar("checking", default=False)
 
 class UnsampledOptions(TypedDict, total=False):
     threshold: float
+    basis: str
     max_weight: int | None
     max_terms: int | None
     max_memory: float | str | None
@@ -57,6 +58,10 @@ def checking_only() -> Iterator[None]:
             yield
     finally:
         _checking.reset(token)
+
+
+def is_centered(given: Mapping[str, Any]) -> bool:
+    return given.get("basis") == "centered"
 
 
 def ranks_of(given: Mapping[str, Any], *operands: object) -> Comm:

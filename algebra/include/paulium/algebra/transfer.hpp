@@ -28,6 +28,7 @@ class Transfer {
 
   /// All zeros.
   explicit Transfer(std::size_t arity) : arity_(arity), entries_(std::size_t{1} << 4 * arity) {}
+  static Transfer identity(std::size_t arity);
   /// P -> the sum of K†PK, where the first qubit is the most significant. Entries within
   /// kCliffordTolerance of 0, 1 or -1 become that.
   static Transfer of_kraus(std::span<const GateMatrix> matrices, std::size_t arity);
@@ -37,7 +38,11 @@ class Transfer {
   /// The coefficient of string `to` in the image of string `from`.
   double& operator()(unsigned to, unsigned from) { return entries_[from * size() + to]; }
   double operator()(unsigned to, unsigned from) const { return entries_[from * size() + to]; }
+  /// Image after image.
+  std::span<const double> entries() const { return entries_; }
 
+  /// In the Heisenberg picture: this gate, and then a later one on these of its qubits.
+  Transfer then(const Transfer& later, std::span<const unsigned> places) const;
   /// The same channel in the other picture.
   Transfer transposed() const;
   bool is_diagonal() const;

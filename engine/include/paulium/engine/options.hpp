@@ -24,6 +24,12 @@ enum class Picture : std::uint8_t {
   schrodinger,
 };
 
+enum class Basis : std::uint8_t {
+  pauli,
+  /// Products of σ - ⟨σ⟩, where the means follow the state through the circuit.
+  centered,
+};
+
 struct Progress {
   /// Gates, or the steps of a solver.
   std::size_t done = 0;
@@ -98,6 +104,9 @@ struct Options {
   std::filesystem::path spill{};
   /// The call only checks its arguments, and then throws Checked.
   bool check_only = false;
+  /// For a value in a product state. In the centered basis, `threshold` and `max_terms` cut by a
+  /// term's weight there, and `seed` seeds the estimate of the means.
+  Basis basis = Basis::pauli;
 };
 
 class Checked : public std::runtime_error, public GroupFailure {

@@ -21,8 +21,8 @@ struct Result : Outcome {
 /// Pushes an operator through a circuit.
 Result propagate(const PauliSum& op, const Circuit& circuit, const Options& options = {});
 
-/// The value of `op` after the circuit has acted on `state`. It has the same bits as
-/// `propagate(...).op.expectation(state)`, but skips terms that can no longer contribute.
+/// The value of `op` after the circuit has acted on `state`. In the Pauli basis it has the same
+/// bits as `propagate(...).op.expectation(state)`, but skips terms that can no longer contribute.
 Expectation expectation(const PauliSum& op, const Circuit& circuit, const State& state = "0",
                         const Options& options = {});
 
@@ -32,7 +32,7 @@ struct Expectations : Outcomes {
   std::vector<std::vector<Complex>> values{};
 };
 
-/// Each operator is propagated once, for all the states.
+/// Each operator is propagated once for all the states, or in the centered basis once for each.
 Expectations expectations(std::span<const PauliSum> ops, const Circuit& circuit,
                           std::span<const State> states, const Options& options = {});
 
@@ -45,7 +45,8 @@ struct Recording {
   std::function<void(std::size_t, const PauliSum&)> callback{};
 };
 
-/// One run, recorded after 0, 1, ... `steps` repeats of `step`.
+/// One run, recorded after 0, 1, ... `steps` repeats of `step`. The centered basis takes a run for
+/// each time and records only values, so `op` is left empty.
 Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
                    const Recording& recording = {}, const Options& options = {});
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "kernels/centered/centered_kernel.hpp"
+#include "kernels/centered/spin_kernel.hpp"
 #include "kernels/gradients/block_pull_back.hpp"
 #include "kernels/gradients/pair_pull_back.hpp"
 #include "kernels/kernels.hpp"
@@ -33,6 +35,11 @@ void run_kernel(const StageTask& task, Bucket bucket, Workspace& space, Sink& si
 
 template <class Simd>
 void run_stage(const StageTask& task, Bucket bucket, Workspace& space, Sink& sink) {
+  if (task.stage.kind == Plan::Kind::centered) {
+    return with_words<Simd, 5>(task.stage.words, [&]<unsigned K>() {
+      CenteredKernel<Simd, K>(task, space, sink).run(bucket);
+    });
+  }
   with_numbers(sink.shape().numbers, [&]<Numbers N>() {
     if (task.stage.kind == Plan::Kind::blocks) {
       run_kernel<BlockKernel, Simd, N, N == Numbers::real ? 2 : 0>(task, bucket, space, sink);
@@ -113,6 +120,7 @@ constexpr Kernels instantiate(const char* name) {
           },
       .replay = [](const Tape& tape,
                    const Replay& replay) { ReplayKernel<Simd>(tape, replay).run(); },
+      .follow_spins = SpinKernel<Simd>::run,
   };
 }
 

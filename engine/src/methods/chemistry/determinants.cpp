@@ -23,7 +23,7 @@ constexpr std::size_t kMostSearched = 20'000;
 constexpr double kNotCanonical = 0.3;
 
 /// Two orbitals exchange their fillings.
-struct Move {
+struct OrbitalMove {
   double energy;
   std::size_t p;
   std::size_t q;
@@ -55,7 +55,7 @@ void for_each_move(const Fock& fock, const Filling& filling, Visit visit) {
       // So many electrons of each spin go from p to q.
       const double a = occupation(filling[p])[0] - occupation(filling[q])[0];
       const double b = occupation(filling[p])[1] - occupation(filling[q])[1];
-      visit(Move{a * (levels[q][0] - levels[p][0]) + b * (levels[q][1] - levels[p][1]) +
+      visit(OrbitalMove{a * (levels[q][0] - levels[p][0]) + b * (levels[q][1] - levels[p][1]) +
                      a * b * (own[p] + own[q]) - (a + b) * (a + b) * coulomb[q] +
                      (a + b) * exchange[q],
                  p, q});
@@ -82,8 +82,8 @@ Filling built_up(const Fock& fock, std::vector<BySpin> levels, chemistry::Electr
 /// Makes the best move for as long as one gains.
 Filling lowered(const Fock& fock, Filling filling, double tolerance) {
   for (std::size_t round = 0; round < 2 * filling.size(); ++round) {
-    Move best{0, 0, 0};
-    for_each_move(fock, filling, [&](const Move& move) {
+    OrbitalMove best{0, 0, 0};
+    for_each_move(fock, filling, [&](const OrbitalMove& move) {
       if (move.energy + tolerance < best.energy) best = move;
     });
     if (best.p == best.q) break;
@@ -163,8 +163,8 @@ Filling likeliest(const Fock& fock, const Filling& lowest, const Doubt& doubt) {
   std::multimap<double, Found> open{{least, {lowest, 0}}};
   for (std::size_t tried = 0; !open.empty() && tried < most;) {
     const Found from = open.extract(open.begin()).mapped();
-    std::multimap<double, Move> moves;
-    for_each_move(fock, from.filling, [&](const Move& move) {
+    std::multimap<double, OrbitalMove> moves;
+    for_each_move(fock, from.filling, [&](const OrbitalMove& move) {
       if (moves.size() >= most - tried && move.energy >= moves.rbegin()->first) return;
       moves.emplace(move.energy, move);
       if (moves.size() > most - tried) moves.erase(std::prev(moves.end()));

@@ -15,6 +15,7 @@
 #include "passes/budget.hpp"
 #include "passes/filter.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "sums/expectation.hpp"
 #include "sums/hermitian.hpp"
 #include "sums/measures.hpp"
 #include "sums/sum_data.hpp"
@@ -220,9 +221,9 @@ class GradientJob final : public Job {
                         result_.discarded_norm, back_.sums(), index_.has_value());
     snapshot.sums.push_back(view_of(back_.worths()));
     const auto add = [&](const Waypoint& waypoint, SumView sum) {
-      const auto& [position, gates_done, binned_for, planned_for, tangent_scale] = waypoint.place;
-      snapshot.stream.put(waypoint.index, position, gates_done, binned_for, planned_for.words(),
-                          tangent_scale, waypoint.spent);
+      const Propagator::Place& place = waypoint.place;
+      snapshot.stream.put(waypoint.index, place.position, place.gates_done, place.binned_for,
+                          place.planned_for.words(), place.tangent_scale, waypoint.spent);
       snapshot.sums.push_back(std::move(sum));
     };
     for (const Waypoint& kept : waypoints_.all()) {

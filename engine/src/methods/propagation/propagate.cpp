@@ -1,6 +1,7 @@
 #include "paulium/engine/propagate.hpp"
 
 #include "methods/calls.hpp"
+#include "methods/propagation/centered_calls.hpp"
 #include "methods/propagation/circuit_job.hpp"
 #include "sums/expectation.hpp"
 #include "sums/sum_data.hpp"
@@ -29,6 +30,11 @@ Expectation expectation(const PauliSum& op, const Circuit& circuit, const State&
   return comm.together([&] {
     check_options("expectation", options);
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
+    if (options.basis == Basis::centered) {
+      const Expectations found = centered_expectations({&op, 1}, circuit, {&state, 1}, options, comm);
+      return Expectation{{found.error_bound[0], found.discarded_norm[0], found.stats},
+                         found.values[0][0]};
+    }
     CompiledCircuit compiled(circuit, options, &state);
     return expectation_of(op, compiled, options, comm);
   });
@@ -48,6 +54,8 @@ Expectations expectations(std::span<const PauliSum> ops, const Circuit& circuit,
       if (ops.empty()) run.end_if_only_checking();
       result.stats = run.final_stats();
     }
+    if (options.basis == Basis::centered && !ops.empty() && !states.empty())
+      return centered_expectations(ops, circuit, states, options, comm);
     CompiledCircuit compiled(circuit, options, states.size() == 1 ? states.data() : nullptr);
     const Sequence sequence(options);
     for (const PauliSum& op : ops) {

@@ -133,9 +133,14 @@ double build_up(const Program& program) {
   for (const Operation& operation : program.operations()) {
     if (!operation.branches()) continue;
     const auto& local = operation.local;
-    const double share = local ? share_of(*local->matrix) : share_of(operation.cos, operation.sin);
+    const double share = operation.centered != nullptr ? operation.centered->strength
+                         : local                       ? share_of(*local->matrix)
+                                                       : share_of(operation.cos, operation.sin);
     if (share == 0) continue;
-    Turns& axis = axes[{operation.generator.hash(), local ? local->qubits : std::vector<Qubit>()}];
+    Axis key{operation.generator.hash(), {}};
+    if (operation.kind != Operation::Kind::rotation)
+      operation.for_each_qubit([&](Qubit qubit) { key.second.push_back(qubit); });
+    Turns& axis = axes[key];
     axis = {axis.repeats + 1, axis.turn + share};
   }
   double most = 0;

@@ -1,4 +1,5 @@
 #include "methods/calls.hpp"
+#include "methods/propagation/centered_calls.hpp"
 #include "methods/propagation/time_series.hpp"
 #include "sums/expectation.hpp"
 
@@ -21,6 +22,8 @@ Profile time_profile(std::span<const PauliSum> ops, const Circuit& step, std::si
       if (ops.empty()) run.end_if_only_checking();
       accounts.stats = run.final_stats();
     }
+    if (options.basis == Basis::centered && !ops.empty())
+      return centered_profile(ops, step, steps, state, options, comm);
     CompiledCircuit compiled(step, options);
     const Sequence sequence(options);
     Profile profile;

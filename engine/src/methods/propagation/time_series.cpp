@@ -3,6 +3,7 @@
 #include "loop/propagator.hpp"
 #include "methods/calls.hpp"
 #include "methods/job.hpp"
+#include "methods/propagation/centered_calls.hpp"
 #include "passes/budget.hpp"
 #include "passes/filter.hpp"
 #include "sums/expectation.hpp"
@@ -154,6 +155,8 @@ Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
     const Width width = fitted_width(op, step);
     for (const PauliSum& other : recording.overlaps) fitted_width(other, step);
     if (recording.state) check_state_fits(*recording.state, {width.qubits, true});
+    if (options.basis == Basis::centered)
+      return centered_series(op, step, steps, recording, options, comm);
     CompiledCircuit compiled(step, options);
     return run_series(op, compiled, steps, recording, {}, options, comm);
   });

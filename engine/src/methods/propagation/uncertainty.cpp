@@ -87,6 +87,16 @@ double unseen(const Outcome& last, const Evidence& evidence, const Options& opti
   return by_chance + repeated + 4 * std::pow(depth / kUsualDepth, 4) * evidence.smallest;
 }
 
+/// Weights are about what terms add to the value, so the discarded norm is the error of terms with
+/// random signs. But the repeats of a weak gate drop the same branch with the same sign, and so do
+/// the terms of the operator. Values also rest on longer plateaus than in the Pauli basis.
+double centered_guess(double drift, const Outcome& last, const Evidence& evidence) {
+  constexpr double kDrifts = 3;
+  constexpr double kNorms = 2;
+  return kDrifts * drift + kNorms * last.discarded_norm * std::max(1.0, evidence.repeats) *
+                               (evidence.sizes.sum / evidence.sizes.norm);
+}
+
 }  // namespace
 
 double working_threshold(const Outcome& run, const Options& options) {
@@ -125,8 +135,10 @@ void estimate_uncertainty(Convergence& ladder, const Evidence& evidence, const O
   ladder.value = ladder.values[rungs[0]];
   double estimate = last.error_bound;
   if (estimate > 0 && rungs.size() >= kLeastRungs && norm > 0 && !has_stalled(ladder, rungs)) {
-    double guess =
-        drift(ladder, rungs) + unseen(last, evidence, lowest, has_other_cuts(ladder, lowest));
+    double guess = lowest.basis == Basis::centered
+                       ? centered_guess(drift(ladder, rungs), last, evidence)
+                       : drift(ladder, rungs) +
+                             unseen(last, evidence, lowest, has_other_cuts(ladder, lowest));
     // Once nearly all of the operator is gone, a value that still moves may be half of the truth.
     if (guess > kSettledShare * norm) {
       guess += std::pow(std::min(1.0, last.discarded_norm / norm), 8) *

@@ -16,7 +16,7 @@ using namespace engine;
 /// The Krylov space has closed when a coefficient is this small beside the scale of the others.
 constexpr double kClosure = 1e-9;
 /// Or beside the largest coupling: rounding leaves about 1e-16 of that in a conserved operator.
-constexpr double kRounding = 1e-13;
+constexpr double kCouplingRounding = 1e-13;
 
 double share_after(std::size_t step, std::size_t steps) {
   return static_cast<double>(step + 1) / static_cast<double>(steps);
@@ -87,7 +87,7 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
       result.a.push_back(diagonal);
       double scale = std::abs(diagonal);
       for (const double b : result.b) scale = std::max(scale, b);
-      result.closed = norm.value() <= std::max(kClosure * scale, kRounding * krylov.coupling);
+      result.closed = norm.value() <= std::max(kClosure * scale, kCouplingRounding * krylov.coupling);
       if (result.closed) return;
       result.b.push_back(norm.value());
       result.terms.push_back(next.size());

@@ -1,0 +1,148 @@
+#include "methods/centered/centered_circuit.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "methods/centered/guide.hpp"
+#include "schedule/compile.hpp"
+#include "sums/agreement.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium::engine {
+namespace {
+
+constexpr std::size_t kBytesOfGate =
+    sizeof(FusedGate) + sizeof(CenteredMap) + sizeof(Operation) + 2 * sizeof(SiteBasis) + 256;
+constexpr SiteBasis kPauliBasis;
+
+/// Collective. The OR of all their strings.
+PauliString joint_support(Run& run, std::span<const PauliSum> ops) {
+  PauliString all;
+  for (const PauliSum& op : ops) {
+    support_of(run, op).for_each_letter([&](Qubit qubit, Letter letter) {
+      all.set(qubit, static_cast<Letter>(static_cast<unsigned>(all[qubit]) |
+                                         static_cast<unsigned>(letter)));
+    });
+  }
+  return all;
+}
+
+/// The largest norms of the letters of a set of bases.
+class LargestNorms {
+ public:
+  void replace(const SiteBasis& old, const SiteBasis& basis) {
+    // The state's own basis was never added, since no term has its letters.
+    if (old.weight > 0) {
+      z_.erase(z_.find(old.norm(1)));
+      others_.erase(others_.find(of_others(old)));
+    }
+    z_.insert(basis.norm(1));
+    others_.insert(of_others(basis));
+  }
+  StringNorm get() const { return {*z_.rbegin(), *others_.rbegin()}; }
+
+ private:
+  static double of_others(const SiteBasis& basis) { return std::max(basis.norm(0), basis.norm(2)); }
+
+  std::multiset<double> z_{1};
+  std::multiset<double> others_{1};
+};
+
+}  // namespace
+
+const ProductState& require_product(const State& state) {
+  if (const auto* product = std::get_if<ProductState>(&state.kind())) return *product;
+  constexpr std::array kNames{"", "StabilizerState", "StateVector", "MatrixProductState"};
+  throw BadArgument("state", std::string(": the centered basis needs a product state, not a ") +
+                                 kNames[state.kind().index()] +
+                                 ". Prepare it by gates, or use the Pauli basis");
+}
+
+CenteredCircuit::CenteredCircuit(std::span<const PauliSum> ops, const Circuit& step,
+                                 std::size_t steps, const State& state, const Options& options,
+                                 const Comm& comm)
+    : step_(step) {
+  const ProductState& product = require_product(state);
+  require_bound(step);
+  step.check_hidden();
+  require_local_gates(step);
+  if (steps > 1 && step.size() > Circuit::kMaxGates / steps)
+    throw BadArgument("steps", ": the centered basis takes at most 100 million gates in all");
+  Run run(options, comm);
+  Agreement agreement(run, "centered");
+  agreement.add("circuits", step, steps).add("states", state).add("options", options.seed, options.reorder);
+  agreement.add("operators", ops.size()).check();
+  const PauliString observed = joint_support(run, ops);
+  agreement.add("operators", observed).check();
+  run.end_if_only_checking();
+  run.report(0, steps * step.size(), 0);
+  observed_ = observed.support();
+  fused_ = fuse(run, step, steps, observed, kBytesOfGate);
+  find_bases(guide(run, fused_.gates, product), product);
+  if (!agreement.is_needed()) return;
+  // Terms mean nothing in other bases, such as those from a maths library that rounds differently.
+  Digest bases(run);
+  for (const SiteBasis& basis : bases_) {
+    for (const Spin& spin : {basis.axes[0], basis.axes[1], basis.axes[2], basis.mean})
+      bases.add(std::span<const double>(spin));
+    bases.add(basis.weight);
+  }
+  digest_ = agreement.add_digest("maths libraries", bases.value()).check();
+}
+
+void CenteredCircuit::find_bases(std::span<const Spin> means, const ProductState& state) {
+  const auto history_of = [&](Qubit qubit) -> History& {
+    History& history = histories_[qubit];
+    if (history.empty()) history.emplace_back(0, &bases_.emplace_back(state_basis(state[qubit])));
+    return history;
+  };
+  for (const Qubit qubit : observed_) history_of(qubit);
+  std::unordered_map<const Transfer*, double> strengths;
+  LargestNorms largest;
+  norms_.emplace_back();
+  maps_.reserve(fused_.gates.size());
+  auto mean = means.begin();
+  for (const auto& [qubits, matrix, gates] : fused_.gates) {
+    if (maps_.size() % 1024 == 0) InterruptHook::poll();
+    const auto [strength, is_new] = strengths.try_emplace(matrix.get());
+    if (is_new) strength->second = strength_of(*matrix);
+    CenteredMap& map = maps_.emplace_back(CenteredMap{
+        .qubits = qubits, .gate = matrix, .strength = strength->second, .norm = norms_.back()});
+    for (unsigned q = 0; q < qubits.size(); ++q) map.before[q] = history_of(qubits[q]).back().second;
+    for (unsigned q = 0; q < qubits.size(); ++q) {
+      map.after[q] = &bases_.emplace_back(basis_after(map, q, *mean++));
+      history_of(qubits[q]).emplace_back(maps_.size(), map.after[q]);
+      largest.replace(*map.before[q], *map.after[q]);
+    }
+    norms_.push_back(largest.get());
+  }
+}
+
+CenteredProgram CenteredCircuit::program(std::span<const Qubit> qubits, std::size_t steps) const {
+  const Reading& reading = fused_.readings[steps];
+  CenteredProgram made{.entry = {}, .program = nullptr, .gain = reading.gain};
+  for (const Qubit qubit : qubits) {
+    const History& history = histories_.at(qubit);
+    const auto later = std::ranges::upper_bound(history, reading.gates, {}, &History::value_type::first);
+    made.entry.push_back(
+        {.qubits = {qubit},
+         .gate = reading.rests[std::ranges::lower_bound(observed_, qubit) - observed_.begin()],
+         .before = {std::prev(later)->second},
+         .after = {&kPauliBasis},
+         .norm = norms_[reading.gates]});
+  }
+  Operations operations;
+  operations.reserve(qubits.size() + reading.gates);
+  for (const CenteredMap& map : made.entry)
+    operations.push_back({.kind = Operation::Kind::centered, .centered = &map, .gates = 0});
+  for (std::size_t k = reading.gates; k-- > 0;) {
+    operations.push_back(
+        {.kind = Operation::Kind::centered, .centered = &maps_[k], .gates = fused_.gates[k].gates});
+  }
+  made.program = std::make_shared<Program>(std::move(operations));
+  return made;
+}
+
+std::size_t CenteredCircuit::bytes() const { return fused_.bytes + maps_.size() * kBytesOfGate; }
+
+}  // namespace paulium::engine

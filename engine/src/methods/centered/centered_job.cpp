@@ -1,0 +1,68 @@
+#include "methods/centered/centered_job.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "passes/filter.hpp"
+#include "sums/agreement.hpp"
+#include "sums/expectation.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium::engine {
+
+CenteredJob::CenteredJob(const PauliSum& op, const CenteredCircuit& circuit, std::size_t steps,
+                         const Options& options, const Comm& comm)
+    : op_(op),
+      circuit_(circuit),
+      steps_(steps),
+      run_(options, comm),
+      truncation_(options),
+      sizes_(sizes_of(run_, op)),
+      program_(circuit.program(qubits_in_use(run_, op), steps)),
+      propagator_(run_, truncation_, {circuit.step().num_qubits()}) {}
+
+Expectation CenteredJob::complete() {
+  const Word digest = Agreement(run_, "centered expectation")
+                          .add("operators", op_)
+                          .add_digest("circuits", mix(circuit_.digest(), steps_))
+                          .add_options()
+                          .check();
+  truncation_.expect_sizes_up_to(sizes_.largest);
+  if (run_.options().max_memory) run_.memory.set_aside(circuit_.bytes());
+  run_job(*this, run_, truncation_, digest);
+  const auto [layout, terms] = propagator_.terms().take();
+  const Complex value = evaluate(run_, layout, terms, std::vector<Bloch>(1));
+  Expectation found{outcome_of(run_, truncation_), value};
+  // No true value lies further from the trace than the sum of the other coefficients.
+  if (found.error_bound > 0) {
+    found.error_bound = std::min(program_.gain * found.error_bound,
+                                 std::abs(value - op_.trace()) + program_.gain * sizes_.sum);
+  }
+  return found;
+}
+
+void CenteredJob::start() {
+  propagator_.start(op_);
+  propagator_.enter(program_.program);
+}
+
+void CenteredJob::restore(Archive& saved) {
+  if (saved.sums.size() != 1) WordStream::refuse();
+  propagator_.restore_in(program_.program, std::move(saved.sums[0]), saved.stream);
+  run_.stats.resumed_from_gate = finished() ? gates() : propagator_.gates_done();
+}
+
+void CenteredJob::step() {
+  run_.report(propagator_.gates_done(), gates(), propagator_.terms().size());
+  propagator_.run_stage();
+}
+
+void CenteredJob::report_end() { run_.report(gates(), gates(), propagator_.terms().size()); }
+
+Snapshot CenteredJob::snapshot() const {
+  Snapshot snapshot;
+  propagator_.describe_place(snapshot);
+  return snapshot;
+}
+
+}  // namespace paulium::engine

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "loop/propagator.hpp"
+#include "methods/centered/centered_circuit.hpp"
+#include "methods/job.hpp"
+#include "sums/measures.hpp"
+
+namespace paulium::engine {
+
+/// One operator with real coefficients, through some steps of a centered circuit. It refers to both.
+class CenteredJob final : public Job {
+ public:
+  CenteredJob(const PauliSum& op, const CenteredCircuit& circuit, std::size_t steps,
+              const Options& options, const Comm& comm);
+
+  /// Collective. Runs it to its end, from a checkpoint if there is one.
+  Expectation complete();
+  /// Of the operator.
+  const Sizes& sizes() const { return sizes_; }
+
+  // For tests and benchmarks, which watch it stage by stage.
+  void start() override;
+  void step() override;
+  bool finished() const override { return propagator_.finished(); }
+  const Program& program() const { return *program_.program; }
+  const Propagator& propagator() const { return propagator_; }
+
+ private:
+  void restore(Archive& saved) override;
+  void report_end() override;
+  Snapshot snapshot() const override;
+  std::size_t gates() const { return steps_ * circuit_.step().size(); }
+
+  const PauliSum& op_;
+  const CenteredCircuit& circuit_;
+  std::size_t steps_;
+  Run run_;
+  Truncation truncation_;
+  Sizes sizes_;
+  CenteredProgram program_;
+  Propagator propagator_;
+};
+
+}  // namespace paulium::engine
