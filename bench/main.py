@@ -13,6 +13,7 @@ import growth
 import peers
 import quick
 from accuracy import (
+    centered,
     echoes,
     gradients,
     monoprop,
@@ -27,6 +28,7 @@ from runner import HERE
 from workloads import WORKLOADS
 
 ACCURACY = {
+    "centered": centered,
     "uncertainty": uncertainty,
     "echoes": echoes,
     "gradients": gradients,

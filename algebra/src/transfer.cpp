@@ -132,7 +132,8 @@ Transfer Transfer::then(const Transfer& later, std::span<const unsigned> places)
   // Each of the later gate's codes, on this one's qubits.
   std::array<unsigned, 1U << 2 * kMaxArity> codes{};
   for (unsigned code = 0; code < later.size(); ++code) {
-    for (unsigned k = 0; k < places.size(); ++k) codes[code] |= (code >> 2 * k & 3) << 2 * places[k];
+    for (unsigned k = 0; k < places.size(); ++k)
+      codes[code] |= (code >> 2 * k & 3) << 2 * places[k];
   }
   Transfer both(arity_);
   for (unsigned from = 0; from < later.size(); ++from) {

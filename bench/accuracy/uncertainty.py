@@ -27,9 +27,11 @@ class Outcome(NamedTuple):
     rounding: float
 
 
-def outcome(case: families.Case) -> Outcome:
+def outcome(case: families.Case, basis: str) -> Outcome:
     op, circuit = inputs(Propagation(len(case.state), case.observable, case.gates, 0))
-    result = pm.converge(op, circuit, case.thresholds, case.state, threads=1)
+    # A weight is smaller than a coefficient, so the same work takes a lower threshold.
+    thresholds = [t / 10 if basis == "centered" else t for t in case.thresholds]
+    result = pm.converge(op, circuit, thresholds, case.state, threads=1, basis=basis)
     rounding = ROUNDING * sum(abs(c) for _, c in case.observable)
     return Outcome(abs(result.value - case.truth), result.uncertainty, result.settled, rounding)
 
@@ -48,8 +50,8 @@ def row(name: str, outcomes: list[Outcome]) -> list[str]:
     ]
 
 
-def report(title: str, names: Iterable[str]) -> None:
-    found = {name: [outcome(case) for case in families.cases(name)] for name in names}
+def report(title: str, names: Iterable[str], basis: str) -> None:
+    found = {name: [outcome(case, basis) for case in families.cases(name)] for name in names}
     found["All"] = [o for outcomes in found.values() for o in outcomes]
     show([title, *HEADER], [row(*entry) for entry in found.items()])
 
@@ -57,11 +59,14 @@ def report(title: str, names: Iterable[str]) -> None:
 def main(parser: argparse.ArgumentParser, words: list[str]) -> bool:
     parser.add_argument("words", nargs="*", help="only the families with one of these in the name")
     parser.add_argument("--tuning", action="store_true", help="leave the held-out families unseen")
+    parser.add_argument("--basis", choices=["pauli", "centered"], default="pauli")
     arguments = parser.parse_args(words)
+    basis = arguments.basis
     warnings.filterwarnings("ignore", "the values have not settled|.*too small for the threshold")
     halves = {"Tuning": families.TUNING, "Held out": {} if arguments.tuning else families.HELD_OUT}
     for title, half in halves.items():
         if names := [name for name in half if any(w in name for w in arguments.words or [""])]:
-            report(title, names)
+            # Its rotations act on more than three qubits.
+            report(title, [x for x in names if basis == "pauli" or x != "Coupled cluster"], basis)
     print("A case is exact if its error and bar are both rounding. The median leaves those out.")
     return True

@@ -55,6 +55,7 @@ CASES: dict[str, Case] = {
     **_named("growth", "append", "chain_trotter", "chain_lanczos", "chain_expectations"),
     **_named("growth", "kraus", "transpiled", "stop_repeat", "stop_trotter", "stop_stabilizer"),
     **_named("uccsd", "energy", "energy_gradient", "recording", "replay", "batch", "minimize"),
+    **_named("centered", "quench", "ising_value"),
     "monoprop_graph": Case("engines.with_monoprop", "graph"),
     **_named("machine", "copy"),
 }

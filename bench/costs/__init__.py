@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from costs import comparisons, machine, options, ranks
+from costs import centered, comparisons, machine, options, ranks
 from costs.settings import Settings
 
 __all__ = ["STUDIES", "Settings"]
 
 STUDIES: dict[str, Callable[[Settings], bool]] = {
     "options": options.options,
+    "centered": centered.centered,
     "features": comparisons.features,
     "studies": comparisons.studies,
     "calls": comparisons.calls,

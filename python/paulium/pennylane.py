@@ -64,9 +64,7 @@ class PropagationDevice(Device):  # type: ignore[misc]
 
     name = NAME
 
-    def __init__(
-        self, wires: Any = None, shots: Any = None, **options: Unpack[Options]
-    ) -> None:
+    def __init__(self, wires: Any = None, shots: Any = None, **options: Unpack[Options]) -> None:
         check_options("expectation", options)
         self._options = options
         super().__init__(wires=wires, shots=shots)

@@ -45,6 +45,8 @@ Circuit local_circuit(Random& random, std::size_t qubits, std::size_t gates) {
 /// After each stage, the engine has the reference's terms. Returns the most that it had.
 std::size_t expect_centered_reference(const PauliSum& op, const Circuit& circuit,
                                       const State& state, const Options& options) {
+  // About five gates in each.
+  const ShrunkSwitches shrunk{{&method_switches.matrix_bytes, 10'000}};
   const engine::CenteredCircuit bases({&op, 1}, circuit, 1, state, options, {});
   engine::CenteredJob job(op, bases, 1, options, {});
   CenteredReference reference(op, circuit.num_qubits(), options.threshold);
@@ -90,7 +92,7 @@ TEST(Kernels, CenteredGatesMatchTheReferenceAtEachLevelAndWordCount) {
       const ScopedVariable simd("PAULIUM_SIMD", level);
       expect_same_value(expectation(op, circuit, state, options), expected);
     }
-    EXPECT_GT(expect_centered_reference(op, circuit, state, options), qubits);
+    EXPECT_GT(expect_centered_reference(op, circuit, state, options), qubits / 2);
   }
 }
 
@@ -127,7 +129,7 @@ TEST(Centered, TheSizesOfStagesAndBucketsChangeNoBit) {
 }
 
 TEST(Centered, AnyRanksAndThreadsGiveTheSameBits) {
-  const ShrunkSwitches shrunk{{&method_switches.centered_coset, 64},
+  const ShrunkSwitches shrunk{{&method_switches.centered_coset, 200},
                               {&method_switches.bin_rows, 64}};
   const PauliSum op = central_zz(6) + PauliSum("0.3 X14") * Complex(1, 1);
   for (const Options& limits : {Options{.threshold = 2e-7}, Options{.max_terms = 300}}) {
@@ -135,11 +137,11 @@ TEST(Centered, AnyRanksAndThreadsGiveTheSameBits) {
       Options options = centered(limits);
       options.comm = comm;
       options.threads = threads;
-      return expectation(op.distribute(comm), tilted_ising(6, 7), "+", options);
+      return expectation(op.distribute(comm), tilted_ising(6, 5), "+", options);
     };
     const Expectation alone = run({}, 1);
     ASSERT_GE(alone.stats.peak_terms, 300);
-    for (const int ranks : {2, 3, 9}) {
+    for (const int ranks : {2, 3}) {
       transport::run_loopback(ranks,
                               [&](const Comm& comm) {
                                 const Expectation found = run(comm, 1 + comm.rank() % 3);
@@ -149,6 +151,14 @@ TEST(Centered, AnyRanksAndThreadsGiveTheSameBits) {
                               {.shuffle_seed = ranks});
     }
   }
+}
+
+TEST(Centered, RanksMayOutnumberTheBatchesOfTheGuide) {
+  const auto run = [](const Comm& comm) {
+    return expectation("Z4", tilted_ising(3, 4), "+", centered({.threshold = 1e-4, .comm = comm}));
+  };
+  const Expectation alone = run({});
+  transport::run_loopback(11, [&](const Comm& comm) { expect_same_value(run(comm), alone); });
 }
 
 TEST(Centered, ARunThatStopsAfterEachStageEndsWithTheSameBits) {

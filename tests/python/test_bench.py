@@ -48,7 +48,7 @@ def test_every_study_of_cost_names_real_cases_and_prints_its_table(
     bench, monkeypatch, tmp_path, capsys
 ):
     keys = "seconds units terms peak_terms passes generators growth_mb written_mb value to_read"
-    figures = dict.fromkeys([*keys.split(), "digest"], 1)
+    figures = dict.fromkeys([*keys.split(), "digest"], 1) | {"values": [1]}
 
     def stand_in(run):
         case = bench("cases").CASES[run.case]
@@ -60,6 +60,7 @@ def test_every_study_of_cost_names_real_cases_and_prints_its_table(
     monkeypatch.setattr(bench("costs.comparisons"), "save_nested_commutators", lambda paths: None)
     traffic = collections.defaultdict(lambda: 1)
     monkeypatch.setattr(bench("costs.ranks"), "measure", lambda *settings: traffic)
+    monkeypatch.setattr(bench("costs.centered"), "touched_row", lambda name: [name, 1, 1, 1])
     for name in bench("costs").STUDIES:
         for large in ([], ["--large"]):
             assert bench("main").main([name, "--folder", str(tmp_path), *large]), name

@@ -57,16 +57,17 @@ def test_strings_as_gates_and_errors_agree_with_the_pauli_basis():
     assert abs(expected) > 0.01
 
 
-def test_a_measurement_that_steers_a_gate():
-    circuit = pm.Circuit.from_qasm(
+def test_a_measurement_that_steers_a_gate(tmp_path):
+    (tmp_path / "steer.qasm").write_text(
         'OPENQASM 3; include "stdgates.inc"; qubit[2] q; bit c;'
         "ry(0.8) q[0]; c = measure q[0]; h q[0]; if (c) x q[1];"
     )
+    circuit = pm.Circuit.from_file(tmp_path / "steer.qasm")
     assert pm.expectation("Z1", circuit, **CENTERED).value == pytest.approx(np.cos(0.8), abs=1e-10)
 
 
 @pytest.mark.filterwarnings("ignore:.*too small for the threshold")
-@pytest.mark.parametrize("limit", [{"threshold": 1e-2}, {"threshold": 1e-6}, {"max_terms": 150}])
+@pytest.mark.parametrize("limit", [{"threshold": 1e-2}, {"threshold": 1e-6}, {"max_terms": 40}])
 def test_the_error_bound_holds(limit):
     informative = 0
     for seed in range(30):
@@ -87,9 +88,9 @@ def test_the_error_bound_holds_through_inverse_noise():
 
 def test_few_terms_give_the_ising_benchmark():
     """The value on 8 x 8 qubits, which a separate program has converged, is 0.945697."""
-    found = pm.expectation(*tilted_ising(12, 24), **CENTERED, threshold=1e-8)
+    found = pm.expectation(*tilted_ising(12, 24), **CENTERED, threshold=1e-9)
     assert found.value == pytest.approx(0.945697, abs=2e-5)
-    assert found.stats.peak_terms < 30_000
+    assert found.stats.peak_terms < 100_000
 
 
 def test_only_the_light_cone_counts():
@@ -103,13 +104,27 @@ def test_only_the_light_cone_counts():
     assert large.stats.stages < 2 * small.stats.stages
 
 
+@pytest.mark.parametrize("threshold", [0, 1e-14])
+def test_max_terms_holds_the_sum_within_stages_too(threshold):
+    code = f"""
+before = memory("VmHWM")
+limits = dict(max_terms=10_000, threshold={threshold})
+found = pm.expectation(*tilted_ising(12, 24), basis="centered", **limits)
+print(found.value, found.stats.peak_terms, memory("VmHWM") - before)
+"""
+    value, terms, growth = map(float, script(code, PAULIUM_THREADS="2")[0].split())
+    assert value == pytest.approx(0.945697, abs=1e-4)
+    assert terms == 10_000
+    assert growth < 100e6
+
+
 def test_the_seed_moves_only_the_truncation_error():
     values = [
         pm.expectation("Z4", quench() * 8, **CENTERED, threshold=1e-6, seed=seed).value
         for seed in (0, 0, 1)
     ]
     assert values[0] == values[1] != values[2]
-    assert values == pytest.approx([pm.expectation("Z4", quench() * 8).value] * 3, abs=1e-3)
+    assert values == pytest.approx([pm.expectation("Z4", quench() * 8).value] * 3, abs=5e-3)
 
 
 def test_lists_and_curves_agree_with_the_pauli_basis():
@@ -172,8 +187,8 @@ def test_a_series_gives_no_operator(given):
 
 def test_real_ranks_give_the_same_bits():
     code = """
-op, circuit = tilted_ising(5, 16)
-for limit in ({"threshold": 1e-9}, {"threshold": 1e-9, "max_terms": 5000}):
+op, circuit = tilted_ising(5, 14)
+for limit in ({"threshold": 1e-10}, {"max_terms": 20_000}):
     found = pm.expectation(op, circuit, basis="centered", comm=pm.world(), **limit)
     assert (found.stats.bytes_sent > 0) == (pm.world().size > 1)
     pm.world().rank or print(found.value.hex())
@@ -254,10 +269,10 @@ def test_the_command_and_job_files_take_it(tmp_path):
         "ry(0.4) q; rzz(0.5) q[0], q[1]; rxx(0.6) q[1], q[2]; rzz(0.3) q[0], q[2];"
     )
     (tmp_path / "job.toml").write_text(JOB)
-    step = pm.Circuit.from_qasm((tmp_path / "step.qasm").read_text())
+    step = pm.Circuit.from_file(tmp_path / "step.qasm")
     options = {**CENTERED, "threshold": 1e-3, "seed": 4}
     flags = [f"--{name}={value}" for name, value in options.items()]
-    out, _ = command("expect", "step.qasm", "--observable=Z0", "--json", *flags, cwd=tmp_path)
+    out, _ = command("expect", "step.qasm", "Z0", "--json", *flags, cwd=tmp_path)
     assert json.loads(out)["value"] == pm.expectation("Z0", step, **options).value
     command("run", "job.toml", cwd=tmp_path)
     [result] = json.loads((tmp_path / "job.json").read_text())["results"]

@@ -102,7 +102,7 @@ def test_an_option_changes_the_result(call, option):
     if option == "seed" and not takes(call, "sample"):
         beside = {"basis": "centered"}
     if (call, option) == ("time_series", "basis"):
-        with pytest.raises(ValueError, match="^state: the centered basis"):
+        with pytest.raises(ValueError, match=r"^state: the centered basis"):
             run(call, basis=value)
     elif option == "sample" and call in ("echo", "otoc"):
         with pytest.raises(ValueError, match="sample"):

@@ -59,7 +59,9 @@ class CenteredReference {
   }
 
   const LabelledTerms& terms() const { return terms_; }
-  double value() const { return terms_.empty() ? 0 : terms_.at(std::string(bases_.size(), 'I')).real(); }
+  double value() const {
+    return terms_.empty() ? 0 : terms_.at(std::string(bases_.size(), 'I')).real();
+  }
   /// With the exact norm of each term that was dropped.
   double error_bound() const { return bound_; }
   double discarded_norm() const { return std::sqrt(squares_); }

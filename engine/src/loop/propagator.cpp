@@ -107,6 +107,7 @@ void Propagator::settle() {
                    : static_cast<double>(gates_done_) / static_cast<double>(gates_done_ + to_come);
   if (magnification_) truncation_.gain_to_come = std::exp(magnification_->from(next_.plan.begin));
   terms_.settle(gates_done_);
+  if (program_->is_centered()) truncation_.carry_cut(terms_.size());
 }
 
 StageSettings Propagator::settings_for(std::size_t rows) const {
@@ -117,15 +118,15 @@ StageSettings Propagator::settings_for(std::size_t rows) const {
 }
 
 void Propagator::limit_steps(std::size_t begin) {
-  constexpr std::size_t kSampledStrings = 1024;
+  constexpr std::size_t kSampledTerms = 1024;
   most_steps_ = SIZE_MAX;
   if (!program_->is_centered()) return;
   // The stages may follow the budget, or an older sample, only where no result depends on them.
   const bool decides = truncation_.shortcuts().cuts_between_stages;
-  if (decides || !sample_.stands_for(terms_.size())) sample_ = terms_.sample(kSampledStrings);
+  if (decides || !sample_.stands_for(terms_.size())) sample_ = terms_.sample(kSampledTerms);
   ++sample_.uses;
   most_steps_ = centered_steps(*program_, begin, planned_for_, sample_, truncation_,
-                               decides ? SIZE_MAX : terms_.room_in_bin());
+                               decides ? SIZE_MAX : terms_.room_in_coset(true));
 }
 
 /// For about this many terms, within `planned_for_`.
@@ -151,14 +152,16 @@ void Propagator::shorten(PlanLimits limits, bool for_balance) {
   terms_.wait_for(next_.stage);
 }
 
-bool Propagator::is_unbalanced() const {
+bool Propagator::is_unbalanced() {
   if (has_giant_coset(terms_.sizes(), terms_.binned_for())) return true;
   // The stages may follow the ranks and the budget only where no result depends on them. In a
   // recording they set the order in which a replay adds, and in a gradient which strings the way
   // back keeps to.
   return !truncation_.shortcuts().cuts_between_stages && terms_.runs_simd_kernels() &&
          !differentiates() &&
-         has_overfull_bin(terms_.sizes(), run_.comm().size(), terms_.room_in_bin());
+         has_overfull_bin(
+             terms_.sizes(), run_.comm().size(),
+             run_.spill() != nullptr ? terms_.room_in_coset(program_->is_centered()) : SIZE_MAX);
 }
 
 /// Shortens the stage until threads and ranks can share it, and the cuts between stages allow it.
@@ -245,14 +248,15 @@ void Propagator::restore(RawSum sum, WordStream& stream,
 void Propagator::describe_place(Snapshot& snapshot) const {
   snapshot.sums.push_back(terms_.view());
   snapshot.stream.put(next_.plan.begin, gates_done_, terms_.binned_for(), planned_for_.words(),
-                      most_steps_);
+                      most_steps_, truncation_.carried_cut);
 }
 
 void Propagator::restore_in(std::shared_ptr<const Program> program, RawSum sum,
                             WordStream& stream) {
   Place place;
   std::vector<Word> support;
-  stream.get(place.position, place.gates_done, place.binned_for, support, place.most_steps);
+  stream.get(place.position, place.gates_done, place.binned_for, support, place.most_steps,
+             truncation_.carried_cut);
   if (place.position > program->size() || place.most_steps == 0) WordStream::refuse();
   place.planned_for = Support(std::move(support));
   program_ = std::move(program);

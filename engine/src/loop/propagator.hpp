@@ -69,7 +69,8 @@ class Propagator {
 
   /// Before `fit`.
   Place place() const {
-    return {next_.plan.begin, gates_done_, terms_.binned_for(), planned_for_, tangent_scale_, most_steps_};
+    return {next_.plan.begin, gates_done_,    terms_.binned_for(),
+            planned_for_,     tangent_scale_, most_steps_};
   }
   std::size_t bytes_of_stage() const { return next_.bytes(); }
   /// Goes on from a place in the present program, with the terms that it had there.
@@ -89,7 +90,7 @@ class Propagator {
   void limit_steps(std::size_t begin);
   PlannedStage plan(std::size_t begin, std::size_t rows);
   void shorten(PlanLimits limits, bool for_balance);
-  bool is_unbalanced() const;
+  bool is_unbalanced();
   std::size_t fit_layer();
   std::size_t fit_stage();
   StageTask task_for(std::size_t expected_rows) const;
@@ -107,7 +108,7 @@ class Propagator {
   PlannedStage next_;
   Support planned_for_;
   std::size_t most_steps_ = SIZE_MAX;
-  StringSample sample_;
+  TermSample sample_;
   std::optional<FittedStage> fitted_;
   std::size_t gates_done_ = 0;
   std::size_t later_gates_ = 0;

@@ -42,13 +42,13 @@ std::size_t TermStore::bytes_of_copy() const {
                             transport::Reduction::max);
 }
 
-std::size_t TermStore::room_in_bin() const {
+std::size_t TermStore::room_in_coset(bool centered) {
   // A coset in work takes about six times its rows, and may have three quarters of a thread's
-  // budget.
-  constexpr std::size_t kBudgetOverCoset = 8;
-  if (run_.spill() == nullptr) return SIZE_MAX;
+  // budget. In the centered basis it takes twice that, and may grow fourfold.
+  const std::size_t budget_over_coset = centered ? 64 : 8;
+  if (!run_.options().max_memory) return SIZE_MAX;
   return run_.options().max_memory.value() / router_.most_threads() /
-         (kBudgetOverCoset * shape().bytes());
+         (budget_over_coset * shape().bytes());
 }
 
 Growth TermStore::survey(double tangent_scale, bool thinned) {
@@ -56,7 +56,7 @@ Growth TermStore::survey(double tangent_scale, bool thinned) {
                        thinned);
 }
 
-StringSample TermStore::sample(std::size_t count) {
+TermSample TermStore::sample(std::size_t count) {
   const RowShape shape = this->shape();
   const Word last = size() <= count ? ~Word{0} : ~Word{0} / size() * count;
   const std::vector<RowSpan> rows = rows_.bins.spans();
@@ -65,7 +65,7 @@ StringSample TermStore::sample(std::size_t count) {
     for_each_row(span, shape, [&](const Word* row) {
       Word hash = 1;
       for (std::size_t w = 0; w < shape.words; ++w) hash = mix(hash, row[w]);
-      if (hash <= last) parts[worker].insert(parts[worker].end(), row, row + shape.words);
+      if (hash <= last) parts[worker].insert(parts[worker].end(), row, row + shape.stride());
     });
   });
   std::vector<Word> mine;

@@ -54,12 +54,12 @@ class TermStore {
   const Support& support() const { return support_; }
   /// The number of terms that the bins were made for.
   std::size_t binned_for() const { return binned_for_; }
-  /// The most by which a bin may exceed the mean for the sake of `spill`, or SIZE_MAX.
-  std::size_t room_in_bin() const;
+  /// About the most terms of a coset that a thread's part of `max_memory` can work on, or SIZE_MAX.
+  std::size_t room_in_coset(bool centered);
   /// See `survey_growth`.
   Growth survey(double tangent_scale, bool thinned);
-  /// About `count` of the strings.
-  StringSample sample(std::size_t count);
+  /// About `count` of the rows, which must be real.
+  TermSample sample(std::size_t count);
   /// For rows with tangents, under a threshold.
   TangentCounts count_tangents();
 

@@ -29,9 +29,12 @@ Terms Cuts::apply_user_rule(Terms terms, const Layout& layout, std::size_t qubit
 template <class Rows>
 bool Cuts::apply_limits(Rows& rows, const Layout& layout, std::size_t count, double unit) {
   const std::size_t most = truncation_.max_terms().value_or(count);
+  truncation_.last_cut = 0;
   if (count > most) {
     const auto [shape, spans] = view(rows);
-    apply(Largest(run_, layout, shape, spans, most), shape, rows);
+    const Largest largest(run_, layout, shape, spans, most);
+    apply(largest, shape, rows);
+    truncation_.last_cut = largest.least_size() / unit;
   }
   settle(unit);
   if (!run_.options().max_error) return count > most;

@@ -27,6 +27,8 @@ class Ranking {
     const Word size = size_key(row);
     return size != last_[0] ? size < last_[0] : wins_tie(row);
   }
+  /// Of the last row that it includes.
+  double least_size() const { return as_double(~last_[0]); }
 
  private:
   Word size_key(const Word* row) const {
@@ -55,6 +57,7 @@ class Largest {
     if (!kept) dropped.add(size_of(row, shape));
     return kept;
   }
+  double least_size() const { return sizes_.least_size(); }
 
  private:
   Ranking sizes_;

@@ -68,8 +68,9 @@ void MemoryGuard::cut_written() {
   raise_threshold(sizes.threshold_for(kKeptShare));
   const Rule rule = truncation_.rule_by_size();
   edit_all([&](Blocks& blocks) {
-    retain_rows(blocks, shape,
-                [&](Word* row) { return truncation_.apply(rule, row, shape, truncation_.dropped); });
+    retain_rows(blocks, shape, [&](Word* row) {
+      return truncation_.apply(rule, row, shape, truncation_.dropped);
+    });
   });
 }
 

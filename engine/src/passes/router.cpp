@@ -23,7 +23,7 @@ void read_bin(ArrivedBin& bin, Visit visit) {
 
 /// Calls `task(bucket)` on parts of a bin that fit in cache and keep its cosets whole.
 void for_each_bucket(Writer& writer, Spill* spill, const Partition& partition, ArrivedBin& bin,
-                     const std::function<void(Bucket)>& task) {
+                     std::size_t bucket_rows, const std::function<void(Bucket)>& task) {
   constexpr std::size_t kMaxBuckets = 1024;
   constexpr Word kBucketSalt = 0xC2B2AE3D27D4EB4F;
   const RowShape shape = writer.shape();
@@ -34,11 +34,10 @@ void for_each_bucket(Writer& writer, Spill* spill, const Partition& partition, A
     task(spans);
   };
   const std::size_t rows = bin.rows();
-  SizeSwitch& bucket_rows = speed_switches.bucket_rows;
-  if (rows <= 4 * bucket_rows.size) return run_bucket(std::move(bin.blocks), bin.received);
-  bucket_rows.note();
+  if (rows <= 4 * bucket_rows) return run_bucket(std::move(bin.blocks), bin.received);
+  speed_switches.bucket_rows.note();
 
-  Bins buckets(shape, std::min(rows / bucket_rows.size, kMaxBuckets));
+  Bins buckets(shape, std::min(rows / bucket_rows, kMaxBuckets));
   // A bin that is about to be read again goes back to disk only if it is a burden by itself.
   const bool spills = spill != nullptr && spill->is_burden(rows * shape.bytes());
   BinWriter into(shape, buckets.count(), kBucketSalt, spills ? spill : nullptr);
@@ -79,14 +78,18 @@ void Router::free_workspaces() {
   run_.exchange_buffer = {};
 }
 
-std::size_t Router::bins_for(std::size_t rows, RowShape shape) {
-  if (most_threads_ == 0) {
+std::size_t Router::most_threads() {
+  if (most_threads_ == 0)
     most_threads_ = transport::reduced(run_.comm(), run_.stats.threads, transport::Reduction::max);
-  }
+  return most_threads_;
+}
+
+std::size_t Router::bins_for(std::size_t rows, RowShape shape) {
+  const std::size_t threads = most_threads();
   const std::size_t most = run_.spill() != nullptr
-                               ? Spill::most_bins(run_.options().max_memory.value(), most_threads_)
+                               ? Spill::most_bins(run_.options().max_memory.value(), threads)
                                : SIZE_MAX;
-  return bin_count(rows, shape, grid_.column.size, run_.comm().size() * most_threads_, most);
+  return bin_count(rows, shape, grid_.column.size, run_.comm().size() * threads, most);
 }
 
 void Router::begin(const Route& route) {
@@ -152,7 +155,12 @@ Written Router::consume(Bins& bins, const BinSizes& sizes, const Partition& part
     in_row = measure_bins(run_, grid_.row, bins);
   }
   const auto run_bin = [&](std::size_t worker, ArrivedBin& bin) {
-    for_each_bucket(started(worker).writer, run_.spill(), partition, bin,
+    Worker& mine = started(worker);
+    std::size_t rows = speed_switches.bucket_rows.size;
+    // That kernel has a whole bucket in one list, and cannot split it.
+    if (route.task != nullptr && route.task->stage.kind == Plan::Kind::centered)
+      rows = std::clamp<std::size_t>(mine.space.most_in_list / 8, 1, rows);
+    for_each_bucket(mine.writer, run_.spill(), partition, bin, rows,
                     [&](Bucket bucket) { task(worker, bucket); });
   };
   return pass(route, [&] {

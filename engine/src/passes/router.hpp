@@ -22,8 +22,8 @@ class Router {
   /// Collective. The bins to write about this many rows into. It is the same on every rank.
   std::size_t bins_for(std::size_t rows, RowShape shape);
 
-  /// Of any rank, once bins have been made.
-  std::size_t most_threads() const { return most_threads_; }
+  /// Collective. Of any rank.
+  std::size_t most_threads();
 
   /// Runs `body`, in which tasks write to `sink(worker)`, and returns what they wrote.
   template <class Body>

@@ -57,12 +57,20 @@ StringTests Truncation::tests_for(const Layout& layout, double unit) const {
 }
 
 Rule Truncation::rule(const StringTests& tests) const {
-  return Rule(threshold_, scale_, tests.empty() ? nullptr : &tests, traits_);
+  return Rule(least_size(), scale_, tests.empty() ? nullptr : &tests, traits_);
 }
 
 void Truncation::raise_threshold(double threshold) {
   double now = threshold_;
   while (now < threshold && !threshold_.compare_exchange_weak(now, threshold)) {
+  }
+}
+
+void Truncation::carry_cut(std::size_t terms) {
+  if (last_cut > 0) {
+    carried_cut = last_cut / 2;
+  } else if (max_terms_ && terms < *max_terms_ - *max_terms_ / 8) {
+    carried_cut /= 2;
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <optional>
 #include <vector>
@@ -47,14 +48,19 @@ class Truncation {
   StringTests tests_for(const Layout& layout, double unit = 1) const;
   /// With the threshold now in force. It refers to the tests.
   Rule rule(const StringTests& tests) const;
-  Rule rule_by_size() const { return Rule(threshold_, scale_); }
+  Rule rule_by_size() const { return Rule(least_size(), scale_); }
   /// Its threshold is about the least size that is kept.
   Rule rule_for_growth() const;
 
   /// The threshold that drops terms. Under sampling that is not the option of the same name.
   double threshold() const { return threshold_; }
+  /// The larger of that and `carried_cut`.
+  double least_size() const { return std::max(threshold(), carried_cut); }
   /// Never lowers it. Any thread may call it.
   void raise_threshold(double threshold);
+  /// After a stage that has left this many terms: sets `carried_cut`. Without it, dense matrices
+  /// would pass `max_terms` many times over within a few gates.
+  void carry_cut(std::size_t terms);
   /// `largest` is the operator's largest coefficient.
   void expect_sizes_up_to(double largest);
   Tally new_tally() const { return {.scale = scale_}; }
@@ -71,6 +77,10 @@ class Truncation {
   }
 
   Dropped dropped;
+  /// The least size that `max_terms` kept when it was last applied, or 0 if it dropped nothing.
+  double last_cut = 0;
+  /// A threshold that stands in for `max_terms` within a stage. Unlike the other, it may fall.
+  double carried_cut = 0;
   /// Of the strings that the stage under way writes.
   StringNorm norm;
   /// How much of the call's work is done, and so how much of `max_error` may be spent by now.

@@ -27,9 +27,11 @@ Transfer paulis_in_letters(const SiteBasis& basis) {
 
 Transfer CenteredMap::matrix() const {
   Transfer map = *gate;
-  for (unsigned q = 0; q < qubits.size(); ++q) map = map.then(letters_in_paulis(*after[q]), {&q, 1});
+  for (unsigned q = 0; q < qubits.size(); ++q)
+    map = map.then(letters_in_paulis(*after[q]), {&q, 1});
   map = map.transposed();
-  for (unsigned q = 0; q < qubits.size(); ++q) map = map.then(paulis_in_letters(*before[q]), {&q, 1});
+  for (unsigned q = 0; q < qubits.size(); ++q)
+    map = map.then(paulis_in_letters(*before[q]), {&q, 1});
   return map.transposed();
 }
 

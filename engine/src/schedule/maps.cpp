@@ -147,7 +147,8 @@ TransferMap::TransferMap(std::span<const Qubit> qubits, const Transfer& matrix,
           letter_bits(static_cast<Letter>(from >> 2 * k & 3), slots[k]);
     }
     std::memcpy(static_cast<void*>(&columns[from * pieces]),
-                &matrix.entries()[std::size_t{from} * matrix.size()], matrix.size() * sizeof(double));
+                &matrix.entries()[std::size_t{from} * matrix.size()],
+                matrix.size() * sizeof(double));
   }
 }
 

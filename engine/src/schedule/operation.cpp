@@ -13,7 +13,8 @@ LocalMap::LocalMap(std::vector<Qubit> targets, std::shared_ptr<const Transfer> t
 
 bool Operation::operator==(const Operation& other) const {
   return kind == other.kind && cos == other.cos && sin == other.sin && gates == other.gates &&
-         generator == other.generator && derivative == other.derivative && centered == other.centered &&
+         generator == other.generator && derivative == other.derivative &&
+         centered == other.centered &&
          (!tableau || tableau->changed() == other.tableau->changed()) &&
          (!noise || *noise == *other.noise) && (!local || *local == *other.local) &&
          (!damping || *damping == *other.damping);

@@ -95,7 +95,9 @@ struct Operation {
   std::size_t bytes() const;
 
   /// Whether it can turn one term into several. The others can run while terms are written out.
-  bool branches() const { return kind == Kind::rotation || kind == Kind::local || kind == Kind::centered; }
+  bool branches() const {
+    return kind == Kind::rotation || kind == Kind::local || kind == Kind::centered;
+  }
 
   /// Visits strings that span what a branching operation can multiply a term by.
   template <class Visit>

@@ -124,8 +124,9 @@ Plan mixed_run(const Program& program, std::size_t begin, const Support& before,
 Plan choose_steps(const Program& program, std::size_t begin, const Support& support,
                   PlanLimits limits) {
   if (program.is_centered()) {
-    return longest_run({.begin = begin, .kind = Plan::Kind::centered}, program, support, limits,
-                       [](const Operation& /*operation*/, const Plan& /*plan*/) { return Verdict::take; });
+    return longest_run(
+        {.begin = begin, .kind = Plan::Kind::centered}, program, support, limits,
+        [](const Operation& /*operation*/, const Plan& /*plan*/) { return Verdict::take; });
   }
   if (!limits.layers) return mixed_run(program, begin, support, limits);
   Plan layer = commuting_run(program, begin, support, limits);

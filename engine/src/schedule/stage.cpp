@@ -265,7 +265,9 @@ Stage::Stage(const Program& program, const Plan& plan, const Support& support, L
     find_sign_pivots(*this);
   }
   if (plan.kind == Plan::Kind::blocks) flag_blocks(*this, program, plan);
-  if (plan.kind != Plan::Kind::mixed && plan.kind != Plan::Kind::centered && noises.size() + transfers.size() > 0) index_readers(*this);
+  if (plan.kind != Plan::Kind::mixed && plan.kind != Plan::Kind::centered &&
+      noises.size() + transfers.size() > 0)
+    index_readers(*this);
   add_tail(*this, program, plan, std::move(cone));
   add_tables(*this, wanted);
 }

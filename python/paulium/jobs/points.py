@@ -18,10 +18,10 @@ from paulium.jobs import models, schema
 from paulium.jobs.inputs import Inputs
 from paulium.jobs.tables import Table, blaming, checked, unknown_key
 from paulium.jobs.tasks import Task
+from paulium.runtime.options import is_centered
 
 _QUBIT = re.compile(r"\{q(?:\+([0-9]{1,9}))?\}")
 _TROTTER_KEYS = ("time_step", "order", "steps")
-from paulium.runtime.options import is_centered
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,9 @@ class PointReader:
         # Job files of version 1 may have these where they do nothing.
         is_idle = {
             "checkpoint_every": "checkpoint" not in options,
-            "seed": not (options.get("sample") or is_centered(options) or self._task.function is pm.echo),
+            "seed": not (
+                options.get("sample") or is_centered(options) or self._task.function is pm.echo
+            ),
             "reorder": not self._task.takes("reorder"),
         }
         for key in [key for key in options if is_idle.get(key)]:

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "kernels/kernels.hpp"
 #include "kernels/sink.hpp"
 #include "kernels/strings/string_table.hpp"
-#include "kernels/kernels.hpp"
 #include "simd/word_lanes.hpp"
 
 namespace paulium::engine {
@@ -10,9 +10,9 @@ namespace paulium::engine {
 // NOLINTBEGIN(modernize-avoid-c-arrays): kernels must not share out-of-line members.
 /// Runs gates in the centered basis, on a whole bucket at once.
 ///
-/// The terms that a gate touches form groups, which differ only on its qubits. A group is multiplied
-/// by the matrix on SIMD lanes. The first lane flows into the group's rest, the string that has
-/// identities there. Most terms outlive a gate, so they stay in one table and only their
+/// The terms that a gate touches form groups, which differ only on its qubits. A group is
+/// multiplied by the matrix on SIMD lanes. The first lane flows into the group's rest, the string
+/// that has identities there. Most terms outlive a gate, so they stay in one table and only their
 /// coefficients are written. `BlockKernel` lists and hashes every term anew for each gate.
 template <class Simd, unsigned K>
 class CenteredKernel {
@@ -40,7 +40,7 @@ class CenteredKernel {
       if (map.arity == 3) apply<3>(map);
       if (wasted_ > terms_.end() / 2) forget_dead();
       if (speed_switches.large_term_list.reached_by(terms_.end()))
-        pause_between_steps<Numbers::real>(*this, sink_, 4 * terms_.bytes());
+        pause_between_steps<Numbers::real>(*this, sink_, 2 * terms_.bytes());
     }
     write();
   }
@@ -71,7 +71,8 @@ class CenteredKernel {
     const std::size_t end = terms_.end();
     terms_.reserve(more);
     space_.values.reserve(end + more, end);
-    space_.occupied.reserve((end + more + 8) * strings_.words(), (end + 7) / 8 * 8 * strings_.words());
+    space_.occupied.reserve((end + more + 8) * strings_.words(),
+                            (end + 7) / 8 * 8 * strings_.words());
   }
 
   PAULIUM_INLINE void add(StringTable<Simd, K>& terms, const Word* string, double value) {

@@ -8,8 +8,8 @@
 namespace paulium::engine {
 
 /// Takes a batch of classical spins through gates. A new component is the gate's image of its Pauli
-/// matrix, with each letter replaced by an old component. That is exact for the mean while the spins
-/// are independent, and it serves every gate and channel.
+/// matrix, with each letter replaced by an old component. That is exact for the mean while the
+/// spins are independent, and it serves every gate and channel.
 template <class Simd>
 class SpinKernel {
   static constexpr unsigned kLanes = Simd::kWidth > 1 ? 2 * Simd::kWidth : 4;

@@ -70,7 +70,9 @@ CenteredCircuit::CenteredCircuit(std::span<const PauliSum> ops, const Circuit& s
     throw BadArgument("steps", ": the centered basis takes at most 100 million gates in all");
   Run run(options, comm);
   Agreement agreement(run, "centered");
-  agreement.add("circuits", step, steps).add("states", state).add("options", options.seed, options.reorder);
+  agreement.add("circuits", step, steps)
+      .add("states", state)
+      .add("options", options.seed, options.reorder);
   agreement.add("operators", ops.size()).check();
   const PauliString observed = joint_support(run, ops);
   agreement.add("operators", observed).check();
@@ -108,7 +110,8 @@ void CenteredCircuit::find_bases(std::span<const Spin> means, const ProductState
     if (is_new) strength->second = strength_of(*matrix);
     CenteredMap& map = maps_.emplace_back(CenteredMap{
         .qubits = qubits, .gate = matrix, .strength = strength->second, .norm = norms_.back()});
-    for (unsigned q = 0; q < qubits.size(); ++q) map.before[q] = history_of(qubits[q]).back().second;
+    for (unsigned q = 0; q < qubits.size(); ++q)
+      map.before[q] = history_of(qubits[q]).back().second;
     for (unsigned q = 0; q < qubits.size(); ++q) {
       map.after[q] = &bases_.emplace_back(basis_after(map, q, *mean++));
       history_of(qubits[q]).emplace_back(maps_.size(), map.after[q]);
@@ -123,7 +126,8 @@ CenteredProgram CenteredCircuit::program(std::span<const Qubit> qubits, std::siz
   CenteredProgram made{.entry = {}, .program = nullptr, .gain = reading.gain};
   for (const Qubit qubit : qubits) {
     const History& history = histories_.at(qubit);
-    const auto later = std::ranges::upper_bound(history, reading.gates, {}, &History::value_type::first);
+    const auto later =
+        std::ranges::upper_bound(history, reading.gates, {}, &History::value_type::first);
     made.entry.push_back(
         {.qubits = {qubit},
          .gate = reading.rests[std::ranges::lower_bound(observed_, qubit) - observed_.begin()],

@@ -7,7 +7,8 @@
 
 namespace paulium::engine {
 
-/// One operator with real coefficients, through some steps of a centered circuit. It refers to both.
+/// One operator with real coefficients, through some steps of a centered circuit. It refers to
+/// both.
 class CenteredJob final : public Job {
  public:
   CenteredJob(const PauliSum& op, const CenteredCircuit& circuit, std::size_t steps,

@@ -11,9 +11,9 @@ using Axes = std::array<Spin, 3>;
 /// The axis that follows the mean. So only Z has one.
 constexpr unsigned kAlong = 1;
 /// A letter weighs this times √(1 - |m|²), for a mean m: a pure qubit has no correlations. On the
-/// accuracy study, that gives three quarters of the error of weights that also read the letter's own
-/// mean, and factors from 0.55 to 0.75 do about equally well.
-constexpr double kLetterWeight = 0.65;
+/// accuracy study, that gives three quarters of the error of weights that also read the letter's
+/// own mean, and factors from 0.55 to 0.8 do about equally well.
+constexpr double kLetterWeight = 0.7;
 constexpr double kLeastImpurity = 0.02;
 /// A shorter mean is mostly the guide's noise, and no axis follows it.
 constexpr double kLeastMean = 0.05;

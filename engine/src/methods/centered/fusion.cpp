@@ -186,11 +186,11 @@ void require_local_gates(const Circuit& circuit) {
     const Gate& gate = circuit.gates()[k];
     const std::size_t weight = gate.generator.weight();
     if (gate.kind != GateKind::damp_weight && weight <= Transfer::kMaxArity) continue;
-    throw BadArgument("basis",
-                      ": the centered basis takes gates on up to three qubits, but gate " +
-                          std::to_string(k) + " (" + std::string(gate_name(gate.kind)) +
-                          ") acts on " + (weight > 0 ? std::to_string(weight) : "all of them") +
-                          ". Use the Pauli basis");
+    throw BadArgument("basis", ": the centered basis takes gates on up to three qubits, but gate " +
+                                   std::to_string(k) + " (" + std::string(gate_name(gate.kind)) +
+                                   ") acts on " +
+                                   (weight > 0 ? std::to_string(weight) : "all of them") +
+                                   ". Use the Pauli basis");
   }
 }
 

@@ -51,8 +51,9 @@ class SpinCircuit {
   std::unordered_map<const Transfer*, std::vector<float>> images_;
 };
 
-/// Along each axis of the state's basis, a sample has the mean plus or minus the standard deviation.
-/// The second half of the batch has the opposite signs, which keeps a state's symmetry under a flip.
+/// Along each axis of the state's basis, a sample has the mean plus or minus the standard
+/// deviation. The second half of the batch has the opposite signs, which keeps a state's symmetry
+/// under a flip.
 void draw_spins(const SiteBasis& basis, Word key, float* rows) {
   std::array<std::array<float, 8>, 3> corners{};
   for (unsigned signs = 0; signs < 8; ++signs) {

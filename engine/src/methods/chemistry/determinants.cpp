@@ -56,9 +56,9 @@ void for_each_move(const Fock& fock, const Filling& filling, Visit visit) {
       const double a = occupation(filling[p])[0] - occupation(filling[q])[0];
       const double b = occupation(filling[p])[1] - occupation(filling[q])[1];
       visit(OrbitalMove{a * (levels[q][0] - levels[p][0]) + b * (levels[q][1] - levels[p][1]) +
-                     a * b * (own[p] + own[q]) - (a + b) * (a + b) * coulomb[q] +
-                     (a + b) * exchange[q],
-                 p, q});
+                            a * b * (own[p] + own[q]) - (a + b) * (a + b) * coulomb[q] +
+                            (a + b) * exchange[q],
+                        p, q});
     }
   }
 }

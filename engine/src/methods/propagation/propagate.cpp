@@ -31,7 +31,8 @@ Expectation expectation(const PauliSum& op, const Circuit& circuit, const State&
     check_options("expectation", options);
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
     if (options.basis == Basis::centered) {
-      const Expectations found = centered_expectations({&op, 1}, circuit, {&state, 1}, options, comm);
+      const Expectations found =
+          centered_expectations({&op, 1}, circuit, {&state, 1}, options, comm);
       return Expectation{{found.error_bound[0], found.discarded_norm[0], found.stats},
                          found.values[0][0]};
     }

@@ -135,10 +135,10 @@ void estimate_uncertainty(Convergence& ladder, const Evidence& evidence, const O
   ladder.value = ladder.values[rungs[0]];
   double estimate = last.error_bound;
   if (estimate > 0 && rungs.size() >= kLeastRungs && norm > 0 && !has_stalled(ladder, rungs)) {
-    double guess = lowest.basis == Basis::centered
-                       ? centered_guess(drift(ladder, rungs), last, evidence)
-                       : drift(ladder, rungs) +
-                             unseen(last, evidence, lowest, has_other_cuts(ladder, lowest));
+    double guess =
+        lowest.basis == Basis::centered
+            ? centered_guess(drift(ladder, rungs), last, evidence)
+            : drift(ladder, rungs) + unseen(last, evidence, lowest, has_other_cuts(ladder, lowest));
     // Once nearly all of the operator is gone, a value that still moves may be half of the truth.
     if (guess > kSettledShare * norm) {
       guess += std::pow(std::min(1.0, last.discarded_norm / norm), 8) *

@@ -87,7 +87,8 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
       result.a.push_back(diagonal);
       double scale = std::abs(diagonal);
       for (const double b : result.b) scale = std::max(scale, b);
-      result.closed = norm.value() <= std::max(kClosure * scale, kCouplingRounding * krylov.coupling);
+      result.closed =
+          norm.value() <= std::max(kClosure * scale, kCouplingRounding * krylov.coupling);
       if (result.closed) return;
       result.b.push_back(norm.value());
       result.terms.push_back(next.size());
