@@ -12,7 +12,7 @@ from table import show
 # The arguments of bench_centered, for about a million terms.
 TOUCHED = {
     "Ordered quench, 20 qubits": [4, 5, 19, 6e-8, -0.1, 0, -0.2, 1, "Z7"],
-    "Tilted field, 20 qubits": [4, 5, 38, 4e-10, 0.075, 0.05, 0.05, 0, "Z7 Z8"],
+    "Tilted field, 20 qubits": [4, 5, 38, 6e-11, 0.075, 0.05, 0.05, 0, "Z7 Z8"],
     "Tilted field, 144 qubits": [12, 12, 24, 1.5e-11, 0.075, 0.05, 0.05, 0, "Z77 Z78"],
 }
 SHARED = {

@@ -197,7 +197,7 @@ for limit in ({"threshold": 1e-10}, {"max_terms": 20_000}):
 
 
 def test_a_budget_cuts_or_spills(tmp_path):
-    run = functools.partial(pm.expectation, "Z5", quench(4, True) * 9, **CENTERED, threshold=3e-8)
+    run = functools.partial(pm.expectation, "Z5", quench(4, True) * 9, **CENTERED, threshold=4e-9)
     free, spilled = run(), run(max_memory="16MB", spill=tmp_path)
     assert spilled.value == free.value
     assert spilled.stats.bytes_spilled > 0
@@ -275,7 +275,8 @@ def test_the_command_and_job_files_take_it(tmp_path):
     out, _ = command("expect", "step.qasm", "Z0", "--json", *flags, cwd=tmp_path)
     assert json.loads(out)["value"] == pm.expectation("Z0", step, **options).value
     command("run", "job.toml", cwd=tmp_path)
-    [result] = json.loads((tmp_path / "job.json").read_text())["results"]
+    [point] = json.loads((tmp_path / "job.json").read_text())["points"]
+    result = point["results"]["z"]
     assert result["values"] == pm.time_series("Z0", step, 5, **options).values.tolist()
     (tmp_path / "job.toml").write_text(JOB + '[output]\noperators = "saved"\n')
     assert "output.operators: the centered" in command("run", "job.toml", cwd=tmp_path, status=2)[1]

@@ -58,21 +58,23 @@ class CenteredKernel {
   }
 
  private:
-  /// Of each word of a string, eight terms side by side.
-  PAULIUM_INLINE Index* occupied(Index term) const {
-    return space_.occupied.data() + std::size_t{term / 8} * 8 * strings_.words() + term % 8;
+  /// For each term: which of one word's qubits it has a letter on.
+  PAULIUM_INLINE Index* occupied(std::size_t word) const {
+    return space_.occupied.data() + word * capacity_;
   }
   PAULIUM_INLINE void note_qubits(Index term, const Word* string) {
     for (std::size_t w = 0; w < strings_.words(); ++w)
-      occupied(term)[8 * w] = static_cast<Index>(occupied_bits(string[w]));
+      occupied(w)[term] = static_cast<Index>(occupied_bits(string[w]));
   }
 
   void reserve(std::size_t more) {
     const std::size_t end = terms_.end();
     terms_.reserve(more);
-    space_.values.reserve(end + more, end);
-    space_.occupied.reserve((end + more + 8) * strings_.words(),
-                            (end + 7) / 8 * 8 * strings_.words());
+    if (end + more + 8 <= capacity_) return;
+    capacity_ = (end + more) / 2 * 3 + 16;
+    space_.values.reserve(capacity_, end);
+    space_.occupied.reserve(capacity_ * strings_.words());
+    for (Index term = 0; term < end; ++term) note_qubits(term, terms_[term]);
   }
 
   PAULIUM_INLINE void add(StringTable<Simd, K>& terms, const Word* string, double value) {
@@ -85,10 +87,9 @@ class CenteredKernel {
     const std::size_t rows = count_rows(bucket);
     const std::size_t stride = strings_.words() + 1;
     terms_.reset(rows + rows / 2);
-    space_.values.reserve(rows + 1)[0] = 0;
-    space_.occupied.reserve((rows + 9) * strings_.words());
+    space_.values.reserve(1)[0] = 0;
+    reserve(rows);
     auto terms = terms_;
-    note_qubits(0, terms[0]);
     for (std::size_t s = 0; s < bucket.size(); ++s) {
       const Word* row = bucket[s].data;
       const Word* ahead = bucket[s + 1 < bucket.size() ? s + 1 : s].data;
@@ -138,18 +139,17 @@ class CenteredKernel {
   [[gnu::noinline]] Index list_touched(const TransferMap& map) {
     const Index end = terms_.end();
     Index* const touched = space_.touched.reserve(end + 16);
-    Index offsets[Arity];
+    const Index* columns[Arity];
     Index bits[Arity];
     for (unsigned q = 0; q < Arity; ++q) {
-      offsets[q] = 8 * (map.slots[q] / kQubitsPerWord);
+      columns[q] = occupied(map.slots[q] / kQubitsPerWord);
       bits[q] = map.slots[q] % kQubitsPerWord;
     }
-    const Index* eight = occupied(0);
     Index count = 0;
-    for (Index first = 0; first < end; first += 8, eight += 8 * strings_.words()) {
+    for (Index first = 0; first < end; first += 8) {
       unsigned lanes = 0;
       for (unsigned q = 0; q < Arity; ++q)
-        lanes |= WordLanes<Simd>::bits_of_eight(eight + offsets[q], bits[q]);
+        lanes |= WordLanes<Simd>::bits_of_eight(columns[q] + first, bits[q]);
       count += list_lanes<Simd, 8>(lanes, first, touched + count);
     }
     while (count > 0 && touched[count - 1] >= end) --count;
@@ -297,6 +297,8 @@ class CenteredKernel {
   Scratch<K> scratch_;
   StringTable<Simd, K> terms_;
   StringTable<Simd, K> rests_;
+  /// The terms that `values` and `occupied` have room for.
+  std::size_t capacity_ = 0;
   /// Of the step under way.
   StringNorm norm_;
   /// How often a gate has left a term dead since the table was last cleared of them.
