@@ -275,8 +275,7 @@ def test_the_command_and_job_files_take_it(tmp_path):
     out, _ = command("expect", "step.qasm", "Z0", "--json", *flags, cwd=tmp_path)
     assert json.loads(out)["value"] == pm.expectation("Z0", step, **options).value
     command("run", "job.toml", cwd=tmp_path)
-    [point] = json.loads((tmp_path / "job.json").read_text())["points"]
-    result = point["results"]["z"]
+    result = json.loads((tmp_path / "job.json").read_text())["results"]["z"]
     assert result["values"] == pm.time_series("Z0", step, 5, **options).values.tolist()
     (tmp_path / "job.toml").write_text(JOB + '[output]\noperators = "saved"\n')
     assert "output.operators: the centered" in command("run", "job.toml", cwd=tmp_path, status=2)[1]

@@ -27,7 +27,7 @@ class Ranking {
     const Word size = size_key(row);
     return size != last_[0] ? size < last_[0] : wins_tie(row);
   }
-  /// Of the last row that it includes.
+  /// That of the last row that it includes, rounded down.
   double least_size() const { return as_double(~last_[0]); }
 
  private:

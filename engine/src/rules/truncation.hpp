@@ -77,7 +77,7 @@ class Truncation {
   }
 
   Dropped dropped;
-  /// The least size that `max_terms` kept when it was last applied, or 0 if it dropped nothing.
+  /// About the least size that `max_terms` kept when it was last applied, or 0 if it cut nothing.
   double last_cut = 0;
   /// A threshold that stands in for `max_terms` within a stage. Unlike the other, it may fall.
   double carried_cut = 0;
