@@ -40,12 +40,12 @@ std::size_t count_touches(const PauliSum& op, const Circuit& circuit, const Opti
   const Propagator& loop = job.propagator();
   std::size_t touches = 0;
   for (job.start(); !job.finished();) {
-    const std::size_t next =
-        job.program().next_touching(loop.place().position, loop.terms().support());
-    if (next == job.program().size()) break;
-    const std::size_t count = terms_touched(loop.terms(), *job.program()[next].centered);
+    const Program& program = job.program();
+    const std::size_t next = program.next_touching(loop.place().position, loop.terms().support());
+    const std::size_t count =
+        next < program.size() ? terms_touched(loop.terms(), *program[next].centered) : 0;
     job.step();
-    if (loop.place().position > next) touches += count;
+    if (&program != &job.program() || loop.place().position > next) touches += count;
   }
   return touches;
 }

@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
     rounding: float
 
 
-def outcome(case: families.Case, basis: str) -> Outcome:
+def outcome(case: families.Case, basis: str = "pauli") -> Outcome:
     op, circuit = inputs(Propagation(len(case.state), case.observable, case.gates, 0))
     # A weight is smaller than a coefficient, so the same work takes a lower threshold.
     thresholds = [t / 10 if basis == "centered" else t for t in case.thresholds]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import subprocess
+from typing import Any
 
 from costs.settings import Settings
 from runner import HERE, Run, measure
@@ -15,7 +16,7 @@ TOUCHED = {
     "Tilted field, 20 qubits": [4, 5, 38, 6e-11, 0.075, 0.05, 0.05, 0, "Z7 Z8"],
     "Tilted field, 144 qubits": [12, 12, 24, 1.5e-11, 0.075, 0.05, 0.05, 0, "Z77 Z78"],
 }
-SHARED = {
+SHARED: dict[str, tuple[str, dict[str, Any]]] = {
     "Ordered quench, 20 qubits": ("quench", {"name": "ordered", "threshold": 6e-8}),
     "XXZ, 20 qubits": ("quench", {"name": "xxz", "threshold": 1e-6}),
     "Tilted field, 144 qubits": ("ising_value", {"threshold": 1.5e-11}),

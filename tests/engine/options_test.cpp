@@ -60,6 +60,7 @@ TEST(OptionTable, EveryCallRefusesTheOptionsThatItsRowsLeaveOut) {
   const StopSource source;
   const std::map<std::string_view, std::function<void(Options&)>> setters{
       {"threshold", [](Options& o) { o.threshold = 1e-9; }},
+      {"basis", [](Options& o) { o.basis = Basis::centered; }},
       {"max_weight", [](Options& o) { o.max_weight = 2; }},
       {"weight_decay", [](Options& o) { o.weight_decay = 0.5; }},
       {"weight", [](Options& o) { o.weight = Weight::xy; }},
@@ -91,11 +92,20 @@ TEST(OptionTable, EveryCallRefusesTheOptionsThatItsRowsLeaveOut) {
       Options options{.check_only = true};
       setters.at(option.name)(options);
       const bool takes = std::ranges::count(option.calls, name) > 0;
-      const bool samples = option.name == "seed" && (name == "echo" || name == "otoc");
-      const bool is_whole = option.needs.empty() || samples;
-      EXPECT_EQ(refused_by(call, options), takes && is_whole ? "" : option.name);
-      if (!takes || is_whole) continue;
-      setters.at(option.needs)(options);
+      if (name == "time_series" && option.name == "basis") {
+        // This call of it has no state.
+        EXPECT_EQ(refused_by(call, options), "state");
+        continue;
+      }
+      std::string_view needs = option.needs;
+      if (option.name == "seed" && name != "echo" && name != "otoc") {
+        const std::span table = option_table();
+        const auto sample = std::ranges::find(table, "sample", &OptionInfo::name);
+        needs = std::ranges::count(sample->calls, name) > 0 ? "sample" : "basis";
+      }
+      EXPECT_EQ(refused_by(call, options), takes && needs.empty() ? "" : option.name);
+      if (!takes || needs.empty()) continue;
+      setters.at(needs)(options);
       EXPECT_EQ(refused_by(call, options), "");
     }
   }

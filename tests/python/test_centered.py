@@ -156,6 +156,35 @@ def test_converge_covers_the_truth_and_settles():
     assert abs(rough.value - truth) <= rough.uncertainty
 
 
+@pytest.mark.parametrize("qubits", [16, 60])
+def test_long_strings_keep_their_value_in_a_ghz_state(qubits):
+    prepare = pm.Circuit(qubits).h(0).cx([(q, q + 1) for q in range(qubits - 1)])
+    found = pm.expectation("Z0", prepare + prepare.adjoint(), **CENTERED, threshold=1e-3)
+    assert found.value == pytest.approx(1, abs=1e-12)
+    assert found.stats.peak_terms < 10
+    sensing = prepare.copy().rz(1 / qubits, range(qubits)) + prepare.adjoint()
+    with pytest.warns(UserWarning, match="not settled"):
+        ladder = pm.converge("Z0", sensing, [1e-2, 1e-3, 1e-4], **CENTERED)
+    assert abs(ladder.value - np.cos(1)) <= ladder.uncertainty
+    parity = pm.expectation("X" * qubits, prepare, **CENTERED, threshold=1e-3)
+    assert parity.value == pytest.approx(1, abs=1e-3)
+
+
+def test_the_loss_of_a_long_string_shows_where_weak_gates_made_it():
+    """Half a CZ at a time, which cannot fuse."""
+    star = pm.Circuit(40).rzz(np.pi / 4, [(0, q) for q in range(1, 40)]) * 2
+    with pytest.warns(UserWarning, match="not settled"):
+        found = pm.converge("X0", star + star.adjoint(), [1e-3, 1e-4, 1e-5], "+", **CENTERED)
+    assert found.discarded_norm[-1] > 0.05
+
+
+def test_an_expansion_that_truncation_has_made_unstable_is_refused():
+    step = pm.Circuit(7).rzz(0.1, [(a, b) for a in range(7) for b in range(a)])
+    circuit = step.rx(0.1, range(7)).rz(0.05, range(7)) * 1000
+    with pytest.raises(ValueError, match="made the centered basis unstable"):
+        pm.expectation("Z1", circuit, **CENTERED, threshold=1e-4)
+
+
 @pytest.mark.parametrize(
     ("circuit", "state", "options", "message"),
     [
@@ -214,8 +243,9 @@ def test_a_circuit_too_long_for_the_budget_is_refused():
 
 def test_a_curve_resumes_only_from_its_own_checkpoints(tmp_path):
     run = functools.partial(pm.time_series, "Z4", quench(), 6, threshold=1e-5)
-    with pytest.raises(pm.Checkpointed):
-        run(**CENTERED, checkpoint=tmp_path, max_seconds=0)
+    for _ in range(10):
+        with pytest.raises(pm.Checkpointed):
+            run(**CENTERED, checkpoint=tmp_path, max_seconds=0)
     for options, resumes in [(CENTERED, True), (CENTERED | {"seed": 1}, False), ({}, False)]:
         found = run(**options, checkpoint=tmp_path)
         assert found.values.tolist() == run(**options).values.tolist()

@@ -119,11 +119,13 @@ class CenteredReference {
   bool stays(const std::string& label, double value) {
     double size = std::abs(value);
     if (size >= threshold_ || size == 0) return size > 0;
-    squares_ += size * size;
+    double undiscounted = size;
     for (std::size_t qubit = 0; qubit < label.size(); ++qubit) {
-      if (label[qubit] != 'I')
-        size *= (1 + std::abs(mean_of(label[qubit], bases_[qubit]))) / bases_[qubit].weight;
+      if (label[qubit] == 'I') continue;
+      size *= (1 + std::abs(mean_of(label[qubit], bases_[qubit]))) / bases_[qubit].weight;
+      undiscounted /= bases_[qubit].discount;
     }
+    squares_ += undiscounted * undiscounted;
     bound_ += size;
     return false;
   }

@@ -35,8 +35,8 @@ std::vector<double> occupancy(const TermSample& sample) {
   }
   std::vector<double> shares;
   shares.reserve(counts.size());
-  for (const std::size_t count : counts)
-    shares.push_back(static_cast<double>(count) / static_cast<double>(sample.size()));
+  const auto rows = static_cast<double>(std::max<std::size_t>(sample.size(), 1));
+  for (const std::size_t count : counts) shares.push_back(static_cast<double>(count) / rows);
   return shares;
 }
 
@@ -94,7 +94,12 @@ std::size_t centered_steps(const Program& program, std::size_t begin, const Supp
                                       std::max<std::size_t>(room / std::min(terms, coset), 1)) *
                              4;
 
-  if (!is_held_by_threshold(sample, truncation)) {
+  // Under a threshold alone, a stage that grows the sum too much costs only some speed.
+  const bool must_hold =
+      truncation.max_terms() || room < SIZE_MAX || !truncation.shortcuts().size_limits_growth;
+  // A few terms reach few gates of a long stage, whose matrices would cost more than they do.
+  constexpr std::size_t kFewTerms = 128;
+  if (terms < kFewTerms || (must_hold && !is_held_by_threshold(sample, truncation))) {
     // A term may become every string on the stage's qubits.
     const std::size_t most_qubits = (std::bit_width(std::min(growth, coset) | 1) - 1) / 2;
     std::set<Qubit> qubits;

@@ -57,15 +57,16 @@ void Propagator::forget_later_programs() {
   if (magnification_) magnification_->forget_later();
 }
 
-void Propagator::enter(std::shared_ptr<const Program> program, Frozen frozen, const Reach* reach) {
+void Propagator::enter_at(std::shared_ptr<const Program> program, std::size_t position,
+                          Frozen frozen, const Reach* reach) {
   program_ = std::move(program);
   reach_ = reach;
   fitted_.reset();
   frozen_ = std::move(frozen);
   if (magnification_) magnification_->enter(*program_);
   planned_for_ = terms_.support();
-  limit_steps(0);
-  next_ = plan(0, terms_.size());
+  limit_steps(position);
+  next_ = plan(position, terms_.size());
   terms_.sort_for(next_.stage, terms_.size());
   // With no stage to run, this is the last chance to apply the limits.
   if (finished()) settle();

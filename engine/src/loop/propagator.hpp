@@ -52,7 +52,12 @@ class Propagator {
   /// Gets ready to run a program on the terms. With `frozen`, it may skip some. It refers to
   /// `reach`, which is for a recording or for rows with tangents.
   void enter(std::shared_ptr<const Program> program, Frozen frozen = nullptr,
-             const Reach* reach = nullptr);
+             const Reach* reach = nullptr) {
+    enter_at(std::move(program), 0, std::move(frozen), reach);
+  }
+  /// The same from a position in it.
+  void enter_at(std::shared_ptr<const Program> program, std::size_t position,
+                Frozen frozen = nullptr, const Reach* reach = nullptr);
   /// Adds to the programs that will follow the one entered next. `max_error` saves for them.
   void expect_later(const Program& program, std::size_t repeats = 1);
   void forget_later_programs();

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "rules/dropped.hpp"
+#include "rules/string_norm.hpp"
 #include "rules/string_tests.hpp"
 #include "storage/rows.hpp"
 
@@ -134,11 +135,13 @@ class Cut {
     return Simd::bits(kept);
   }
 
-  /// The same for a real, whose string stands for an operator of this norm.
-  PAULIUM_INLINE unsigned with_norm(Batch& value, Batch norm) {
+  /// The same for a real in the centered basis.
+  PAULIUM_INLINE unsigned with_factors(Batch& value, ErrorFactors<Batch> factors) {
     const Batch size = Simd::abs(value);
     const Mask kept = size >= threshold_;
-    count(Simd::unless(kept, size), norm);
+    const Batch lost = Simd::unless(kept, size);
+    sum_ += lost * factors.bound;
+    squares_ = Simd::add_square(squares_, scale_ * lost * factors.undiscounted);
     value = Simd::where(kept, value);
     return Simd::bits(kept);
   }
@@ -213,10 +216,6 @@ class Cut {
   }
 
   /// For terms that a kernel knows to be dropped without making them.
-  PAULIUM_INLINE void count(Batch size, Batch norm) {
-    sum_ += size * norm;
-    squares_ = Simd::add_square(squares_, scale_ * size);
-  }
   PAULIUM_INLINE void count(Batch size) {
     sum_ += size;
     squares_ = Simd::add_square(squares_, scale_ * size);

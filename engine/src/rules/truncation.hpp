@@ -7,7 +7,6 @@
 
 #include "paulium/engine/options.hpp"
 #include "rules/rule.hpp"
-#include "rules/string_norm.hpp"
 
 namespace paulium::engine {
 
@@ -71,8 +70,8 @@ class Truncation {
     if (norm.is_one()) return test.apply(row, shape, count);
     Dropped one;
     if (test.apply(row, shape, one)) return true;
-    one.magnify_sum(norm(row, shape.words));
-    count.add(one);
+    const auto [bound, undiscounted] = norm(row, shape.words);
+    count.add({one.sum() * bound, one.sum() * undiscounted});
     return false;
   }
 

@@ -26,6 +26,8 @@ struct SiteBasis {
   Spin mean{};
   /// It is 0 before a qubit's first gate, where `mean` is the state's and no letter has a value.
   double weight = 1;
+  /// The part of the weight that does not come from the mean. It never falls from gate to gate.
+  double discount = 1;
 };
 
 /// It refers to its bases.

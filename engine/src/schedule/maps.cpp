@@ -139,7 +139,7 @@ TransferMap::TransferMap(std::span<const Qubit> qubits, const Transfer& matrix,
     : arity(qubits.size()),
       strings(matrix.size() * layout.words()),
       pieces((matrix.size() + 7) / 8),
-      columns((matrix.size() + 1) * pieces) {
+      columns((matrix.size() + 2) * pieces) {
   for (std::size_t k = 0; k < arity; ++k) slots[k] = layout.slot(qubits[k]).value();
   for (unsigned from = 0; from < matrix.size(); ++from) {
     for (std::size_t k = 0; k < arity; ++k) {
@@ -157,8 +157,9 @@ TransferMap::TransferMap(const CenteredMap& map, const Layout& layout)
   norm = map.norm;
   const unsigned size = map.gate->size();
   for (unsigned code = 0; code < size; ++code) {
-    columns[size * pieces + code / 8].entries[code % 8] =
-        norm(&strings[code * layout.words()], layout.words());
+    const auto [bound, undiscounted] = norm(&strings[code * layout.words()], layout.words());
+    columns[size * pieces + code / 8].entries[code % 8] = bound;
+    columns[(size + 1) * pieces + code / 8].entries[code % 8] = undiscounted;
   }
 }
 

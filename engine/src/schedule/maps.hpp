@@ -115,8 +115,10 @@ struct TransferMap {
   PAULIUM_INLINE const double* column(unsigned from) const {
     return reinterpret_cast<const double*>(columns.data() + from * pieces);
   }
-  /// In the centered basis: the norm of each code's string, laid out as a column.
-  PAULIUM_INLINE const double* norms() const { return column(1U << 2 * arity); }
+  /// In the centered basis: those of each code's string, laid out as columns.
+  PAULIUM_INLINE ErrorFactors<const double*> error_factors() const {
+    return {column(1U << 2 * arity), column((1U << 2 * arity) + 1)};
+  }
 
   std::size_t arity;
   std::array<Slot, Transfer::kMaxArity> slots{};

@@ -40,20 +40,22 @@ class CenteredKernel {
       if (map.arity == 3) apply<3>(map);
       if (wasted_ > terms_.end() / 2) forget_dead();
       if (speed_switches.large_term_list.reached_by(terms_.end()))
-        pause_between_steps<Numbers::real>(*this, sink_, 2 * terms_.bytes());
+        pause_between_steps<Numbers::real>(*this, sink_, terms_.bytes());
     }
     write();
   }
 
-  /// For `pause_between_steps`, which counts what it drops as if its norm were 1.
+  /// For `pause_between_steps`, whose own count of what it drops lacks the error factors. So the
+  /// terms are cut here first.
   template <class Keep>
   void retain(Keep keep) {
+    Cut<Numbers::real> cut(sink_.rule);
     for (Index term = 1; term < terms_.end(); ++term) {
       double& value = space_.values.data()[term];
-      const double size = __builtin_fabs(value);
-      if (size != 0 && !keep(terms_[term], &value))
-        sink_.tally.sums[0] += size * (norm_(terms_[term], strings_.words()) - 1);
+      if (cut.with_factors(value, norm_(terms_[term], strings_.words())) != 0)
+        keep(terms_[term], &value);
     }
+    cut.add_to(sink_.tally);
     forget_dead();
   }
 
@@ -216,7 +218,7 @@ class CenteredKernel {
     const Word* const present = space_.present.data();
     const Index* const all_members = space_.members.data();
     const double* const columns = map.column(0);
-    const double* const norms = map.norms();
+    const auto of_codes = map.error_factors();
     double* const values = space_.values.data();
     double* const results = space_.results.reserve((kBatch + 1) * kRoom);
     Index* const parents = space_.parents.reserve(kBatch + 1);
@@ -239,11 +241,13 @@ class CenteredKernel {
           sums[r] += Simd::load(column + r * Simd::kWidth) * value;
       }
       double* const result = results + fertile * kRoom;
-      const Batch of_rest(norm(rests[group], strings_.words()));
+      const auto of_rest = norm(rests[group], strings_.words());
       Word kept = 0;
       for (unsigned r = 0; r < kRegisters; ++r) {
-        const Batch of_terms = of_rest * Simd::load(norms + r * Simd::kWidth);
-        kept |= Word{cut.with_norm(sums[r], of_terms)} << r * Simd::kWidth;
+        const ErrorFactors<Batch> factors{
+            Batch(of_rest.bound) * Simd::load(of_codes.bound + r * Simd::kWidth),
+            Batch(of_rest.undiscounted) * Simd::load(of_codes.undiscounted + r * Simd::kWidth)};
+        kept |= Word{cut.with_factors(sums[r], factors)} << r * Simd::kWidth;
         Simd::store(result + r * Simd::kWidth, sums[r]);
       }
       for (Word rest = codes; rest != 0; rest &= rest - 1)
@@ -284,7 +288,7 @@ class CenteredKernel {
       double& value = values[terms.intern(string)];
       value += results[child];
       if (cut.drops(__builtin_fabs(value))) [[unlikely]]
-        cut.with_norm(value, norm(string, strings_.words()));
+        cut.with_factors(value, norm(string, strings_.words()));
     }
     cut.add_to(sink_.tally);
     terms_ = terms;

@@ -15,6 +15,10 @@ constexpr std::size_t kBytesOfGate =
     sizeof(FusedGate) + sizeof(CenteredMap) + sizeof(Operation) + 2 * sizeof(SiteBasis) + 256;
 constexpr SiteBasis kPauliBasis;
 
+Operation as_operation(const CenteredMap& map, std::size_t gates) {
+  return {.kind = Operation::Kind::centered, .centered = &map, .gates = gates};
+}
+
 /// Collective. The OR of all their strings.
 PauliString joint_support(Run& run, std::span<const PauliSum> ops) {
   PauliString all;
@@ -27,7 +31,7 @@ PauliString joint_support(Run& run, std::span<const PauliSum> ops) {
   return all;
 }
 
-/// The largest norms of the letters of a set of bases.
+/// The largest error factors of the letters of a set of bases.
 class LargestNorms {
  public:
   void replace(const SiteBasis& old, const SiteBasis& basis) {
@@ -35,17 +39,20 @@ class LargestNorms {
     if (old.weight > 0) {
       z_.erase(z_.find(old.norm(1)));
       others_.erase(others_.find(of_others(old)));
+      discounts_.erase(discounts_.find(old.discount));
     }
     z_.insert(basis.norm(1));
     others_.insert(of_others(basis));
+    discounts_.insert(basis.discount);
   }
-  StringNorm get() const { return {*z_.rbegin(), *others_.rbegin()}; }
+  StringNorm get() const { return {*z_.rbegin(), *others_.rbegin(), *discounts_.begin()}; }
 
  private:
   static double of_others(const SiteBasis& basis) { return std::max(basis.norm(0), basis.norm(2)); }
 
   std::multiset<double> z_{1};
   std::multiset<double> others_{1};
+  std::multiset<double> discounts_{1};
 };
 
 }  // namespace
@@ -119,16 +126,21 @@ void CenteredCircuit::find_bases(std::span<const Spin> means, const ProductState
     }
     norms_.push_back(largest.get());
   }
+  Operations operations;
+  operations.reserve(maps_.size());
+  for (std::size_t k = maps_.size(); k-- > 0;)
+    operations.push_back(as_operation(maps_[k], fused_.gates[k].gates));
+  program_ = std::make_shared<Program>(std::move(operations));
 }
 
-CenteredProgram CenteredCircuit::program(std::span<const Qubit> qubits, std::size_t steps) const {
+CenteredEntry CenteredCircuit::entry(std::span<const Qubit> qubits, std::size_t steps) const {
   const Reading& reading = fused_.readings[steps];
-  CenteredProgram made{.entry = {}, .program = nullptr, .gain = reading.gain};
+  CenteredEntry made{.position = maps_.size() - reading.gates, .gain = reading.gain};
   for (const Qubit qubit : qubits) {
     const History& history = histories_.at(qubit);
     const auto later =
         std::ranges::upper_bound(history, reading.gates, {}, &History::value_type::first);
-    made.entry.push_back(
+    made.maps.push_back(
         {.qubits = {qubit},
          .gate = reading.rests[std::ranges::lower_bound(observed_, qubit) - observed_.begin()],
          .before = {std::prev(later)->second},
@@ -136,13 +148,8 @@ CenteredProgram CenteredCircuit::program(std::span<const Qubit> qubits, std::siz
          .norm = norms_[reading.gates]});
   }
   Operations operations;
-  operations.reserve(qubits.size() + reading.gates);
-  for (const CenteredMap& map : made.entry)
-    operations.push_back({.kind = Operation::Kind::centered, .centered = &map, .gates = 0});
-  for (std::size_t k = reading.gates; k-- > 0;) {
-    operations.push_back(
-        {.kind = Operation::Kind::centered, .centered = &maps_[k], .gates = fused_.gates[k].gates});
-  }
+  operations.reserve(qubits.size());
+  for (const CenteredMap& map : made.maps) operations.push_back(as_operation(map, 0));
   made.program = std::make_shared<Program>(std::move(operations));
   return made;
 }

@@ -11,10 +11,13 @@
 
 namespace paulium::engine {
 
-/// A program, and those of its maps that no other has.
-struct CenteredProgram {
-  std::vector<CenteredMap> entry;
-  std::shared_ptr<const Program> program;
+/// How an operator enters a centered circuit.
+struct CenteredEntry {
+  /// They take each qubit's Pauli matrices into its basis.
+  std::vector<CenteredMap> maps{};
+  std::shared_ptr<const Program> program{};
+  /// Where the operator then goes on in the circuit's program.
+  std::size_t position = 0;
   /// See `Reading`.
   double gain = 1;
 };
@@ -29,15 +32,16 @@ class CenteredCircuit {
   CenteredCircuit(const CenteredCircuit&) = delete;
   CenteredCircuit& operator=(const CenteredCircuit&) = delete;
 
-  /// For an operator on these of the observed qubits, in rising order, after this many steps. It
-  /// takes Pauli strings, and leaves only the value, as the identity's coefficient. It refers to
-  /// this circuit.
-  CenteredProgram program(std::span<const Qubit> qubits, std::size_t steps) const;
+  /// For an operator on these of the observed qubits, after this many steps. It refers to this
+  /// circuit.
+  CenteredEntry entry(std::span<const Qubit> qubits, std::size_t steps) const;
+  /// Of all the steps. It leaves only the value, as the identity's coefficient.
+  const std::shared_ptr<const Program>& program() const { return program_; }
 
   const Circuit& step() const { return step_; }
   /// Of the circuit and its bases, if ranks or a checkpoint need one.
   Word digest() const { return digest_; }
-  /// Roughly, with one program.
+  /// Roughly.
   std::size_t bytes() const;
 
  private:
@@ -53,6 +57,7 @@ class CenteredCircuit {
   std::deque<SiteBasis> bases_;
   std::unordered_map<Qubit, History> histories_;
   std::vector<CenteredMap> maps_;
+  std::shared_ptr<const Program> program_;
   /// After each number of fused gates.
   std::vector<StringNorm> norms_;
 };

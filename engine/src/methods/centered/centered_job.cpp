@@ -18,7 +18,7 @@ CenteredJob::CenteredJob(const PauliSum& op, const CenteredCircuit& circuit, std
       run_(options, comm),
       truncation_(options),
       sizes_(sizes_of(run_, op)),
-      program_(circuit.program(qubits_in_use(run_, op), steps)),
+      entry_(circuit.entry(qubits_in_use(run_, op), steps)),
       propagator_(run_, truncation_, {circuit.step().num_qubits()}) {}
 
 Expectation CenteredJob::complete() {
@@ -33,34 +33,44 @@ Expectation CenteredJob::complete() {
   const auto [layout, terms] = propagator_.terms().take();
   const Complex value = evaluate(run_, layout, terms, std::vector<Bloch>(1));
   Expectation found{outcome_of(run_, truncation_), value};
-  // No true value lies further from the trace than the sum of the other coefficients.
   if (found.error_bound > 0) {
-    found.error_bound = std::min(program_.gain * found.error_bound,
-                                 std::abs(value - op_.trace()) + program_.gain * sizes_.sum);
+    found.error_bound =
+        std::min(entry_.gain * found.error_bound, std::abs(value - op_.trace()) + range());
   }
   return found;
 }
 
 void CenteredJob::start() {
   propagator_.start(op_);
-  propagator_.enter(program_.program);
+  propagator_.enter(entry_.program);
+  enter_when_ready();
+}
+
+void CenteredJob::enter_when_ready() {
+  if (has_entered_ || !propagator_.finished()) return;
+  has_entered_ = true;
+  propagator_.enter_at(circuit_.program(), entry_.position);
 }
 
 void CenteredJob::restore(Archive& saved) {
   if (saved.sums.size() != 1) WordStream::refuse();
-  propagator_.restore_in(program_.program, std::move(saved.sums[0]), saved.stream);
+  saved.stream.get(has_entered_);
+  propagator_.restore_in(has_entered_ ? circuit_.program() : entry_.program,
+                         std::move(saved.sums[0]), saved.stream);
   run_.stats.resumed_from_gate = finished() ? gates() : propagator_.gates_done();
 }
 
 void CenteredJob::step() {
   run_.report(propagator_.gates_done(), gates(), propagator_.terms().size());
   propagator_.run_stage();
+  enter_when_ready();
 }
 
 void CenteredJob::report_end() { run_.report(gates(), gates(), propagator_.terms().size()); }
 
 Snapshot CenteredJob::snapshot() const {
   Snapshot snapshot;
+  snapshot.stream.put(has_entered_);
   propagator_.describe_place(snapshot);
   return snapshot;
 }

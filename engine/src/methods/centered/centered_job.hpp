@@ -16,17 +16,20 @@ class CenteredJob final : public Job {
 
   /// Collective. Runs it to its end, from a checkpoint if there is one.
   Expectation complete();
+  /// How far the true value can be from the operator's trace.
+  double range() const { return entry_.gain * sizes_.sum; }
   /// Of the operator.
   const Sizes& sizes() const { return sizes_; }
 
   // For tests and benchmarks, which watch it stage by stage.
   void start() override;
   void step() override;
-  bool finished() const override { return propagator_.finished(); }
-  const Program& program() const { return *program_.program; }
+  bool finished() const override { return has_entered_ && propagator_.finished(); }
+  const Program& program() const { return has_entered_ ? *circuit_.program() : *entry_.program; }
   const Propagator& propagator() const { return propagator_; }
 
  private:
+  void enter_when_ready();
   void restore(Archive& saved) override;
   void report_end() override;
   Snapshot snapshot() const override;
@@ -38,7 +41,8 @@ class CenteredJob final : public Job {
   Run run_;
   Truncation truncation_;
   Sizes sizes_;
-  CenteredProgram program_;
+  CenteredEntry entry_;
+  bool has_entered_ = false;
   Propagator propagator_;
 };
 

@@ -10,13 +10,14 @@ using Axes = std::array<Spin, 3>;
 
 /// The axis that follows the mean. So only Z has one.
 constexpr unsigned kAlong = 1;
-/// A letter weighs this times √(1 - |m|²), for a mean m: a pure qubit has no correlations. On the
-/// accuracy study, that gives three quarters of the error of weights that also read the letter's
-/// own mean, and factors from 0.55 to 0.8 do about equally well.
-constexpr double kLetterWeight = 0.7;
+/// A letter weighs a discount times √(1 - |m|²), for a mean m: a pure qubit has no correlations. On
+/// the accuracy study, that gives three quarters of the error of weights that also read the
+/// letter's own mean, and discounts from 0.55 to 0.8 do about equally well.
+constexpr double kDiscount = 0.7;
 constexpr double kLeastImpurity = 0.02;
-/// A shorter mean is mostly the guide's noise, and no axis follows it.
-constexpr double kLeastMean = 0.05;
+/// A shorter mean may be only the guide's noise, and counts as 0. So Clifford circuits make no
+/// terms.
+constexpr double kLeastMean = 0.15;
 /// A gate that leaves less of the old axes than this says nothing of the new ones.
 constexpr double kLeastTrace = 0.2;
 
@@ -64,13 +65,14 @@ Axes carried_axes(const CenteredMap& map, unsigned place) {
 /// The axes nearest to the carried ones, of which one lies along the mean. In them, a weak gate
 /// leaves a term nearly as it is, and so makes few others.
 Axes nearest_axes(const Axes& carried, const Spin& mean) {
-  const bool polarised = length(mean) >= kLeastMean;
+  const bool polarised = mean != Spin{};
   const auto merit = [&](unsigned k) {
     const double size = polarised ? std::abs(dot(carried[k], mean)) : length(carried[k]);
     // A letter that changes its axis makes all its terms anew.
     return k == kAlong ? 1.5 * size : size;
   };
-  const unsigned follower = std::ranges::max({kAlong, 0U, 2U}, {}, merit);
+  const unsigned follower =
+      std::max({kAlong, 0U, 2U}, [&](unsigned a, unsigned b) { return merit(a) < merit(b); });
   const Spin& old = carried[follower];
   const double scale = std::max({length(carried[0]), length(carried[1]), length(carried[2])});
   if (!polarised && scale < 1e-6) return SiteBasis().axes;
@@ -90,16 +92,22 @@ Axes nearest_axes(const Axes& carried, const Spin& mean) {
 }  // namespace
 
 SiteBasis state_basis(const Bloch& state) {
-  SiteBasis basis{.mean = {state[0], state[2], state[1]}, .weight = 0};
+  SiteBasis basis{.mean = {state[0], state[2], state[1]}, .weight = 0, .discount = kDiscount};
   if (const double size = length(basis.mean); size > 1e-6)
     basis.axes = axes_around(scaled(1 / size, basis.mean));
   return basis;
 }
 
 SiteBasis basis_after(const CenteredMap& map, unsigned place, Spin mean) {
-  mean = scaled(1 / std::max(1.0, length(mean)), mean);
+  mean = scaled(length(mean) < kLeastMean ? 0 : 1 / std::max(1.0, length(mean)), mean);
+  // Gates as strong as a CNOT make states such as GHZ, in which long strings have their full value.
+  // So from the first of those on, a qubit's letters have no discount.
+  double cnot_share = map.strength;
+  for (int squarings = 0; squarings < 4; ++squarings) cnot_share *= cnot_share;
+  const double discount =
+      std::max(map.before[place]->discount, kDiscount + (1 - kDiscount) * cnot_share);
   return {nearest_axes(carried_axes(map, place), mean), mean,
-          kLetterWeight * std::sqrt(std::max(1 - dot(mean, mean), kLeastImpurity))};
+          discount * std::sqrt(std::max(1 - dot(mean, mean), kLeastImpurity)), discount};
 }
 
 double strength_of(const Transfer& gate) {

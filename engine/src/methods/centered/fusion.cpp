@@ -209,21 +209,27 @@ FusedCircuit fuse(Run& run, const Circuit& step, std::size_t steps, const PauliS
   Fuser fuser(run.options().reorder);
   FusedCircuit& fused = fuser.result();
   std::size_t required = 0;
-  const auto check_size = [&] {
+  const auto check_size = [&](std::size_t place) {
     run.poll();
     const std::size_t bytes = fused.bytes + fused.gates.size() * bytes_of_gate;
-    // The terms need as much again.
-    run.memory.require_room("the circuit in the centered basis", 2 * bytes);
+    if (bytes > run.options().max_memory.value_or(SIZE_MAX) / 2) {
+      throw OutOfMemory(
+          "in the centered basis, the circuit may take half of max_memory: make that about " +
+          std::to_string(2 * bytes / 1'000'000 * std::max<std::size_t>(matters.size(), 1) /
+                             std::max<std::size_t>(place, 1) +
+                         1) +
+          " MB");
+    }
     if (bytes > 2 * required) require_memory(required = bytes);
   };
   fuser.add_reading(qubits, 0);
   for (std::size_t done = 0, place = 0; done < steps; ++done) {
     for (const Gate& gate : gates) {
       if (matters[place]) fuser.add(gate, place);
-      if (++place % kGatesInPoll == 0) check_size();
+      if (++place % kGatesInPoll == 0) check_size(place);
     }
     fuser.add_reading(qubits, place);
-    check_size();
+    check_size(place);
   }
   return std::move(fused);
 }

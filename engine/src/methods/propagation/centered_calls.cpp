@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "methods/calls.hpp"
 #include "methods/centered/centered_job.hpp"
@@ -10,11 +11,22 @@
 namespace paulium::engine {
 namespace {
 
+/// The basis is not orthogonal, so dropping a term can enlarge the rest, at each of many gates.
+[[noreturn]] void refuse_instability(double value, std::size_t steps) {
+  std::ostringstream text;
+  text << ": truncation has made the centered basis unstable. The value";
+  if (steps > 1) text << " after " << steps << " steps";
+  text << " came out as " << value
+       << ", far outside the operator's range. Keep more terms, or use the Pauli basis";
+  throw BadArgument("basis", text.str());
+}
+
 /// The runs of one call. It is made first, so that its time includes the guide's.
 class CenteredRuns {
  public:
-  CenteredRuns(const Circuit& step, const Options& options, Comm comm)
-      : comm_(std::move(comm)), sequence_(options), small_angles_(step) {}
+  /// Unless it `refuses` them, a value may be far outside the operator's range.
+  CenteredRuns(const Circuit& step, const Options& options, Comm comm, bool refuses = true)
+      : comm_(std::move(comm)), refuses_(refuses), sequence_(options), small_angles_(step) {}
 
   /// The real and the imaginary parts of the coefficients each take a run.
   Expectation value(const PauliSum& op, const CenteredCircuit& circuit, std::size_t steps,
@@ -37,6 +49,9 @@ class CenteredRuns {
     options.threshold = threshold;
     CenteredJob job(op, circuit, steps, options, comm_);
     Expectation found = job.complete();
+    if (refuses_ && found.error_bound > 0 &&
+        !(std::abs(found.value - op.trace()) <= 2 * job.range()))
+      refuse_instability(found.value.real(), steps);
     found.stats.suggested_threshold =
         small_angles_.suggest_threshold(job.sizes().largest, options, found.error_bound, steps);
     sequence_.add(found, accounts_);
@@ -44,6 +59,7 @@ class CenteredRuns {
   }
 
   Comm comm_;
+  bool refuses_;
   Sequence sequence_;
   SmallAngles small_angles_;
   Outcomes accounts_;
@@ -118,7 +134,8 @@ Series centered_series(const PauliSum& op, const Circuit& step, std::size_t step
 Convergence centered_ladder(const PauliSum& op, const Circuit& circuit,
                             std::span<const double> thresholds, const State& state,
                             const Options& options, const Comm& comm, Evidence& evidence) {
-  CenteredRuns runs(circuit, options, comm);
+  // A wild value on a coarse rung only widens the uncertainty.
+  CenteredRuns runs(circuit, options, comm, false);
   const CenteredCircuit centered({&op, 1}, circuit, 1, state, options, comm);
   Convergence ladder;
   for (const double threshold : thresholds) {
@@ -127,9 +144,8 @@ Convergence centered_ladder(const PauliSum& op, const Circuit& circuit,
     ladder.error_bound.push_back(found.error_bound);
     ladder.discarded_norm.push_back(found.discarded_norm);
   }
-  const CenteredProgram program = centered.program({}, 1);
-  evidence.repeats = build_up(*program.program);
-  evidence.gain = program.gain;
+  evidence.repeats = build_up(*centered.program());
+  evidence.gain = centered.entry({}, 1).gain;
   ladder.stats = runs.stats();
   return ladder;
 }

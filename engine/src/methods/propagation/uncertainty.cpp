@@ -87,12 +87,12 @@ double unseen(const Outcome& last, const Evidence& evidence, const Options& opti
   return by_chance + repeated + 4 * std::pow(depth / kUsualDepth, 4) * evidence.smallest;
 }
 
-/// Weights are about what terms add to the value, so the discarded norm is the error of terms with
-/// random signs. But the repeats of a weak gate drop the same branch with the same sign, and so do
-/// the terms of the operator. Values also rest on longer plateaus than in the Pauli basis.
+/// The discarded norm bounds what terms with random signs would add to the value. But the repeats
+/// of a weak gate drop the same branch with the same sign, and so do the terms of the operator.
+/// Values also rest on longer plateaus than in the Pauli basis.
 double centered_guess(double drift, const Outcome& last, const Evidence& evidence) {
   constexpr double kDrifts = 3;
-  constexpr double kNorms = 2;
+  constexpr double kNorms = 0.25;
   return kDrifts * drift + kNorms * last.discarded_norm * std::max(1.0, evidence.repeats) *
                                (evidence.sizes.sum / evidence.sizes.norm);
 }
