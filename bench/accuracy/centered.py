@@ -62,12 +62,16 @@ def plot(found: dict[str, tuple[list[Point], list[Point]]], path: Path) -> None:
     from matplotlib.figure import Figure
 
     rows = math.ceil(len(found) / 5)
-    figure = Figure(figsize=(10, 0.4 + 2.1 * rows), layout="constrained")
+    figure = Figure(figsize=(10, 0.7 + 2.1 * rows), layout="constrained")
     for place, (name, ladders) in enumerate(found.items(), 1):
         axes = figure.add_subplot(rows, 5, place, title=name.replace("_", " "), xlim=(5e-3, 50))
         for label, points in zip(("Pauli", "centered"), ladders, strict=True):
             axes.loglog(*zip(*points, strict=True), ".-", label=label)
-    figure.axes[0].legend()
+        low, high = np.log10(axes.get_ylim())
+        axes.set_ylim(10.0 ** math.floor(low), 10.0 ** math.ceil(high))
+        axes.set_xticks([0.01, 0.1, 1, 10], ["0.01", "0.1", "1", "10"])
+        axes.tick_params(which="minor", labelleft=False, labelbottom=False)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
     figure.supxlabel("seconds on one thread")
     figure.supylabel("error")
     figure.savefig(path, dpi=90)

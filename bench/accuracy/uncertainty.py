@@ -9,6 +9,8 @@ import warnings
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 import paulium as pm
 from accuracy import families
 from circuits import Propagation
@@ -17,6 +19,7 @@ from table import show
 
 # As a share of the observable's 1-norm.
 ROUNDING = 1e-10
+FEW_TERMS = 10_000
 HEADER = ["Cases", "Covered", "Settled", "Settled, two bars off", "Exact", "Median bar / error"]
 
 
@@ -29,8 +32,11 @@ class Outcome(NamedTuple):
 
 def outcome(case: families.Case, basis: str = "pauli") -> Outcome:
     op, circuit = inputs(Propagation(len(case.state), case.observable, case.gates, 0))
-    # A weight is smaller than a coefficient, so the same work takes a lower threshold.
-    thresholds = [t / 10 if basis == "centered" else t for t in case.thresholds]
+    thresholds = np.array(case.thresholds)
+    if basis == "centered":
+        # After weak gates a weight is far smaller than a coefficient, so a ladder ends lower.
+        first = pm.expectation(op, circuit, case.state, threshold=thresholds[-2], basis=basis)
+        thresholds /= 10 if first.stats.peak_terms < FEW_TERMS else 1
     result = pm.converge(op, circuit, thresholds, case.state, threads=1, basis=basis)
     rounding = ROUNDING * sum(abs(c) for _, c in case.observable)
     return Outcome(abs(result.value - case.truth), result.uncertainty, result.settled, rounding)
