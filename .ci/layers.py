@@ -14,9 +14,9 @@ LAYERS = [
     *("simd", "storage", "rules", "schedule", "kernels", "kernels/strings", "kernels/stages"),
     *("kernels/rows", "kernels/products", "kernels/recording", "kernels/gradients"),
     *("kernels/centered", "kernels/targets"),
-    *("runtime", "passes", "sums", "matrices", "files", "products", "loop"),
-    *("methods", "methods/centered", "methods/propagation", "methods/surrogate"),
-    *("methods/gradient", "methods/echo", "methods/solvers", "methods/solvers/continuous"),
+    *("runtime", "symmetry", "passes", "sums", "matrices", "files", "products", "loop"),
+    *("methods", "methods/symmetry", "methods/centered", "methods/propagation"),
+    *("methods/surrogate", "methods/gradient", "methods/echo", "methods/solvers", "methods/solvers/continuous"),
     *("methods/physics", "methods/chemistry"),
 ]
 # Kernels know no thread, rank or budget, also through the headers that they include.

@@ -12,6 +12,8 @@ paulium_library(algebra
   src/labels.cpp
   src/lattices.cpp
   src/pauli_string.cpp
+  src/permutation_group.cpp
+  src/symmetry.cpp
   src/tableau.cpp
   src/transfer.cpp
   src/weight.cpp)

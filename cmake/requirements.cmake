@@ -66,6 +66,12 @@ if(NOT FAST_FLOAT_INCLUDE_DIR)
   paulium_refuse("fast_float" "" libfast-float-dev fast_float)
 endif()
 
+find_path(NAUTY_INCLUDE_DIR nauty/nausparse.h)
+find_library(NAUTY_LIBRARY nauty)
+if(NOT NAUTY_INCLUDE_DIR OR NOT NAUTY_LIBRARY)
+  paulium_refuse("nauty 2.8 or later" "" libnauty2-dev nauty)
+endif()
+
 set(PAULIUM_HAS_MPI OFF)
 # The self-contained wheel loads its MPI at run time.
 if(PAULIUM_MPI AND NOT PAULIUM_WHEEL_INPUTS)

@@ -12,7 +12,8 @@ target_compile_definitions(paulium_engine PRIVATE PAULIUM_VERSION="${PROJECT_VER
 add_library(paulium::paulium ALIAS paulium_engine)
 set_target_properties(paulium_engine PROPERTIES EXPORT_NAME paulium)
 
-target_include_directories(paulium_engine SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR} ${EIGEN_INCLUDE_DIR})
+target_include_directories(paulium_engine SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR} ${EIGEN_INCLUDE_DIR}
+  ${NAUTY_INCLUDE_DIR})
 
 # Kernels are optimised in every build type: their helpers must be inlined (see kernels.hpp). With
 # sanitizers that takes too long, and one SIMD level stands for both.
@@ -30,6 +31,11 @@ endfunction()
 # At -O2 the compiler does not vectorise Eigen's loops. Its macros must not reach other files.
 set_source_files_properties(src/sums/bond_matrix.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_UNITY_BUILD_INCLUSION ON)
+
+# So must nauty's.
+target_link_libraries(paulium_engine PRIVATE ${NAUTY_LIBRARY})
+set_source_files_properties(src/methods/symmetry/coloured_graph.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 
 paulium_kernels(scalar)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

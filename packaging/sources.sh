@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Unpacks the sources of oneTBB and Boost, and the headers of xsimd, Eigen and fast_float, into FOLDER.
+# Unpacks the sources of oneTBB, nauty and Boost, and the headers of xsimd, Eigen and fast_float, into FOLDER.
 # They come from the archive that this Debian or Ubuntu uses.
 # Ready-made binaries need a newer libstdc++ than manylinux has.
 # It needs no root, and leaves apt's own settings alone. usage: sources.sh FOLDER
@@ -25,14 +25,15 @@ boost=$(apt-cache depends libboost-mpi-dev | sed -n 's/.*Depends: //p')
 "${apt[@]}" update
 (
   cd "$work"
-  "${apt[@]}" source --download-only libtbb-dev "$boost" >/dev/null
+  "${apt[@]}" source --download-only libtbb-dev libnauty2-dev "$boost" >/dev/null
   apt-get -qq -o "APT::Sandbox::User=$(id -un)" download libxsimd-dev libeigen3-dev libfast-float-dev
 )
 
 for package in "$work"/*.deb; do dpkg -x "$package" "$work/unpacked"; done
 mv "$work/unpacked/usr" "$work/headers"
-mkdir "$work"/{onetbb,boost}
+mkdir "$work"/{onetbb,nauty,boost}
 tar -x --strip-components=1 -C "$work/onetbb" -f "$work"/onetbb_*.orig.tar.*
+tar -x --strip-components=1 -C "$work/nauty" -f "$work"/nauty_*.orig.tar.*
 tar -x --strip-components=1 -C "$work/boost" -f "$work"/boost*.orig.tar.* \
   --wildcards '*/libs/*/include/*' '*/libs/mpi/src/*' '*/LICENSE_1_0.txt'
-mv "$work"/{onetbb,headers,boost} .
+mv "$work"/{onetbb,nauty,headers,boost} .

@@ -28,8 +28,9 @@ from paulium.methods.propagation import (
     time_profile,
     time_series,
 )
-from paulium.methods.solvers import Translation, evolve, lanczos, moments, thermal, trace_power
+from paulium.methods.solvers import evolve, lanczos, moments, thermal, trace_power
 from paulium.methods.surrogates import Surrogate, load, surrogate
+from paulium.methods.symmetry_search import find_symmetry
 from paulium.methods.variational import Minimum, PoolGradients, minimize, pool_gradients
 from paulium.models import jordan_wigner, trotter
 from paulium.operators.algebra import (
@@ -42,6 +43,7 @@ from paulium.operators.algebra import (
 from paulium.operators.pauli_string import PauliString
 from paulium.operators.pauli_sum import PauliSum
 from paulium.operators.states import MatrixProductState, StabilizerState, StateVector
+from paulium.operators.symmetry import Symmetry, Translation
 from paulium.operators.tapering import Tapered, taper
 from paulium.results import (
     Checkpointed,
@@ -90,6 +92,7 @@ __all__ = [
     "StateVector",
     "Stats",
     "Surrogate",
+    "Symmetry",
     "Tapered",
     "Thermal",
     "Translation",
@@ -101,6 +104,7 @@ __all__ = [
     "evolve",
     "expectation",
     "expectations",
+    "find_symmetry",
     "gradient",
     "group_commuting",
     "jordan_wigner",

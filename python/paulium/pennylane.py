@@ -12,7 +12,7 @@ import numpy as np
 
 from paulium.methods.propagation import expectations, gradient
 from paulium.operators.pauli_sum import PauliSum
-from paulium.runtime.options import Options, check_options, is_centered
+from paulium.runtime.options import Options, check_options, gives_only_values
 from paulium.runtime.ranks import Comm, as_comm, together
 
 try:
@@ -86,7 +86,7 @@ class PropagationDevice(Device):  # type: ignore[misc]
         # The shift rule can stand in for channels, amplitudes and matrices.
         operations = circuit.operations if circuit else ()
         trained = (op for op in operations if any(map(qml.math.requires_grad, op.data)))
-        has_gradient = self._options.get("rule") is None and not is_centered(self._options)
+        has_gradient = self._options.get("rule") is None and not gives_only_values(self._options)
         return has_gradient and all(
             takes_angles(op) or takes_bits(op) or not is_native(op) for op in trained
         )

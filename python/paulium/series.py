@@ -15,6 +15,7 @@ from paulium._checks import simplest_array
 from paulium.drawing import curves, heat_maps
 from paulium.operators.pauli_sum import PauliSum
 from paulium.operators.printing import short_label
+from paulium.operators.symmetry import Symmetry, Translation
 from paulium.runtime.stats import Stats
 
 
@@ -25,7 +26,8 @@ class Series:
     Attributes:
         values: The expectation value at each time, or None if there is no state.
         overlaps: `overlaps[t, k]` is the k-th given operator's overlap with this one.
-        operator: At the last time. The centered basis has none.
+        operator: At the last time. A circuit leaves none in the centered basis, or with a
+            symmetry.
         label: A short text for the operator at time 0.
         labels: One for each operator of the overlaps.
     """
@@ -84,20 +86,22 @@ class Series:
 class SymmetricSeries(Series):
     """It keeps one string of each orbit until `operator` is read, which is collective."""
 
-    _orbits: tuple[PauliSum, tuple[int, ...], int]
+    # The chosen strings and their group. Pickles of version 1 have its shape and cell instead.
+    _orbits: tuple[Any, ...]
 
     @classmethod
-    def _around(cls, series: Series, shape: tuple[int, ...], cell: int) -> Series:
+    def _around(cls, series: Series, group: Symmetry) -> Series:
         wrapped = object.__new__(cls)
-        vars(wrapped).update(vars(series), _orbits=(series.operator, shape, cell))
+        vars(wrapped).update(vars(series), _orbits=(series.operator, group))
         del vars(wrapped)["operator"]
         return wrapped
 
     @functools.cached_property
     def operator(self) -> PauliSum:
         """At the last time."""
-        chosen, shape, cell = self._orbits
-        return PauliSum._wrap(_core.expand_orbits(chosen._raw, _core.Translation(shape, cell)))
+        chosen, *named = self._orbits
+        group = named[0] if len(named) == 1 else Translation(*named)
+        return PauliSum._wrap(_core.expand_orbits(chosen._raw, group._raw))
 
     def __repr__(self) -> str:
         shown = (f"{name}={value!r}" for name, value in vars(self).items() if name[0] != "_")

@@ -72,6 +72,7 @@ void bind_algebra(py::module_& module);
 void bind_models(py::module_& module);
 void bind_solvers(py::module_& module);
 void bind_circuits(py::module_& module);
+void bind_symmetry(py::module_& module);
 void bind_options(py::module_& module);
 void bind_chemistry(py::module_& module);
 void bind_surrogates(py::module_& module);

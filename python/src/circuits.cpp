@@ -93,8 +93,6 @@ void bind_circuits(py::module_& module) {
 
   module.attr("MAX_GATES") = Circuit::kMaxGates;
   module.attr("MAX_QUBITS") = kMaxQubits;
-  module.def("square_lattice", lattices::square);
-  module.def("heavy_hex_lattice", lattices::heavy_hex);
 }
 
 }  // namespace paulium::python

@@ -8,6 +8,7 @@ PYBIND11_MODULE(_core, module) {
   bind_states(module);
   bind_operators(module);
   bind_circuits(module);
+  bind_symmetry(module);
   bind_options(module);
   bind_propagation(module);
   bind_algebra(module);

@@ -23,7 +23,8 @@ py::dict fields_of(const Stats& stats) {
       "stalled_seconds"_a = stats.stalled_seconds, "bytes_awaited"_a = stats.bytes_awaited,
       "imbalance"_a = stats.imbalance, "suggested_threshold"_a = stats.suggested_threshold,
       "over_budget"_a = stats.over_budget, "worst_imbalance"_a = stats.worst_imbalance,
-      "bytes_spilled"_a = stats.bytes_spilled, "checkpoint_outdated"_a = stats.checkpoint_outdated);
+      "bytes_spilled"_a = stats.bytes_spilled, "checkpoint_outdated"_a = stats.checkpoint_outdated,
+ "symmetry_order"_a = stats.symmetry_order, "wrapped"_a = stats.wrapped);
 }
 
 template <class Figures>
@@ -76,6 +77,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("max_seconds", &Options::max_seconds)
       .def_readwrite("picture", &Options::picture)
       .def_readwrite("basis", &Options::basis)
+      .def_readwrite("symmetry", &Options::symmetry)
       .def_readwrite("reorder", &Options::reorder)
       .def_readwrite("threads", &Options::threads)
       .def_readwrite("comm", &Options::comm)

@@ -5,9 +5,6 @@ namespace paulium::python {
 void bind_solvers(py::module_& module) {
   using Sums = const std::vector<PauliSum>&;
   using Numbers = const std::vector<double>&;
-  py::class_<Translation>(module, "Translation")
-      .def(py::init<std::vector<std::size_t>, std::size_t>())
-      .def_property_readonly("num_qubits", &Translation::num_qubits);
   py::class_<Lanczos, Outcomes>(module, "Lanczos")
       .def_readonly("b", &Lanczos::b)
       .def_readonly("a", &Lanczos::a)
@@ -20,12 +17,18 @@ void bind_solvers(py::module_& module) {
   py::class_<Series, Outcomes>(module, "Series")
       .def_readonly("values", &Series::values)
       .def_readonly("overlaps", &Series::overlaps)
+      .def_readonly("symmetry", &Series::symmetry)
       .def_property_readonly("op", [](const Series& series) { return series.op; });
   py::class_<Thermal, Outcomes>(module, "Thermal")
       .def_readonly("values", &Thermal::values)
       .def_readonly("log_z", &Thermal::log_z);
 
-  module.def("lanczos", lanczos, Long());
+  module.def(
+      "lanczos",
+      [](const PauliSum& h, const PauliSum& op, std::size_t steps, const Options& options) {
+        return lanczos(h, op, steps, {}, options);
+      },
+      Long());
   module.def("lanczos_uncertainty", [](Numbers b, Numbers discarded_norm) {
     return uncertainty_of({{{}, discarded_norm}, b});
   });
@@ -50,11 +53,16 @@ void bind_solvers(py::module_& module) {
       },
       Long());
   module.def("expand_orbits", expand_orbits, Long());
-  module.def("moments", moments, Long());
+  module.def(
+      "moments",
+      [](const PauliSum& h, const PauliSum& op, std::size_t count, const Options& options) {
+        return moments(h, op, count, {}, options);
+      },
+      Long());
   module.def(
       "trace_power",
-      [](const PauliSum& h, std::size_t k, const Symmetry& symmetry, const Options& options) {
-        const Expectation result = trace_power(h, k, symmetry, options);
+      [](const PauliSum& h, std::size_t k, const Options& options) {
+        const Expectation result = trace_power(h, k, {}, options);
         return std::pair<Outcome, Complex>(result, result.value);
       },
       Long());
@@ -62,8 +70,8 @@ void bind_solvers(py::module_& module) {
       "evolve",
       [](const PauliSum& op, const PauliSum& h, Numbers times, Sums jumps,
          const std::optional<State>& state, Sums overlaps, double tolerance,
-         const Symmetry& symmetry, const Options& options) {
-        return evolve(op, h, times, {jumps, state, overlaps, tolerance, symmetry, false}, options);
+         const Options& options) {
+        return evolve(op, h, times, {jumps, state, overlaps, tolerance, {}, false}, options);
       },
       Long());
   module.def(

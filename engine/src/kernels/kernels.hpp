@@ -17,6 +17,8 @@ struct ActionTable;
 struct CliffordMap;
 struct CosetSpace;
 struct FactorPair;
+struct ImageBatch;
+struct ImageTable;
 struct NoiseRun;
 struct Partition;
 struct PullBack;
@@ -57,6 +59,7 @@ struct Kernels {
                          Word* scratch);
   void (*hash_labels)(const Partition& partition, RowSpan rows, RowShape shape, Word* hashes,
                       Word* scratch);
+  void (*choose_images)(const ImageTable& table, const ImageBatch& batch, Word* scratch);
   /// The steps of a layer that can act on one string. They last until the next call.
   std::span<const std::uint32_t> (*active_steps)(const Stage& stage, const Word* string,
                                                  CosetSpace& space);

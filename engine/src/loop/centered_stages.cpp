@@ -46,6 +46,7 @@ Steps steps_while(const Program& program, std::size_t begin, Support cone, Admit
   Steps steps;
   std::size_t bytes = 0;
   for (std::size_t k = begin; (k = program.next_touching(k, cone)) < program.size(); ++k) {
+    if (program[k].centered == nullptr) break;
     const CenteredMap& map = *program[k].centered;
     if ((!admits(map) || method_switches.matrix_bytes.reached_by(bytes)) && !steps.empty()) break;
     bytes += map.gate->entries().size_bytes();

@@ -37,7 +37,10 @@ void Propagator::start(const PauliSum& op, std::optional<Numbers> numbers) {
   start(Layout::canonical(qubits_in_use(run_, op)),
         numbers.value_or(op.data().terms->shape.numbers),
         [&] { write_share(terms_.router(), op, terms_.layout()); });
-  if (magnification_) magnification_->start(qubits_in_use(run_, op));
+  if (!magnification_) return;
+  // An image may lie anywhere.
+  magnification_->start(orbits_ != nullptr ? Layout::identity(orbits_->symmetry().qubits()).qubits()
+                                           : std::span<const Qubit>(qubits_in_use(run_, op)));
 }
 
 void Propagator::start(Layout layout, Numbers numbers, const std::function<void()>& write) {
@@ -84,14 +87,25 @@ void Propagator::run_stage() {
   fit();
   const FittedStage now = std::move(*fitted_);
   fitted_.reset();
-  planned_for_ = support_after(*program_, now.plan, terms_.support());
-  const std::size_t rows = now.plan.end == program_->size() ? 0 : now.expected_rows;
-  limit_steps(now.plan.end);
-  next_ = plan(now.plan.end, rows);
   if (now.plan.kind == Plan::Kind::centered && !now.plan.steps.empty())
     truncation_.norm = now.stage->transfers.back().norm;
-
-  terms_.run(now.task, next_.stage, rows);
+  if (now.plan.merges) {
+    terms_.run(now.task, std::make_shared<Stage>(now.stage->layout), 0);
+    terms_.choose_images(*orbits_, *(*program_)[now.plan.end - 1].layer);
+  }
+  // Where images lie is known only once they have been chosen.
+  planned_for_ =
+      now.plan.merges ? terms_.support() : support_after(*program_, now.plan, terms_.support());
+  const std::size_t rows = now.plan.end == program_->size() ? 0
+                           : now.plan.merges                ? terms_.size()
+                                                            : now.expected_rows;
+  limit_steps(now.plan.end);
+  next_ = plan(now.plan.end, rows);
+  if (now.plan.merges) {
+    terms_.merge(next_.stage, rows);
+  } else {
+    terms_.run(now.task, next_.stage, rows);
+  }
 
   gates_done_ += program_->gates_before(now.plan.end) - program_->gates_before(now.plan.begin);
   if (magnification_)
@@ -250,10 +264,12 @@ void Propagator::describe_place(Snapshot& snapshot) const {
   snapshot.sums.push_back(terms_.view());
   snapshot.stream.put(next_.plan.begin, gates_done_, terms_.binned_for(), planned_for_.words(),
                       most_steps_, truncation_.carried_cut);
+  if (magnification_) magnification_->put(snapshot.stream, 0);
+  if (orbits_ != nullptr) snapshot.stream.put(orbits_->layout().qubits(), run_.stats.wrapped);
 }
 
 void Propagator::restore_in(std::shared_ptr<const Program> program, RawSum sum,
-                            WordStream& stream) {
+                            WordStream& stream, Frozen frozen) {
   Place place;
   std::vector<Word> support;
   stream.get(place.position, place.gates_done, place.binned_for, support, place.most_steps,
@@ -261,6 +277,16 @@ void Propagator::restore_in(std::shared_ptr<const Program> program, RawSum sum,
   if (place.position > program->size() || place.most_steps == 0) WordStream::refuse();
   place.planned_for = Support(std::move(support));
   program_ = std::move(program);
+  frozen_ = std::move(frozen);
+  if (magnification_) magnification_->get(stream, *program_);
+  if (orbits_ != nullptr) {
+    std::vector<Qubit> qubits;
+    stream.get(qubits, run_.stats.wrapped);
+    std::erase(qubits, Layout::kFree);
+    if (qubits.empty() || std::ranges::max(qubits) >= orbits_->symmetry().qubits())
+      WordStream::refuse();
+    orbits_->include(qubits);
+  }
   go_to(place, std::move(sum));
 }
 

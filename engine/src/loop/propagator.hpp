@@ -41,6 +41,9 @@ class Propagator {
   /// to the caller.
   Propagator(Run& run, Truncation& truncation, CircuitTraits circuit, bool guards_memory = true);
 
+  /// For programs that have merges. It refers to the orbits.
+  void merge_by(Orbits* orbits) { orbits_ = orbits; }
+
   TermStore& terms() { return terms_; }
   const TermStore& terms() const { return terms_; }
   /// Takes this rank's share of the operator, and applies the rule to it. Rows have the operator's
@@ -87,7 +90,8 @@ class Propagator {
                const std::function<Frozen(const Program&)>& frozen = {});
   /// The same without the program, for one that is made again.
   void describe_place(Snapshot& snapshot) const;
-  void restore_in(std::shared_ptr<const Program> program, RawSum sum, WordStream& stream);
+  void restore_in(std::shared_ptr<const Program> program, RawSum sum, WordStream& stream,
+                  Frozen frozen = nullptr);
 
  private:
   bool differentiates() const { return has_tangent(terms_.shape().numbers); }
@@ -109,6 +113,7 @@ class Propagator {
   std::shared_ptr<const Program> program_;
   Frozen frozen_;
   const Reach* reach_ = nullptr;
+  Orbits* orbits_ = nullptr;
   /// The stage to come, and the support and the limit for which it was planned.
   PlannedStage next_;
   Support planned_for_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "passes/images.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "sums/sum_data.hpp"
 
@@ -130,6 +131,29 @@ void TermStore::run(const StageTask& task, std::shared_ptr<const Stage> next,
   rows_ = runner_->run(rows_.bins, {task, sizes_, next->partition, expected_rows});
   stage_ = std::move(next);
   ++run_.stats.stages;
+}
+
+void TermStore::choose_images(Orbits& orbits, const Layer& layer) {
+  const std::size_t rows = take_census().sizes.total;
+  const std::size_t bins = router_.bins_for(rows, shape());
+  rows_ = write_images(router_, orbits, &layer, take(), bins);
+  stage_ = std::make_shared<Stage>(orbits.layout());
+  Census census = take_census();
+  sizes_ = std::move(census.sizes);
+  support_ = Support(layout(), census.support);
+  support_.for_each_qubit([&](Qubit qubit) { orbits.note_reach(qubit); });
+}
+
+void TermStore::merge(std::shared_ptr<const Stage> next, std::size_t expected_rows) {
+  const Route route{.from = shape(),
+                    .uncut = &layout(),
+                    .partition = &next->partition,
+                    .bins = router_.bins_for(binned_for_ = expected_rows, shape())};
+  rows_ = router_.consume(
+      rows_.bins, sizes_, stage_->partition, route, [&](std::size_t worker, Bucket bucket) {
+        run_.kernels().merge_unordered(bucket, router_.workspace(worker), router_.sink(worker));
+      });
+  stage_ = std::move(next);
 }
 
 void TermStore::settle(std::size_t gates) {

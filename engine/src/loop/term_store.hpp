@@ -71,6 +71,11 @@ class TermStore {
 
   /// Runs the stage that the terms wait for. They then wait for `next`, and for `settle`.
   void run(const StageTask& task, std::shared_ptr<const Stage> next, std::size_t expected_rows);
+  /// Replaces each string by its chosen image. The terms then wait for `merge`.
+  void choose_images(Orbits& orbits, const Layer& layer);
+  /// Adds up the terms that have one string, and applies the rule. They then wait for `next`, which
+  /// was built on `layout()`, and for `settle`.
+  void merge(std::shared_ptr<const Stage> next, std::size_t expected_rows);
   /// Applies the cuts that act between stages, and counts the terms. Under sampling, `gates` sets
   /// the draws.
   void settle(std::size_t gates);

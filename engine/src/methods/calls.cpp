@@ -70,6 +70,8 @@ void Sequence::add(const Outcome& outcome, Outcomes& all) const {
   stats.messages_sent += before.messages_sent;
   stats.resumed_from_gate += before.resumed_from_gate;
   stats.memory_limited |= before.memory_limited;
+  stats.wrapped |= before.wrapped;
+  stats.symmetry_order = std::max(stats.symmetry_order, before.symmetry_order);
   stats.over_budget |= before.over_budget;
   stats.stalled_seconds += before.stalled_seconds;
   stats.bytes_spilled += before.bytes_spilled;

@@ -116,7 +116,7 @@ WithinBudget::WithinBudget(Run& run, const Layout& layout, RowShape shape,
         if (!search.matches(as_word(size))) return;
         visit(worker,
               SizedCost{as_word(size),
-                        cost_of(orbits != nullptr ? size * orbits->orbit_size(row) : size)});
+                        cost_of(orbits != nullptr ? size * orbits->orbit_size(row, shape.words) : size)});
       });
     });
   };

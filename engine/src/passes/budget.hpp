@@ -6,7 +6,7 @@
 
 #include "passes/largest.hpp"
 #include "rules/truncation.hpp"
-#include "storage/orbits.hpp"
+#include "symmetry/orbits.hpp"
 
 namespace paulium::engine {
 

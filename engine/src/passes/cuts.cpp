@@ -19,9 +19,7 @@ std::pair<RowShape, std::vector<RowSpan>> view(const Written& written) {
 }  // namespace
 
 Terms Cuts::apply_user_rule(Terms terms, const Layout& layout, std::size_t qubits, double unit) {
-  const auto count = [&](const Word* row, double change) {
-    unsettled_.add(change, orbits_ != nullptr ? orbits_->orbit_size(row) : 1);
-  };
+  const auto count = [&](const Word* /*row*/, double change) { unsettled_.add(change); };
   return FunctionPass{run_.options().rule, "rule", layout, qubits, unit, count}(run_,
                                                                                 std::move(terms));
 }

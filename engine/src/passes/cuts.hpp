@@ -1,7 +1,7 @@
 #pragma once
 
 #include "passes/filter.hpp"
-#include "storage/orbits.hpp"
+#include "symmetry/orbits.hpp"
 
 namespace paulium::engine {
 
@@ -20,7 +20,7 @@ class Cuts {
       if (orbits_ == nullptr) return truncation_.apply(test, row, shape, dropped);
       Dropped one;
       const bool lives = test.apply(row, shape, one);
-      if (one.sum() > 0) dropped.add(one.sum(), orbits_->orbit_size(row));
+      if (one.sum() > 0) dropped.add(one.sum(), orbits_->orbit_size(row, shape.words));
       return lives;
     }));
   }

@@ -45,6 +45,8 @@ std::size_t Writer::retain(std::size_t rows, Keep keep) {
 }
 
 std::size_t Writer::apply_rule(std::size_t rows, std::size_t gates) {
+  if (!truncation_.norm.is_one())
+    return retain(rows, [&](Word* row) { return truncation_.apply(rule, row, shape(), dropped_); });
   return retain(rows, [&](Word* row) { return rule.apply(row, shape(), dropped_, gates); });
 }
 

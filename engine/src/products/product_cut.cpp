@@ -24,7 +24,7 @@ std::function<void(Terms&)> ProductCut::while_merging(bool unit_is_one) {
       cuts_.apply(Rule(threshold_), terms.shape, terms, first_block);
       blocks_cut_ = terms.blocks.size();
     };
-    if (threshold_ > 0) cut_from(blocks_cut_);
+    if (threshold_ > 0) cut_from(std::min(blocks_cut_, terms.blocks.size()));
     if (!run_.options().max_memory) return;
     const double share = kShareOfBudget * static_cast<double>(*run_.options().max_memory) /
                          static_cast<double>(terms.size() * terms.shape.bytes() + 1);

@@ -1,10 +1,12 @@
 #include "products/superoperator.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
 #include "kernels/strings/strings.hpp"
+#include "passes/images.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "sums/basis.hpp"
 #include "sums/sum_data.hpp"
@@ -73,13 +75,46 @@ double count_products(const ActionTable& table, const PauliSum& sum, const Layou
          static_cast<double>(std::max<std::size_t>(samples, 1));
 }
 
+/// Calls `visit(row, found)` for each row, once its string has become the chosen one.
+template <class Visit>
+void choose_in_place(const Orbits& orbits, Word* rows, std::size_t count, RowShape shape,
+                     Visit visit) {
+  std::array<ChosenImage, 256> found;
+  for (std::size_t now = 0; count > 0; count -= now) {
+    now = std::min(count, found.size());
+    orbits.choose({rows, now, shape.words, shape.values(), rows, found.data()});
+    for (std::size_t k = 0; k < now; ++k, rows += shape.stride()) visit(rows, found[k]);
+  }
+}
+
 void scale_row(Word* row, RowShape shape, double factor) {
   if (factor != 1) set_coefficient(row, shape, factor * coefficient(row, shape));
 }
 
+/// Moves products to their chosen strings. Each element that fixes one gives it the same again.
+void fold_into_orbits(const Orbits& orbits, Word* rows, std::size_t count, RowShape shape) {
+  choose_in_place(orbits, rows, count, shape, [&](Word* row, const ChosenImage& found) {
+    scale_row(row, shape, found.vanishes ? 0 : orbits.fixers(found));
+    if (found.turn != 0)
+      set_coefficient(row, shape, times(orbits.phases()[found.turn], coefficient(row, shape)));
+  });
+}
+
+/// A sum over all elements counts a short orbit's strings several times, so each row gets its share.
+PauliSum shared_among_fixers(Run& run, const Orbits& orbits, const PauliSum& sum) {
+  Terms terms = share_of(run, sum, orbits.layout());
+  run.for_each_block(terms.blocks, [&](std::size_t /*worker*/, Block& block) {
+    choose_in_place(orbits, block.data(), block.rows(), terms.shape,
+                    [&](Word* row, const ChosenImage& found) {
+                      scale_row(row, terms.shape, 1 / orbits.fixers(found));
+                    });
+  });
+  return make_sum(run, {kMaxQubits}, orbits.layout(), std::move(terms));
+}
+
 /// Within a pass: writes one class of the products of this rank's rows.
 void write_products(Router& router, const ActionTable& table, const PauliSum& sum,
-                    const Layout& layout, const Orbits* orbits, std::uint32_t target) {
+                    const Layout& layout, std::uint32_t target) {
   const Terms& terms = *sum.data().terms;
   const Relayout relayout(sum.data().layout, layout);
   PerWorker<std::vector<Word>> buffers(router.run());
@@ -88,15 +123,12 @@ void write_products(Router& router, const ActionTable& table, const PauliSum& su
     Sink& sink = router.sink(worker);
     const RowShape shape = sink.shape();
     RowSpan rows = block.span();
-    if (orbits != nullptr || shape != terms.shape || !relayout.moves_nothing()) {
+    if (shape != terms.shape || !relayout.moves_nothing()) {
       buffers[worker].resize(rows.rows * shape.stride());
       Word* to = buffers[worker].data();
       for_each_row(rows, terms.shape, [&](const Word* row) {
         relayout(row, to);
         set_coefficient(to, shape, coefficient(row, terms.shape));
-        // Summing over all translations counts a short orbit's strings several times.
-        if (orbits != nullptr)
-          scale_row(to, shape, 1 / static_cast<double>(orbits->stabilizer(to)));
         to += shape.stride();
       });
       rows.data = buffers[worker].data();
@@ -148,7 +180,7 @@ Superoperator Superoperator::lindbladian(const PauliSum& h, std::span<const Paul
   return map;
 }
 
-RawSum add_images(Router& router, std::span<const Image> images, const Orbits* orbits,
+RawSum add_images(Router& router, std::span<const Image> images, Orbits* orbits,
                   const std::function<void(Terms&)>& after_class) {
   Run& run = router.run();
   std::vector<PauliSum> inputs;
@@ -165,8 +197,13 @@ RawSum add_images(Router& router, std::span<const Image> images, const Orbits* o
     }
     real &= image.map.real && image.of.is_real() && image.scale.imag() == 0;
   }
+  if (orbits != nullptr) {
+    orbits->include(qubits);
+    real &= orbits->has_real_phases();
+    for (PauliSum& input : inputs) input = shared_among_fixers(run, *orbits, input);
+  }
   RawSum raw{orbits != nullptr ? orbits->layout() : Layout::canonical_for(std::move(qubits)), {}};
-  const RowShape shape = raw.terms.shape = {raw.layout.words(), real_or_complex(real)};
+  const RowShape& shape = raw.terms.shape = {raw.layout.words(), real_or_complex(real)};
 
   std::vector<ActionTable> tables;
   double products = 0;
@@ -190,29 +227,36 @@ RawSum add_images(Router& router, std::span<const Image> images, const Orbits* o
   const std::size_t classes =
       orbits != nullptr ? std::min(wanted, kMaxInvariantClasses) : 1U << bits;
   if (classes > 1) speed_switches.class_products.note();
-  for (std::size_t k = 0; k < images.size() && classes > 1; ++k) {
-    if (orbits != nullptr) {
-      tables[k].invariant_classes = static_cast<std::uint32_t>(classes);
-    } else {
-      tables[k] = table_of(actions[k], images[k].scale, raw.layout, bits);
+  const auto make_tables = [&] {
+    for (std::size_t k = 0; k < images.size(); ++k) {
+      tables[k] = table_of(actions[k], images[k].scale, raw.layout, orbits != nullptr ? 0 : bits);
+      if (orbits != nullptr) tables[k].invariant_classes = static_cast<std::uint32_t>(classes);
     }
-  }
+  };
+  if (classes > 1) make_tables();
 
-  Shuffle shuffle{
-      .shape = shape, .rows = all_products / classes, .kernel = run.kernels().merge_unordered};
-  if (orbits != nullptr) {
-    shuffle.edit = [&](Word* rows, std::size_t count) {
-      for (Word* row = rows; count > 0; --count, row += shape.stride()) {
-        scale_row(row, shape, static_cast<double>(orbits->choose(row)));
-      }
-    };
-  }
-  for (std::uint32_t target = 0; target < classes; ++target) {
-    Terms merged = shuffle(router, [&] {
-      for (std::size_t k = 0; k < images.size(); ++k) {
-        write_products(router, tables[k], inputs[k], raw.layout, orbits, target);
-      }
+  const auto merged_class = [&](std::uint32_t target) {
+    Shuffle shuffle{
+        .shape = shape, .rows = all_products / classes, .kernel = run.kernels().merge_unordered};
+    if (orbits != nullptr) {
+      shuffle.edit = [&](Word* rows, std::size_t count) {
+        fold_into_orbits(*orbits, rows, count, shape);
+      };
+    }
+    return shuffle(router, [&] {
+      for (std::size_t k = 0; k < images.size(); ++k)
+        write_products(router, tables[k], inputs[k], raw.layout, target);
     });
+  };
+  for (std::uint32_t target = 0; target < classes; ++target) {
+    Terms merged = merged_class(target);
+    // A class in which an image did not fit the layout is made again.
+    while (orbits != nullptr && orbits->widen()) {
+      merged.blocks.clear();
+      raw = {orbits->layout(), padded(run, std::move(raw.terms), orbits->layout().words())};
+      make_tables();
+      merged = merged_class(target);
+    }
     append(raw.terms.blocks, std::move(merged.blocks));
     if (after_class) after_class(raw.terms);
     run.report_again();

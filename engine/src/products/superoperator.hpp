@@ -8,7 +8,7 @@
 #include "kernels/products/product_tables.hpp"
 #include "passes/router.hpp"
 #include "paulium/engine/pauli_sum.hpp"
-#include "storage/orbits.hpp"
+#include "symmetry/orbits.hpp"
 
 namespace paulium::engine {
 
@@ -47,7 +47,7 @@ struct Image {
 ///
 /// The products are made, exchanged and merged one class of results at a time, so that they never
 /// take much more memory than the inputs. `after_class` may cut the rows so far.
-RawSum add_images(Router& router, std::span<const Image> images, const Orbits* orbits = nullptr,
+RawSum add_images(Router& router, std::span<const Image> images, Orbits* orbits = nullptr,
                   const std::function<void(Terms&)>& after_class = {});
 
 }  // namespace paulium::engine

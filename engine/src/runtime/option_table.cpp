@@ -33,6 +33,17 @@ bool differs(const Options& options) {
   }
 }
 
+void check_beside_symmetry(const Options& options) {
+  const auto refuse_if = [](bool is_set, std::string_view name, const std::string& reason) {
+    if (is_set) throw BadArgument(name, ": " + reason + ", so it cannot go with symmetry");
+  };
+  refuse_if(options.weight == Weight::majorana, "weight",
+            "the Majorana weight of a string changes when it is moved");
+  refuse_if(static_cast<bool>(options.rule), "rule", "it would see only one string of each orbit");
+  refuse_if(options.sample, "sample", "merging does not keep the mean of each |c|²");
+  refuse_if(!options.reorder, "reorder", "without it, gates could not be sorted into layers");
+}
+
 std::vector<OptionInfo> make_table() {
   const Calls sampled{"echo", "otoc"};
   const Calls values{"expectation", "expectations", "time_series", "time_profile", "converge"};
@@ -63,6 +74,10 @@ std::vector<OptionInfo> make_table() {
       {"basis", "text", "pauli (the default), or centered for a value in a product state", values,
        "The centered basis gives only values in a product state, as expectation does", "",
        differs<&Options::basis>},
+      {"symmetry", "text", "Merge the strings that a symmetry makes equal: auto finds one",
+       values + (solvers - Calls{"thermal"}),
+       "Merging keeps only values in an invariant state, or an invariant operator", "",
+       [](const Options& options) { return options.symmetry.has_value(); }},
       {"max_weight", "count", "Drop the strings whose weight is above this", cutting, kNoCuts, "",
        differs<&Options::max_weight>},
       {"weight_decay", "number", "Divide a term's threshold by this to the power of its weight",
@@ -142,6 +157,7 @@ void check_options(std::string_view call, const Options& options) {
       throw BadArgument("seed",
                         " needs sample or the centered basis, and would do nothing without one");
     }
+    if (option.name == "symmetry") check_beside_symmetry(options);
     if (option.needs.empty() ||
         std::ranges::find(table, option.needs, &OptionInfo::name)->is_set(options))
       continue;

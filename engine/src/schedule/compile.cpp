@@ -58,8 +58,8 @@ bool is_seen(StringProperty reads, const std::vector<QuarterTurns>& gate) {
 
 class Compiler {
  public:
-  Compiler(const Circuit& circuit, const CompileSettings& settings)
-      : gates_(circuit.gates()),
+  Compiler(std::span<const Gate> gates, const CompileSettings& settings)
+      : gates_(gates),
         heisenberg_(settings.heisenberg),
         reads_(settings.reads),
         differentiates_(settings.for_gradient),
@@ -261,7 +261,11 @@ void require_bound(const Circuit& circuit) {
 Operations compile(const Circuit& circuit, const CompileSettings& settings) {
   if (!settings.for_surrogate) require_bound(circuit);
   circuit.check_hidden();
-  Operations operations = Compiler(circuit, settings).compile();
+  return compile(circuit.gates(), settings);
+}
+
+Operations compile(std::span<const Gate> gates, const CompileSettings& settings) {
+  Operations operations = Compiler(gates, settings).compile();
   if (settings.reorder) reorder(operations);
   return operations;
 }

@@ -28,6 +28,9 @@ void require_bound(const Circuit& circuit);
 /// Only for a surrogate may the circuit have parameters.
 Operations compile(const Circuit& circuit, const CompileSettings& settings);
 
+/// The same for some of the gates of a circuit that has been checked.
+Operations compile(std::span<const Gate> gates, const CompileSettings& settings);
+
 /// Moves operations that commute past each other to form layers, unless that saves few stages.
 void reorder(Operations& operations);
 

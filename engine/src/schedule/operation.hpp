@@ -8,6 +8,7 @@
 #include "paulium/algebra/tableau.hpp"
 #include "paulium/algebra/transfer.hpp"
 #include "schedule/centered_map.hpp"
+#include "schedule/layer.hpp"
 
 namespace paulium::engine {
 
@@ -59,8 +60,10 @@ struct Operation {
     local,
     /// Checkpoints use 4 for something else.
     damping = 5,
-    /// A program has only these, or none.
+    /// A program has only these and merges, or none.
     centered,
+    /// Each string becomes its chosen image under the symmetry, and equal ones merge.
+    merge,
   };
 
   /// What a rotation needs in a gradient.
@@ -83,6 +86,8 @@ struct Operation {
   std::shared_ptr<const LocalMap> local{};
   std::shared_ptr<const Damping> damping{};
   const CenteredMap* centered = nullptr;
+  /// For a merge: the layer that follows. No stage depends on it.
+  const Layer* layer = nullptr;
   /// How many gates of the circuit it stands for, absorbed Cliffords included.
   std::size_t gates = 1;
   /// Only in a program that was compiled for a gradient or a surrogate.
@@ -99,6 +104,8 @@ struct Operation {
     return kind == Kind::rotation || kind == Kind::local || kind == Kind::centered;
   }
 
+  bool acts_everywhere() const { return damping || layer != nullptr || (local && local->spreads); }
+
   /// Visits strings that span what a branching operation can multiply a term by.
   template <class Visit>
   void for_each_move(Visit visit) const {
@@ -112,8 +119,8 @@ struct Operation {
     for (const PauliString& move : local->moves) visit(move);
   }
 
-  /// The qubits that it reads or changes. For noise, one may come up several times. Damping reads
-  /// them all, and lists none.
+  /// The qubits that it reads or changes. For noise, one may come up several times. Damping and a
+  /// merge read them all, and list none.
   template <class Visit>
   void for_each_qubit(Visit visit) const {
     const auto visit_letter = [&](Qubit qubit, Letter /*letter*/) { visit(qubit); };

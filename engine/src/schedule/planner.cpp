@@ -48,7 +48,7 @@ Plan longest_run(Plan plan, const Program& program, Support cone, PlanLimits lim
   std::size_t k = plan.begin;
   for (; (k = program.next_touching(k, cone)) < program.size(); ++k) {
     const Operation& operation = program[k];
-    if (operation.tableau || operation.damping) break;
+    if (operation.tableau || operation.damping || operation.layer != nullptr) break;
     const Verdict verdict = operation.noise ? Verdict::take : judge(operation, plan);
     if (verdict == Verdict::skip) continue;
     method_switches.stage_steps.reached_by(plan.steps.size());
@@ -149,10 +149,12 @@ Plan plan_stage(const Program& program, std::size_t begin, const Support& suppor
   for (; (plan.end = program.next_touching(plan.end, cone)) < program.size(); ++plan.end) {
     const Operation& operation = program[plan.end];
     if (operation.branches() || method_switches.tail_operations.reached_by(plan.tail.size())) break;
+    if ((plan.merges = operation.layer != nullptr)) break;
     plan.tail.push_back(plan.end);
     cone.pass_through(operation);
   }
   plan.seen = std::max(plan.seen, plan.end + 1);
+  if (plan.merges) ++plan.end;
   return plan;
 }
 

@@ -38,6 +38,8 @@ struct Plan {
   Kind kind = Kind::mixed;
   /// How many of the steps are not noise.
   std::size_t branching = 0;
+  /// Whether its last operation is a merge, which follows the tail.
+  bool merges = false;
 };
 
 struct PlanLimits {

@@ -9,6 +9,7 @@ namespace paulium::engine {
 Program::Program(Operations operations) : operations_(std::move(operations)), gates_before_(1) {
   gates_before_.reserve(size() + 1);
   for (const Operation& operation : operations_) {
+    is_centered_ |= operation.centered != nullptr;
     gates_before_.push_back(gates_before_.back() + static_cast<std::uint32_t>(operation.gates));
   }
 }
@@ -17,8 +18,7 @@ const Program::Index& Program::index() const {
   std::call_once(indexed_, [&] {
     for (std::uint32_t k = 0; k < size(); ++k) {
       const Operation& operation = operations_[k];
-      if (operation.damping || (operation.local && operation.local->spreads))
-        index_.everywhere.push_back(k);
+      if (operation.acts_everywhere()) index_.everywhere.push_back(k);
       operation.for_each_qubit([&](Qubit qubit) { index_.by_qubit[qubit].push_back(k); });
     }
   });

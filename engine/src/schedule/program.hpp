@@ -20,7 +20,7 @@ class Program {
   std::size_t size() const { return operations_.size(); }
   const Operation& operator[](std::size_t k) const { return operations_[k]; }
   std::span<const Operation> operations() const { return operations_; }
-  bool is_centered() const { return size() > 0 && operations_[0].centered != nullptr; }
+  bool is_centered() const { return is_centered_; }
   std::size_t bytes() const { return bytes_of(operations_); }
   /// How many gates of the circuit the operations before this one stand for.
   std::size_t gates_before(std::size_t k) const { return gates_before_[k]; }
@@ -39,6 +39,7 @@ class Program {
 
   Operations operations_;
   std::vector<std::uint32_t> gates_before_;
+  bool is_centered_ = false;
   mutable Index index_;
   mutable std::once_flag indexed_;
 };

@@ -29,7 +29,7 @@ bool Support::is_touched_by(const Operation& operation) const {
     return std::any_of(operation.noise->probes.begin(), operation.noise->probes.end(),
                        [&](const PauliString& probe) { return may_anticommute(probe); });
   }
-  bool touched = operation.damping || (operation.local && operation.local->spreads);
+  bool touched = operation.acts_everywhere();
   if (operation.tableau) {
     for_each_image(*operation.tableau, *this, [&](auto&&... /*image*/) { touched = true; });
   } else {

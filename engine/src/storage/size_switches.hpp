@@ -136,6 +136,12 @@ struct MethodSwitches {
   /// Below this many terms, dropping doomed cosets and skipping terms save nothing.
   SizeSwitch shortcut_terms{4096};
 
+  // Symmetry.
+  /// A group this large is not tried whole for each string, but from an anchor.
+  SizeSwitch anchored_order{65};
+  /// The search for a group stops after this many nodes times the size of its graph.
+  SizeSwitch search_work{1 << 27};
+
   // Products.
   /// A class with this many pairs fits in cache, even if none of them merge.
   SizeSwitch class_pairs{8192};

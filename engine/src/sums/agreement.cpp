@@ -69,9 +69,11 @@ void Digest::add(Complex number) {
   add(number.imag());
 }
 
-void Digest::add(const Translation& translation) {
-  add(translation.shape());
-  add(translation.cell());
+void Digest::add(const Symmetry& symmetry) {
+  if (symmetry.shape().empty()) return add(symmetry.generators());
+  add(symmetry.shape());
+  add(symmetry.cell());
+  if (symmetry.full_turn() > 1) add(symmetry.wave_numbers());
 }
 
 void Digest::add(const State& state) {

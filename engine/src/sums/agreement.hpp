@@ -43,7 +43,7 @@ class Digest {
     add(std::span<const T>(list));
   }
   void add(Complex number);
-  void add(const Translation& translation);
+  void add(const Symmetry& symmetry);
   void add(std::string_view text);
   void add(const PauliString& string);
   void add(const Circuit& circuit);

@@ -1,10 +1,11 @@
 #include "sums/by_orbit.hpp"
 
 #include <algorithm>
-#include <sstream>
-#include <stdexcept>
-#include <unordered_map>
+#include <map>
+#include <numeric>
 
+#include "passes/images.hpp"
+#include "paulium/transport/collectives.hpp"
 #include "runtime/exact_sum.hpp"
 #include "sums/agreement.hpp"
 #include "sums/expectation.hpp"
@@ -14,161 +15,124 @@ namespace paulium {
 namespace engine {
 namespace {
 
-/// Coefficients that should be equal may differ by this share, from rounding.
-constexpr double kInvarianceTolerance = 1e-12;
-
-bool nearly_equal(const PauliSum& a, const PauliSum& b) {
-  return (a - b).norm() <= kInvarianceTolerance * a.norm();
+/// Rows in this layout are the images of those in the given one.
+Layout moved(const Layout& layout, const Permutation& element) {
+  std::vector<Qubit> qubits(layout.qubits().begin(), layout.qubits().end());
+  for (Qubit& qubit : qubits) qubit = qubit < element.size() ? element[qubit] : qubit;
+  return Layout(std::move(qubits));
 }
 
-/// The same for sums that have the same strings.
-Word strings_digest(const PauliSum& sum) {
-  Word digest = 0;
-  sum.for_each_term([&](const Term& term) { digest += mix(1, term.string.hash()); });
-  return digest;
+/// Elements with the same view give the same value.
+std::vector<Bloch> view_of(const ProductState& state, const Layout& layout) {
+  std::vector<Bloch> view;
+  for (const Qubit qubit : layout.qubits()) view.push_back(state[qubit]);
+  return view;
 }
 
-bool is_uniform(const State& state, const Orbits& orbits) {
-  const auto* product = std::get_if<ProductState>(&state.kind());
-  const auto cell = static_cast<Qubit>(orbits.num_qubits() / orbits.sites());
-  for (Qubit qubit = cell; product != nullptr && qubit < orbits.num_qubits(); ++qubit) {
-    if ((*product)[qubit] != (*product)[qubit % cell]) return false;
-  }
-  return product != nullptr;
-}
+/// An element as it acts on the rows of one layout.
+struct Mover {
+  Relayout relayout;
+  Complex phase;
+};
 
-/// The distinct strings of the orbit of a string, one after another.
-void list_orbit(const Orbits& orbits, const Word* string, std::vector<Word>& members) {
-  const std::size_t words = orbits.layout().words();
-  const bool repeats = orbits.stabilizer(string) > 1;
-  members.clear();
-  for (std::size_t site = 0; site < orbits.sites(); ++site) {
-    const std::size_t known = members.size();
-    members.resize(known + words);
-    const Word* const image = &members[known];
-    orbits.translate(string, site, &members[known]);
-    for (std::size_t at = 0; repeats && at < known; at += words) {
-      if (!std::equal(image, image + words, &members[at])) continue;
-      members.resize(known);
-      break;
-    }
+/// Adds the distinct images of a row.
+void add_orbit(std::span<const Mover> movers, const Word* row, RowShape shape, Terms& all) {
+  const std::size_t words = all.shape.words;
+  std::vector<Word> images(movers.size() * words);
+  const auto image = [&](std::size_t k) { return std::span(images).subspan(k * words, words); };
+  for (std::size_t k = 0; k < movers.size(); ++k) movers[k].relayout(row, image(k).data());
+  std::vector<std::size_t> order(movers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::size_t fixers = 0;
+  for (const std::size_t k : order) fixers += std::ranges::equal(image(k), image(0)) ? 1 : 0;
+  if (fixers > 1) std::ranges::stable_sort(order, std::ranges::lexicographical_compare, image);
+  for (std::size_t k = 0; k < order.size(); k += fixers) {
+    Word* const added = all.add_row();
+    std::ranges::copy(image(order[k]), added);
+    set_coefficient(added, all.shape, movers[order[k]].phase * coefficient(row, shape) + Complex());
   }
 }
 
 }  // namespace
 
-PauliSum by_orbit(Run& run, const Orbits& orbits, const PauliSum& sum, const char* name) {
-  if (sum.num_qubits() > orbits.num_qubits() ||
-      (sum.width().fixed && sum.num_qubits() < orbits.num_qubits())) {
-    throw std::invalid_argument("widths do not match: " + std::string(name) + " has " +
-                                std::to_string(sum.num_qubits()) + " qubits, and the symmetry " +
-                                std::to_string(orbits.num_qubits()));
-  }
-  const PauliSum whole = sum.gather();
+PauliSum by_orbit(Run& run, Orbits& orbits, const PauliSum& sum) {
   std::vector<Term> chosen;
-  std::vector<Word> packed(orbits.layout().words());
-  whole.for_each_term([&](const Term& term) {
-    for (const PauliString& next : orbits.neighbours(term.string)) {
-      const Complex there = whole[next];
-      if (std::abs(there - term.coefficient) <= kInvarianceTolerance * std::abs(there)) continue;
-      std::ostringstream message;
-      message.precision(15);
-      const auto show = [&](Complex value) {
-        value.imag() == 0 ? message << value.real() : message << value;
-      };
-      message << " is not invariant under the translations: " << term.string.sparse_label()
-              << " has coefficient ";
-      show(term.coefficient);
-      message << ", but " << next.sparse_label() << " has ";
-      show(there);
-      throw BadArgument(name, message.str());
-    }
-    orbits.layout().pack(term.string, packed.data());
-    orbits.choose(packed.data());
-    if (orbits.layout().unpack(packed.data()) == term.string) chosen.push_back(term);
+  sum.gather().for_each_term([&](const Term& term) {
+    if (orbits.chosen(term).string == term.string) chosen.push_back(term);
   });
-  return copy_into(run, PauliSum(chosen, orbits.num_qubits()), orbits.layout());
+  return copy_into(run, PauliSum(chosen).with_width(sum.width()), orbits.layout());
 }
 
-void check_invariant_set(const Orbits& orbits, std::span<const PauliSum> sums, const char* name) {
-  std::vector<std::vector<PauliSum>> images(orbits.neighbours({}).size());
-  std::unordered_multimap<Word, PauliSum> all;
-  for (const PauliSum& sum : sums) {
-    const PauliSum whole = sum.gather();
-    std::vector<std::vector<Term>> moved(images.size());
-    whole.for_each_term([&](const Term& term) {
-      const std::vector<PauliString> next = orbits.neighbours(term.string);
-      for (std::size_t d = 0; d < next.size(); ++d) moved[d].push_back({next[d], term.coefficient});
-    });
-    for (std::size_t d = 0; d < moved.size(); ++d) images[d].emplace_back(moved[d]);
-    all.emplace(strings_digest(whole), whole);
-  }
-  for (const std::vector<PauliSum>& along : images) {
-    auto unmatched = all;
-    for (std::size_t k = 0; k < along.size(); ++k) {
-      const auto [first, last] = unmatched.equal_range(strings_digest(along[k]));
-      const auto match = std::find_if(
-          first, last, [&](const auto& entry) { return nearly_equal(entry.second, along[k]); });
-      if (match == last) {
-        throw BadArgument(name, " is not invariant under the translations: its entry " +
-                                    std::to_string(k) + ", moved by one site, is not in the list");
-      }
-      unmatched.erase(match);
-    }
-  }
+RawSum chosen_again(Router& router, Orbits& orbits, RawSum sum) {
+  Terms terms = write_images(router, orbits, nullptr, std::move(sum), 1).bins.take_all();
+  orbits.read_own_layout();
+  note_reach(router.run(), orbits, terms);
+  return {orbits.layout(), std::move(terms)};
+}
+
+void note_reach(Run& run, Orbits& orbits, const Terms& terms) {
+  std::vector<Word> bits = support_bits(run, terms);
+  transport::all_reduce(run.comm(), bits, transport::Reduction::bit_or);
+  bits.resize(orbits.layout().words());
+  orbits.layout().for_each_letter(bits.data(),
+                                  [&](Qubit qubit, Letter /*letter*/) { orbits.note_reach(qubit); });
 }
 
 Complex evaluate_orbits(Run& run, const Orbits& orbits, const PauliSum& sum, const State& state) {
   const Terms& terms = *sum.data().terms;
-  const std::size_t moves = is_uniform(state, orbits) ? 1 : orbits.sites();
-  PerWorker<ExactComplexSum> parts(run);
-  const auto add_rows = [&](const Terms& rows) {
-    const auto value_of = string_values(run, orbits.layout(), rows, state);
-    run.for_each_block(rows.blocks, [&](std::size_t worker, const Block& block) {
-      for_each_row(block.span(), rows.shape, [&](const Word* row) {
-        const double value = value_of(row);
-        if (value == 0) return;
-        const double copies = orbits.orbit_size(row) / static_cast<double>(moves);
-        parts[worker].add(copies * value * coefficient(row, rows.shape));
+  const RowShape shape = terms.shape;
+  const SymmetryInUse& symmetry = orbits.symmetry();
+  // A sum over all elements counts a short orbit's strings several times.
+  const Terms shares = map_rows(run, terms.blocks, shape, shape, [&](const Word* row, Word* to) {
+    std::copy_n(row, shape.words, to);
+    const double fixers = orbits.order() / orbits.orbit_size(row, shape.words);
+    set_coefficient(to, shape, coefficient(row, shape) / fixers);
+    return true;
+  });
+  const auto* const product = std::get_if<ProductState>(&state.kind());
+  if (product != nullptr && !product->width().fixed && !orbits.has_momentum())
+    return orbits.order() * evaluate(run, sum.data().layout, shares, state);
+  std::map<std::vector<Bloch>, Complex> known;
+  ExactComplexSum all;
+  PermutationGroup(symmetry.generators, symmetry.qubits())
+      .for_each_element([&](const Permutation& element) {
+        const Layout layout = moved(sum.data().layout, element);
+        const auto [entry, is_new] =
+            known.try_emplace(product != nullptr ? view_of(*product, layout) : std::vector<Bloch>());
+        if (is_new || product == nullptr) entry->second = evaluate(run, layout, shares, state);
+        all.add(orbits.phases()[symmetry.group.turn(element[0])] * entry->second);
       });
-    });
-  };
-  add_rows(terms);
-  for (std::size_t site = 1; site < moves; ++site) {
-    add_rows(map_rows(run, terms.blocks, terms.shape, terms.shape, [&](const Word* row, Word* to) {
-      std::copy_n(row, terms.shape.stride(), to);
-      orbits.translate(row, site, to);
-      return true;
-    }));
-  }
-  return total(run, parts);
+  return {all.re.value(), all.im.value()};
 }
 
 }  // namespace engine
 
-PauliSum expand_orbits(const PauliSum& op, const Translation& symmetry) {
+PauliSum expand_orbits(const PauliSum& op, const Symmetry& symmetry) {
   return op.comm().together([&] {
     using namespace engine;
-    const Width width = common_width(op.width(), {symmetry.num_qubits(), true});
-    const Orbits orbits(symmetry);
-    agree_on("expand_orbits", op, symmetry);
+    if (symmetry.is_automatic())
+      throw BadArgument("symmetry", " must be the group that the sum was stored by");
+    const Symmetry group = usable_group(symmetry);
+    if (group.generators().empty()) return op;
+    const Width width = common_width(op.width(), {group.num_qubits(), op.width().fixed});
+    if (width.qubits > group.num_qubits()) common_width(width, {group.num_qubits(), true});
+    agree_on("expand_orbits", op, group);
     Run run(op.comm());
-    const Terms chosen = share_of(run, op, orbits.layout());
-    const RowShape shape = chosen.shape;
-    Terms all{shape};
-    std::vector<Word> members;
+    const Layout whole = Layout::identity(width.qubits);
+    const Layout own = Layout::canonical(qubits_in_use(run, op));
+    std::vector<Mover> movers;
+    PermutationGroup(group.generators(), width.qubits)
+        .for_each_element([&](const Permutation& element) {
+          movers.push_back({{moved(own, element), whole}, group.phase(group.turn(element[0]))});
+        });
+    const Terms chosen = share_of(run, op, own);
+    Terms all{{whole.words(), real_or_complex(op.is_real() && group.full_turn() <= 2)}};
     for (const Block& block : chosen.blocks) {
       run.poll();
-      for_each_row(block.span(), shape, [&](const Word* row) {
-        list_orbit(orbits, row, members);
-        for (std::size_t at = 0; at < members.size(); at += shape.words) {
-          Word* const image = all.add_row();
-          std::copy_n(row, shape.stride(), image);
-          std::copy_n(&members[at], shape.words, image);
-        }
-      });
+      for_each_row(block.span(), chosen.shape,
+                   [&](const Word* row) { add_orbit(movers, row, chosen.shape, all); });
     }
-    return make_sum(run, width, orbits.layout(), std::move(all));
+    return make_sum(run, width, whole, std::move(all));
   });
 }
 

@@ -1,20 +1,22 @@
+// Invariant sums that are stored as one string for each orbit. All these are collective.
 #pragma once
 
+#include "passes/router.hpp"
 #include "paulium/engine/pauli_sum.hpp"
-#include "runtime/run.hpp"
-#include "storage/orbits.hpp"
+#include "symmetry/orbits.hpp"
 
 namespace paulium::engine {
 
-/// Collective. The sum with one string for each orbit. Throws std::invalid_argument, naming a term,
-/// if it is not invariant.
-PauliSum by_orbit(Run& run, const Orbits& orbits, const PauliSum& sum, const char* name);
+/// The sum must be invariant.
+PauliSum by_orbit(Run& run, Orbits& orbits, const PauliSum& sum);
 
-/// Collective. Throws std::invalid_argument unless the translations take each of these sums to
-/// another of them.
-void check_invariant_set(const Orbits& orbits, std::span<const PauliSum> sums, const char* name);
+/// For rows that have any string of each orbit, as those of a checkpoint.
+RawSum chosen_again(Router& router, Orbits& orbits, RawSum sum);
 
-/// Collective. The expectation value of a sum that is stored by orbit, in any state.
+/// See `Orbits::note_reach`.
+void note_reach(Run& run, Orbits& orbits, const Terms& terms);
+
+/// The expectation value in any state.
 Complex evaluate_orbits(Run& run, const Orbits& orbits, const PauliSum& sum, const State& state);
 
 }  // namespace paulium::engine

@@ -52,8 +52,8 @@ std::vector<double> shares(Run& run, const PauliSum& sum, std::size_t count, Cel
   return result;
 }
 
-double strings_in(const Orbits* orbits, const Word* row) {
-  return orbits != nullptr ? orbits->orbit_size(row) : 1;
+double strings_in(const Orbits* orbits, const Word* row, std::size_t words) {
+  return orbits != nullptr ? orbits->orbit_size(row, words) : 1;
 }
 
 /// Looks each row of `scanned` up in `whole`, which every rank has.
@@ -75,7 +75,7 @@ Complex overlap_by_lookup(const Run& outer, const PauliSum& whole, const PauliSu
         // Letters on qubits that the other lacks were lost on the way there.
         back(match, string.data());
         if (strings.difference(string.data(), row) != 0) return;
-        sum.add(strings_in(orbits, row) * times(std::conj(coefficient(match, table.terms->shape)),
+        sum.add(strings_in(orbits, row, strings.words()) * times(std::conj(coefficient(match, table.terms->shape)),
                                                 coefficient(row, data.terms->shape)));
       });
   return total(run, parts);
@@ -101,7 +101,7 @@ Complex overlap_by_exchange(Run& run, const PauliSum& a, const PauliSum& b, cons
       fold_rows(run, joined, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
         const Complex product = times(std::conj(coefficient(row, {words, Numbers::complex})),
                                       coefficient(row, {words + 2, Numbers::complex}));
-        if (product != 0.0) sum.add(strings_in(orbits, row) * product);
+        if (product != 0.0) sum.add(strings_in(orbits, row, words) * product);
       });
   return total(run, parts);
 }
@@ -112,7 +112,7 @@ Norm norm_of(Run& run, const Terms& terms, const Orbits* orbits, bool with_ident
   const double unit = unit_of(run, terms);
   auto parts = fold_rows(run, terms, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
     if (with_identity || weight_of(row, terms.shape.words) > 0)
-      sum.re.add(strings_in(orbits, row) * square(row, terms.shape, unit));
+      sum.re.add(strings_in(orbits, row, terms.shape.words) * square(row, terms.shape, unit));
   });
   return {total(run, parts).real(), unit};
 }

@@ -5,7 +5,7 @@
 
 #include "paulium/engine/pauli_sum.hpp"
 #include "runtime/run.hpp"
-#include "storage/orbits.hpp"
+#include "symmetry/orbits.hpp"
 
 namespace paulium::engine {
 

@@ -53,8 +53,7 @@ class WantedStrings {
 };
 
 /// Collective. The coefficient that the sum has for the string of each term.
-std::vector<Complex> look_up(Run& run, const PauliSum& sum, std::span<const Term> terms,
-                             const Orbits* orbits) {
+std::vector<Complex> look_up(Run& run, const PauliSum& sum, std::span<const Term> terms) {
   if (terms.empty()) return {};
   const Layout& layout = sum.data().layout;
   const Terms& rows = *sum.data().terms;
@@ -63,7 +62,6 @@ std::vector<Complex> look_up(Run& run, const PauliSum& sum, std::span<const Term
   std::vector<Word> packed(layout.words());
   for (const Term& term : terms) {
     const bool fits = layout.pack(term.string, packed.data());
-    if (fits && orbits != nullptr) orbits->choose(packed.data());
     numbers.push_back(fits ? wanted.add(packed.data()) : WantedStrings::kNone);
   }
   // One thread of one rank finds each string, so the sum over ranks is exact.
@@ -88,19 +86,23 @@ std::vector<Complex> look_up(Run& run, const PauliSum& sum, std::span<const Term
 
 }  // namespace
 
-Overlaps::Overlaps(std::span<const PauliSum> fixed, const Orbits* orbits)
-    : fixed_(fixed), orbits_(orbits) {
+Overlaps::Overlaps(std::span<const PauliSum> fixed, Orbits* orbits)
+    : fixed_(fixed), by_orbit_(orbits != nullptr) {
   for (const PauliSum& op : fixed) {
     if (is_listed(op)) op.gather().for_each_term([&](const Term& term) { terms_.push_back(term); });
+  }
+  for (Term& term : terms_) {
+    if (by_orbit_ && term.string.num_qubits() <= orbits->symmetry().qubits())
+      term = orbits->chosen(term);
   }
 }
 
 bool Overlaps::is_listed(const PauliSum& op) const {
-  return orbits_ != nullptr || !speed_switches.exchanged_overlap.reached_by(op.size());
+  return by_orbit_ || !speed_switches.exchanged_overlap.reached_by(op.size());
 }
 
 std::vector<Complex> Overlaps::with(Run& run, const PauliSum& sum) const {
-  const std::vector<Complex> theirs = look_up(run, sum, terms_, orbits_);
+  const std::vector<Complex> theirs = look_up(run, sum, terms_);
   std::vector<Complex> overlaps;
   std::size_t next = 0;
   for (const PauliSum& op : fixed_) {

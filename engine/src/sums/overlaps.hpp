@@ -5,7 +5,7 @@
 
 #include "paulium/engine/pauli_sum.hpp"
 #include "runtime/run.hpp"
-#include "storage/orbits.hpp"
+#include "symmetry/orbits.hpp"
 
 namespace paulium::engine {
 
@@ -14,7 +14,7 @@ namespace paulium::engine {
 class Overlaps {
  public:
   /// With `orbits`, the sums to come are stored by orbit. The fixed ones need not be invariant.
-  explicit Overlaps(std::span<const PauliSum> fixed, const Orbits* orbits = nullptr);
+  explicit Overlaps(std::span<const PauliSum> fixed, Orbits* orbits = nullptr);
 
   /// Tr(A† sum) / 2^n for each fixed A, with the bits of `overlap_of`.
   std::vector<Complex> with(Run& run, const PauliSum& sum) const;
@@ -23,7 +23,7 @@ class Overlaps {
   bool is_listed(const PauliSum& op) const;
 
   std::span<const PauliSum> fixed_;
-  const Orbits* orbits_;
+  bool by_orbit_;
   /// Of the listed operators, one after another.
   std::vector<Term> terms_;
 };

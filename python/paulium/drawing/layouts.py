@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from paulium import _checks, lattices
 
 _MOST_PLACED_SITES = 1000
 _LONGEST_ROW = 24
+_HEIGHT = math.sqrt(3) / 2
+_SLANTED = [(0.5, -_HEIGHT), (1, 0)]
+# The step along each axis, and the sites of a cell. A cubic lattice is seen at an angle.
+_LATTICES: dict[Callable[..., list[tuple[int, int]]], tuple[Any, Any]] = {
+    lattices.square: ([(0, -1), (1, 0)], [(0, 0)]),
+    lattices.triangular: (_SLANTED, [(0, 0)]),
+    lattices.honeycomb: (_SLANTED, [(0, 0), (0.5, -_HEIGHT / 3)]),
+    lattices.kagome: (_SLANTED, [(0, 0), (0.5, 0), (0.25, -_HEIGHT / 2)]),
+    lattices.cubic: ([(0.382, 0.236), (0, -1), (1, 0)], [(0, 0)]),
+}
 
 
 def given_points(positions: Any, sites: int) -> NDArray[np.float64]:
@@ -43,7 +55,7 @@ def usual_gap(points: NDArray[np.float64]) -> float:
 def layout(
     pairs: list[tuple[int, int]], sites: int
 ) -> tuple[NDArray[np.float64], list[tuple[int, int]]]:
-    """A point for each qubit, and the edges that wrap round a periodic grid."""
+    """A point for each qubit, and the edges that wrap round a periodic lattice."""
     graph = set(map(frozenset, pairs))
 
     def matches(edges: list[tuple[int, int]]) -> bool:
@@ -59,16 +71,34 @@ def layout(
     if ring:
         turns = 2 * np.pi * np.arange(sites) / sites
         return np.column_stack([np.sin(turns), np.cos(turns)]), []
-    # In a grid of several rows, the qubit under 0 gives the number of columns.
-    for columns in [sites, *(max(pair) for pair in graph if 0 in pair and max(pair) > 1)]:
-        grids = (lattices.square(sites // columns, columns, periodic) for periodic in (False, True))
-        if not graph or (sites % columns == 0 and any(map(matches, grids))):
-            row, column = np.divmod(np.arange(sites), columns)
-            points = np.column_stack([column, -row]).astype(float)
-            return points, [(a, b) for a, b in pairs if np.abs(points[a] - points[b]).max() > 1]
+    if not graph or matches(lattices.chain(sites)):
+        return np.column_stack([np.arange(sites), np.zeros(sites)]), []
+    for build, shape, points in _candidates(graph, sites):
+        inner = set(map(frozenset, build(*shape)))
+        sides = itertools.product((False, True), repeat=len(shape))
+        if inner <= graph and any(matches(build(*shape, periodic)) for periodic in sides):
+            return points(), [pair for pair in pairs if frozenset(pair) not in inner]
     if sites > _MOST_PLACED_SITES:
         raise ValueError(f"give positions: a graph of {sites:,} qubits is too large to lay out")
     return _graph_points(pairs, sites), []
+
+
+def _candidates(graph: set[frozenset[int]], sites: int) -> Iterator[tuple[Any, ...]]:
+    """Each lattice and shape that might have these edges, with a function that gives its points."""
+    for build, (steps, cell) in _LATTICES.items():
+        cells, rest = divmod(sites, len(cell))
+        # The neighbours of the first cell give the strides of the axes.
+        near = {max(pair) // len(cell) for pair in graph if min(pair) < len(cell)}
+        strides = sorted((x for x in near if x > 1 and cells % x == 0), reverse=True)
+        for chosen in itertools.combinations([] if rest else strides[:8], len(steps) - 1):
+            shape = [a // b for a, b in itertools.pairwise([cells, *chosen, 1])]
+            if math.prod(shape) == cells:
+                yield build, shape, functools.partial(_lattice_points, shape, steps, cell)
+
+
+def _lattice_points(shape: list[int], steps: ArrayLike, cell: ArrayLike) -> NDArray[np.float64]:
+    corners = np.indices(shape).reshape(len(shape), -1).T @ np.array(steps, float)
+    return np.array(corners[:, None] + np.array(cell)).reshape(-1, 2)
 
 
 def _winding_points(sites: int) -> NDArray[np.float64]:

@@ -78,7 +78,10 @@ def check(point: Point, name: str, saves: bool) -> None:
         raise ValueError("options.sample needs output.operators: a sampled value is biased")
     if saves and is_centered(point.options):
         raise ValueError("output.operators: the centered basis gives values, and no operator")
+    if saves and point.task.circuit and "symmetry" in point.options:
+        raise ValueError("output.operators: a symmetry gives a circuit's values, and no operator")
     keys = _KEYS | {key: f"arguments.{key}" for key in (*point.task.required, *point.task.optional)}
+    keys |= {"symmetry": "options.symmetry"} if "symmetry" in point.options else {}
     keys["op"] = f"observables.{name}"
     options = without_saving(point.options)
     options |= {"progress": False, "comm": ranks_of_operands(point, name)}

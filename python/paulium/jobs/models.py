@@ -12,13 +12,14 @@ from paulium.jobs.tables import Table, blaming, checked
 
 
 def lattice_shape(name: str, table: schema.Model) -> list[int]:
-    axes = 2 if table.lattice == "square" else 1
+    axes = schema.AXES[table.lattice]
     if table.size is None:
         raise ValueError(f"the key '{name}.size' is missing")
     if isinstance(table.size, int):
         return [table.size] * axes
-    if len(table.size) != 2 or axes != 2:
-        raise ValueError(f"{name}.size must be a whole number, or a square's [rows, columns]")
+    if len(table.size) != axes or axes == 1:
+        listed = f", or a list of {axes}" * (axes > 1)
+        raise ValueError(f"{name}.size must be a whole number{listed}, for this lattice")
     return table.size
 
 
@@ -28,7 +29,7 @@ def _edges(name: str, table: schema.Model) -> list[tuple[int, int]]:
             raise ValueError(f"{name}: the heavy_hex lattice takes no size and is not periodic")
         return pm.lattices.heavy_hex()
     shape = lattice_shape(name, table)
-    with blaming(f"{name}.size"):
+    with blaming(f"{name}.size", {"periodic": f"{name}.periodic"}):
         return list(getattr(pm.lattices, table.lattice)(*shape, periodic=table.periodic))
 
 

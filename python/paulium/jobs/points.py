@@ -9,6 +9,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 import paulium as pm
 from paulium import _checks, _core
 from paulium.cli.flags import FOLDERS, fixed_width
@@ -94,6 +96,8 @@ class PointReader:
         if "thresholds" in self._task.required:
             self._refuse(self._top.options, "options.", "threshold")
         options: dict[str, Any] = self._top.options.given()
+        if "symmetry" in options and "symmetry" in self._given:
+            raise ValueError("options.symmetry and arguments.symmetry are the same: keep one")
         if "max_seconds" in options and "checkpoint" not in options:
             raise ValueError("options.max_seconds needs options.checkpoint, a folder to save to")
         # Job files of version 1 may have these where they do nothing.
@@ -207,13 +211,14 @@ class PointReader:
         name, model = "arguments.symmetry", self._top.hamiltonian
         if given is False:
             return None
-        if given is True and not getattr(model, "periodic", False):
+        if given is True and not np.all(getattr(model, "periodic", False)):
             raise ValueError(f"{name} = true needs hamiltonian.periodic = true; or give a shape")
-        shape, cell = dict(given).values() if isinstance(given, Table) else (given, None)
+        table = dict(given) if isinstance(given, Table) else {"shape": given}
+        shape, cell = table["shape"], table.get("cell")
         shape = models.lattice_shape("hamiltonian", model) if given is True else shape
         with blaming(name):
             usual = max(width // pm.Translation(shape).num_qubits, 1)
-            symmetry = pm.Translation(shape, usual if cell is None else cell)
+            symmetry = pm.Translation(shape, usual if cell is None else cell, table.get("momentum"))
         if symmetry.num_qubits != width:
             raise ValueError(f"{name} has {symmetry.num_qubits} qubits, but the job {width}")
         return symmetry

@@ -88,11 +88,14 @@ class Step(Table):
     steps: Count = 1
 
 
+AXES = {"chain": 1, "square": 2, "triangular": 2, "honeycomb": 2, "kagome": 2, "cubic": 3}
+
+
 class Model(Table):
     model: Text
-    lattice: Annotated[Text, one_of(("chain", "square", "heavy_hex"))]
+    lattice: Annotated[Text, one_of((*AXES, "heavy_hex"))]
     size: Shape | None = None
-    periodic: Flag = False
+    periodic: Annotated[bool | list[bool], called("true, false, or a list of them")] = False
 
 
 class Hamiltonian(Step):
@@ -187,6 +190,7 @@ Options = _table("Options", (Table,), {key: (_KINDS[x.kind], None) for key, x in
 class Symmetry(Table):
     shape: Shape
     cell: Whole | None = None
+    momentum: Numbers | None = None
 
 
 _Kick = Annotated[str | list[list[Any]], called("a Pauli string, a file, or a list of gates")]

@@ -17,6 +17,7 @@ from paulium.circuits.parameters import ParameterValues, values_by_name
 from paulium.operators.pauli_sum import PauliSum, SumLike, as_sum
 from paulium.operators.printing import short_label
 from paulium.operators.states import StateLike, StateObject, as_state
+from paulium.operators.symmetry import SymmetryLike
 from paulium.results import (
     Convergence,
     Expectation,
@@ -25,7 +26,7 @@ from paulium.results import (
     Result,
     simplest_array,
 )
-from paulium.runtime.options import Options, is_centered, listed_operands, long_call
+from paulium.runtime.options import Options, gives_only_values, listed_operands, long_call
 from paulium.runtime.rules import TermFunction, fixed_limit
 from paulium.runtime.stats import figures
 from paulium.series import Profile, Series
@@ -59,6 +60,7 @@ def propagate(
     spill: str | os.PathLike[str] | None = None,
     rule_name: str | None = None,
     basis: str = "pauli",
+    symmetry: SymmetryLike = None,
 ) -> Result:
     """Push an operator through a circuit. The result's `operator` is the evolved one.
 
@@ -99,6 +101,7 @@ def propagate(
         rule_name: Needed when a `rule` meets a `checkpoint`. A run resumes what a rule of the same
             name has saved, so change the name whenever the rule changes.
         basis: Only the calls that give a value take "centered": see `expectation`.
+        symmetry: Likewise, and the solvers take it too.
 
     Raises:
         MemoryError: The sum has outgrown the memory. The process can go on.
@@ -126,6 +129,9 @@ def expectation(
 
     With `basis="centered"` it expands the operator about the one-qubit means of the evolving state,
     which often needs far fewer terms. That takes a product state, and gates on up to three qubits.
+
+    With `symmetry`, strings that the group takes into each other are merged before each layer. The
+    circuit and the state must be invariant, and `op` need not be. "auto" finds the group.
 
     Args:
         state: A string over `01+-rl`, where r is +Y. It has one character for all qubits, or one
@@ -185,6 +191,7 @@ def time_series(
     """One run, recorded after 0, 1, ..., `steps` repeats of the circuit `step`.
 
     The centered basis takes a run for each time. It gives only `values`, and `operator` is None.
+    A `symmetry` leaves no `operator` either, and needs overlaps that are invariant.
 
     Args:
         state: As for `expectation`, or None if only the overlaps matter.
@@ -213,7 +220,9 @@ def time_series(
             raw,
         )
     series = Series._of(found, range(count + 1), first, fixed, state is not None, figures(found))
-    return dataclasses.replace(series, operator=cast(Any, None)) if is_centered(options) else series
+    if gives_only_values(options):
+        return dataclasses.replace(series, operator=cast(Any, None))
+    return series
 
 
 def time_profile(

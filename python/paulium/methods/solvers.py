@@ -6,7 +6,7 @@ figures as they stood at each of its entries.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,8 +15,9 @@ from numpy.typing import ArrayLike
 from paulium import _checks, _core
 from paulium.operators.pauli_sum import SumLike, as_sum, raw_sums
 from paulium.operators.states import StateLike, as_state
+from paulium.operators.symmetry import Symmetry, SymmetryLike, Translation
 from paulium.results import Lanczos, Moments, Thermal, simplest_array, with_figures
-from paulium.runtime.options import Options, long_call
+from paulium.runtime.options import SolverOptions, long_call
 from paulium.runtime.stats import figures
 from paulium.series import Series, SymmetricSeries
 
@@ -24,42 +25,22 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class Translation:
-    """The translations of a periodic lattice, for `symmetry=`.
-
-    Operators are passed whole, are checked to be invariant, and are stored as one string for each
-    orbit. The threshold still applies to each string's own coefficient. `max_terms` counts orbits.
-
-    Args:
-        shape: The number of sites along one, two or three axes. The last axis runs fastest, as in
-            `pm.lattices.square(rows, columns)`.
-        cell: Qubits on each site. Qubit `site * cell + k` is a site's k-th.
-    """
-
-    def __init__(self, shape: int | Sequence[int], cell: int = 1) -> None:
-        lengths = shape if isinstance(shape, Iterable) else [shape]
-        self.shape = tuple(_checks.count("shape", length, 1) for length in lengths)
-        self.cell = _checks.count("cell", cell, 1)
-        self.num_qubits = _core.Translation(self.shape, self.cell).num_qubits
-
-    def __repr__(self) -> str:
-        return f"Translation({self.shape}, cell={self.cell})"
+_WRAPPED = (
+    "strings have reached half way round the torus, so the result may not be that of the infinite "
+    "lattice"
+)
 
 
-def _symmetry(symmetry: Translation | None) -> _core.Translation | None:
-    if symmetry is None:
-        return None
-    if not isinstance(symmetry, Translation):
-        raise _checks.wrong_type("symmetry", "a Translation", symmetry)
-    return _core.Translation(symmetry.shape, symmetry.cell)
+def _doubt(found: _core.Outcome | _core.Outcomes, other: str = "") -> str:
+    return "; ".join(filter(None, [other, _WRAPPED * found.stats()["wrapped"]]))
 
 
 def lanczos(
     h: SumLike,
     op: SumLike,
     steps: int,
-    symmetry: Translation | None = None,
-    **options: Unpack[Options],
+    symmetry: SymmetryLike = None,
+    **options: Unpack[SolverOptions],
 ) -> Lanczos:
     """The Lanczos coefficients `b` of [h, .], from `op / op.norm()`.
 
@@ -71,48 +52,48 @@ def lanczos(
     >>> result.b, result.closed
     (array([2.]), True)
     """
-    with long_call(options, h, op) as raw:
+    with long_call({**options, "symmetry": symmetry}, h, op) as raw:
         count = _checks.count("steps", steps)
-        found = _core.lanczos(as_sum(h)._raw, as_sum(op)._raw, count, _symmetry(symmetry), raw)
+        found = _core.lanczos(as_sum(h)._raw, as_sum(op)._raw, count, raw)
     terms = np.array(found.terms, int)
     doubt = "truncation left no term of a vector, so what follows it means nothing, nor does closed"
-    fields = figures(found, doubt=doubt if 0 in terms else "")
+    fields = figures(found, doubt=_doubt(found, doubt if 0 in terms else ""))
     fields["uncertainty"] = np.array(found.uncertainty)
     return Lanczos(np.array(found.b), np.array(found.a), terms, found.closed, **fields)
 
 
 def moments(
-    h: SumLike, op: SumLike, n: int, symmetry: Translation | None = None, **options: Unpack[Options]
+    h: SumLike, op: SumLike, n: int, symmetry: SymmetryLike = None, **options: Unpack[SolverOptions]
 ) -> Moments:
     """mu_2, mu_4, ..., mu_2n: the squared norms of [h, [h, ... op]] for the normalised `op`.
 
     The array also has `terms` (the size of each commutator), the error figures and `stats`.
-    Truncation acts on each commutator as if it were normalised.
+    Truncation acts on each commutator as if it were normalised. The last is neither stored nor cut.
 
     >>> moments("Z0", "X0", 3).tolist()
     [4.0, 16.0, 64.0]
     """
-    with long_call(options, h, op) as raw:
+    with long_call({**options, "symmetry": symmetry}, h, op) as raw:
         count = _checks.count("n", n)
-        found = _core.moments(as_sum(h)._raw, as_sum(op)._raw, count, _symmetry(symmetry), raw)
+        found = _core.moments(as_sum(h)._raw, as_sum(op)._raw, count, raw)
     result = np.array(found.values).view(Moments)
-    vars(result).update(figures(found), terms=np.array(found.terms, int))
+    vars(result).update(figures(found, doubt=_doubt(found)), terms=np.array(found.terms, int))
     return result
 
 
 def trace_power(
-    h: SumLike, k: int, symmetry: Translation | None = None, **options: Unpack[Options]
+    h: SumLike, k: int, symmetry: SymmetryLike = None, **options: Unpack[SolverOptions]
 ) -> Any:
     """Tr(h^k) / 2^n, from powers up to half of k. The number also has the error figures.
 
     >>> trace_power("X0 + Z0", 4)
     4.0
     """
-    with long_call(options, h) as raw:
+    with long_call({**options, "symmetry": symmetry}, h) as raw:
         outcome, value = _core.trace_power(
-            as_sum(h)._raw, _checks.count("k", k), _symmetry(symmetry), raw
+            as_sum(h)._raw, _checks.count("k", k), raw
         )
-    return with_figures(value, figures(outcome))
+    return with_figures(value, figures(outcome, doubt=_doubt(outcome)))
 
 
 def evolve(
@@ -123,8 +104,8 @@ def evolve(
     state: StateLike | None = None,
     overlaps: Iterable[SumLike] = (),
     tolerance: float = 1e-8,
-    symmetry: Translation | None = None,
-    **options: Unpack[Options],
+    symmetry: SymmetryLike = None,
+    **options: Unpack[SolverOptions],
 ) -> Series:
     """Solve dO/dt = i[h, O] + sum(L† O L - {L† L, O} / 2) from `op` at t = 0.
 
@@ -144,7 +125,7 @@ def evolve(
     >>> evolve("Z0", "0.5 X0", [0, 1], state="0").values.round(6)
     array([1.      , 0.540302])
     """
-    with long_call(options, op, h) as raw:
+    with long_call({**options, "symmetry": symmetry}, op, h) as raw:
         others = raw_sums("overlaps", overlaps)
         first, stops = as_sum(op)._raw, _checks.reals("times", times)
         found = _core.evolve(
@@ -155,22 +136,21 @@ def evolve(
             None if state is None else as_state(state),
             others,
             _checks.real("tolerance", tolerance),
-            _symmetry(symmetry),
             raw,
         )
-    series = Series._of(found, stops, first, others, state is not None, figures(found))
-    return (
-        series
-        if symmetry is None
-        else SymmetricSeries._around(series, symmetry.shape, symmetry.cell)
-    )
+    fields = figures(found, doubt=_doubt(found))
+    series = Series._of(found, stops, first, others, state is not None, fields)
+    if found.symmetry is None:
+        return series
+    group = symmetry if isinstance(symmetry, Translation) else Symmetry(found.symmetry.generators())
+    return SymmetricSeries._around(series, group)
 
 
 def thermal(
     h: SumLike,
     betas: ArrayLike,
     observables: Iterable[SumLike],
-    **options: Unpack[Options],
+    **options: Unpack[SolverOptions],
 ) -> Thermal:
     """Expectation values `values[beta, op]` in the state exp(-beta h), and `log_z[beta]`.
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from paulium import _checks, _core
+from paulium.operators.symmetry import raw_symmetry
 from paulium.runtime import rules
 
 
@@ -65,6 +66,7 @@ _READERS: dict[str, _Reader] = {
     "weight": lambda _, value: rules.weight_kind(value),
     "picture": functools.partial(_choice, _core.Picture),
     "basis": functools.partial(_choice, _core.Basis),
+    "symmetry": raw_symmetry,
     "seed": _checks.count,
     "threads": lambda name, value: min(_checks.count(name, value, 1), 2**31 - 1),
     "rule_name": _text,

@@ -10,6 +10,7 @@ from typing import Any, TypedDict
 
 from paulium import _checks, _core
 from paulium.operators.pauli_sum import PauliSum, SumLike, listed_sums
+from paulium.operators.symmetry import SymmetryLike
 from paulium.runtime import rules
 from paulium.runtime.option_table import OPTIONS, translate
 from paulium.runtime.progress import ProgressBar, on_terminal
@@ -40,9 +41,13 @@ class UnsampledOptions(TypedDict, total=False):
     rule_name: str | None
 
 
-class Options(UnsampledOptions, total=False):
+class SolverOptions(UnsampledOptions, total=False):
     sample: bool
     seed: int
+
+
+class Options(SolverOptions, total=False):
+    symmetry: SymmetryLike
 
 
 class Checked(Exception):  # noqa: N818
@@ -62,6 +67,11 @@ def checking_only() -> Iterator[None]:
 
 def is_centered(given: Mapping[str, Any]) -> bool:
     return given.get("basis") == "centered"
+
+
+def gives_only_values(given: Mapping[str, Any]) -> bool:
+    """Whether a circuit leaves no operator, and so no gradient."""
+    return is_centered(given) or given.get("symmetry") is not None
 
 
 def ranks_of(given: Mapping[str, Any], *operands: object) -> Comm:

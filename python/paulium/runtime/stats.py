@@ -40,6 +40,9 @@ class Stats(_Fields):  # type: ignore[misc]
         bytes_spilled: Written to the `spill` folders, over all ranks.
         checkpoint_outdated: Whether the call found its checkpoint from an earlier version, whose
             method had a fault, and so started again.
+        symmetry_order: The elements of the group that the call used.
+        wrapped: Under a symmetry, whether strings reached half way round the torus. Then the result
+            may not be that of the infinite lattice.
     """
 
 

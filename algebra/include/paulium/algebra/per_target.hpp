@@ -24,7 +24,7 @@ class PerTarget {
   PerTarget(const Range& range) : values_(std::begin(range), std::end(range)) {}
 
   const std::vector<T>& values() const { return values_; }
-  const T& operator[](std::size_t target) const { return values_[shared_ ? 0 : target]; }
+  decltype(auto) operator[](std::size_t target) const { return values_[shared_ ? 0 : target]; }
   bool is_shared() const { return shared_; }
 
   /// Throws std::invalid_argument unless it suits this many targets, which `noun` names.

@@ -11,6 +11,7 @@
 #include "paulium/algebra/bad_argument.hpp"
 #include "paulium/algebra/interrupt.hpp"
 #include "paulium/algebra/labels.hpp"
+#include "paulium/algebra/symmetry.hpp"
 #include "paulium/algebra/weight.hpp"
 #include "paulium/engine/stop_token.hpp"
 #include "paulium/transport/comm.hpp"
@@ -107,6 +108,8 @@ struct Options {
   /// For a value in a product state. In the centered basis, `threshold` and `max_terms` cut by a
   /// term's weight there, and `seed` seeds the estimate of the means.
   Basis basis = Basis::pauli;
+  /// Strings that the group takes into each other are merged. `Symmetry::automatic()` finds one.
+  std::optional<Symmetry> symmetry{};
 };
 
 class Checked : public std::runtime_error, public GroupFailure {
@@ -154,6 +157,11 @@ struct Stats {
   /// Whether the call found its checkpoint from an earlier version, whose method had a fault, and
   /// so started again.
   bool checkpoint_outdated = false;
+  /// The elements of the group that the call used.
+  std::size_t symmetry_order = 1;
+  /// Under a symmetry: whether strings reached half way round the torus. Then the result may not be
+  /// that of the infinite lattice.
+  bool wrapped = false;
 };
 
 /// What truncation cost, and what the run did.

@@ -46,7 +46,7 @@ struct Recording {
 };
 
 /// One run, recorded after 0, 1, ... `steps` repeats of `step`. The centered basis takes a run for
-/// each time and records only values, so `op` is left empty.
+/// each time and records only values. There, and with a symmetry, `op` is left empty.
 Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
                    const Recording& recording = {}, const Options& options = {});
 

@@ -1,5 +1,5 @@
 // Krylov methods and continuous time. They take the truncation, rank and checkpoint options of
-// `propagate`, and cut after each product or step.
+// `propagate`, and cut after each product or step. A `symmetry` is that of the options.
 #pragma once
 
 #include <cstddef>
@@ -11,23 +11,6 @@
 #include "paulium/engine/pauli_sum.hpp"
 
 namespace paulium {
-
-/// The translations of a periodic lattice. Sites are numbered with the last axis fastest, and
-/// qubit `site * cell + k` is the k-th of a site.
-class Translation {
- public:
-  explicit Translation(std::vector<std::size_t> shape, std::size_t cell = 1);
-
-  const std::vector<std::size_t>& shape() const { return shape_; }
-  std::size_t cell() const { return cell_; }
-  std::size_t num_qubits() const { return qubits_; }
-
- private:
-  std::vector<std::size_t> shape_;
-  std::size_t cell_;
-  std::size_t qubits_;
-};
-using Symmetry = std::optional<Translation>;
 
 /// The error figures of `Outcome` as they stood at each entry of a result.
 struct Outcomes {
@@ -82,6 +65,8 @@ struct Series : Outcomes {
   std::vector<std::vector<Complex>> overlaps{};
   /// At the last time.
   PauliSum op{};
+  /// If `op` has one string for each orbit: the group, for `expand_orbits`.
+  std::optional<Symmetry> symmetry{};
 };
 
 struct Thermal : Outcomes {
@@ -93,15 +78,15 @@ struct Thermal : Outcomes {
 
 /// b_1 to b_steps of [h, .], from op / op.norm(). Truncation acts on the normalised vectors.
 Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps,
-                const Symmetry& symmetry = {}, const Options& options = {});
+                const std::optional<Symmetry>& symmetry = {}, const Options& options = {});
 
 /// The squared norms of the first `count` nested commutators of h with op / op.norm(). Truncation
 /// acts on each as if it were normalised.
 Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count,
-                const Symmetry& symmetry = {}, const Options& options = {});
+                const std::optional<Symmetry>& symmetry = {}, const Options& options = {});
 
 /// Tr(h^k) / 2^n, from powers up to half of k. The error figures are for those powers.
-Expectation trace_power(const PauliSum& h, std::size_t k, const Symmetry& symmetry = {},
+Expectation trace_power(const PauliSum& h, std::size_t k, const std::optional<Symmetry>& symmetry = {},
                         const Options& options = {});
 
 struct Evolution {
@@ -112,7 +97,7 @@ struct Evolution {
   /// identity term. The error figures leave that out.
   double tolerance = 1e-8;
   /// The operator, h and the set of jumps must be invariant. The state and the overlaps need not.
-  Symmetry symmetry{};
+  std::optional<Symmetry> symmetry{};
   /// With a symmetry, whether the result's operator has all its strings. Otherwise it has one for
   /// each orbit, which takes less memory, and `expand_orbits` gives the rest.
   bool expands_result = true;
@@ -120,7 +105,7 @@ struct Evolution {
 
 /// The invariant sum in which each string's whole orbit has its coefficient. No two of the strings
 /// may be in one orbit.
-PauliSum expand_orbits(const PauliSum& op, const Translation& symmetry);
+PauliSum expand_orbits(const PauliSum& op, const Symmetry& symmetry);
 
 /// Solves dO/dt = i[h, O] + sum(L†OL - {L†L, O} / 2) from `op` at t = 0, or its adjoint in the
 /// Schrödinger picture. The times are visited in order, and those on the way to the last change no

@@ -8,6 +8,7 @@
 #include "kernels/products/product_kernels.hpp"
 #include "kernels/recording/record_kernel.hpp"
 #include "kernels/recording/replay_kernel.hpp"
+#include "kernels/rows/image_kernel.hpp"
 #include "kernels/rows/row_maps.hpp"
 #include "kernels/stages/block_kernel.hpp"
 #include "kernels/stages/pair_kernel.hpp"
@@ -114,6 +115,7 @@ constexpr Kernels instantiate(const char* name) {
               hash_labels<Simd, K>(partition, rows, shape, hashes, scratch);
             });
           },
+      .choose_images = ImageKernel<Simd>::run,
       .active_steps =
           [](const Stage& stage, const Word* string, CosetSpace& space) {
             return Cosets<Simd, 0>(stage, space).find_active(&string, 1).list();

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "methods/centered/guide.hpp"
+#include "methods/centered/symmetric_means.hpp"
 #include "schedule/compile.hpp"
 #include "sums/agreement.hpp"
 #include "sums/sum_data.hpp"
@@ -81,13 +82,18 @@ CenteredCircuit::CenteredCircuit(std::span<const PauliSum> ops, const Circuit& s
       .add("states", state)
       .add("options", options.seed, options.reorder);
   agreement.add("operators", ops.size()).check();
-  const PauliString observed = joint_support(run, ops);
+  PauliString observed = joint_support(run, ops);
+  symmetric_ = SymmetricCircuit::of(step, {{&state, 1}, {}, steps > 1}, options);
+  if (symmetric_) agreement.add("symmetries", symmetric_->symmetry->group);
   agreement.add("operators", observed).check();
+  for (Qubit qubit = 0; symmetric_ && qubit < step.num_qubits(); ++qubit)
+    observed.set(qubit, Letter::Y);
   run.end_if_only_checking();
   run.report(0, steps * step.size(), 0);
   observed_ = observed.support();
-  fused_ = fuse(run, step, steps, observed, kBytesOfGate);
+  fused_ = fuse(run, step, symmetric(), steps, observed, kBytesOfGate);
   find_bases(guide(run, fused_.gates, product), product);
+  make_program();
   if (!agreement.is_needed()) return;
   // Terms mean nothing in other bases, such as those from a maths library that rounds differently.
   Digest bases(run);
@@ -99,7 +105,7 @@ CenteredCircuit::CenteredCircuit(std::span<const PauliSum> ops, const Circuit& s
   digest_ = agreement.add_digest("maths libraries", bases.value()).check();
 }
 
-void CenteredCircuit::find_bases(std::span<const Spin> means, const ProductState& state) {
+void CenteredCircuit::find_bases(std::vector<Spin> means, const ProductState& state) {
   const auto history_of = [&](Qubit qubit) -> History& {
     History& history = histories_[qubit];
     if (history.empty()) history.emplace_back(0, &bases_.emplace_back(state_basis(state[qubit])));
@@ -110,32 +116,49 @@ void CenteredCircuit::find_bases(std::span<const Spin> means, const ProductState
   LargestNorms largest;
   norms_.emplace_back();
   maps_.reserve(fused_.gates.size());
-  auto mean = means.begin();
+  const std::span orbit_of = symmetric_ ? std::span(symmetric_->symmetry->orbit_of) : std::span<const Qubit>();
+  const std::vector<bool> ends_layer = average_over_orbits(fused_, orbit_of, means);
+  // At a merge, all qubits of an orbit have one basis: that of the first to get there.
+  std::unordered_map<Qubit, const SiteBasis*> common;
+  std::size_t next = 0;
   for (const auto& [qubits, matrix, gates] : fused_.gates) {
     if (maps_.size() % 1024 == 0) InterruptHook::poll();
+    if (std::ranges::binary_search(fused_.merges, maps_.size())) common.clear();
     const auto [strength, is_new] = strengths.try_emplace(matrix.get());
     if (is_new) strength->second = strength_of(*matrix);
     CenteredMap& map = maps_.emplace_back(CenteredMap{
         .qubits = qubits, .gate = matrix, .strength = strength->second, .norm = norms_.back()});
     for (unsigned q = 0; q < qubits.size(); ++q)
       map.before[q] = history_of(qubits[q]).back().second;
-    for (unsigned q = 0; q < qubits.size(); ++q) {
-      map.after[q] = &bases_.emplace_back(basis_after(map, q, *mean++));
+    for (unsigned q = 0; q < qubits.size(); ++q, ++next) {
+      const SiteBasis*& basis = ends_layer[next] ? common[orbit_of[qubits[q]]] : map.after[q];
+      if (basis == nullptr) basis = &bases_.emplace_back(basis_after(map, q, means[next]));
+      map.after[q] = basis;
       history_of(qubits[q]).emplace_back(maps_.size(), map.after[q]);
       largest.replace(*map.before[q], *map.after[q]);
     }
     norms_.push_back(largest.get());
   }
+}
+
+void CenteredCircuit::make_program() {
+  // A gate can turn any letter into any other, so the label is where a string has letters.
+  if (symmetric_) layer_.sites.assign(symmetric_->symmetry->qubits(), {Layer::Role::block});
   Operations operations;
-  operations.reserve(maps_.size());
-  for (std::size_t k = maps_.size(); k-- > 0;)
+  operations.reserve(maps_.size() + fused_.merges.size());
+  for (std::size_t k = maps_.size(); k-- > 0;) {
+    if (std::ranges::binary_search(fused_.merges, k + 1))
+      operations.push_back({.kind = Operation::Kind::merge, .layer = &layer_, .gates = 0});
     operations.push_back(as_operation(maps_[k], fused_.gates[k].gates));
+  }
   program_ = std::make_shared<Program>(std::move(operations));
 }
 
 CenteredEntry CenteredCircuit::entry(std::span<const Qubit> qubits, std::size_t steps) const {
   const Reading& reading = fused_.readings[steps];
-  CenteredEntry made{.position = maps_.size() - reading.gates, .gain = reading.gain};
+  const std::size_t later_merges =
+      fused_.merges.end() - std::ranges::upper_bound(fused_.merges, reading.gates);
+  CenteredEntry made{.position = maps_.size() - reading.gates + later_merges, .gain = reading.gain};
   for (const Qubit qubit : qubits) {
     const History& history = histories_.at(qubit);
     const auto later =

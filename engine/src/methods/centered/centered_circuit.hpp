@@ -39,6 +39,8 @@ class CenteredCircuit {
   const std::shared_ptr<const Program>& program() const { return program_; }
 
   const Circuit& step() const { return step_; }
+  /// Null without a symmetry.
+  const SymmetricCircuit* symmetric() const { return symmetric_.get(); }
   /// Of the circuit and its bases, if ranks or a checkpoint need one.
   Word digest() const { return digest_; }
   /// Roughly.
@@ -48,9 +50,13 @@ class CenteredCircuit {
   /// A qubit's bases, each with the number of fused gates after which it begins.
   using History = std::vector<std::pair<std::size_t, const SiteBasis*>>;
 
-  void find_bases(std::span<const Spin> means, const ProductState& state);
+  void find_bases(std::vector<Spin> means, const ProductState& state);
+  void make_program();
 
   const Circuit& step_;
+  std::shared_ptr<const SymmetricCircuit> symmetric_;
+  /// Of every merge.
+  Layer layer_;
   Word digest_ = 0;
   std::vector<Qubit> observed_;
   FusedCircuit fused_;

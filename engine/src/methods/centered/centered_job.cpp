@@ -18,8 +18,11 @@ CenteredJob::CenteredJob(const PauliSum& op, const CenteredCircuit& circuit, std
       run_(options, comm),
       truncation_(options),
       sizes_(sizes_of(run_, op)),
-      entry_(circuit.entry(qubits_in_use(run_, op), steps)),
-      propagator_(run_, truncation_, {circuit.step().num_qubits()}) {}
+      merged_(run_, circuit.symmetric(), op),
+      entry_(circuit.entry(qubits_in_use(run_, merged_.op), steps)),
+      propagator_(run_, truncation_, {circuit.step().num_qubits()}) {
+  propagator_.merge_by(merged_.orbits.get());
+}
 
 Expectation CenteredJob::complete() {
   const Word digest = Agreement(run_, "centered expectation")
@@ -41,7 +44,7 @@ Expectation CenteredJob::complete() {
 }
 
 void CenteredJob::start() {
-  propagator_.start(op_);
+  propagator_.start(merged_.op);
   propagator_.enter(entry_.program);
   enter_when_ready();
 }

@@ -41,6 +41,7 @@ class CenteredJob final : public Job {
   Run run_;
   Truncation truncation_;
   Sizes sizes_;
+  OperatorOrbits merged_;
   CenteredEntry entry_;
   bool has_entered_ = false;
   Propagator propagator_;

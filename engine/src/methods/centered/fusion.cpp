@@ -7,6 +7,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "methods/symmetry/gate_figures.hpp"
 #include "paulium/transport/errors.hpp"
 
 namespace paulium::engine {
@@ -133,9 +134,15 @@ class Fuser {
 
   void add_reading(std::span<const Qubit> observed, std::size_t place) {
     end_gate(place);
+    closed_ = fused_.gates.size();
     Reading& reading = fused_.readings.emplace_back(Reading{fused_.gates.size(), {}, gain_});
     for (const Qubit qubit : observed) reading.rests.push_back(shared(wires_[qubit].waiting));
     fused_.bytes += sizeof(Reading) + observed.size() * sizeof(reading.rests[0]);
+  }
+
+  /// No later gate joins one before it.
+  void add_merge() {
+    if (fused_.gates.size() > closed_) fused_.merges.push_back(closed_ = fused_.gates.size());
   }
 
   FusedCircuit& result() { return fused_; }
@@ -152,7 +159,7 @@ class Fuser {
     const std::size_t count = fused_.gates.size();
     const std::size_t last = wires_[qubits[0]].last;
     const bool joins =
-        last < count && last >= fused_.readings.back().gates && (reorder_ || last + 1 == count) &&
+        last < count && last >= closed_ && (reorder_ || last + 1 == count) &&
         std::ranges::all_of(qubits, [&](Qubit qubit) { return wires_[qubit].last == last; });
     return joins ? last : count;
   }
@@ -176,8 +183,23 @@ class Fuser {
   std::unordered_map<Qubit, Wire> wires_;
   std::unordered_map<std::size_t, std::shared_ptr<const Transfer>> matrices_;
   std::size_t counted_ = 0;
+  std::size_t closed_ = 0;
   double gain_ = 1;
 };
+
+/// Whether a merge follows each gate. One comes before each invariant layer that couples qubits,
+/// and after the last. Noise may then still join the gates that it follows.
+std::vector<bool> merges_among(std::span<const Gate> gates, const SymmetricCircuit* symmetric) {
+  std::vector<bool> merges(gates.size());
+  const auto couples = [](const Gate& gate) { return !is_on_one_qubit(gate) && !is_pauli_noise(gate); };
+  for (std::size_t k = 1; symmetric != nullptr && k < symmetric->starts.size(); ++k) {
+    const std::vector<std::size_t>& starts = symmetric->starts;
+    merges[starts[k] - 1] =
+        k + 1 == starts.size() ||
+        std::ranges::any_of(gates.subspan(starts[k], starts[k + 1] - starts[k]), couples);
+  }
+  return merges;
+}
 
 }  // namespace
 
@@ -194,16 +216,18 @@ void require_local_gates(const Circuit& circuit) {
   }
 }
 
-FusedCircuit fuse(Run& run, const Circuit& step, std::size_t steps, const PauliString& observed,
+FusedCircuit fuse(Run& run, const Circuit& step, const SymmetricCircuit* symmetric, std::size_t steps, const PauliString& observed,
                   std::size_t bytes_of_gate) {
-  const std::span gates = step.gates();
+  const std::span gates = symmetric != nullptr ? std::span(symmetric->gates) : step.gates();
   std::vector<bool> matters(steps * gates.size());
   LightCone cone(step.num_qubits() + step.hidden_qubits());
   for (std::size_t place = matters.size(); place > 0; --place) {
     if (place % kGatesInPoll == 0) run.poll();
     if (place % gates.size() == 0) cone.add(observed);
-    matters[place - 1] = cone.pass_through(gates[(place - 1) % gates.size()]);
+    const Gate& gate = gates[(place - 1) % gates.size()];
+    matters[place - 1] = symmetric != nullptr ? !qubits_of(gate).empty() : cone.pass_through(gate);
   }
+  const std::vector<bool> merges = merges_among(gates, symmetric);
 
   const std::vector<Qubit> qubits = observed.support();
   Fuser fuser(run.options().reorder);
@@ -226,6 +250,7 @@ FusedCircuit fuse(Run& run, const Circuit& step, std::size_t steps, const PauliS
   for (std::size_t done = 0, place = 0; done < steps; ++done) {
     for (const Gate& gate : gates) {
       if (matters[place]) fuser.add(gate, place);
+      if (merges[place % gates.size()]) fuser.add_merge();
       if (++place % kGatesInPoll == 0) check_size(place);
     }
     fuser.add_reading(qubits, place);

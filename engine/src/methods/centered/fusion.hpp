@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "methods/symmetry/symmetric_circuit.hpp"
 #include "paulium/algebra/circuit.hpp"
 #include "runtime/run.hpp"
 
@@ -32,6 +33,8 @@ struct FusedCircuit {
   std::vector<FusedGate> gates;
   /// After 0, 1, ... steps.
   std::vector<Reading> readings;
+  /// Under a symmetry, in rising order: the numbers of gates after which the state is invariant.
+  std::vector<std::size_t> merges;
   /// Roughly, of the matrices.
   std::size_t bytes = 0;
 };
@@ -40,8 +43,9 @@ struct FusedCircuit {
 void require_local_gates(const Circuit& circuit);
 
 /// Of `steps` repeats, for operators whose strings have only bits of `observed`. It keeps to the
-/// run's `reorder` and `max_memory`. Each gate will take `bytes_of_gate` beside its matrix.
-FusedCircuit fuse(Run& run, const Circuit& step, std::size_t steps, const PauliString& observed,
+/// run's `reorder` and `max_memory`. Each gate will take `bytes_of_gate` beside its matrix. If the
+/// step is `symmetric`, images may lie anywhere, and so all its gates are taken.
+FusedCircuit fuse(Run& run, const Circuit& step, const SymmetricCircuit* symmetric, std::size_t steps, const PauliString& observed,
                   std::size_t bytes_of_gate);
 
 }  // namespace paulium::engine

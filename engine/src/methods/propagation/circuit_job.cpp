@@ -13,7 +13,10 @@ CircuitJob::CircuitJob(const PauliSum& op, CompiledCircuit& compiled, const Opti
       compiled_(compiled),
       run_(options, comm),
       truncation_(options),
-      propagator_(run_, truncation_, compiled.traits()) {}
+      merged_(run_, compiled.symmetric(), op),
+      propagator_(run_, truncation_, compiled.traits()) {
+  propagator_.merge_by(merged_.orbits.get());
+}
 
 RawSum CircuitJob::complete() {
   const State* target = compiled_.target();
@@ -39,14 +42,12 @@ RawSum CircuitJob::complete() {
 Outcome CircuitJob::outcome() const { return outcome_of(run_, truncation_); }
 
 void CircuitJob::start() {
-  propagator_.start(op_);
+  propagator_.start(merged_.op);
   propagator_.enter(compiled_.program(), compiled_.frozen_qubits());
 }
 
 void CircuitJob::restore(Archive& saved) {
-  if (saved.sums.size() != 1) WordStream::refuse();
-  propagator_.restore(std::move(saved.sums[0]), saved.stream,
-                      [&](const Program& rest) { return compiled_.frozen_qubits_in(rest); });
+  compiled_.restore(propagator_, saved);
   run_.stats.resumed_from_gate = finished() ? compiled_.circuit().size() : propagator_.gates_done();
 }
 
@@ -62,7 +63,7 @@ void CircuitJob::report_end() {
 
 Snapshot CircuitJob::snapshot() const {
   Snapshot snapshot;
-  propagator_.describe(snapshot);
+  compiled_.describe(propagator_, snapshot);
   return snapshot;
 }
 

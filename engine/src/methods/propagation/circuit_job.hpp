@@ -31,6 +31,7 @@ class CircuitJob final : public Job {
   CompiledCircuit& compiled_;
   Run run_;
   Truncation truncation_;
+  OperatorOrbits merged_;
   Propagator propagator_;
 };
 

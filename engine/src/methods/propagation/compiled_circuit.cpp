@@ -16,17 +16,19 @@ CompileSettings compile_settings(const Options& options) {
 }
 
 CompiledCircuit::CompiledCircuit(const Circuit& circuit, const Options& options,
-                                 const State* target)
+                                 const State* target, std::shared_ptr<const SymmetricCircuit> symmetric)
     : circuit_(circuit),
       traits_(traits_of(circuit)),
       target_(target),
+      symmetric_(std::move(symmetric)),
       settings_(compile_settings(options)),
       may_skip_(target != nullptr && !Truncation(options).shortcuts().cuts_between_stages),
       small_angles_(circuit) {}
 
 const std::shared_ptr<const Program>& CompiledCircuit::program() {
-  if (!program_) program_ = std::make_shared<Program>(compile(circuit_, settings_));
-  return program_;
+  if (program_) return program_;
+  return program_ = std::make_shared<Program>(symmetric_ ? symmetric_->compile(settings_, layers_)
+                                                         : compile(circuit_, settings_));
 }
 
 const std::shared_ptr<const FrozenQubits>& CompiledCircuit::frozen_qubits() {
@@ -39,10 +41,23 @@ std::shared_ptr<const FrozenQubits> CompiledCircuit::frozen_qubits_in(const Prog
   return product != nullptr ? std::make_shared<FrozenQubits>(rest, *product) : nullptr;
 }
 
+void CompiledCircuit::describe(const Propagator& propagator, Snapshot& snapshot) const {
+  symmetric_ ? propagator.describe_place(snapshot) : propagator.describe(snapshot);
+}
+
+void CompiledCircuit::restore(Propagator& propagator, Archive& saved) {
+  if (saved.sums.size() != 1) WordStream::refuse();
+  if (symmetric_)
+    return propagator.restore_in(program(), std::move(saved.sums[0]), saved.stream, frozen_qubits());
+  propagator.restore(std::move(saved.sums[0]), saved.stream,
+                     [&](const Program& rest) { return frozen_qubits_in(rest); });
+}
+
 Word CompiledCircuit::digest(Run& run) {
   if (!digest_) {
     Digest digest(run);
     digest.add(circuit_);
+    if (symmetric_) digest.add(symmetric_->symmetry->group);
     digest_ = digest.value();
   }
   return *digest_;

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 
-#include "loop/circuit_traits.hpp"
-#include "loop/frozen_qubits.hpp"
+#include "loop/propagator.hpp"
 #include "methods/propagation/small_angles.hpp"
+#include "methods/symmetry/symmetric_circuit.hpp"
 #include "schedule/compile.hpp"
 #include "sums/agreement.hpp"
 
@@ -18,17 +19,23 @@ CompileSettings compile_settings(const Options& options);
 class CompiledCircuit {
  public:
   /// With a `target`, runs may skip terms that cannot contribute to its expectation value.
-  CompiledCircuit(const Circuit& circuit, const Options& options, const State* target = nullptr);
+  CompiledCircuit(const Circuit& circuit, const Options& options, const State* target = nullptr,
+                  std::shared_ptr<const SymmetricCircuit> symmetric = nullptr);
 
   const Circuit& circuit() const { return circuit_; }
   CircuitTraits traits() const { return traits_; }
   const State* target() const { return target_; }
+  /// Null without a symmetry.
+  const SymmetricCircuit* symmetric() const { return symmetric_.get(); }
 
   const std::shared_ptr<const Program>& program();
   /// Null if no term may be skipped.
   const std::shared_ptr<const FrozenQubits>& frozen_qubits();
-  /// The same for the part of the program that a checkpoint holds.
+  /// The same for another program, such as the part that a checkpoint holds.
   std::shared_ptr<const FrozenQubits> frozen_qubits_in(const Program& rest) const;
+  /// For a checkpoint. It holds the rest of the program, unless that has merges.
+  void describe(const Propagator& propagator, Snapshot& snapshot) const;
+  void restore(Propagator& propagator, Archive& saved);
   Word digest(Run& run);
   SmallAngles& small_angles() { return small_angles_; }
 
@@ -36,6 +43,8 @@ class CompiledCircuit {
   const Circuit& circuit_;
   CircuitTraits traits_;
   const State* target_;
+  std::shared_ptr<const SymmetricCircuit> symmetric_;
+  std::deque<Layer> layers_;
   CompileSettings settings_;
   bool may_skip_;
   std::shared_ptr<const Program> program_;

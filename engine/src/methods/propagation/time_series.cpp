@@ -29,15 +29,18 @@ class SeriesJob final : public Job {
         width_(fitted_width(op, step.circuit())),
         run_(options, comm),
         truncation_(options),
-        propagator_(run_, truncation_, step.traits()) {}
+        merged_(run_, step.symmetric(), op),
+        propagator_(run_, truncation_, step.traits()) {
+    propagator_.merge_by(merged_.orbits.get());
+  }
 
   Series complete() {
-    const Word digest = Agreement(run_, measurement_.call)
-                            .add("operators", op_, recording_.overlaps)
-                            .add("circuits", step_.circuit(), steps_)
-                            .add("states", recording_.state)
-                            .add_options()
-                            .check();
+    Agreement agreement(run_, measurement_.call);
+    agreement.add("operators", op_, recording_.overlaps)
+        .add("circuits", step_.circuit(), steps_)
+        .add("states", recording_.state);
+    if (merged_.orbits) agreement.add("symmetries", merged_.orbits->symmetry().group);
+    const Word digest = agreement.add_options().check();
     const double largest = sizes_of(run_, op_).largest;
     truncation_.expect_sizes_up_to(largest);
     // A circuit that cannot run is refused before anything is recorded.
@@ -62,16 +65,15 @@ class SeriesJob final : public Job {
   }
 
   void start() override {
-    propagator_.start(op_);
+    propagator_.start(merged_.op);
     expect_later_steps();
     propagator_.enter(std::make_shared<Program>());
   }
 
   void restore(Archive& saved) override {
-    if (saved.sums.size() != 1) WordStream::refuse();
     saved.stream.get(series_.values, series_.overlaps, series_.error_bound, series_.discarded_norm);
     expect_later_steps();
-    propagator_.restore(std::move(saved.sums[0]), saved.stream);
+    step_.restore(propagator_, saved);
     run_.stats.resumed_from_gate = propagator_.gates_done();
   }
 
@@ -81,7 +83,7 @@ class SeriesJob final : public Job {
     Snapshot snapshot;
     snapshot.stream.put(series_.values, series_.overlaps, series_.error_bound,
                         series_.discarded_norm);
-    propagator_.describe(snapshot);
+    step_.describe(propagator_, snapshot);
     return snapshot;
   }
 
@@ -131,6 +133,7 @@ class SeriesJob final : public Job {
   Width width_;
   Run run_;
   Truncation truncation_;
+  OperatorOrbits merged_;
   Propagator propagator_;
   std::optional<Overlaps> overlaps_;
   Series series_;
@@ -157,8 +160,14 @@ Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
     if (recording.state) check_state_fits(*recording.state, {width.qubits, true});
     if (options.basis == Basis::centered)
       return centered_series(op, step, steps, recording, options, comm);
-    CompiledCircuit compiled(step, options);
-    return run_series(op, compiled, steps, recording, {}, options, comm);
+    if (options.symmetry && recording.callback)
+      throw BadArgument("callback", ": merging leaves no operator, so it cannot go with symmetry");
+    const std::span states(recording.state ? &*recording.state : nullptr, recording.state ? 1 : 0);
+    CompiledCircuit compiled(step, options, nullptr,
+                             SymmetricCircuit::of(step, {states, recording.overlaps, true}, options));
+    Series series = run_series(op, compiled, steps, recording, {}, options, comm);
+    if (options.symmetry) series.op = {};
+    return series;
   });
 }
 

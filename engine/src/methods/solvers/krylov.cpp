@@ -2,6 +2,7 @@
 // of two or inside the next product, so sums with whole coefficients stay exact as long as doubles
 // can hold them.
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <stdexcept>
 
@@ -25,7 +26,7 @@ double share_after(std::size_t step, std::size_t steps) {
 /// What `lanczos` and `moments` start from.
 struct Krylov {
   Krylov(Solver& solver, const PauliSum& h, const PauliSum& op)
-      : width(common_width(h.width(), op.width())),
+      : width(solver.width_of(h.width(), op.width())),
         // i[h, .] keeps real coefficients real, and has the norms of [h, .].
         liouvillian(Superoperator::lindbladian(h, {}, Picture::heisenberg)) {
     for (const Action& action : liouvillian.actions) {
@@ -33,8 +34,7 @@ struct Krylov {
         coupling = std::max(coupling, std::abs(action.coefficient) / 2);
     }
     if (op.size() == 0) throw BadArgument("op", " is the empty sum, so it cannot be normalised");
-    if (solver.orbits() != nullptr) width = solver.take(h, "h").width();
-    first = solver.take(op, "op");
+    first = solver.take(op);
     norm = solver.norm(first);
   }
 
@@ -47,12 +47,12 @@ struct Krylov {
 
 }  // namespace
 
-Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const Symmetry& symmetry,
-                const Options& options) {
+Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const std::optional<Symmetry>& symmetry, const Options& given) {
+  const Options options = with_symmetry(given, symmetry);
   const Comm comm = common_comm(options, {{&h, 1}, {&op, 1}});
   return comm.together([&] {
     check_options("lanczos", options);
-    Solver solver(options, comm, symmetry);
+    Solver solver(options, comm, {&h, &op});
     Agreement agreement(solver.run(), "lanczos");
     agreement.add("operators", h, op).add("step counts", steps).check();
     const Krylov krylov(solver, as_hermitian(h, "h"), op);
@@ -76,7 +76,7 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
       std::vector<Image> images{{krylov.liouvillian, current, 1 / size},
                                 {same, previous, last / previous_size}};
       double diagonal = 0;
-      if (!current.is_real()) {
+      if (!current.is_real() || (solver.orbits() != nullptr && !solver.orbits()->has_real_phases())) {
         RawSum moved = add_images(solver.router(), {images.data(), 1}, solver.orbits());
         const PauliSum image = make_sum(solver.run(), krylov.width, std::move(moved));
         diagonal = solver.overlap(current, image).imag() / size;
@@ -131,13 +131,13 @@ std::vector<double> uncertainty_of(const Lanczos& lanczos) {
   return uncertainty;
 }
 
-Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const Symmetry& symmetry,
-                const Options& options) {
+Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const std::optional<Symmetry>& symmetry, const Options& given) {
+  const Options options = with_symmetry(given, symmetry);
   const Comm comm = common_comm(options, {{&h, 1}, {&op, 1}});
   return comm.together([&] {
     check_options("moments", options);
     check_steps("n", count, 4 * sizeof(double));
-    Solver solver(options, comm, symmetry);
+    Solver solver(options, comm, {&h, &op});
     Agreement agreement(solver.run(), "moments");
     agreement.add("operators", h, op).add("counts", count).check();
     const Krylov krylov(solver, as_hermitian(h, "h"), op);
@@ -150,14 +150,19 @@ Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const 
       solver.run().report(result.values.size(), count, current.size());
       solver.allow_error_share(share_after(result.values.size(), count));
       const double unit = norm.squares > 0 ? norm.unit : 1;
-      current =
-          solver.combine_normalised({{krylov.liouvillian, current, 1 / unit}}, krylov.width, norm);
+      const std::vector<Image> images{{krylov.liouvillian, current, 1 / unit}};
+      std::size_t& terms = result.terms.emplace_back();
+      if (result.terms.size() < count) {
+        terms = (current = solver.combine_normalised(images, krylov.width, norm)).size();
+      } else {
+        norm = solver.norm_of_images(images, std::exp2(std::logb(krylov.coupling + DBL_MIN)), terms);
+        current = PauliSum().distribute(comm);
+      }
       scale *= unit;
       const double moment = norm.squares / krylov.norm.squares * std::pow(scale * norm.unit, 2);
       if (!std::isfinite(moment))
         throw std::overflow_error("a moment is past the range of a double");
       result.values.push_back(moment);
-      result.terms.push_back(current.size());
       append_errors(solver.dropped(), result);
     };
     solver.iterate(agreement, {.sums = {&current},
@@ -172,16 +177,16 @@ Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const 
   });
 }
 
-Expectation trace_power(const PauliSum& h, std::size_t k, const Symmetry& symmetry,
-                        const Options& options) {
+Expectation trace_power(const PauliSum& h, std::size_t k, const std::optional<Symmetry>& symmetry, const Options& given) {
+  const Options options = with_symmetry(given, symmetry);
   const Comm comm = common_comm(options, {{&h, 1}});
   return comm.together([&] {
     check_options("trace_power", options);
     check_steps("k", k, 0);
-    Solver solver(options, comm, symmetry);
+    Solver solver(options, comm, {&h});
     Agreement agreement(solver.run(), "trace_power");
     agreement.add("operators", h).add("powers", k).check();
-    const Width width = solver.take(h, "h").width();
+    const Width width = solver.width_of(h.width(), {});
     // Powers of h commute with it, so the pairs that anticommute cancel.
     const Superoperator times_h = Superoperator::times(h, Pairing::commuting, 1);
     PauliSum lower;
@@ -198,7 +203,7 @@ Expectation trace_power(const PauliSum& h, std::size_t k, const Symmetry& symmet
         agreement,
         {.sums = {&lower, &upper},
          .numbers = SavedNumbers::of(exponent),
-         .start = [&] { lower = upper = solver.take(PauliSum("I").with_width(h.width()), "h"); },
+         .start = [&] { lower = upper = solver.take(PauliSum("I").with_width(h.width())); },
          .step = step,
          .finished = [&] { return exponent == k - k / 2; }});
     const Complex value = solver.overlap(lower.adjoint(), upper);

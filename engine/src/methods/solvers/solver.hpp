@@ -6,6 +6,7 @@
 
 #include "methods/calls.hpp"
 #include "methods/job.hpp"
+#include "methods/solvers/solver_symmetry.hpp"
 #include "passes/filter.hpp"
 #include "paulium/engine/solvers.hpp"
 #include "products/product_cut.hpp"
@@ -47,7 +48,7 @@ class Solver {
     unsigned revision = 1;
   };
 
-  Solver(const Options& options, const Comm& comm, const Symmetry& symmetry = {});
+  Solver(const Options& options, const Comm& comm, const SolverInputs& inputs = {});
 
   Run& run() { return run_; }
   Router& router() { return router_; }
@@ -56,22 +57,29 @@ class Solver {
   Dropped& dropped_here() { return truncation_.dropped; }
   Dropped dropped() const { return dropped_on_all_ranks(run_, truncation_); }
   Outcome outcome() const { return outcome_of(run_, truncation_); }
-  const Orbits* orbits() const { return orbits_ ? &*orbits_ : nullptr; }
+  Orbits* orbits() const { return orbits_.get(); }
   /// The most strings that a row stands for.
-  double copies() const { return orbits_ ? static_cast<double>(orbits_->sites()) : 1; }
+  double copies() const { return orbits_ ? orbits_->order() : 1; }
 
   /// The cuts that follow may spend this share of `max_error`, with those before. It starts at 0.
   void allow_error_share(double share) { truncation_.share_done = share; }
 
   /// An operand as the solver stores it: spread, and by orbit if there is a symmetry.
-  PauliSum take(const PauliSum& op, const char* name);
+  PauliSum take(const PauliSum& op);
+  /// The same for the rows of a checkpoint.
+  PauliSum take_saved(LoadedSum saved);
+  /// Of both, and of the symmetry if one was named.
+  Width width_of(Width a, Width b) const;
 
   /// The sum of the images, cut as it is.
   PauliSum combine(const std::vector<Image>& images, Width width);
   /// The same, cut as if it were normalised. `norm` gets its norm before the cut.
   PauliSum combine_normalised(const std::vector<Image>& images, Width width, Norm& norm);
+  /// The norm of that sum, which is never stored or cut, in a unit near its coefficients. `count`
+  /// gets the number of its rows.
+  Norm norm_of_images(const std::vector<Image>& images, double unit, std::size_t& count);
   PauliSum cut(const PauliSum& op, double unit = 1) { return cut_(op, unit); }
-  PauliSum cut_rows(RawSum rows, Width width) { return cut_.finish(std::move(rows), width); }
+  PauliSum cut_rows(RawSum rows, Width width, double unit = 1);
   PauliSum keep_share(const PauliSum& op, double share) { return cut_.keep_share(op, share); }
 
   Norm norm(const PauliSum& op) { return norm_of(run_, *op.data().terms, orbits()); }
@@ -84,8 +92,7 @@ class Solver {
   Run run_;
   Truncation truncation_;
   Router router_;
-  Symmetry symmetry_;
-  std::optional<Orbits> orbits_;
+  std::unique_ptr<Orbits> orbits_;
   ProductCut cut_;
 };
 

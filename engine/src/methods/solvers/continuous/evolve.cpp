@@ -59,29 +59,25 @@ constexpr double kPending = -1;
 }  // namespace
 
 Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> times,
-              const Evolution& evolution, const Options& options) {
+              const Evolution& evolution, const Options& given) {
+  const Options options = with_symmetry(given, evolution.symmetry);
   const Comm comm = common_comm(options, {{&op, 1}, {&h, 1}, evolution.jumps, evolution.overlaps});
   return comm.together([&] {
     check_options("evolve", options);
     const PauliSum real_h = as_hermitian(h, "h");
     check_times(times, "times", !evolution.jumps.empty());
     check_positive(evolution.tolerance, "tolerance");
-    Width width = width_of(common_width(op.width(), h.width()), evolution.jumps);
-    if (evolution.symmetry) width = common_width(width, {evolution.symmetry->num_qubits(), true});
+    Solver solver(options, comm, {&h, &op, evolution.jumps});
+    const Width width = width_of(solver.width_of(op.width(), h.width()), evolution.jumps);
     const Width widest = width_of(width, evolution.overlaps);
     if (evolution.state) check_state_fits(*evolution.state, widest);
-    Solver solver(options, comm, evolution.symmetry);
     Agreement agreement(solver.run(), "evolve");
     agreement.add("operators", op, h, evolution.jumps, evolution.overlaps)
         .add("times", times, evolution.tolerance)
         .add("states", evolution.state)
         .check();
-    const Orbits* const orbits = solver.orbits();
-    const PauliSum first = orbits != nullptr ? solver.take(op, "op") : op.with_width(width);
-    if (orbits != nullptr) {
-      solver.take(h, "h");
-      check_invariant_set(*orbits, evolution.jumps, "jumps");
-    }
+    Orbits* const orbits = solver.orbits();
+    const PauliSum first = (orbits != nullptr ? solver.take(op) : op).with_width(width);
     const Overlaps overlaps(evolution.overlaps, orbits);
     // The overlaps, and then the value.
     const auto probe = [&](const PauliSum& now) {
@@ -150,8 +146,9 @@ Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> tim
     check_budget(solver.run(), largest_of(result.error_bound));
     solver.run().stats.suggested_threshold = integrator.suggest_threshold(
         sizes_of(solver.run(), op).largest, largest_of(times), largest_of(result.error_bound));
-    if (evolution.symmetry && evolution.expands_result)
-      result.op = expand_orbits(result.op, *evolution.symmetry);
+    if (orbits != nullptr && evolution.expands_result)
+      result.op = expand_orbits(result.op, orbits->symmetry().group);
+    if (orbits != nullptr && !evolution.expands_result) result.symmetry = orbits->symmetry().group;
     result.stats = solver.run().final_stats();
     return result;
   });

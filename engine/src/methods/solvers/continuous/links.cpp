@@ -1,6 +1,7 @@
 #include "methods/solvers/continuous/links.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <unordered_map>
 
 #include "kernels/strings/strings.hpp"
@@ -35,10 +36,8 @@ std::vector<Action> merged(std::span<const Action> actions) {
 
 }  // namespace
 
-Links::Links(const Superoperator& generator, const Orbits* orbits)
+Links::Links(const Superoperator& generator, Orbits* orbits)
     : actions_(merged(generator.actions)), orbits_(orbits) {
-  for (Qubit qubit = 0; orbits != nullptr && qubit < orbits->num_qubits(); ++qubit)
-    covered_.insert(qubit);
   tabulate();
 }
 
@@ -62,7 +61,7 @@ std::set<Qubit> Links::with_neighbours(std::set<Qubit> qubits) const {
 void Links::cover(const PauliString& support) {
   const std::size_t had = covered_.size();
   support.for_each_letter([&](Qubit qubit, Letter /*letter*/) { covered_.insert(qubit); });
-  if (covered_.size() == had) return;
+  if (covered_.size() == had && (orbits_ == nullptr || orbits_->layout() == layout_)) return;
   // More qubits cost nothing until the rows get longer.
   for (std::set<Qubit> wider = with_neighbours(covered_); wider.size() > covered_.size();) {
     std::set<Qubit> widest = with_neighbours(wider);
@@ -74,6 +73,7 @@ void Links::cover(const PauliString& support) {
 
 void Links::tabulate() {
   const std::set<Qubit> qubits = with_neighbours(covered_);
+  if (orbits_ != nullptr) orbits_->include(std::vector(qubits.begin(), qubits.end()));
   layout_ = orbits_ != nullptr ? orbits_->layout()
                                : Layout::canonical_for({qubits.begin(), qubits.end()});
   const std::size_t words = layout_.words();
@@ -127,8 +127,20 @@ bool Links::lies_outside(const Word* string) const {
 
 void Links::list(std::span<const Word> strings, Neighbours& found, const Filter* filter) const {
   with_few_words(layout_.words(), [&]<unsigned K>() { list_by<K>(strings, found, filter); });
-  for (std::size_t k = 0; orbits_ != nullptr && k < found.count; ++k)
-    orbits_->choose(found.strings.data() + k * layout_.words());
+  if (orbits_ == nullptr) return;
+  const std::size_t words = layout_.words();
+  Word* const listed = found.strings.data();
+  ChosenImage* const images = found.images.reserve(found.count);
+  orbits_->choose({listed, found.count, words, 0, listed, images});
+  if (!orbits_->has_momentum()) return;
+  std::size_t kept = 0;
+  for (std::size_t k = 0; k < found.count; ++k) {
+    if (images[k].vanishes) continue;
+    found.entries.data()[kept] = found.entries.data()[k];
+    std::memmove(listed + kept * words, listed + k * words, words * sizeof(Word));
+    images[kept++] = images[k];
+  }
+  found.count = kept;
 }
 
 template <unsigned K>

@@ -21,6 +21,8 @@ struct Neighbours {
   std::size_t count = 0;
   Buffer<Entry> entries;
   Buffer<Word> strings;
+  /// With orbits: how each string was chosen.
+  Buffer<ChosenImage> images;
 };
 
 /// Has the links of strings on some qubits, in a layout that also holds their neighbours.
@@ -38,13 +40,17 @@ class Links {
   };
 
   /// The generator must take real sums to real ones. With `orbits`, neighbours stand for theirs.
-  Links(const Superoperator& generator, const Orbits* orbits);
+  Links(const Superoperator& generator, Orbits* orbits);
 
   /// Adds at least the qubits of this string, if it lacks any.
   void cover(const PauliString& support);
   /// Whether a string in the layout acts on a qubit whose links are not listed.
   bool lies_outside(const Word* string) const;
 
+  /// Collective. Whether a chosen string has not fitted the layout. Then `cover` must follow.
+  bool is_too_narrow() const { return orbits_ != nullptr && orbits_->widen(); }
+
+  const Orbits* orbits() const { return orbits_; }
   const Layout& layout() const { return layout_; }
   std::span<const Link> all() const { return links_; }
   /// Whether it joins each string to itself.
@@ -82,7 +88,7 @@ class Links {
   void list_by(std::span<const Word> strings, Neighbours& found, const Filter* filter) const;
 
   std::vector<Action> actions_;
-  const Orbits* orbits_;
+  Orbits* orbits_;
   std::set<Qubit> covered_;
 
   Layout layout_;

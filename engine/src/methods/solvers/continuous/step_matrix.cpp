@@ -18,6 +18,7 @@ struct alignas(64) StepMatrix::Scratch {
   Buffer<std::uint32_t> numbers;
   Buffer<std::uint32_t> found;
   Buffer<Entry> entries;
+  Buffer<std::uint32_t> turns;
   std::size_t links_tried = 0;
 };
 
@@ -31,6 +32,8 @@ StepMatrix::StepMatrix(Run& run, const Links& links, const Subspace& space, doub
     const double damping = link.rotates ? angle * angle : 0;
     leak_of_link_.push_back({angle + damping, angle * angle, damping});
   }
+  if (links.orbits() != nullptr && links.orbits()->has_momentum())
+    phases_ = links.orbits()->phases();
   weights_.push_back(0);
   leak_of_link_.emplace_back();
   std::vector<Scratch> scratch(run.threads());
@@ -67,6 +70,10 @@ StepMatrix::Part StepMatrix::make_part(const Links& links, const StringSet& stri
       leak = {leak.sum + part.sum, leak.squares + part.squares, leak.damping + part.damping};
     }
     Entry* const entries = scratch.entries.reserve(filled + hits, filled);
+    for (std::size_t j = 0; mixes_parts() && j < hits; ++j) {
+      scratch.turns.reserve(filled + hits, filled)[filled + j] =
+          scratch.neighbours.images.data()[order[j]].turn;
+    }
     for (const std::uint32_t k : std::span(order, hits)) {
       const Neighbours::Entry hit = neighbours[k];
       const bool takes = (hit.gives != 0) != links.all()[hit.link].one_way;
@@ -86,13 +93,18 @@ StepMatrix::Part StepMatrix::make_part(const Links& links, const StringSet& stri
   }
   std::partial_sum(row_places.begin(), row_places.end(), row_places.begin());
   std::partial_sum(entry_places.begin(), entry_places.end(), entry_places.begin());
-  Part part{CountedVector<Row>(end - first), CountedVector<Entry>(filled)};
+  Part part{CountedVector<Row>(end - first), CountedVector<Entry>(filled),
+            CountedVector<std::uint32_t>(mixes_parts() ? filled : 0)};
   const Entry* entries = scratch.entries.data();
   for (std::size_t number = first; number < end; ++number) {
     const std::uint32_t count = counts[number - first];
     part.rows[row_places[count]++] = {static_cast<std::uint32_t>(number), count,
                                       -leaks_[number].damping};
     std::copy_n(entries, count, part.entries.data() + entry_places[count]);
+    if (mixes_parts()) {
+      std::copy_n(scratch.turns.data() + (entries - scratch.entries.data()), count,
+                  part.turns.data() + entry_places[count]);
+    }
     entry_places[count] += count;
     entries += count;
   }

@@ -27,18 +27,31 @@ class StepMatrix {
   /// On this rank, whether their strings were found or not.
   std::size_t links_tried() const { return links_tried_; }
 
-  /// Calls `take(state, number, value)` with this rank's entries of the matrix times a column, each
-  /// summed in the order of the links. Returns the sum of the states, which start at 0.
+  /// Whether real and imaginary parts give to each other, as they do at a momentum.
+  bool mixes_parts() const { return !phases_.empty(); }
+
+  /// Calls `take(state, number, value)` with this rank's entries of one part of the matrix times a
+  /// vector, each summed in the order of the links. Returns the sum of the states, which start at 0.
   template <class Take>
-  double multiply(const Column& column, Take take) const {
+  double multiply(std::span<const Column> parts, std::size_t part, Take take) const {
+    const Column& column = parts[part];
+    const Column& other = parts[parts.size() - 1 - part];
+    const double sign = part == 0 ? 1 : -1;
     PerWorker<double> states(run_);
     run_.parallel(parts_.size(), [&](std::size_t worker, std::size_t k) {
       double state = 0;
       const Entry* entry = parts_[k].entries.data();
+      const std::uint32_t* turn = mixes_parts() ? parts_[k].turns.data() : nullptr;
       for (const auto [number, count, diagonal] : parts_[k].rows) {
         double sum = diagonal * column[number];
-        for (const Entry* const end = entry + count; entry != end; ++entry)
-          sum += weights_[entry->weight] * column[entry->number];
+        const Entry* const end = entry + count;
+        for (; turn != nullptr && entry != end; ++entry, ++turn) {
+          // A neighbour's coefficient is that of its chosen string, over the phase.
+          const Complex phase = phases_[*turn];
+          sum += weights_[entry->weight] * (phase.real() * column[entry->number] +
+                                            sign * phase.imag() * other[entry->number]);
+        }
+        for (; entry != end; ++entry) sum += weights_[entry->weight] * column[entry->number];
         take(state, number, sum);
       }
       states[worker] += state;
@@ -62,6 +75,8 @@ class StepMatrix {
   struct Part {
     CountedVector<Row> rows;
     CountedVector<Entry> entries;
+    /// At a momentum, one for each entry.
+    CountedVector<std::uint32_t> turns;
   };
   struct Scratch;
 
@@ -71,6 +86,7 @@ class StepMatrix {
   Run& run_;
   /// Four for each link, and then 0.
   std::vector<double> weights_;
+  std::span<const Complex> phases_;
   std::vector<Leak> leak_of_link_;
   std::vector<Part> parts_;
   CountedVector<Leak> leaks_;

@@ -35,6 +35,10 @@ CountedVector<Word> send_parts(const Comm& comm, std::vector<CountedVector<Word>
   return incoming;
 }
 
+bool stays_real(const PauliSum& op, const Links& links) {
+  return op.is_real() && (links.orbits() == nullptr || links.orbits()->has_real_phases());
+}
+
 }  // namespace
 
 std::size_t Subspace::owner_of(const Word* string) const {
@@ -64,7 +68,7 @@ Subspace::Subspace(Run& run, const Links& links, const PauliSum& op, std::size_t
     : run_(run),
       links_(links),
       strings_(links.layout().words(), std::max(expected, op.size()) / run.comm().size()),
-      coefficients_(op.is_real() ? 1 : 2, Column(1)),
+      coefficients_(stays_real(op, links) ? 1 : 2, Column(1)),
       size_(op.size()),
       scratch_(run.threads()) {
   const Terms& terms = *op.data().terms;
@@ -146,6 +150,7 @@ Subspace::Verdict Subspace::add_level(std::size_t first, std::size_t end, double
     const std::size_t last = std::min(end, first + per_round);
     if (last < end) speed_switches.proposed_strings.note();
     list_neighbours(std::exchange(first, last), last, admission.floor, share, propose);
+    if (links_.is_too_narrow()) return Verdict::too_wide;
     CountedVector<Word>& rows = scratch_[0].rows;
     for (Scratch& other : std::span(scratch_).subspan(1)) {
       rows.insert(rows.end(), other.rows.begin(), other.rows.end());

@@ -45,7 +45,7 @@ TaylorSum sum_series(Run& run, const Links& links, Subspace& space, const Taylor
   sum.links = static_cast<double>(
                   transport::reduced(run.comm(), matrix.links_tried(), transport::Reduction::sum)) /
               strings;
-  Column next(term[0].size());
+  std::vector<Column> next(matrix.mixes_parts() ? term.size() : 1, Column(term[0].size()));
   // A bound on the mean size of each coefficient over the step.
   Column mean(space.own_end());
   for (const Column& column : term) {
@@ -70,19 +70,20 @@ TaylorSum sum_series(Run& run, const Links& links, Subspace& space, const Taylor
     const double later = 1.0 / (order + 1);
     const double unit = norm / root;
     double squares = 0;
+    for (Column& column : term) space.exchange(column);
     for (std::size_t c = 0; c < term.size(); ++c) {
-      double* const to = next.data();
+      double* const to = next[c % next.size()].data();
       double* const total = sum.total[c].data();
       double* const means = mean.data();
-      space.exchange(term[c]);
-      squares += matrix.multiply(term[c], [=](double& state, std::size_t k, double product) {
+      squares += matrix.multiply(term, c, [=](double& state, std::size_t k, double product) {
         const double value = to[k] = factor * product;
         total[k] += value;
         means[k] += later * std::abs(value);
         state += (value / unit * (value / unit) + kGrid) - kGrid;
       });
-      std::swap(term[c], next);
+      if (!matrix.mixes_parts()) std::swap(term[c], next[0]);
     }
+    if (matrix.mixes_parts()) std::swap(term, next);
     const double growth =
         std::sqrt(transport::reduced(run.comm(), squares, transport::Reduction::sum) +
                   strings * kGrid * 0x1p-52);
