@@ -20,6 +20,7 @@ from accuracy import (
     published,
     rules,
     solvers,
+    symmetry,
     uncertainty,
     variational,
 )
@@ -29,6 +30,7 @@ from workloads import WORKLOADS
 
 ACCURACY = {
     "centered": centered,
+    "symmetry": symmetry,
     "uncertainty": uncertainty,
     "echoes": echoes,
     "gradients": gradients,

@@ -90,7 +90,8 @@ void Propagator::run_stage() {
   if (now.plan.kind == Plan::Kind::centered && !now.plan.steps.empty())
     truncation_.norm = now.stage->transfers.back().norm;
   if (now.plan.merges) {
-    terms_.run(now.task, std::make_shared<Stage>(now.stage->layout), 0);
+    if (now.plan.steps.size() + now.plan.tail.size() > 0)
+      terms_.run(now.task, std::make_shared<Stage>(now.stage->layout), 0);
     terms_.choose_images(*orbits_, *(*program_)[now.plan.end - 1].layer);
   }
   // Where images lie is known only once they have been chosen.

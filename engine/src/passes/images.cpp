@@ -10,7 +10,7 @@ namespace {
 
 /// The rows whose images do not fit go `aside`.
 void write_block(const Orbits& orbits, RowSpan rows, RowShape shape, Sink& sink, Terms& aside) {
-  std::array<ChosenImage, 512> found;
+  std::array<ChosenImage, ImageTable::kBatch> found;
   const std::size_t stride = sink.shape().stride();
   for (std::size_t count = 0; rows.rows > 0; rows.rows -= count) {
     count = std::min({rows.rows, found.size(), sink.staging_rows()});

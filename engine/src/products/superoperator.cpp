@@ -79,7 +79,7 @@ double count_products(const ActionTable& table, const PauliSum& sum, const Layou
 template <class Visit>
 void choose_in_place(const Orbits& orbits, Word* rows, std::size_t count, RowShape shape,
                      Visit visit) {
-  std::array<ChosenImage, 256> found;
+  std::array<ChosenImage, ImageTable::kBatch> found;
   for (std::size_t now = 0; count > 0; count -= now) {
     now = std::min(count, found.size());
     orbits.choose({rows, now, shape.words, shape.values(), rows, found.data()});

@@ -15,8 +15,10 @@ struct Layer {
   enum class Role : std::uint8_t {
     /// No gate acts there, so it has the letter.
     idle,
-    /// All gates have one letter there. Where one may act, it has the letter modulo that axis.
+    /// Its gates are on it alone, and have one axis. It has that letter, or whether there is another.
     axis,
+    /// Its gates reach other qubits, and have one axis on each. It has the letter modulo the axis.
+    coupled,
     /// The gates stay within a block of qubits. It has whether the block has any letter.
     block,
     /// It has the parity of the gates there that anticommute with the string.
@@ -26,7 +28,7 @@ struct Layer {
   struct Site {
     Role role = Role::idle;
     Letter axis = Letter::I;
-    /// The other qubits of its block, or of its gates.
+    /// The other qubits of its block, or else of its gates.
     std::vector<Qubit> others{};
     /// If it is tangled: the qubits of each gate that its X anticommutes with, and its Z.
     std::array<std::vector<Qubit>, 2> marks{};

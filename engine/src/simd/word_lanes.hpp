@@ -111,21 +111,6 @@ struct WordLanes {
     return bits;
   }
 
-  PAULIUM_INLINE static unsigned least_of_eight(const std::uint16_t* from) {
-    if constexpr (requires { Simd::least_of_eight(from); }) return Simd::least_of_eight(from);
-    unsigned least = from[0];
-    for (unsigned k = 1; k < 8; ++k) least = from[k] < least ? from[k] : least;
-    return least;
-  }
-  /// A bit for each that equals the number.
-  PAULIUM_INLINE static unsigned equal_of_eight(const std::uint16_t* from, unsigned number) {
-    if constexpr (requires { Simd::equal_of_eight(from, number); })
-      return Simd::equal_of_eight(from, number);
-    unsigned bits = 0;
-    for (unsigned k = 0; k < 8; ++k) bits |= static_cast<unsigned>(from[k] == number) << k;
-    return bits;
-  }
-
   /// Of lanes that are all ones or all zeros.
   PAULIUM_INLINE static Mask as_mask(Words words) {
     if constexpr (sizeof(typename Simd::Mask) == sizeof words) {

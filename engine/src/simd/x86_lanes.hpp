@@ -9,6 +9,7 @@ template <class Arch>
 struct X86Lanes : XsimdLanes<Arch> {
   PAULIUM_INLINE static Word checksum(Word sum, Word word) { return _mm_crc32_u64(sum, word); }
   PAULIUM_INLINE static Word extract(Word word, Word mask) { return _pext_u64(word, mask); }
+  PAULIUM_INLINE static Word first_bit(Word word) { return _tzcnt_u64(word); }
   PAULIUM_INLINE static unsigned bits_of_eight(const std::uint32_t* from, unsigned bit) {
     const __m256i all = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
     const __m256i left = _mm256_set1_epi32(static_cast<int>(31 - bit));

@@ -14,7 +14,7 @@ namespace paulium::engine {
 ///   checksum(sum, w)   optional: folds a word into a linear hash in one instruction
 ///
 /// It may also have faster forms of `equal`, `is_between_zero_and`, `extract` and `bits_of_eight`:
-/// see `WordLanes`.
+/// see `WordLanes`, and `CostLanes` too.
 template <class Arch>
 struct XsimdLanes {
   using Batch = xsimd::batch<double, Arch>;

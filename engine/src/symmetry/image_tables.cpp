@@ -14,10 +14,15 @@ namespace {
 constexpr Word kCostOfStep = 48;
 constexpr std::uint32_t kFurthestStep = 256;
 
+/// The place of a slot's X bit in a row, or of its Z bit.
+std::uint32_t bit_of(Slot slot, unsigned half) {
+  return slot + kQubitsPerWord * (slot / kQubitsPerWord + half);
+}
+
 /// A layer's labels may have letters on these too.
 void include_reach(Layout& layout, const Layer& layer) {
   for (const Qubit qubit : std::vector(layout.qubits().begin(), layout.qubits().end())) {
-    if (qubit == Layout::kFree || layer.sites[qubit].role == Layer::Role::axis) continue;
+    if (qubit == Layout::kFree || layer.sites[qubit].role == Layer::Role::coupled) continue;
     for (const Qubit other : layer.sites[qubit].others) layout.include(other);
   }
 }
@@ -25,7 +30,7 @@ void include_reach(Layout& layout, const Layer& layer) {
 ImageLabels labels_of(const Layer& layer, const Layout& layout) {
   const std::size_t words = layout.words();
   const std::vector<Word> none(words);
-  ImageLabels labels{none, none, none, {}, {}};
+  ImageLabels labels{none, none, none, none, {}, {}};
   const auto flip = [&](std::span<const Qubit> qubits, Word* mask) {
     for (const Qubit qubit : qubits) {
       if (const auto slot = layout.slot(qubit))
@@ -37,16 +42,18 @@ ImageLabels labels_of(const Layer& layer, const Layout& layout) {
     if (qubit == Layout::kFree) continue;
     const auto& [role, axis, others, marks] = layer.sites[qubit];
     const std::size_t word = slot / kQubitsPerWord;
-    if (role == Layer::Role::axis) labels.axes[word] |= letter_bits(axis, slot);
+    if (role == Layer::Role::axis || role == Layer::Role::coupled)
+      labels.axes[word] |= letter_bits(axis, slot);
+    if (role == Layer::Role::coupled) flip({&qubit, 1}, labels.coupled.data());
     if (role == Layer::Role::block) flip({&qubit, 1}, labels.blocks.data());
     if (role == Layer::Role::tangled) {
       flip({&qubit, 1}, labels.tangled.data());
       labels.marks.resize(64 * words * words);
-      for (std::size_t half = 0; half < 2; ++half)
-        flip(marks[half], &labels.marks[(32 * (word + half) + slot) * words]);
+      for (unsigned half = 0; half < 2; ++half)
+        flip(marks[half], &labels.marks[bit_of(slot, half) * words]);
     } else if (!others.empty()) {
-      labels.reach.resize(layout.qubits().size() * words);
-      flip(others, &labels.reach[slot * words]);
+      labels.partners.resize(layout.qubits().size() * words);
+      flip(others, &labels.partners[slot * words]);
     }
   }
   return labels;
@@ -69,20 +76,19 @@ ImageTables::ImageTables(const SymmetryInUse& symmetry, Qubit home)
   }
   lanes_.lanes = most_lanes <= 8 ? 8 : (most_lanes + 31) / 32 * 32;
   lanes_.full_turn = static_cast<std::uint32_t>(symmetry.group.full_turn());
-  lanes_.keys.resize(4 * symmetry.qubits());
-  for (std::size_t k = 0; k < lanes_.keys.size(); ++k)
-    lanes_.keys[k] = k % 4 == 0 ? 0 : mix(mix(mix(1, k), 0), 0);
+  for (std::size_t image = 0; image < 2 * symmetry.qubits(); ++image)
+    lanes_.keys.push_back(mix(mix(mix(1, image + 2), 0), 0));
+  // Entry 0 has an image of its own, whose key and cost are 0.
+  lanes_.images.assign(lanes_.lanes, lanes_.keys.size());
+  lanes_.keys.push_back(0);
+  lanes_.costs.resize(lanes_.lanes);
+  scores_.resize(1);
 
   std::vector<Permutation> elements;
   PermutationGroup(is_small_ ? symmetry.generators : std::span<const Permutation>(),
                    symmetry.qubits())
       .for_each_element([&](const Permutation& element) { elements.push_back(element); });
   unanchored_ = lanes_of(std::move(elements));
-  // Entry 0 is for free slots.
-  lanes_.costs.resize(4 * lanes_.lanes);
-  lanes_.qubits.resize(lanes_.lanes);
-  lanes_.slots.resize(lanes_.lanes);
-  nearest_lanes_.resize(1);
 }
 
 ImageTables::Lanes ImageTables::lanes_of(std::vector<Permutation> elements) {
@@ -103,37 +109,48 @@ ImageTables::Root& ImageTables::root_of(Qubit qubit) {
       .first->second;
 }
 
-Cost ImageTables::cost_of(Qubit qubit, unsigned letter) const {
-  const Word noise = (lanes_.keys[4 * std::size_t{qubit} + letter] >> 32) * 2 * kCostOfStep >> 32;
-  return letter == 0 ? 0 : kCostOfStep * std::min(distances_[qubit], kFurthestStep) + noise;
+Cost ImageTables::cost_of(std::uint32_t image) const {
+  const Word noise = (lanes_.keys[image] >> 32) * 2 * kCostOfStep >> 32;
+  return kCostOfStep * std::min(distances_[image / 2], kFurthestStep) + noise;
 }
 
 std::uint32_t ImageTables::entry_of(Lanes& lanes, Qubit qubit) {
   std::uint32_t& entry = lanes.entries[qubit];
   if (entry != 0) return entry;
-  entry = static_cast<std::uint32_t>(nearest_lanes_.size());
-  for (std::size_t lane = 0; lane < lanes_.lanes; ++lane) {
-    const Qubit image = lanes.elements[lane < lanes.elements.size() ? lane : 0][qubit];
-    lanes_.qubits.push_back(image);
-    lanes_.slots.push_back(slots_[image]);
+  entry = static_cast<std::uint32_t>(lanes_.images.size());
+  const auto rank = [&](std::uint32_t image) { return std::pair(distances_[image / 2], image); };
+  for (std::uint32_t half = 0; half < 2; ++half) {
+    for (std::size_t lane = 0; lane < lanes_.lanes; ++lane) {
+      const std::uint32_t image = 2 * lanes.elements[lane < lanes.elements.size() ? lane : 0][qubit] + half;
+      lanes_.images.push_back(image);
+      lanes_.costs.push_back(cost_of(image));
+      lanes_.bits.push_back(bits_[image]);
+    }
+    scores_.push_back(cost_of(std::ranges::min(std::span(lanes_.images).last(lanes_.lanes), {}, rank)));
   }
-  const std::span images = std::span(lanes_.qubits).last(lanes_.lanes);
-  for (unsigned letter = 0; letter < 4; ++letter) {
-    for (const Qubit image : images) lanes_.costs.push_back(cost_of(image, letter));
-  }
-  const auto rank = [&](Qubit image) { return std::pair(distances_[image], image); };
-  nearest_lanes_.push_back(std::ranges::min_element(images, {}, rank) - images.begin());
   return entry;
 }
 
 void ImageTables::write_to(const Layout& layout) {
   lanes_.words = layout.words();
-  slots_.assign(symmetry_.qubits(), static_cast<std::uint32_t>(layout.qubits().size()));
+  bits_.assign(2 * symmetry_.qubits(), static_cast<std::uint32_t>(64 * layout.words()));
+  bits_.push_back(bits_[0] + 64);
   for (Slot slot = 0; slot < layout.qubits().size(); ++slot) {
-    if (layout.qubits()[slot] != Layout::kFree) slots_[layout.qubits()[slot]] = slot;
+    const std::size_t qubit = layout.qubits()[slot];
+    for (unsigned half = 0; half < 2 && qubit != Layout::kFree; ++half)
+      bits_[2 * qubit + half] = bit_of(slot, half);
   }
-  std::ranges::transform(lanes_.qubits, lanes_.slots.begin(),
-                         [&](Qubit qubit) { return slots_[qubit]; });
+  lanes_.bits.clear();
+  for (const std::uint32_t image : lanes_.images) lanes_.bits.push_back(bits_[image]);
+}
+
+void ImageTables::set_entries(ImageTable& table, std::size_t anchor, Slot slot,
+                              std::uint32_t entry) const {
+  for (unsigned half = 0; half < 2; ++half, entry += lanes_.lanes) {
+    table.entries[(is_small_ ? 0 : anchor) * table.bits() + bit_of(slot, half)] = entry;
+    if (anchor < table.slots())
+      table.scores[bit_of(slot, half) * table.slots() + anchor] = scores_[entry / lanes_.lanes];
+  }
 }
 
 void ImageTables::update(Made& made, std::span<const Qubit> qubits) {
@@ -144,29 +161,25 @@ void ImageTables::update(Made& made, std::span<const Qubit> qubits) {
     if (qubits[slot] == Layout::kFree || qubits[slot] == made.qubits[slot]) continue;
     changed.push_back(slot);
     made.qubits[slot] = qubits[slot];
-    table.entries[table.entries.size() - slots + slot] = entry_of(unanchored_, qubits[slot]);
+    set_entries(table, slots, slot, entry_of(unanchored_, qubits[slot]));
   }
   std::vector<Slot> known;
   for (Slot slot = 0; slot < slots; ++slot) {
     if (made.qubits[slot] != Layout::kFree) known.push_back(slot);
   }
+  table.movable.assign(table.words, 0);
   for (const Slot anchor : known) {
     const Qubit from = made.qubits[anchor];
-    table.anchors[anchor] = {};
     if (!can_anchor(from)) continue;
+    table.movable[anchor / kQubitsPerWord] |= letter_bits(Letter::X, anchor);
     InterruptHook::poll();
     auto& [group, fixers] = root_of(from);
     table.anchors[anchor] = {
-        static_cast<std::uint32_t>(fixers.elements.size()),
+        static_cast<std::uint32_t>(fixers.elements.size()), orbit_of(from),
         static_cast<std::uint32_t>(symmetry_.group.turn(group.towards_root(from, 0))),
         fixers.first_turn};
     for (const Slot slot : std::ranges::binary_search(changed, anchor) ? known : changed) {
-      const std::size_t entry = table.entries[anchor * slots + slot] =
-          entry_of(fixers, group.towards_root(from, made.qubits[slot]));
-      for (std::size_t letter = 1; letter < 4; ++letter) {
-        table.scores[(4 * std::size_t{slot} + letter) * slots + anchor] =
-            lanes_.costs[(4 * entry + letter) * lanes_.lanes + nearest_lanes_[entry]];
-      }
+      set_entries(table, anchor, slot, entry_of(fixers, group.towards_root(from, made.qubits[slot])));
     }
   }
 }
@@ -181,13 +194,13 @@ const ImageTable& ImageTables::reading(Layout source, const Layer* layer) {
   ImageTable& table = made.table;
   if (made.qubits.empty()) {
     const std::size_t anchors = is_small_ ? 0 : slots;
-    require_memory(anchors * slots * (sizeof(std::uint32_t) + 4 * sizeof(Cost)));
+    require_memory(2 * anchors * slots * (sizeof(std::uint32_t) + sizeof(Cost)));
     table.group = &lanes_;
     table.words = source.words();
     table.anchors.resize(slots + 1);
-    table.anchors.back() = {static_cast<std::uint32_t>(unanchored_.elements.size()), 0, 0};
-    table.entries.resize((anchors + 1) * slots);
-    table.scores.resize(4 * slots * anchors);
+    table.anchors.back() = {static_cast<std::uint32_t>(unanchored_.elements.size())};
+    table.entries.resize((anchors + 1) * table.bits());
+    table.scores.resize(table.bits() * anchors);
     made.qubits.assign(slots, Layout::kFree);
   }
   update(made, source.qubits());

@@ -55,7 +55,9 @@ class ImageTables {
   Root& root_of(Qubit qubit);
   Lanes lanes_of(std::vector<Permutation> elements);
   std::uint32_t entry_of(Lanes& lanes, Qubit qubit);
-  Cost cost_of(Qubit qubit, unsigned letter) const;
+  Cost cost_of(std::uint32_t image) const;
+  /// `entry` is that of the slot's X bit, and the next is that of its Z bit.
+  void set_entries(ImageTable& table, std::size_t anchor, Slot slot, std::uint32_t entry) const;
   void update(Made& made, std::span<const Qubit> qubits);
 
   const SymmetryInUse& symmetry_;
@@ -67,10 +69,10 @@ class ImageTables {
   Lanes unanchored_;
 
   ImageLanes lanes_;
-  /// By entry: the lane whose qubit is nearest to home. Its costs are the anchor's scores.
-  std::vector<std::uint16_t> nearest_lanes_;
-  /// By qubit.
-  std::vector<std::uint32_t> slots_;
+  /// For each entry: the cost of its image that is nearest to home, which no lane can change.
+  std::vector<Cost> scores_;
+  /// By image: see `ImageLanes::bits`.
+  std::vector<std::uint32_t> bits_;
   /// By their words. Layouts change little from one layer to the next.
   std::map<std::size_t, Made> made_;
 };

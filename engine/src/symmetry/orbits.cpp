@@ -5,6 +5,7 @@
 
 #include "kernels/kernels.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "schedule/bit_table.hpp"
 #include "symmetry/wrapping.hpp"
 
 namespace paulium::engine {
@@ -72,17 +73,24 @@ void Orbits::choose(const ImageBatch& batch) const {
   const ImageTable& table = *table_;
   thread_local std::vector<Word> scratch;
   scratch.resize(table.scratch());
-  run_.kernels().choose_images(table, batch, scratch.data());
+  const std::size_t stride = batch.words + batch.rest;
+  for (std::size_t first = 0; first < batch.count; first += ImageTable::kBatch) {
+    Word* const to =
+        batch.to != nullptr ? batch.to + first * (layout_.words() + batch.rest) : nullptr;
+    run_.kernels().choose_images(
+        table,
+        {batch.rows + first * stride, std::min(batch.count - first, ImageTable::kBatch), batch.words,
+         batch.rest, to, batch.found + first},
+        scratch.data());
+  }
   for (std::size_t k = 0; k < batch.count; ++k) {
     const ChosenImage& found = batch.found[k];
     if (found.fits) continue;
-    const Word* const row = batch.rows + k * (batch.words + batch.rest);
-    for (Slot slot = 0; slot < batch.words * kQubitsPerWord; ++slot) {
-      if (letter_in(row[slot / kQubitsPerWord], slot) == Letter::I) continue;
-      const Qubit image =
-          table.group->qubits[table.entries_of(found.anchor)[slot] * table.group->lanes + found.lane];
+    for_each_bit({batch.rows + k * stride, batch.words}, [&](std::size_t word, Word bit) {
+      const std::uint32_t entry = table.entries_of(found.anchor)[64 * word + lowest_bit(bit)];
+      const Qubit image = table.group->images[entry + found.lane] / 2;
       lacking_[image / 64] |= Word{1} << image % 64;
-    }
+    });
   }
 }
 

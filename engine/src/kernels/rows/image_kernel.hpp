@@ -1,190 +1,204 @@
 #pragma once
 
-#include "kernels/rows/image_table.hpp"
+#include "kernels/rows/layer_label.hpp"
 #include "kernels/workspace.hpp"
-#include "simd/word_lanes.hpp"
+#include "simd/cost_lanes.hpp"
 
 namespace paulium::engine {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): kernels must not share out-of-line members.
-/// Replaces strings by their chosen images. See image_table.hpp.
-template <class Simd>
+/// Replaces strings by their chosen images: see image_table.hpp. If K is not 0, strings, labels and
+/// images all have K words.
+///
+/// Each part of the search waits for the one before. So each runs over the whole batch with no
+/// branch on its outcome, and the rows that meet a tie are searched again by themselves.
+template <class Simd, unsigned K>
 class ImageKernel {
-  static constexpr unsigned kWide = Simd::kWidth > 2 ? 4 * Simd::kWidth : 8;
-  /// Letters are listed in runs of this many, so that few loops end unforeseen. A letter is 4 times
-  /// its slot plus its code, and an identity fills the last run.
+  using Lanes = CostLanes<Simd>;
+  /// Bits are taken in runs of this many.
   static constexpr Index kRun = 4;
   static constexpr Index kNone = ~Index{0};
 
  public:
-  static void run(const ImageTable& table, const ImageBatch& batch, Word* scratch) {
-    ImageKernel kernel(table, batch.words, scratch);
-    const std::size_t words = table.group->words;
-    for (std::size_t k = 0; k < batch.count; ++k) {
-      const Word* const row = batch.rows + k * (batch.words + batch.rest);
-      ChosenImage& found = batch.found[k] = kernel.choose(row);
-      if (batch.to == nullptr || !(found.fits = kernel.build_image(found))) continue;
-      Word* const to = batch.to + k * (words + batch.rest);
-      for (std::size_t w = 0; w < words + batch.rest; ++w)
-        to[w] = *(w < words ? kernel.image_ + w : row + batch.words + w - words);
-    }
+  ImageKernel(const ImageTable& table, const ImageBatch& batch, Word* scratch)
+      : table_(table),
+        group_(*table.group),
+        batch_(batch),
+        guides_(scratch),
+        image_(guides_ + (ImageTable::kBatch + 1) * words()) {
+    auto* next = reinterpret_cast<Index*>(image_ + group_.words + 8);
+    for (Index*& list : places_) next = (list = next) + 64 * words() + 16;
+    scores_ = reinterpret_cast<Cost*>(next);
+    costs_ = scores_ + kQubitsPerWord * words();
+  }
+
+  void run() {
+    find_guides();
+    sort_by_weight(guides_, words(), words());
+    if (is_anchored()) pick_anchors();
+    pick_lanes();
+    for (Index k = 0; k < ties_; ++k) search_alone(tied_[k]);
+    if (batch_.to == nullptr) return;
+    if (!table_.labels.axes.empty()) sort_by_weight(batch_.rows, own_words(), stride());
+    write_images();
   }
 
  private:
-  struct Letters {
-    Index* codes;
-    Index count = 0;
+  /// The places of a string's bits. The place of no bit fills the last run.
+  struct Bits {
+    const Index* places;
+    Index count;
+    /// One word is faster to walk than to list.
+    Word word;
   };
 
-  ImageKernel(const ImageTable& table, std::size_t row_words, Word* scratch)
-      : table_(table),
-        group_(*table.group),
-        row_words_(row_words),
-        slots_(table.slots()),
-        label_(scratch),
-        reached_(label_ + table.words),
-        image_(reached_ + table.words),
-        own_{reinterpret_cast<Index*>(image_ + group_.words + 1)},
-        of_label_{own_.codes + slots_ + 2 * kRun},
-        sums_(reinterpret_cast<Cost*>(of_label_.codes + slots_ + 2 * kRun)),
-        lane_sums_(sums_ + slots_) {}
+  PAULIUM_INLINE std::size_t words() const { return K > 0 ? K : table_.words; }
+  PAULIUM_INLINE std::size_t own_words() const { return K > 0 ? K : batch_.words; }
+  PAULIUM_INLINE std::size_t stride() const { return own_words() + batch_.rest; }
+  PAULIUM_INLINE bool is_anchored() const { return !table_.scores.empty(); }
+  PAULIUM_INLINE Index no_anchor() const { return kQubitsPerWord * words(); }
+  PAULIUM_INLINE const Word* guide(std::size_t row) const { return guides_ + row * words(); }
+  PAULIUM_INLINE Index anchors_in(const Word* string, std::size_t word) const {
+    return static_cast<Index>(occupied_bits(string[word]) & table_.movable[word]);
+  }
 
-  PAULIUM_INLINE static void list(const Word* string, std::size_t words, Letters& letters) {
-    Index count = 0;
-    for (std::size_t w = 0; w < words; ++w) {
-      const Word word = string[w];
-      Word rest = occupied_bits(word);
-      Index* next = letters.codes + count;
-      count += count_bits(rest);
-      while (rest != 0) {
-#pragma GCC unroll 4
-        for (Index k = 0; k < kRun; ++k, rest &= rest - 1) {
-          const unsigned bit = lowest_bit(rest | Word{1} << 31);
-          *next++ = 4 * (kQubitsPerWord * w + bit) + static_cast<Index>(letter_in(word, bit));
-        }
+  /// A row is guided by its label, or by its whole string if that has none with an anchor.
+  [[gnu::noinline]] void find_guides() {
+    for (std::size_t k = 0; k < batch_.count; ++k) {
+      const Word* const row = batch_.rows + k * stride();
+      Word* const own = guides_ + k * words();
+      Index anchors = 0;
+      if (!table_.labels.axes.empty()) {
+        find_label(table_.labels, row, own_words(), own, words());
+        for (std::size_t w = 0; w < words(); ++w) anchors |= is_anchored() ? anchors_in(own, w) : 1;
       }
+      for (std::size_t w = 0; w < words() && anchors == 0; ++w)
+        Lanes::put(own + w, w < own_words() ? row[w] : 0);
+      batch_.found[k] = {no_anchor(), 0, 0, 1, false, true};
     }
-    for (Index k = 0; k < kRun; ++k) letters.codes[count + k] = 0;
-    letters.count = count;
+  }
+
+  /// So that the loops over the bits of rows end where foreseen.
+  [[gnu::noinline]] void sort_by_weight(const Word* strings, std::size_t own, std::size_t apart) {
+    constexpr Index kClasses = 16;
+    std::uint16_t classes[ImageTable::kBatch + 8];
+    const std::size_t count = batch_.count;
+    Index present = 0;
+    for (std::size_t k = 0; k < count; ++k) {
+      Index bits = kRun - 1;
+      for (std::size_t w = 0; w < (K > 0 ? K : own); ++w) bits += count_bits(strings[k * apart + w]);
+      classes[k] = bits / kRun < kClasses ? bits / kRun : kClasses - 1;
+      present |= 1U << classes[k];
+    }
+    // Counting each class in memory would make each row wait for the last.
+    for (std::size_t k = count; k < count + 7; ++k) classes[k] = kClasses;
+    for (Index* next = order_; present != 0; present &= present - 1) {
+      for (Index first = 0; first < count; first += 8)
+        next += list_lanes<Simd, 8>(Lanes::equal_of_eight(classes + first, lowest_bit(present)), first, next);
+    }
+  }
+
+  PAULIUM_INLINE Bits list(const Word* string, std::size_t own, Index* places) const {
+    if constexpr (K == 1) return {nullptr, 0, string[0]};
+    Index count = 0;
+    for (std::size_t w = 0; w < own; ++w) count += Lanes::list_bits(string[w], 64 * w, places + count);
+    for (Index k = 0; k < kRun; ++k) places[count + k] = 64 * words();
+    return {places, count, 0};
   }
 
   template <class Visit>
-  PAULIUM_INLINE static void for_each(const Letters& letters, Visit visit) {
-    for (const Index *code = letters.codes, *end = code + letters.count; code < end; code += kRun) {
+  PAULIUM_INLINE static void for_each(Bits bits, Visit visit) {
+    for (Word rest = bits.word; K == 1 && rest != 0;) {
 #pragma GCC unroll 4
-      for (Index k = 0; k < kRun; ++k) visit(code[k]);
+      for (Index k = 0; k < kRun; ++k, rest &= rest - 1) visit(Lanes::first_bit(rest));
+    }
+    for (const Index *next = bits.places, *end = next + bits.count; next < end; next += kRun) {
+#pragma GCC unroll 4
+      for (Index k = 0; k < kRun; ++k) visit(std::size_t{next[k]});
     }
   }
 
-  PAULIUM_INLINE void find_label(const Word* string) {
-    const ImageLabels& labels = table_.labels;
-    const std::size_t words = table_.words;
-    const auto acting = [&](std::size_t w) {
-      return misaligned(label_[w], swap_halves(labels.axes[w])) |
-             (occupied_bits(label_[w]) & labels.blocks[w]);
-    };
-    for (std::size_t w = 0; w < words; ++w) {
-      label_[w] = w < row_words_ ? string[w] : 0;
-      reached_[w] = acting(w);
-    }
-    for (std::size_t w = 0; w < row_words_ && !labels.reach.empty(); ++w) {
-      for (Word rest = acting(w); rest != 0; rest &= rest - 1) {
-        const Word* const reach = &labels.reach[(kQubitsPerWord * w + lowest_bit(rest)) * words];
-        for (std::size_t v = 0; v < words; ++v) reached_[v] |= reach[v];
-      }
-    }
-    for (std::size_t w = 0; w < words; ++w) {
-      const Word axis = labels.axes[w];
-      const Word along = ((label_[w] & axis) >> 32 | (label_[w] & axis & ~axis >> 32)) & reached_[w];
-      const Word block = reached_[w] & labels.blocks[w];
-      const Word cleared = block | labels.tangled[w];
-      label_[w] = ((label_[w] ^ ((along | along << 32) & axis)) & ~(cleared | cleared << 32)) | block;
-    }
-    for (std::size_t w = 0; w < row_words_ && !labels.marks.empty(); ++w) {
-      for (Word rest = string[w]; rest != 0; rest &= rest - 1) {
-        const Word* const marks = &labels.marks[(64 * w + lowest_bit(rest)) * words];
-        for (std::size_t v = 0; v < words; ++v) label_[v] ^= marks[v];
-      }
-    }
-  }
-
-  /// Adds up `count` costs for each letter, from `costs(code)` on.
+  /// Adds up `count` costs for each bit, from `costs(place)` on.
   template <unsigned Width, class Costs>
-  PAULIUM_INLINE static void add_up(const Letters& letters, std::size_t count, Cost* sums,
-                                    Costs costs) {
+  PAULIUM_INLINE static void add_up(Bits bits, std::size_t count, Cost* sums, Costs costs) {
     for (std::size_t first = 0; first < count; first += Width) {
       typename Vector<Cost, Width>::Type sum{};
-      for_each(letters, [&](Index code) {
+      for_each(bits, [&](std::size_t place) {
         decltype(sum) part;
-        std::memcpy(&part, costs(code) + first, sizeof part);
+        std::memcpy(&part, costs(place) + first, sizeof part);
         sum += part;
       });
       std::memcpy(sums + first, &sum, sizeof sum);
     }
   }
 
-  /// Tries the anchors of the lowest score. Returns false if no letter can be one.
-  PAULIUM_INLINE bool try_anchors(const Letters& letters) {
-    const Cost* const scores = table_.scores.data();
-    const ImageAnchor* const anchors = table_.anchors.data();
-    const std::size_t slots = slots_;
-    add_up<kWide>(letters, slots, sums_, [&](Index code) { return scores + code * slots; });
-    const auto score_of = [&](Index code) {
-      const bool serves = (code % 4 != 0) & (anchors[code / 4].lanes != 0);
-      return Word{sums_[code / 4]} << 32 | (static_cast<Word>(serves) - 1);
-    };
-    // The lowest score with its first letter, and with its last.
-    Word first = ~Word{0};
-    Word last = first;
-    for_each(letters, [&](Index code) {
-      const Word score = score_of(code);
-      first = (score | code) < first ? score | code : first;
-      last = (score | ~code) < last ? score | ~code : last;
-    });
-    if (first == ~Word{0}) return false;
-    if (static_cast<Index>(first) == ~static_cast<Index>(last)) [[likely]]
-      return try_lanes(letters, static_cast<Index>(first) / 4), true;
-    for (Index k = 0; k < letters.count; ++k) {
-      if (score_of(letters.codes[k]) >> 32 == first >> 32 && anchors[letters.codes[k] / 4].lanes != 0)
-        try_lanes(letters, letters.codes[k] / 4);
-    }
-    return true;
+  /// Calls `visit(first, mask)` for the anchors of the lowest score, 32 at a time.
+  template <class Visit>
+  PAULIUM_INLINE void best_anchors(Bits bits, const Word* string, Visit visit) const {
+    const Cost* const all = table_.scores.data();
+    const std::size_t slots = no_anchor();
+    Cost* const scores = scores_;
+    add_up<Lanes::kWide>(bits, slots, scores, [&](std::size_t place) { return all + place * slots; });
+    const Index least =
+        Lanes::least_among(scores, words(), [&](std::size_t w) { return anchors_in(string, w); });
+    for (Index w = 0; w < words(); ++w)
+      visit(32 * w, Lanes::equal_of_32(scores + std::size_t{32} * w, least) & anchors_in(string, w));
   }
 
-  void try_lanes(const Letters& letters, Index anchor) {
+  /// The same for an anchor's lanes. `visit` also gets their cost.
+  template <class Visit>
+  PAULIUM_INLINE void best_lanes(Bits bits, Index anchor, Visit visit) const {
     const Index used = table_.anchors[anchor].lanes;
-    const std::size_t lanes = group_.lanes;
     const Index* const entries = table_.entries_of(anchor);
     const Cost* const all = group_.costs.data();
-    const auto costs = [&](Index code) { return all + (4 * entries[code / 4] + code % 4) * lanes; };
-    if (lanes == 8) {
-      add_up<8>(letters, 8, lane_sums_, costs);
-    } else {
-      add_up<kWide>(letters, used, lane_sums_, costs);
+    const auto costs = [&](std::size_t place) { return all + entries[place]; };
+    const auto in_use = [&](Index first) { return used - first < 32 ? (1U << (used - first)) - 1 : kNone; };
+    Cost* const sums = costs_;
+    if (group_.lanes == 8) {
+      add_up<8>(bits, 8, sums, costs);
+      const Index least = Lanes::least_of_eight(sums);
+      return visit(0, Lanes::equal_of_eight(sums, least) & in_use(0), least);
     }
-    Index least = cost_;
-    for (Index first = 0; first < used; first += 8) {
-      const Index of_eight = WordLanes<Simd>::least_of_eight(lane_sums_ + first);
-      least = of_eight < least ? of_eight : least;
+    add_up<Lanes::kWide>(bits, (used + 31) / 32 * 32, sums, costs);
+    const Index least = Lanes::least_among(sums, (used + 31) / 32, [](std::size_t /*part*/) { return kNone; });
+    for (Index first = 0; first < used; first += 32)
+      visit(first, Lanes::equal_of_32(sums + first, least) & in_use(first), least);
+  }
+
+  /// The last of the best, and how many those are.
+  struct Pick {
+    PAULIUM_INLINE void add(Index first, Index mask) {
+      const Index found = 0 - static_cast<Index>(mask != 0);
+      place = (place & ~found) | ((first + lowest_bit(mask | Word{1} << 32)) & found);
+      count += count_bits(mask);
     }
-    if (least < cost_) best_.fixers = 0;
-    cost_ = least;
-    for (Index first = 0; first < used; first += 8) {
-      unsigned tied = WordLanes<Simd>::equal_of_eight(lane_sums_ + first, least);
-      for (tied &= used - first < 8 ? (1U << (used - first)) - 1 : 255; tied != 0; tied &= tied - 1)
-        consider(anchor, first + lowest_bit(tied));
+    Index place;
+    Index count = 0;
+  };
+
+  [[gnu::noinline]] void pick_anchors() {
+    for (const std::size_t k : std::span(order_, batch_.count)) {
+      Pick pick{no_anchor()};
+      best_anchors(list(guide(k), words(), places_[0]), guide(k),
+                   [&](Index first, Index mask) { pick.add(first, mask); });
+      batch_.found[k].anchor = pick.place;
+      batch_.found[k].fixers = pick.count;
     }
   }
 
-  /// Of the whole image. Equal keys stand for equal strings, but for a chance of 2^-64.
-  Word key_of(Index anchor, Index lane) const {
-    const Index* const entries = table_.entries_of(anchor);
-    const Qubit* const qubits = group_.qubits.data() + lane;
-    Word key = 0;
-    for_each(own_, [&](Index code) {
-      key += group_.keys[4 * std::size_t{qubits[entries[code / 4] * group_.lanes]} + code % 4];
-    });
-    return key;
+  [[gnu::noinline]] void pick_lanes() {
+    Index ties = 0;
+    for (const Index k : std::span(order_, batch_.count)) {
+      ChosenImage& found = batch_.found[k];
+      Pick pick{0};
+      best_lanes(list(guide(k), words(), places_[0]), found.anchor,
+                 [&](Index first, Index mask, Index /*cost*/) { pick.add(first, mask); });
+      found.lane = pick.place;
+      found.turn = turn_of(found.anchor, pick.place);
+      tied_[ties] = k;
+      ties += static_cast<Index>(pick.count * found.fixers != 1);
+    }
+    ties_ = ties;
   }
 
   PAULIUM_INLINE Index turn_of(Index anchor, Index lane) const {
@@ -193,78 +207,87 @@ class ImageKernel {
     return (own.turn + group_.turns[own.first_turn + lane]) % group_.full_turn;
   }
 
-  /// For an element that gives the lowest cost so far.
-  PAULIUM_INLINE void consider(Index anchor, Index lane) {
-    const ChosenImage fresh{anchor, lane, turn_of(anchor, lane), 1, false, true};
-    if (best_.fixers == 0) [[likely]] {
-      best_ = fresh;
-      has_key_ = false;
-      return;
+  /// Of the elements with the lowest cost, it takes the one whose image has the lowest keys: of its
+  /// bystanders, and then of all. Equal keys stand for equal strings, but for a chance of 2^-64.
+  [[gnu::noinline]] void search_alone(std::size_t row) {
+    const Word* const string = batch_.rows + row * stride();
+    const Bits guiding = list(guide(row), words(), places_[0]);
+    const Bits own = list(string, own_words(), places_[1]);
+    Bits bystanders{};
+    if (!table_.labels.partners.empty()) {
+      Word* const room = guides_ + ImageTable::kBatch * words();
+      find_bystanders(table_.labels, string, own_words(), room, words());
+      bystanders = list(room, own_words(), places_[2]);
     }
-    if (!has_key_) key_ = key_of(best_.anchor, best_.lane);
-    has_key_ = true;
-    const Word key = key_of(anchor, lane);
-    if (key < key_) {
-      best_ = fresh;
-      key_ = key;
-    } else if (key == key_) {
-      ++best_.fixers;
-      best_.vanishes |= fresh.turn != best_.turn;
+    ChosenImage best{no_anchor(), 0, 0, 0, group_.full_turn > 1, true};
+    // An element could be reached from anchors of two orbits, and must count once.
+    Word best_rank = ~Word{0};
+    unsigned __int128 best_key = 0;
+    const auto try_anchor = [&](Index anchor) {
+      const Index* const entries = table_.entries_of(anchor);
+      const auto key_of = [&](Bits bits, Index lane) {
+        Word key = 0;
+        for_each(bits, [&](std::size_t place) { key += group_.keys[group_.images[entries[place] + lane]]; });
+        return key;
+      };
+      best_lanes(guiding, anchor, [&](Index first, Index lanes, Index cost) {
+        const Word rank = Word{table_.anchors[anchor].orbit} << 32 | cost;
+        for (; lanes != 0 && rank <= best_rank; lanes &= lanes - 1) {
+          const Index lane = first + lowest_bit(lanes);
+          const Index turn = turn_of(anchor, lane);
+          const auto key = static_cast<unsigned __int128>(key_of(bystanders, lane)) << 64 | key_of(own, lane);
+          if (rank < best_rank || key < best_key) {
+            best = {anchor, lane, turn, 1, false, true};
+            best_rank = rank;
+            best_key = key;
+          } else if (key == best_key) {
+            ++best.fixers;
+            best.vanishes |= turn != best.turn;
+          }
+        }
+      });
+    };
+    if (is_anchored()) {
+      best_anchors(guiding, guide(row), [&](Index first, Index mask) {
+        for (; mask != 0; mask &= mask - 1) try_anchor(first + lowest_bit(mask));
+      });
+    } else {
+      try_anchor(no_anchor());
     }
+    batch_.found[row] = best;
   }
 
-  PAULIUM_INLINE ChosenImage choose(const Word* string) {
-    list(string, row_words_, own_);
-    const bool labelled = !table_.labels.axes.empty();
-    if (labelled) {
-      find_label(string);
-      list(label_, table_.words, of_label_);
-    }
-    cost_ = kNone;
-    best_.fixers = 0;
-    const auto no_anchor = static_cast<Index>(slots_);
-    for (const Letters* letters = labelled ? &of_label_ : &own_;; letters = &own_) {
-      if (table_.scores.empty()) return try_lanes(*letters, no_anchor), best_;
-      if (try_anchors(*letters)) return best_;
-      if (letters == &own_) return {no_anchor, 0, 0, 0, group_.full_turn > 1, true};
-    }
-  }
-
-  /// Returns whether it fits the layout.
-  PAULIUM_INLINE bool build_image(const ChosenImage& found) {
-    static constexpr Word kBits[]{0, 1, Word{1} << 32, 1 + (Word{1} << 32)};
-    const Index* const entries = table_.entries_of(found.anchor);
-    const Index* const slots = group_.slots.data() + found.lane;
-    const std::size_t lanes = group_.lanes;
+  [[gnu::noinline]] void write_images() {
+    const ImageBatch batch = batch_;
+    const std::size_t to_words = K > 0 ? K : group_.words;
     Word* const image = image_;
-    for (std::size_t w = 0; w <= group_.words; ++w) {
-      image[w] = 0;
-      // Or the loop becomes a call.
-      asm("");
+    for (const std::size_t k : std::span(order_, batch.count)) {
+      const Word* const row = batch.rows + k * stride();
+      ChosenImage& found = batch.found[k];
+      const Index* const entries = table_.entries_of(found.anchor);
+      const Index* const bits = group_.bits.data() + found.lane;
+      const Bits own = list(row, own_words(), places_[0]);
+      Lanes::set_bits(image, to_words + 1, [&](auto set) {
+        for_each(own, [&](std::size_t place) { set(bits[entries[place]]); });
+      });
+      if (!(found.fits = image[to_words] == 0)) continue;
+      Word* const to = batch.to + k * (to_words + batch.rest);
+      for (std::size_t w = 0; w < to_words; ++w) Lanes::put(to + w, image[w]);
+      for (std::size_t w = 0; w < batch.rest; ++w) Lanes::put(to + to_words + w, row[own_words() + w]);
     }
-    for_each(own_, [&](Index code) {
-      const Index slot = slots[entries[code / 4] * lanes];
-      image[slot / kQubitsPerWord] |= kBits[code % 4] << slot % kQubitsPerWord;
-    });
-    return image[group_.words] == 0;
   }
 
   const ImageTable& table_;
   const ImageLanes& group_;
-  std::size_t row_words_;
-  std::size_t slots_;
-  Word* label_;
-  Word* reached_;
+  const ImageBatch batch_;
+  Word* guides_;
   Word* image_;
-  Letters own_;
-  Letters of_label_;
-  Cost* sums_;
-  Cost* lane_sums_;
-
-  ChosenImage best_{};
-  Index cost_ = kNone;
-  Word key_ = 0;
-  bool has_key_ = false;
+  Index* places_[3];
+  Cost* scores_;
+  Cost* costs_;
+  Index order_[ImageTable::kBatch + 8];
+  Index tied_[ImageTable::kBatch];
+  Index ties_ = 0;
 };
 // NOLINTEND(modernize-avoid-c-arrays)
 

@@ -115,7 +115,13 @@ constexpr Kernels instantiate(const char* name) {
               hash_labels<Simd, K>(partition, rows, shape, hashes, scratch);
             });
           },
-      .choose_images = ImageKernel<Simd>::run,
+      .choose_images =
+          [](const ImageTable& table, const ImageBatch& batch, Word* scratch) {
+            const bool alike = batch.words == table.words && table.words == table.group->words;
+            with_words<Simd, 1>(alike ? table.words : 0, [&]<unsigned K>() {
+              ImageKernel<Simd, K>(table, batch, scratch).run();
+            });
+          },
       .active_steps =
           [](const Stage& stage, const Word* string, CosetSpace& space) {
             return Cosets<Simd, 0>(stage, space).find_active(&string, 1).list();

@@ -60,13 +60,13 @@ Layer layer_of(std::span<const Gate* const> gates, std::size_t qubits) {
     others.erase(std::unique(others.begin(), others.end()), others.end());
     if (seen[first] || layer.sites[first].role == Role::idle) continue;
     const std::vector<Qubit> members = component_of(layer, first, seen);
-    if (std::ranges::all_of(members, has_axis)) continue;
+    const bool has_axes = std::ranges::all_of(members, has_axis);
+    const Role role = has_axes ? (members.size() == 1 ? Role::axis : Role::coupled)
+                               : (members.size() <= kLargestBlock ? Role::block : Role::tangled);
     for (const Qubit qubit : members) {
       Layer::Site& site = layer.sites[qubit];
-      site.role = members.size() <= kLargestBlock ? Role::block : Role::tangled;
-      if (site.role == Role::tangled) continue;
-      site.others.clear();
-      std::ranges::remove_copy(members, std::back_inserter(site.others), qubit);
+      site.role = role;
+      if (role == Role::block) std::erase(site.others = members, qubit);
     }
   }
   for (const Gate* gate : gates) add_marks(layer, gate->generator);
