@@ -15,6 +15,7 @@ dependencies:
   - xsimd
   - eigen
   - fast_float
+  - nauty
   - mpich
   - libboost-devel
   - libboost-mpi

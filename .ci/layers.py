@@ -16,7 +16,13 @@ LAYERS = [
     *("kernels/centered", "kernels/targets"),
     *("runtime", "symmetry", "passes", "sums", "matrices", "files", "products", "loop"),
     *("methods", "methods/symmetry", "methods/centered", "methods/propagation"),
-    *("methods/surrogate", "methods/gradient", "methods/echo", "methods/solvers", "methods/solvers/continuous"),
+    *(
+        "methods/surrogate",
+        "methods/gradient",
+        "methods/echo",
+        "methods/solvers",
+        "methods/solvers/continuous",
+    ),
     *("methods/physics", "methods/chemistry"),
 ]
 # Kernels know no thread, rank or budget, also through the headers that they include.

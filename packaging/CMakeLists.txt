@@ -1,5 +1,5 @@
 # What makes a wheel self-contained: a loadable back end for each family of MPI libraries, and a
-# private C++ library. PAULIUM_WHEEL_INPUTS is what sources.sh, headers.sh and onetbb.sh fill.
+# private C++ library. PAULIUM_WHEEL_INPUTS is what the scripts beside this file fill.
 set(boost ${PAULIUM_WHEEL_INPUTS}/boost)
 
 # Another libstdc++ may be in the process, and the two must share no symbol.
@@ -49,6 +49,7 @@ file(GLOB pybind11_license ${pybind11_DIR}/../../../../pybind11-*.dist-info/lice
 paulium_credit(pybind11 ${pybind11_license})
 paulium_credit(boost ${boost}/LICENSE_1_0.txt)
 paulium_credit(onetbb ${PAULIUM_WHEEL_INPUTS}/onetbb/LICENSE.txt)
+paulium_credit(nauty ${PAULIUM_WHEEL_INPUTS}/nauty/COPYRIGHT)
 paulium_credit(xsimd ${PAULIUM_WHEEL_INPUTS}/headers/share/doc/libxsimd-dev/copyright)
 paulium_credit(eigen ${PAULIUM_WHEEL_INPUTS}/headers/share/doc/libeigen3-dev/copyright)
 paulium_credit(fast_float ${PAULIUM_WHEEL_INPUTS}/headers/share/doc/libfast-float-dev/copyright)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Unpacks the sources of oneTBB, nauty and Boost, and the headers of xsimd, Eigen and fast_float, into FOLDER.
-# They come from the archive that this Debian or Ubuntu uses.
+# Unpacks the sources of oneTBB, nauty and Boost, and the headers of xsimd, Eigen and fast_float,
+# into FOLDER. They come from the archive that this Debian or Ubuntu uses.
 # Ready-made binaries need a newer libstdc++ than manylinux has.
 # It needs no root, and leaves apt's own settings alone. usage: sources.sh FOLDER
 set -euo pipefail
@@ -26,11 +26,14 @@ boost=$(apt-cache depends libboost-mpi-dev | sed -n 's/.*Depends: //p')
 (
   cd "$work"
   "${apt[@]}" source --download-only libtbb-dev libnauty2-dev "$boost" >/dev/null
-  apt-get -qq -o "APT::Sandbox::User=$(id -un)" download libxsimd-dev libeigen3-dev libfast-float-dev
+  apt-get -qq -o "APT::Sandbox::User=$(id -un)" download libxsimd-dev libeigen3-dev \
+    libfast-float-dev libnauty2-dev
 )
 
 for package in "$work"/*.deb; do dpkg -x "$package" "$work/unpacked"; done
 mv "$work/unpacked/usr" "$work/headers"
+rm -rf "$work"/headers/lib/*-linux-*
+mv "$work"/headers/include/*/nauty/nauty.h "$work/headers/include/nauty"
 mkdir "$work"/{onetbb,nauty,boost}
 tar -x --strip-components=1 -C "$work/onetbb" -f "$work"/onetbb_*.orig.tar.*
 tar -x --strip-components=1 -C "$work/nauty" -f "$work"/nauty_*.orig.tar.*

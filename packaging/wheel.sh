@@ -23,6 +23,7 @@ unset CFLAGS CXXFLAGS CPPFLAGS CMAKE_ARGS
 "$CXX" -dumpspecs >"$work/specs"
 export LDFLAGS=-specs=$work/specs
 packaging/onetbb.sh "$work/inputs"
+packaging/nauty.sh "$work/inputs"
 
 for version in "$@"; do
   echo "Building the wheel for Python $version."

@@ -9,7 +9,7 @@ permissions:
   contents: read
 
 jobs:
-  # All platforms build the same sources of oneTBB, Boost.MPI and the header libraries as ./run wheel does.
+  # All platforms build the same sources of oneTBB, nauty, Boost.MPI and the header libraries as ./run wheel does.
   sources:
     runs-on: ubuntu-24.04
     container: debian:12

@@ -110,16 +110,17 @@ def reaching(points: list[Point], error: float) -> Point | None:
 
 
 def gains(plain: list[Point], merged: list[Point]) -> list[object]:
-    """Over the errors of the runs without symmetry that take a tenth of a second or more."""
-    errors = [point.error for point in plain if point.seconds >= 0.1]
-    pairs = [(reaching(plain, error), reaching(merged, error)) for error in errors]
-    sooner = [a.seconds / b.seconds for a, b in pairs if a and b]
-    fewer = [a.terms / b.terms for a, b in pairs if a and b]
+    """Over the runs without symmetry that take a quarter of a second or more."""
+    counted = [point for point in plain if point.seconds >= 0.25]
+    errors = [point.error for point in counted]
+    pairs = [(point, reaching(lasting(merged), point.error)) for point in counted]
+    sooner = [a.seconds / b.seconds for a, b in pairs if b]
+    fewer = [a.terms / b.terms for a, b in pairs if b]
     if not sooner:
         return [f"0 of {len(errors)}", "", "", "", ""]
     return [
         f"{len(sooner)} of {len(errors)}",
-        f"{errors[0]:.2g} to {errors[len(sooner) - 1]:.2g}",
+        f"{max(errors):.2g} to {min(errors):.2g}",
         statistics.geometric_mean(sooner),
         f"{min(sooner):.2g} to {max(sooner):.2g}",
         statistics.geometric_mean(fewer),
@@ -128,7 +129,7 @@ def gains(plain: list[Point], merged: list[Point]) -> list[object]:
 
 def main(parser: argparse.ArgumentParser, words: list[str]) -> bool:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(TORI)}")
-    parser.add_argument("--seconds", type=float, default=8, help="a ladder ends with such a run")
+    parser.add_argument("--seconds", type=float, default=15, help="a ladder ends with such a run")
     arguments = parser.parse_args(words)
     if unknown := set(arguments.names) - set(TORI):
         parser.error(f"unknown name {unknown.pop()}")
@@ -138,8 +139,8 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> bool:
         truth = exact_values(TORI[name])
         for basis in ("pauli", "centered"):
             most = arguments.seconds
-            plain = lasting(ladder(TORI[name], truth, basis, False, most))
-            merged = lasting(ladder(TORI[name], truth, basis, True, most / (4 if basis == "pauli" else 1)))
+            plain = ladder(TORI[name], truth, basis, False, most)
+            merged = ladder(TORI[name], truth, basis, True, most / (4 if basis == "pauli" else 1))
             rows.append([name, basis, *gains(plain, merged)])
     show(["Torus", "Basis", "Thresholds", "Errors", "Sooner", "Range", "Fewer terms"], rows)
     return True

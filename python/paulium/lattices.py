@@ -47,7 +47,9 @@ def square(rows: int, columns: int | None = None, periodic: _Periodic = False) -
     return _core.square_lattice(*_sides(periodic, rows=rows, columns=columns))
 
 
-def cubic(a: int, b: int | None = None, c: int | None = None, periodic: _Periodic = False) -> _Edges:
+def cubic(
+    a: int, b: int | None = None, c: int | None = None, periodic: _Periodic = False
+) -> _Edges:
     """`a` layers, each a grid of `b` rows and `c` columns."""
     return _core.cubic_lattice(*_sides(periodic, a=a, b=b, c=c))
 

@@ -24,7 +24,7 @@ py::dict fields_of(const Stats& stats) {
       "imbalance"_a = stats.imbalance, "suggested_threshold"_a = stats.suggested_threshold,
       "over_budget"_a = stats.over_budget, "worst_imbalance"_a = stats.worst_imbalance,
       "bytes_spilled"_a = stats.bytes_spilled, "checkpoint_outdated"_a = stats.checkpoint_outdated,
- "symmetry_order"_a = stats.symmetry_order, "wrapped"_a = stats.wrapped);
+      "symmetry_order"_a = stats.symmetry_order, "wrapped"_a = stats.wrapped);
 }
 
 template <class Figures>

@@ -38,6 +38,7 @@ CHANGES = {
     "reorder": (False, {}),
 }
 VALUES = {name: value for name, (value, _) in CHANGES.items()} | {
+    "symmetry": "auto",
     "rule_name": "mine",
     "max_memory": "16MB",
     "spill": "unused",

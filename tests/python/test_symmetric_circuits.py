@@ -53,7 +53,10 @@ def test_lattices_change_no_value(name, basis):
 
 
 def test_a_series_matches_dense_matrices():
-    xx, z = pm.PauliSum({f"X{a} X{b}": 1 for a, b in RING}), pm.PauliSum({f"Z{q}": 1 for q in range(6)})
+    xx, z = (
+        pm.PauliSum({f"X{a} X{b}": 1 for a, b in RING}),
+        pm.PauliSum({f"Z{q}": 1 for q in range(6)}),
+    )
     step = pm.Circuit(6).rxx(0.5, RING).rz(0.7, range(6))
     turns = [np.linalg.eigh(dense(part) * angle / 2) for part, angle in [(z, 0.7), (xx, 0.5)]]
     unitary = np.matmul(*[v * np.exp(-1j * w) @ v.conj().T for w, v in turns])
@@ -93,10 +96,12 @@ def test_wide_rows_and_far_operators(basis):
     plane = ising_step(pm.lattices.square(14, periodic=True), 0.4, 0.7)
     ring = ising_step(pm.lattices.chain(200, True), 0.4, 0.7) * 2
     total = pm.PauliSum({f"Z{q}": 1 / 196 for q in range(196)})
+    # Rounding would spread through the lattice in the centered basis.
+    given = {"basis": basis, "threshold": 1e-16}
     for op in "Z100", "Z0 + 0.5 X190 X195", total:
-        assert assert_unchanged(op, plane, "r", basis=basis) == 196 * 8
-        assert assert_unchanged(op, ring, "r", basis=basis) == 400
-    assert assert_unchanged("X0 X105", ring, "r", basis=basis) == 400
+        assert assert_unchanged(op, plane, "r", **given) == 196 * 8
+        assert assert_unchanged(op, ring, "r", **given) == 400
+    assert assert_unchanged("X0 X105", ring, "r", **given) == 400
 
 
 @BASES
@@ -123,7 +128,10 @@ def test_a_transpiled_circuit_keeps_its_group(basis):
     qiskit = pytest.importorskip("qiskit")
     rng, edges = np.random.default_rng(0), pm.lattices.square(3, periodic=True)
     first = [pm.Circuit(9).h(q) for q in range(9)]
-    step = [[pm.Circuit(9).rxx(0.3, e) for e in edges], [pm.Circuit(9).rz(0.5, q) for q in range(9)]]
+    step = [
+        [pm.Circuit(9).rxx(0.3, e) for e in edges],
+        [pm.Circuit(9).rz(0.5, q) for q in range(9)],
+    ]
     source = in_any_order(rng, [first, *step * 3], 9).to_qiskit()
     lowered = qiskit.transpile(source, basis_gates=["cx", "rz", "sx"], optimization_level=0)
     circuit = pm.Circuit.from_qiskit(lowered)
@@ -263,7 +271,10 @@ def runs(**given):
 
 
 def test_the_bits_are_the_same_on_any_threads_ranks_and_kernels():
-    code = RUNS + "found = [run() for run in runs(comm=pm.world())]\nif pm.world().rank == 0: print(found)"
+    code = (
+        RUNS
+        + "found = [run() for run in runs(comm=pm.world())]\nif pm.world().rank == 0: print(found)"
+    )
     alone, _ = script(code, PAULIUM_THREADS="2")
     for ranks in 2, 3:
         assert script(code, ranks=ranks, PAULIUM_THREADS="1")[0] == alone

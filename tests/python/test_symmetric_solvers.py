@@ -92,7 +92,7 @@ def test_a_wrong_momentum_is_named():
 @pytest.mark.parametrize("named", [False, True])
 @pytest.mark.parametrize(
     ("lattice", "cell", "sides", "orders"),
-    [("chain", 1, (7, 80), 14), ("square", 1, (5, 20), 9), ("honeycomb", 2, (3, 12), 9)],
+    [("chain", 1, (7, 80), 14), ("square", 1, (5, 20), 7), ("honeycomb", 2, (4, 12), 9)],
 )
 @pytest.mark.parametrize("jy", [0, 0.7])
 def test_a_call_says_when_it_is_no_longer_the_infinite_lattice(
@@ -144,7 +144,10 @@ def runs(**given):
 
 
 def test_the_bits_are_the_same_on_any_ranks():
-    code = RUNS + "found = [run() for run in runs(comm=pm.world())]\nif pm.world().rank == 0: print(found)"
+    code = (
+        RUNS
+        + "found = [run() for run in runs(comm=pm.world())]\nif pm.world().rank == 0: print(found)"
+    )
     alone, _ = script(code, PAULIUM_THREADS="2", PAULIUM_SIMD="scalar")
     for ranks in 2, 3:
         assert script(code, ranks=ranks, PAULIUM_THREADS="1")[0] == alone

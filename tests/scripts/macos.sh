@@ -20,9 +20,10 @@ compile() {
   "$work/env/bin/zig" c++ "${options[@]}" -I. -c "$work/batch.cpp" -o "$work/batch.o"
 }
 for part in algebra transport python; do compile "$part"/src/*.cpp; done
-mapfile -t sources < <(find engine/src -name '*.cpp' | grep -Ev 'kernels/targets/(scalar|avx2|avx512|neon)\.cpp|bond_matrix' | sort)
+mapfile -t sources < <(find engine/src -name '*.cpp' | grep -Ev 'kernels/targets/(scalar|avx2|avx512|neon)\.cpp|bond_matrix|coloured_graph' | sort)
 for ((k = 0; k < ${#sources[@]}; k += 12)); do compile "${sources[@]:k:12}"; done
 compile engine/src/sums/bond_matrix.cpp
+compile engine/src/methods/symmetry/coloured_graph.cpp
 for level in scalar neon; do compile "engine/src/kernels/targets/$level.cpp"; done
 for name in communicator environment error_string exception mpi_datatype_cache; do
   options+=(-w)

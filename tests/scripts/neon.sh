@@ -9,7 +9,7 @@ apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "Dir:
   -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=)
 "${apt[@]}" update
 (cd "$work" && "${apt[@]}" download libtbb-dev libtbb12 libtbbmalloc2 libtbbbind-2-5 libgtest-dev \
-  libgmock-dev libxsimd-dev libeigen3-dev libfast-float-dev)
+  libgmock-dev libxsimd-dev libeigen3-dev libfast-float-dev libnauty2-dev libnauty2)
 for package in "$work"/*.deb; do dpkg -x "$package" "$work/root"; done
 cmake -S . -B "$work/build" -G Ninja -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
   -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_FIND_ROOT_PATH="$work/root" \

@@ -8,12 +8,12 @@ work=$PWD/build-${1:?usage: toolchains.sh oldest|libcxx}
 case $1 in
   oldest)
     packages=(gxx_linux-64=11 cmake=3.22 tbb-devel=2021.5 xsimd=14.2 gtest=1.11 gmock=1.11
-      libboost-mpi=1.80 eigen=3.4 fast_float)
+      libboost-mpi=1.80 eigen=3.4 fast_float nauty=2.8)
     options=(-DPAULIUM_MPI=ON)
     ;;
   libcxx)
     # Ready-made GoogleTest and Boost.MPI are for libstdc++.
-    packages=(clangxx=17 libcxx-devel=17 compiler-rt=17 cmake tbb-devel xsimd eigen fast_float)
+    packages=(clangxx=17 libcxx-devel=17 compiler-rt=17 cmake tbb-devel xsimd eigen fast_float nauty)
     options=(-DPAULIUM_MPI=OFF -DCMAKE_PREFIX_PATH="$work/env")
     export CC=clang CXX=clang++ CXXFLAGS=-stdlib=libc++ LDFLAGS="-L$work/env/lib -Wl,-rpath,$work/env/lib"
     ;;

@@ -57,7 +57,21 @@ def test_it_brings_its_onetbb_and_the_licences():
     files = [str(file) for file in importlib.metadata.files("paulium")]
     assert any(file.startswith("paulium.libs/libtbb") for file in files)
     licences = {Path(file).stem for file in files if "/licenses/" in file}
-    assert licences == {"LICENSE", "boost", "eigen", "fast_float", "onetbb", "pybind11", "xsimd"}
+    assert licences == {
+        "LICENSE",
+        "boost",
+        "eigen",
+        "fast_float",
+        "nauty",
+        "onetbb",
+        "pybind11",
+        "xsimd",
+    }
+
+
+def test_it_finds_a_symmetry_with_no_nauty_on_the_system():
+    assert pm.find_symmetry(pm.models.ising(pm.lattices.square(5, periodic=True))).order == 200
+    assert "nauty" not in Path("/proc/self/maps").read_text()
 
 
 def test_its_libraries_share_no_symbol_with_the_process():

@@ -269,8 +269,8 @@ void Propagator::describe_place(Snapshot& snapshot) const {
   if (orbits_ != nullptr) snapshot.stream.put(orbits_->layout().qubits(), run_.stats.wrapped);
 }
 
-void Propagator::restore_in(std::shared_ptr<const Program> program, RawSum sum,
-                            WordStream& stream, Frozen frozen) {
+void Propagator::restore_in(std::shared_ptr<const Program> program, RawSum sum, WordStream& stream,
+                            Frozen frozen) {
   Place place;
   std::vector<Word> support;
   stream.get(place.position, place.gates_done, place.binned_for, support, place.most_steps,

@@ -115,8 +115,9 @@ WithinBudget::WithinBudget(Run& run, const Layout& layout, RowShape shape,
         const double size = size_of(row, shape);
         if (!search.matches(as_word(size))) return;
         visit(worker,
-              SizedCost{as_word(size),
-                        cost_of(orbits != nullptr ? size * orbits->orbit_size(row, shape.words) : size)});
+              SizedCost{
+                  as_word(size),
+                  cost_of(orbits != nullptr ? size * orbits->orbit_size(row, shape.words) : size)});
       });
     });
   };

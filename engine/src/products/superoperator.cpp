@@ -100,7 +100,8 @@ void fold_into_orbits(const Orbits& orbits, Word* rows, std::size_t count, RowSh
   });
 }
 
-/// A sum over all elements counts a short orbit's strings several times, so each row gets its share.
+/// A sum over all elements counts a short orbit's strings several times, so each row gets its
+/// share.
 PauliSum shared_among_fixers(Run& run, const Orbits& orbits, const PauliSum& sum) {
   Terms terms = share_of(run, sum, orbits.layout());
   run.for_each_block(terms.blocks, [&](std::size_t /*worker*/, Block& block) {

@@ -15,7 +15,8 @@ struct Layer {
   enum class Role : std::uint8_t {
     /// No gate acts there, so it has the letter.
     idle,
-    /// Its gates are on it alone, and have one axis. It has that letter, or whether there is another.
+    /// Its gates are on it alone, and have one axis. It has that letter, or whether there is
+    /// another.
     axis,
     /// Its gates reach other qubits, and have one axis on each. It has the letter modulo the axis.
     coupled,

@@ -138,7 +138,7 @@ struct MethodSwitches {
 
   // Symmetry.
   /// A group this large is not tried whole for each string, but from an anchor.
-  SizeSwitch anchored_order{65};
+  SizeSwitch anchored_order{17};
   /// The search for a group stops after this many nodes times the size of its graph.
   SizeSwitch search_work{1 << 27};
 

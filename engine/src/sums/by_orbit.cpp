@@ -74,8 +74,8 @@ void note_reach(Run& run, Orbits& orbits, const Terms& terms) {
   std::vector<Word> bits = support_bits(run, terms);
   transport::all_reduce(run.comm(), bits, transport::Reduction::bit_or);
   bits.resize(orbits.layout().words());
-  orbits.layout().for_each_letter(bits.data(),
-                                  [&](Qubit qubit, Letter /*letter*/) { orbits.note_reach(qubit); });
+  orbits.layout().for_each_letter(
+      bits.data(), [&](Qubit qubit, Letter /*letter*/) { orbits.note_reach(qubit); });
 }
 
 Complex evaluate_orbits(Run& run, const Orbits& orbits, const PauliSum& sum, const State& state) {
@@ -97,8 +97,8 @@ Complex evaluate_orbits(Run& run, const Orbits& orbits, const PauliSum& sum, con
   PermutationGroup(symmetry.generators, symmetry.qubits())
       .for_each_element([&](const Permutation& element) {
         const Layout layout = moved(sum.data().layout, element);
-        const auto [entry, is_new] =
-            known.try_emplace(product != nullptr ? view_of(*product, layout) : std::vector<Bloch>());
+        const auto [entry, is_new] = known.try_emplace(
+            product != nullptr ? view_of(*product, layout) : std::vector<Bloch>());
         if (is_new || product == nullptr) entry->second = evaluate(run, layout, shares, state);
         all.add(orbits.phases()[symmetry.group.turn(element[0])] * entry->second);
       });

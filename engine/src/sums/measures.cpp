@@ -75,8 +75,9 @@ Complex overlap_by_lookup(const Run& outer, const PauliSum& whole, const PauliSu
         // Letters on qubits that the other lacks were lost on the way there.
         back(match, string.data());
         if (strings.difference(string.data(), row) != 0) return;
-        sum.add(strings_in(orbits, row, strings.words()) * times(std::conj(coefficient(match, table.terms->shape)),
-                                                coefficient(row, data.terms->shape)));
+        sum.add(strings_in(orbits, row, strings.words()) *
+                times(std::conj(coefficient(match, table.terms->shape)),
+                      coefficient(row, data.terms->shape)));
       });
   return total(run, parts);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "paulium/algebra/interrupt.hpp"
 #include "storage/memory.hpp"
@@ -13,6 +14,15 @@ namespace {
 /// A step away from home costs this. The noise, of up to twice as much, makes ties rare.
 constexpr Word kCostOfStep = 48;
 constexpr std::uint32_t kFurthestStep = 256;
+
+/// Each orbit of qubits has tables of its own, so anchors do not suit an open lattice.
+bool is_tried_whole(const SymmetryInUse& symmetry) {
+  constexpr std::size_t kOpenLattices = 48;
+  constexpr std::size_t kFewOrbits = 4;
+  const std::set<Qubit> orbits(symmetry.orbit_of.begin(), symmetry.orbit_of.end());
+  return (symmetry.order <= kOpenLattices && orbits.size() > kFewOrbits) ||
+         !method_switches.anchored_order.reached_by(symmetry.order);
+}
 
 /// The place of a slot's X bit in a row, or of its Z bit.
 std::uint32_t bit_of(Slot slot, unsigned half) {
@@ -63,7 +73,7 @@ ImageLabels labels_of(const Layer& layer, const Layout& layout) {
 
 ImageTables::ImageTables(const SymmetryInUse& symmetry, Qubit home)
     : symmetry_(symmetry),
-      is_small_(!method_switches.anchored_order.reached_by(symmetry.order)),
+      is_small_(is_tried_whole(symmetry)),
       distances_(symmetry.couplings.distances_from(home)),
       nearest_(symmetry.qubits()),
       orbit_sizes_(symmetry.qubits()) {
@@ -75,6 +85,7 @@ ImageTables::ImageTables(const SymmetryInUse& symmetry, Qubit home)
     if (size > 1) most_lanes = std::max(most_lanes, symmetry.order / size);
   }
   lanes_.lanes = most_lanes <= 8 ? 8 : (most_lanes + 31) / 32 * 32;
+  lanes_.has_choices = most_lanes > 1;
   lanes_.full_turn = static_cast<std::uint32_t>(symmetry.group.full_turn());
   for (std::size_t image = 0; image < 2 * symmetry.qubits(); ++image)
     lanes_.keys.push_back(mix(mix(mix(1, image + 2), 0), 0));
@@ -100,8 +111,8 @@ ImageTables::Lanes ImageTables::lanes_of(std::vector<Permutation> elements) {
 
 ImageTables::Root& ImageTables::root_of(Qubit qubit) {
   if (const auto known = roots_.find(orbit_of(qubit)); known != roots_.end()) return known->second;
-  const Qubit root = *std::ranges::find(nearest_, orbit_of(qubit),
-                                        [&](Qubit other) { return orbit_of(other); });
+  const Qubit root =
+      *std::ranges::find(nearest_, orbit_of(qubit), [&](Qubit other) { return orbit_of(other); });
   PermutationGroup group(symmetry_.generators, symmetry_.qubits(), root);
   std::vector<Permutation> fixers;
   group.for_each_fixing_root([&](const Permutation& element) { fixers.push_back(element); });
@@ -121,12 +132,14 @@ std::uint32_t ImageTables::entry_of(Lanes& lanes, Qubit qubit) {
   const auto rank = [&](std::uint32_t image) { return std::pair(distances_[image / 2], image); };
   for (std::uint32_t half = 0; half < 2; ++half) {
     for (std::size_t lane = 0; lane < lanes_.lanes; ++lane) {
-      const std::uint32_t image = 2 * lanes.elements[lane < lanes.elements.size() ? lane : 0][qubit] + half;
+      const std::uint32_t image =
+          2 * lanes.elements[lane < lanes.elements.size() ? lane : 0][qubit] + half;
       lanes_.images.push_back(image);
       lanes_.costs.push_back(cost_of(image));
       lanes_.bits.push_back(bits_[image]);
     }
-    scores_.push_back(cost_of(std::ranges::min(std::span(lanes_.images).last(lanes_.lanes), {}, rank)));
+    scores_.push_back(
+        cost_of(std::ranges::min(std::span(lanes_.images).last(lanes_.lanes), {}, rank)));
   }
   return entry;
 }
@@ -177,9 +190,10 @@ void ImageTables::update(Made& made, std::span<const Qubit> qubits) {
     table.anchors[anchor] = {
         static_cast<std::uint32_t>(fixers.elements.size()), orbit_of(from),
         static_cast<std::uint32_t>(symmetry_.group.turn(group.towards_root(from, 0))),
-        fixers.first_turn};
+        fixers.first_turn, from == group.orbit()[0]};
     for (const Slot slot : std::ranges::binary_search(changed, anchor) ? known : changed) {
-      set_entries(table, anchor, slot, entry_of(fixers, group.towards_root(from, made.qubits[slot])));
+      set_entries(table, anchor, slot,
+                  entry_of(fixers, group.towards_root(from, made.qubits[slot])));
     }
   }
 }

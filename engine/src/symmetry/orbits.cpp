@@ -79,8 +79,8 @@ void Orbits::choose(const ImageBatch& batch) const {
         batch.to != nullptr ? batch.to + first * (layout_.words() + batch.rest) : nullptr;
     run_.kernels().choose_images(
         table,
-        {batch.rows + first * stride, std::min(batch.count - first, ImageTable::kBatch), batch.words,
-         batch.rest, to, batch.found + first},
+        {batch.rows + first * stride, std::min(batch.count - first, ImageTable::kBatch),
+         batch.words, batch.rest, to, batch.found + first},
         scratch.data());
   }
   for (std::size_t k = 0; k < batch.count; ++k) {

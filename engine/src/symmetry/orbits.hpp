@@ -42,7 +42,9 @@ class Orbits {
   /// Any thread may call these.
   void choose(const ImageBatch& batch) const;
   /// The elements that leave a string as it is.
-  double fixers(const ChosenImage& found) const { return found.fixers > 0 ? found.fixers : order(); }
+  double fixers(const ChosenImage& found) const {
+    return found.fixers > 0 ? found.fixers : order();
+  }
   double orbit_size(const Word* string, std::size_t words) const;
 
   /// The term that the chosen string has, in an invariant sum with this one. Its coefficient is 0

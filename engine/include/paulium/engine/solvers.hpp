@@ -86,8 +86,8 @@ Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count,
                 const std::optional<Symmetry>& symmetry = {}, const Options& options = {});
 
 /// Tr(h^k) / 2^n, from powers up to half of k. The error figures are for those powers.
-Expectation trace_power(const PauliSum& h, std::size_t k, const std::optional<Symmetry>& symmetry = {},
-                        const Options& options = {});
+Expectation trace_power(const PauliSum& h, std::size_t k,
+                        const std::optional<Symmetry>& symmetry = {}, const Options& options = {});
 
 struct Evolution {
   std::vector<PauliSum> jumps{};

@@ -195,7 +195,8 @@ class ActionProduct {
       Word letters = 0;
       for (std::size_t w = 0; w < strings_.words(); ++w) {
         const Word word = rows_[pair.first * stride_ + w] ^ action(pair)[w];
-        letters += count_bits(word) + 256 * count_bits(word >> 32) + 65536 * count_bits(y_bits(word));
+        letters +=
+            count_bits(word) + 256 * count_bits(word >> 32) + 65536 * count_bits(y_bits(word));
       }
       kept +=
           static_cast<Index>((mix(0, letters) >> 32) * table_.invariant_classes >> 32 == target_);

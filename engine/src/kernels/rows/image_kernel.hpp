@@ -7,8 +7,8 @@
 namespace paulium::engine {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): kernels must not share out-of-line members.
-/// Replaces strings by their chosen images: see image_table.hpp. If K is not 0, strings, labels and
-/// images all have K words.
+/// Replaces strings by their chosen images: see image_table.hpp. If K is not 0, the table has K
+/// words. If it is 1, so have the strings and their images.
 ///
 /// Each part of the search waits for the one before. So each runs over the whole batch with no
 /// branch on its outcome, and the rows that meet a tie are searched again by themselves.
@@ -53,7 +53,7 @@ class ImageKernel {
   };
 
   PAULIUM_INLINE std::size_t words() const { return K > 0 ? K : table_.words; }
-  PAULIUM_INLINE std::size_t own_words() const { return K > 0 ? K : batch_.words; }
+  PAULIUM_INLINE std::size_t own_words() const { return K == 1 ? 1 : batch_.words; }
   PAULIUM_INLINE std::size_t stride() const { return own_words() + batch_.rest; }
   PAULIUM_INLINE bool is_anchored() const { return !table_.scores.empty(); }
   PAULIUM_INLINE Index no_anchor() const { return kQubitsPerWord * words(); }
@@ -86,7 +86,8 @@ class ImageKernel {
     Index present = 0;
     for (std::size_t k = 0; k < count; ++k) {
       Index bits = kRun - 1;
-      for (std::size_t w = 0; w < (K > 0 ? K : own); ++w) bits += count_bits(strings[k * apart + w]);
+      for (std::size_t w = 0; w < (K == 1 ? 1 : own); ++w)
+        bits += count_bits(strings[k * apart + w]);
       classes[k] = bits / kRun < kClasses ? bits / kRun : kClasses - 1;
       present |= 1U << classes[k];
     }
@@ -94,14 +95,16 @@ class ImageKernel {
     for (std::size_t k = count; k < count + 7; ++k) classes[k] = kClasses;
     for (Index* next = order_; present != 0; present &= present - 1) {
       for (Index first = 0; first < count; first += 8)
-        next += list_lanes<Simd, 8>(Lanes::equal_of_eight(classes + first, lowest_bit(present)), first, next);
+        next += list_lanes<Simd, 8>(Lanes::equal_of_eight(classes + first, lowest_bit(present)),
+                                    first, next);
     }
   }
 
   PAULIUM_INLINE Bits list(const Word* string, std::size_t own, Index* places) const {
     if constexpr (K == 1) return {nullptr, 0, string[0]};
     Index count = 0;
-    for (std::size_t w = 0; w < own; ++w) count += Lanes::list_bits(string[w], 64 * w, places + count);
+    for (std::size_t w = 0; w < own; ++w)
+      count += Lanes::list_bits(string[w], 64 * w, places + count);
     for (Index k = 0; k < kRun; ++k) places[count + k] = 64 * words();
     return {places, count, 0};
   }
@@ -118,17 +121,23 @@ class ImageKernel {
     }
   }
 
-  /// Adds up `count` costs for each bit, from `costs(place)` on.
-  template <unsigned Width, class Costs>
+  /// Adds up `count` costs for each bit, from `costs(place)` on, in `Parts` vectors at a time.
+  template <unsigned Width, unsigned Parts = 1, class Costs>
   PAULIUM_INLINE static void add_up(Bits bits, std::size_t count, Cost* sums, Costs costs) {
-    for (std::size_t first = 0; first < count; first += Width) {
-      typename Vector<Cost, Width>::Type sum{};
+    using Part = typename Vector<Cost, Width>::Type;
+    for (std::size_t first = 0; first < count; first += Width * Parts) {
+      Part sum[Parts]{};
       for_each(bits, [&](std::size_t place) {
-        decltype(sum) part;
-        std::memcpy(&part, costs(place) + first, sizeof part);
-        sum += part;
+#pragma GCC unroll 8
+        for (std::size_t p = 0; p < Parts; ++p) {
+          Part part;
+          std::memcpy(&part, costs(place) + first + p * Width, sizeof part);
+          sum[p] += part;
+        }
       });
-      std::memcpy(sums + first, &sum, sizeof sum);
+#pragma GCC unroll 8
+      for (std::size_t p = 0; p < Parts; ++p)
+        std::memcpy(sums + first + p * Width, &sum[p], sizeof(Part));
     }
   }
 
@@ -138,11 +147,13 @@ class ImageKernel {
     const Cost* const all = table_.scores.data();
     const std::size_t slots = no_anchor();
     Cost* const scores = scores_;
-    add_up<Lanes::kWide>(bits, slots, scores, [&](std::size_t place) { return all + place * slots; });
+    add_up<Lanes::kWide, (K > 0 ? K : 1) * 32 / Lanes::kWide>(
+        bits, slots, scores, [&](std::size_t place) { return all + place * slots; });
     const Index least =
         Lanes::least_among(scores, words(), [&](std::size_t w) { return anchors_in(string, w); });
     for (Index w = 0; w < words(); ++w)
-      visit(32 * w, Lanes::equal_of_32(scores + std::size_t{32} * w, least) & anchors_in(string, w));
+      visit(32 * w,
+            Lanes::equal_of_32(scores + std::size_t{32} * w, least) & anchors_in(string, w));
   }
 
   /// The same for an anchor's lanes. `visit` also gets their cost.
@@ -152,7 +163,9 @@ class ImageKernel {
     const Index* const entries = table_.entries_of(anchor);
     const Cost* const all = group_.costs.data();
     const auto costs = [&](std::size_t place) { return all + entries[place]; };
-    const auto in_use = [&](Index first) { return used - first < 32 ? (1U << (used - first)) - 1 : kNone; };
+    const auto in_use = [&](Index first) {
+      return used - first < 32 ? (1U << (used - first)) - 1 : kNone;
+    };
     Cost* const sums = costs_;
     if (group_.lanes == 8) {
       add_up<8>(bits, 8, sums, costs);
@@ -160,7 +173,8 @@ class ImageKernel {
       return visit(0, Lanes::equal_of_eight(sums, least) & in_use(0), least);
     }
     add_up<Lanes::kWide>(bits, (used + 31) / 32 * 32, sums, costs);
-    const Index least = Lanes::least_among(sums, (used + 31) / 32, [](std::size_t /*part*/) { return kNone; });
+    const Index least =
+        Lanes::least_among(sums, (used + 31) / 32, [](std::size_t /*part*/) { return kNone; });
     for (Index first = 0; first < used; first += 32)
       visit(first, Lanes::equal_of_32(sums + first, least) & in_use(first), least);
   }
@@ -191,8 +205,12 @@ class ImageKernel {
     for (const Index k : std::span(order_, batch_.count)) {
       ChosenImage& found = batch_.found[k];
       Pick pick{0};
-      best_lanes(list(guide(k), words(), places_[0]), found.anchor,
-                 [&](Index first, Index mask, Index /*cost*/) { pick.add(first, mask); });
+      if (group_.has_choices) {
+        best_lanes(list(guide(k), words(), places_[0]), found.anchor,
+                   [&](Index first, Index mask, Index /*cost*/) { pick.add(first, mask); });
+      } else {
+        pick.count = 1;
+      }
       found.lane = pick.place;
       found.turn = turn_of(found.anchor, pick.place);
       tied_[ties] = k;
@@ -227,7 +245,9 @@ class ImageKernel {
       const Index* const entries = table_.entries_of(anchor);
       const auto key_of = [&](Bits bits, Index lane) {
         Word key = 0;
-        for_each(bits, [&](std::size_t place) { key += group_.keys[group_.images[entries[place] + lane]]; });
+        for_each(bits, [&](std::size_t place) {
+          key += group_.keys[group_.images[entries[place] + lane]];
+        });
         return key;
       };
       best_lanes(guiding, anchor, [&](Index first, Index lanes, Index cost) {
@@ -235,7 +255,8 @@ class ImageKernel {
         for (; lanes != 0 && rank <= best_rank; lanes &= lanes - 1) {
           const Index lane = first + lowest_bit(lanes);
           const Index turn = turn_of(anchor, lane);
-          const auto key = static_cast<unsigned __int128>(key_of(bystanders, lane)) << 64 | key_of(own, lane);
+          const auto key =
+              static_cast<unsigned __int128>(key_of(bystanders, lane)) << 64 | key_of(own, lane);
           if (rank < best_rank || key < best_key) {
             best = {anchor, lane, turn, 1, false, true};
             best_rank = rank;
@@ -259,9 +280,17 @@ class ImageKernel {
 
   [[gnu::noinline]] void write_images() {
     const ImageBatch batch = batch_;
-    const std::size_t to_words = K > 0 ? K : group_.words;
+    const std::size_t to_words = K == 1 ? 1 : group_.words;
     Word* const image = image_;
-    for (const std::size_t k : std::span(order_, batch.count)) {
+    // A solver's products have often been chosen already.
+    const bool in_place = batch.to == batch.rows;
+    Index moving = 0;
+    for (const Index k : std::span(order_, batch.count)) {
+      order_[moving] = k;
+      moving += static_cast<Index>(!in_place | (batch.found[k].lane != 0) |
+                                   !table_.anchors[batch.found[k].anchor].stays);
+    }
+    for (const std::size_t k : std::span(order_, moving)) {
       const Word* const row = batch.rows + k * stride();
       ChosenImage& found = batch.found[k];
       const Index* const entries = table_.entries_of(found.anchor);
@@ -273,7 +302,8 @@ class ImageKernel {
       if (!(found.fits = image[to_words] == 0)) continue;
       Word* const to = batch.to + k * (to_words + batch.rest);
       for (std::size_t w = 0; w < to_words; ++w) Lanes::put(to + w, image[w]);
-      for (std::size_t w = 0; w < batch.rest; ++w) Lanes::put(to + to_words + w, row[own_words() + w]);
+      for (std::size_t w = 0; w < batch.rest; ++w)
+        Lanes::put(to + to_words + w, row[own_words() + w]);
     }
   }
 

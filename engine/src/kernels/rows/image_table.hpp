@@ -22,6 +22,8 @@ using Cost = std::uint16_t;
 struct ImageLanes {
   /// For each entry: 8, or a multiple of 32. Spare lanes repeat the first.
   std::size_t lanes = 8;
+  /// Whether more than one is ever in use.
+  bool has_choices = true;
   std::vector<Cost> costs;
   /// Twice the qubit, plus 1 for a Z bit.
   std::vector<std::uint32_t> images;
@@ -44,6 +46,8 @@ struct ImageAnchor {
   /// The turn of its own element, and where those of its lanes start.
   std::uint32_t turn = 0;
   std::uint32_t first_turn = 0;
+  /// Whether its own element is the identity. That of lane 0 always is.
+  bool stays = true;
 };
 
 /// A `Layer` in slots. Its masks are of the low halves of words.
@@ -105,7 +109,8 @@ struct ImageBatch {
   std::size_t words;
   /// The words of a row after its string. They are copied.
   std::size_t rest;
-  /// The rows that fit go here, each to its own place. It may be `rows`, or null.
+  /// The rows that fit go here, each to its own place. It may be null, or `rows` if both
+  /// layouts are the same.
   Word* to;
   ChosenImage* found;
 };

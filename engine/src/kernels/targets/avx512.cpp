@@ -16,11 +16,13 @@ struct Avx512 : X86Lanes<xsimd::avx512dq> {
   }
 
   static unsigned list_bits(Word word, std::uint32_t first, std::uint32_t* to) {
-    const Vector<std::uint32_t, 16>::Type places{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const Vector<std::uint32_t, 16>::Type places{0, 1, 2,  3,  4,  5,  6,  7,
+                                                 8, 9, 10, 11, 12, 13, 14, 15};
 #pragma GCC unroll 4
     for (unsigned bit = 0; bit < 64; bit += 16) {
-      _mm512_storeu_si512(to + count_bits(word & ((Word{1} << bit) - 1)),
-                          _mm512_maskz_compress_epi32(word >> bit, __m512i(places + (first + bit))));
+      _mm512_storeu_si512(
+          to + count_bits(word & ((Word{1} << bit) - 1)),
+          _mm512_maskz_compress_epi32(word >> bit, __m512i(places + (first + bit))));
     }
     return count_bits(word);
   }

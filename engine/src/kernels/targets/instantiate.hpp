@@ -118,7 +118,7 @@ constexpr Kernels instantiate(const char* name) {
       .choose_images =
           [](const ImageTable& table, const ImageBatch& batch, Word* scratch) {
             const bool alike = batch.words == table.words && table.words == table.group->words;
-            with_words<Simd, 1>(alike ? table.words : 0, [&]<unsigned K>() {
+            with_words<Simd>(alike || table.words > 1 ? table.words : 0, [&]<unsigned K>() {
               ImageKernel<Simd, K>(table, batch, scratch).run();
             });
           },

@@ -116,7 +116,8 @@ void CenteredCircuit::find_bases(std::vector<Spin> means, const ProductState& st
   LargestNorms largest;
   norms_.emplace_back();
   maps_.reserve(fused_.gates.size());
-  const std::span orbit_of = symmetric_ ? std::span(symmetric_->symmetry->orbit_of) : std::span<const Qubit>();
+  const std::span orbit_of =
+      symmetric_ ? std::span(symmetric_->symmetry->orbit_of) : std::span<const Qubit>();
   const std::vector<bool> ends_layer = average_over_orbits(fused_, orbit_of, means);
   // At a merge, all qubits of an orbit have one basis: that of the first to get there.
   std::unordered_map<Qubit, const SiteBasis*> common;

@@ -191,7 +191,9 @@ class Fuser {
 /// and after the last. Noise may then still join the gates that it follows.
 std::vector<bool> merges_among(std::span<const Gate> gates, const SymmetricCircuit* symmetric) {
   std::vector<bool> merges(gates.size());
-  const auto couples = [](const Gate& gate) { return !is_on_one_qubit(gate) && !is_pauli_noise(gate); };
+  const auto couples = [](const Gate& gate) {
+    return !is_on_one_qubit(gate) && !is_pauli_noise(gate);
+  };
   for (std::size_t k = 1; symmetric != nullptr && k < symmetric->starts.size(); ++k) {
     const std::vector<std::size_t>& starts = symmetric->starts;
     merges[starts[k] - 1] =
@@ -216,8 +218,8 @@ void require_local_gates(const Circuit& circuit) {
   }
 }
 
-FusedCircuit fuse(Run& run, const Circuit& step, const SymmetricCircuit* symmetric, std::size_t steps, const PauliString& observed,
-                  std::size_t bytes_of_gate) {
+FusedCircuit fuse(Run& run, const Circuit& step, const SymmetricCircuit* symmetric,
+                  std::size_t steps, const PauliString& observed, std::size_t bytes_of_gate) {
   const std::span gates = symmetric != nullptr ? std::span(symmetric->gates) : step.gates();
   std::vector<bool> matters(steps * gates.size());
   LightCone cone(step.num_qubits() + step.hidden_qubits());

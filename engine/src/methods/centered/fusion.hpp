@@ -45,7 +45,7 @@ void require_local_gates(const Circuit& circuit);
 /// Of `steps` repeats, for operators whose strings have only bits of `observed`. It keeps to the
 /// run's `reorder` and `max_memory`. Each gate will take `bytes_of_gate` beside its matrix. If the
 /// step is `symmetric`, images may lie anywhere, and so all its gates are taken.
-FusedCircuit fuse(Run& run, const Circuit& step, const SymmetricCircuit* symmetric, std::size_t steps, const PauliString& observed,
-                  std::size_t bytes_of_gate);
+FusedCircuit fuse(Run& run, const Circuit& step, const SymmetricCircuit* symmetric,
+                  std::size_t steps, const PauliString& observed, std::size_t bytes_of_gate);
 
 }  // namespace paulium::engine

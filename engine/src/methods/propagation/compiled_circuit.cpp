@@ -16,7 +16,8 @@ CompileSettings compile_settings(const Options& options) {
 }
 
 CompiledCircuit::CompiledCircuit(const Circuit& circuit, const Options& options,
-                                 const State* target, std::shared_ptr<const SymmetricCircuit> symmetric)
+                                 const State* target,
+                                 std::shared_ptr<const SymmetricCircuit> symmetric)
     : circuit_(circuit),
       traits_(traits_of(circuit)),
       target_(target),
@@ -48,7 +49,8 @@ void CompiledCircuit::describe(const Propagator& propagator, Snapshot& snapshot)
 void CompiledCircuit::restore(Propagator& propagator, Archive& saved) {
   if (saved.sums.size() != 1) WordStream::refuse();
   if (symmetric_)
-    return propagator.restore_in(program(), std::move(saved.sums[0]), saved.stream, frozen_qubits());
+    return propagator.restore_in(program(), std::move(saved.sums[0]), saved.stream,
+                                 frozen_qubits());
   propagator.restore(std::move(saved.sums[0]), saved.stream,
                      [&](const Program& rest) { return frozen_qubits_in(rest); });
 }

@@ -18,7 +18,8 @@ namespace {
 Convergence pauli_ladder(const PauliSum& op, const Circuit& circuit,
                          std::span<const double> thresholds, const State& state,
                          const Options& options, const Comm& comm, Evidence& evidence) {
-  CompiledCircuit compiled(circuit, options, &state, SymmetricCircuit::of(circuit, {{&state, 1}}, options));
+  CompiledCircuit compiled(circuit, options, &state,
+                           SymmetricCircuit::of(circuit, {{&state, 1}}, options));
   if (compiled.traits().has_inverse_noise) {
     Run run(options, comm);
     evidence.gain = std::exp(log_gain(*compiled.program(), qubits_in_use(run, op)));

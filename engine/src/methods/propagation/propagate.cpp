@@ -36,7 +36,8 @@ Expectation expectation(const PauliSum& op, const Circuit& circuit, const State&
       return Expectation{{found.error_bound[0], found.discarded_norm[0], found.stats},
                          found.values[0][0]};
     }
-    CompiledCircuit compiled(circuit, options, &state, SymmetricCircuit::of(circuit, {{&state, 1}}, options));
+    CompiledCircuit compiled(circuit, options, &state,
+                             SymmetricCircuit::of(circuit, {{&state, 1}}, options));
     return expectation_of(op, compiled, options, comm);
   });
 }
@@ -57,7 +58,8 @@ Expectations expectations(std::span<const PauliSum> ops, const Circuit& circuit,
     }
     if (options.basis == Basis::centered && !ops.empty() && !states.empty())
       return centered_expectations(ops, circuit, states, options, comm);
-    CompiledCircuit compiled(circuit, options, states.size() == 1 ? states.data() : nullptr, SymmetricCircuit::of(circuit, {states}, options));
+    CompiledCircuit compiled(circuit, options, states.size() == 1 ? states.data() : nullptr,
+                             SymmetricCircuit::of(circuit, {states}, options));
     const Sequence sequence(options);
     for (const PauliSum& op : ops) {
       InterruptHook::poll();

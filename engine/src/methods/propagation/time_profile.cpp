@@ -24,7 +24,8 @@ Profile time_profile(std::span<const PauliSum> ops, const Circuit& step, std::si
     }
     if (options.basis == Basis::centered && !ops.empty())
       return centered_profile(ops, step, steps, state, options, comm);
-    CompiledCircuit compiled(step, options, nullptr, SymmetricCircuit::of(step, {{&state, 1}, {}, true}, options));
+    CompiledCircuit compiled(step, options, nullptr,
+                             SymmetricCircuit::of(step, {{&state, 1}, {}, true}, options));
     const Sequence sequence(options);
     Profile profile;
     for (const PauliSum& op : ops) {

@@ -163,8 +163,9 @@ Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
     if (options.symmetry && recording.callback)
       throw BadArgument("callback", ": merging leaves no operator, so it cannot go with symmetry");
     const std::span states(recording.state ? &*recording.state : nullptr, recording.state ? 1 : 0);
-    CompiledCircuit compiled(step, options, nullptr,
-                             SymmetricCircuit::of(step, {states, recording.overlaps, true}, options));
+    CompiledCircuit compiled(
+        step, options, nullptr,
+        SymmetricCircuit::of(step, {states, recording.overlaps, true}, options));
     Series series = run_series(op, compiled, steps, recording, {}, options, comm);
     if (options.symmetry) series.op = {};
     return series;

@@ -47,7 +47,8 @@ struct Krylov {
 
 }  // namespace
 
-Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const std::optional<Symmetry>& symmetry, const Options& given) {
+Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps,
+                const std::optional<Symmetry>& symmetry, const Options& given) {
   const Options options = with_symmetry(given, symmetry);
   const Comm comm = common_comm(options, {{&h, 1}, {&op, 1}});
   return comm.together([&] {
@@ -76,7 +77,8 @@ Lanczos lanczos(const PauliSum& h, const PauliSum& op, std::size_t steps, const 
       std::vector<Image> images{{krylov.liouvillian, current, 1 / size},
                                 {same, previous, last / previous_size}};
       double diagonal = 0;
-      if (!current.is_real() || (solver.orbits() != nullptr && !solver.orbits()->has_real_phases())) {
+      if (!current.is_real() ||
+          (solver.orbits() != nullptr && !solver.orbits()->has_real_phases())) {
         RawSum moved = add_images(solver.router(), {images.data(), 1}, solver.orbits());
         const PauliSum image = make_sum(solver.run(), krylov.width, std::move(moved));
         diagonal = solver.overlap(current, image).imag() / size;
@@ -131,7 +133,8 @@ std::vector<double> uncertainty_of(const Lanczos& lanczos) {
   return uncertainty;
 }
 
-Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const std::optional<Symmetry>& symmetry, const Options& given) {
+Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count,
+                const std::optional<Symmetry>& symmetry, const Options& given) {
   const Options options = with_symmetry(given, symmetry);
   const Comm comm = common_comm(options, {{&h, 1}, {&op, 1}});
   return comm.together([&] {
@@ -155,7 +158,8 @@ Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const 
       if (result.terms.size() < count) {
         terms = (current = solver.combine_normalised(images, krylov.width, norm)).size();
       } else {
-        norm = solver.norm_of_images(images, std::exp2(std::logb(krylov.coupling + DBL_MIN)), terms);
+        norm =
+            solver.norm_of_images(images, std::exp2(std::logb(krylov.coupling + DBL_MIN)), terms);
         current = PauliSum().distribute(comm);
       }
       scale *= unit;
@@ -177,7 +181,8 @@ Moments moments(const PauliSum& h, const PauliSum& op, std::size_t count, const 
   });
 }
 
-Expectation trace_power(const PauliSum& h, std::size_t k, const std::optional<Symmetry>& symmetry, const Options& given) {
+Expectation trace_power(const PauliSum& h, std::size_t k, const std::optional<Symmetry>& symmetry,
+                        const Options& given) {
   const Options options = with_symmetry(given, symmetry);
   const Comm comm = common_comm(options, {{&h, 1}});
   return comm.together([&] {

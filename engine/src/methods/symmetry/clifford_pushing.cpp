@@ -19,7 +19,8 @@ bool add_turns(Qubit qubit, const Tableau::Images& images, std::vector<Gate>& ga
     for (const QuarterTurns& turn : turns) tableau.precompose(turn);
     if (tableau(x) != images[0] || tableau(z) != images[1]) continue;
     for (const auto& [generator, count] : turns) {
-      if (count > 0) gates.push_back({.generator = generator, .angle = count * std::numbers::pi / 2});
+      if (count > 0)
+        gates.push_back({.generator = generator, .angle = count * std::numbers::pi / 2});
     }
     return true;
   }

@@ -26,7 +26,8 @@ bool is_even_in(const Channel& channel, std::size_t a, std::size_t b) {
 Letter kept_letter(const Transfer& matrix, unsigned place) {
   for (unsigned letter = 1; letter < 4; ++letter) {
     if (matrix(letter << 2 * place, letter << 2 * place) != 1) continue;
-    const auto image = matrix.entries().subspan((letter << 2 * place) * matrix.size(), matrix.size());
+    const auto image =
+        matrix.entries().subspan((letter << 2 * place) * matrix.size(), matrix.size());
     if (std::ranges::count(image, 0.0) + 1 == matrix.size()) return static_cast<Letter>(letter);
   }
   return Letter::I;
@@ -66,9 +67,9 @@ const GateFigures::OfChannel& GateFigures::of_channel(const Gate& gate) {
 
 Figure GateFigures::of(const Gate& gate) {
   const bool is_controlled = gate.kind == GateKind::cx || gate.kind == GateKind::cy;
-  const auto [number, roles] = gate.channel
-                                   ? of_channel(gate)
-                                   : OfChannel{0, {Letter::X, is_controlled ? Letter::Z : Letter::X}};
+  const auto [number, roles] =
+      gate.channel ? of_channel(gate)
+                   : OfChannel{0, {Letter::X, is_controlled ? Letter::Z : Letter::X}};
   PauliString shape;
   for (std::size_t k = 0; k < gate.qubits.size(); ++k) shape.set(gate.qubits[k], roles[k]);
   const auto colour = colours_.try_emplace(
@@ -84,9 +85,10 @@ std::vector<PauliString> axes_of(const Gate& gate) {
     return axes;
   }
   for (unsigned k = 0; k < gate.qubits.size(); ++k) {
-    const Letter kept = gate.kind == GateKind::dephase   ? Letter::Z
-                        : gate.kind == GateKind::unitary ? kept_letter(gate.channel->heisenberg(), k)
-                                                         : Letter::I;
+    const Letter kept = gate.kind == GateKind::dephase ? Letter::Z
+                        : gate.kind == GateKind::unitary
+                            ? kept_letter(gate.channel->heisenberg(), k)
+                            : Letter::I;
     if (kept == Letter::I) axes.emplace_back(Letter::X, gate.qubits[k]);
     axes.emplace_back(kept == Letter::I ? Letter::Z : kept, gate.qubits[k]);
   }
@@ -103,7 +105,8 @@ std::string describe(const Gate& gate) {
   text.precision(17);
   text << gate_name(gate.kind);
   if (gate.qubits.empty()) text << " about " << gate.generator.sparse_label();
-  for (const Qubit& qubit : gate.qubits) text << (&qubit == gate.qubits.data() ? " on " : ", ") << qubit;
+  for (const Qubit& qubit : gate.qubits)
+    text << (&qubit == gate.qubits.data() ? " on " : ", ") << qubit;
   if (gate.kind == GateKind::rotation) text << " by " << gate.angle.constant;
   return text.str();
 }

@@ -43,7 +43,8 @@ PauliSum permuted_sum(const PauliSum& sum, const Permutation& element) {
 std::optional<std::string> change_of(const ProductState& state, const Permutation& element) {
   for (Qubit qubit = 0; qubit < element.size(); ++qubit) {
     if (state[qubit] != state[element[qubit]])
-      return "qubits " + std::to_string(qubit) + " and " + std::to_string(element[qubit]) + " differ";
+      return "qubits " + std::to_string(qubit) + " and " + std::to_string(element[qubit]) +
+             " differ";
   }
   return std::nullopt;
 }
@@ -128,10 +129,11 @@ void check_invariant(const Symmetry& symmetry, const PauliSum& sum, std::string_
       const Complex wanted = symmetry.phase(turn) * term.coefficient;
       const Complex there = sum[image];
       if (std::abs(there - wanted) <= kInvarianceTolerance * std::abs(there)) continue;
-      throw BadArgument(name, not_invariant(symmetry) + term.string.sparse_label() +
-                                  " has coefficient " + in_digits(term.coefficient) + ", but " +
-                                  image.sparse_label() + " has " + in_digits(there) +
-                                  (turn > 0 ? ", and at this momentum needs " + in_digits(wanted) : ""));
+      throw BadArgument(
+          name, not_invariant(symmetry) + term.string.sparse_label() + " has coefficient " +
+                    in_digits(term.coefficient) + ", but " + image.sparse_label() + " has " +
+                    in_digits(there) +
+                    (turn > 0 ? ", and at this momentum needs " + in_digits(wanted) : ""));
     }
   });
 }

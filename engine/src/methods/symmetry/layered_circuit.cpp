@@ -55,7 +55,8 @@ class LayerFinder {
     action = {axes_of(gate), is_pauli_noise(gate), {}};
     for (const PauliString& axis : action.axes) {
       axis.for_each_letter([&](Qubit qubit, Letter letter) {
-        unsigned& own = action.letters.try_emplace(qubit, static_cast<unsigned>(letter)).first->second;
+        unsigned& own =
+            action.letters.try_emplace(qubit, static_cast<unsigned>(letter)).first->second;
         if (own != static_cast<unsigned>(letter)) own = 0;
       });
     }
@@ -64,7 +65,8 @@ class LayerFinder {
 
   static bool commute(const Action& a, const Action& b) {
     return (a.only_scales && b.only_scales) || std::ranges::all_of(a.axes, [&](const auto& mine) {
-             return std::ranges::all_of(b.axes, [&](const auto& its) { return mine.commutes(its); });
+             return std::ranges::all_of(b.axes,
+                                        [&](const auto& its) { return mine.commutes(its); });
            });
   }
 
@@ -99,9 +101,8 @@ LayeredCircuit::LayeredCircuit(std::span<const Gate> gates, std::size_t qubits) 
   gates_.reserve(gates.size());
   for (std::vector<std::uint32_t>& members : layers) {
     InterruptHook::poll();
-    std::ranges::stable_partition(members, [&](std::uint32_t k) {
-      return numbers_.shapes()[figures[k].shape].weight() < 2;
-    });
+    std::ranges::stable_partition(
+        members, [&](std::uint32_t k) { return numbers_.shapes()[figures[k].shape].weight() < 2; });
     add_layer(gates, members, figures);
   }
 }

@@ -111,7 +111,8 @@ Operations SymmetricCircuit::compile(CompileSettings settings, std::deque<Layer>
   std::size_t compiled_from = gates.size();
   std::size_t bytes = 0;
   const auto compile_from = [&](std::size_t first) {
-    Operations part = engine::compile(std::span(gates).subspan(first, compiled_from - first), settings);
+    Operations part =
+        engine::compile(std::span(gates).subspan(first, compiled_from - first), settings);
     if (settings.most_bytes && (bytes += bytes_of(part)) > *settings.most_bytes)
       throw OutOfMemory("the circuit takes too much of max_memory once compiled");
     std::ranges::move(part, std::back_inserter(operations));

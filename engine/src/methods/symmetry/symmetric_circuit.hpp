@@ -24,7 +24,8 @@ class SymmetricCircuit {
  public:
   /// Collective. Null if the options have no symmetry, or only the identity. Throws BadArgument for
   /// one that the inputs lack.
-  static std::shared_ptr<const SymmetricCircuit> of(const Circuit& circuit, const Readouts& readouts,
+  static std::shared_ptr<const SymmetricCircuit> of(const Circuit& circuit,
+                                                    const Readouts& readouts,
                                                     const Options& options);
 
   /// The gates of the layers.

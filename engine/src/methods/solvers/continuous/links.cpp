@@ -38,6 +38,13 @@ std::vector<Action> merged(std::span<const Action> actions) {
 
 Links::Links(const Superoperator& generator, Orbits* orbits)
     : actions_(merged(generator.actions)), orbits_(orbits) {
+  // Through such a link a string takes from an image that has a letter anywhere else.
+  const bool takes_from_afar =
+      orbits != nullptr && std::ranges::any_of(actions_, [](const Action& action) {
+        return !action.trigger.commutes(action.factor);
+      });
+  for (Qubit qubit = 0; takes_from_afar && qubit < orbits->symmetry().qubits(); ++qubit)
+    covered_.insert(qubit);
   tabulate();
 }
 

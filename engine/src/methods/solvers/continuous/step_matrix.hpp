@@ -31,7 +31,8 @@ class StepMatrix {
   bool mixes_parts() const { return !phases_.empty(); }
 
   /// Calls `take(state, number, value)` with this rank's entries of one part of the matrix times a
-  /// vector, each summed in the order of the links. Returns the sum of the states, which start at 0.
+  /// vector, each summed in the order of the links. Returns the sum of the states, which start at
+  /// 0.
   template <class Take>
   double multiply(std::span<const Column> parts, std::size_t part, Take take) const {
     const Column& column = parts[part];

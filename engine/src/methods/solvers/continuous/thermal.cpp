@@ -44,7 +44,8 @@ bool was_saved_with_a_step(Run& run, const Agreement& so_far, std::span<const do
   for (int power = -7; power <= 0 && !run.options().checkpoint.empty(); ++power) {
     for (int digits = 100; digits < 1000; ++digits) {
       Agreement whole = so_far;
-      whole.add("betas", betas, digits / std::pow(10.0, -power)).add("symmetries", std::optional<Symmetry>());
+      whole.add("betas", betas, digits / std::pow(10.0, -power))
+          .add("symmetries", std::optional<Symmetry>());
       if (Checkpoint::exists(run, whole.add_options().name())) return true;
     }
   }
