@@ -82,10 +82,13 @@ void PermutationGroup::Level::add(std::shared_ptr<const Move> move) {
   const Permutation& forward = moves.emplace_back(std::move(move))->forward;
   if (std::ranges::all_of(orbit, [&](Qubit qubit) { return reaches(forward[qubit]); })) return;
   // A way to the furthest qubit becomes a single step, which about halves the depth.
-  while (grow_tree() > std::bit_width(orbit.size()) + 2U) {
+  // Each step of it costs a pass over all qubits, so a long ring starts with shorter ways.
+  constexpr std::size_t kLongestWay = 256;
+  for (std::size_t depth = grow_tree(); depth > std::bit_width(orbit.size()) + 2U;
+       depth = grow_tree()) {
     Permutation shortcut(parent.size());
     std::iota(shortcut.begin(), shortcut.end(), 0);
-    follow_to_base(orbit.back(), shortcut);
+    follow_to_base(depth > kLongestWay ? orbit[kLongestWay] : orbit.back(), shortcut);
     moves.push_back(move_of(std::move(shortcut)));
   }
 }

@@ -200,7 +200,7 @@ def test_what_needs_the_operator_is_refused():
             call("Z0", step, symmetry="auto")
     with pytest.raises(ValueError, match="callback: merging leaves no operator"):
         pm.time_series("Z0", step, 2, callback=print, symmetry="auto")
-    with pytest.raises(ValueError, match="overlaps is not invariant .*Z0 has coefficient 1"):
+    with pytest.raises(ValueError, match=r"overlaps is not invariant .*Z0 has coefficient 1"):
         pm.time_series("Z0", step, 2, overlaps=["Z0"], symmetry=SHIFT)
 
 
@@ -251,12 +251,49 @@ def test_a_large_torus_stands_for_the_infinite_lattice(basis):
     assert large.value == pytest.approx(larger.value, abs=2e-4)
 
 
+STEPS = {
+    "clifford": lambda c, ring, qubits: c.cz(ring).h(qubits),
+    "kicked": lambda c, ring, qubits: c.rzz(-np.pi / 2, ring).rx(0.6, qubits),
+    "kicked first": lambda c, ring, qubits: c.rx(0.6, qubits).rzz(-np.pi / 2, ring),
+    "ising": lambda c, ring, qubits: c.rzz(0.7, ring).rx(0.6, qubits),
+}
+
+
+@BASES
+@pytest.mark.parametrize("model", STEPS)
+def test_a_ring_that_has_not_wrapped_gives_the_infinite_chain(model, basis):
+    def step(sites):
+        return STEPS[model](pm.Circuit(sites), pm.lattices.chain(sites, True), range(sites))
+
+    given = {"state": np.array([0.6, 0.48, 0.64]), "symmetry": "auto", "basis": basis}
+    given["threshold"] = 1e-13
+    infinite = pm.time_series("Z0", step(20), 4, given["state"]).values
+    flags = []
+    for sites in (3, 4, 5, 6, 8, 20):
+        for steps in range(1, 5):
+            series = pm.time_series("Z0", step(sites), steps, **given)
+            single = pm.expectation("Z0", step(sites) * steps, **given)
+            for value, stats in (series.values[-1], series.stats), (single.value, single.stats):
+                if not stats.wrapped and stats.symmetry_order > 1:
+                    assert value == pytest.approx(infinite[steps], abs=1e-10)
+                flags.append(stats.wrapped)
+    assert any(flags)
+    assert not any(flags[-8:])
+
+
+def test_tables_of_images_count_against_max_memory():
+    circuit = ising_step(pm.lattices.chain(2400, periodic=True)) * 2
+    long = " ".join(f"X{qubit}" for qubit in range(2000))
+    with pytest.raises(MemoryError, match=r"table for 20.. qubits does not fit"):
+        pm.expectation(long, circuit, symmetry="auto", max_terms=10, max_memory="40MB")
+
+
 RUNS = """
 from symmetry_support import *
 def runs(**given):
     square = ising_step(pm.lattices.square(9, periodic=True), 0.2, 0.5)
-    noisy = ising_step(pm.lattices.kagome(2, periodic=True), 0.3, 0.5).amplitude_damping(0.05, range(12))
-    noisy.pauli_lindblad([f"X{q}" for q in range(12)], -0.01)
+    noisy = ising_step(pm.lattices.kagome(2, periodic=True), 0.3, 0.5)
+    noisy.amplitude_damping(0.05, range(12)).pauli_lindblad([f"X{q}" for q in range(12)], -0.01)
     given |= {"symmetry": "auto"}
     return [
         lambda **o: pm.expectation("Z40", square * 7, threshold=3e-5, **given, **o).value,

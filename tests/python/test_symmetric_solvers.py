@@ -118,6 +118,14 @@ def test_a_call_says_when_it_is_no_longer_the_infinite_lattice(
         assert found.stats.wrapped or found == pytest.approx(infinite[: len(found)], rel=1e-13)
 
 
+def test_a_long_ring_allows_for_the_rounding_of_its_phases():
+    sites, k = 6000, 2 * np.pi * 2999 / 6000
+    h = pm.models.ising(pm.lattices.chain(sites, periodic=True))
+    op = pm.PauliSum({f"Z{r}": np.exp(1j * k * r) for r in range(sites)})
+    found = pm.moments(h, op, 2, pm.Translation(sites, momentum=k))
+    assert found == pytest.approx(pm.moments(h, op, 2), rel=1e-10)
+
+
 def test_an_open_lattice_never_wraps():
     for side in 4, 5:
         h = pm.models.ising(pm.lattices.square(side))

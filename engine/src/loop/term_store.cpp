@@ -141,7 +141,7 @@ void TermStore::choose_images(Orbits& orbits, const Layer& layer) {
   Census census = take_census();
   sizes_ = std::move(census.sizes);
   support_ = Support(layout(), census.support);
-  support_.for_each_qubit([&](Qubit qubit) { orbits.note_reach(qubit); });
+  support_.for_each_qubit([&](Qubit qubit) { orbits.note_reach(qubit, 1); });
 }
 
 void TermStore::merge(std::shared_ptr<const Stage> next, std::size_t expected_rows) {

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "paulium/algebra/interrupt.hpp"
-#include "storage/memory.hpp"
 #include "storage/size_switches.hpp"
 
 namespace paulium::engine {
@@ -14,6 +13,8 @@ namespace {
 /// A step away from home costs this. The noise, of up to twice as much, makes ties rare.
 constexpr Word kCostOfStep = 48;
 constexpr std::uint32_t kFurthestStep = 256;
+/// Up to 2 MB. Several such tables are kept, and terms are cut to make room for them.
+constexpr std::size_t kWordsOfSmallTable = 12;
 
 /// Each orbit of qubits has tables of its own, so anchors do not suit an open lattice.
 bool is_tried_whole(const SymmetryInUse& symmetry) {
@@ -71,8 +72,9 @@ ImageLabels labels_of(const Layer& layer, const Layout& layout) {
 
 }  // namespace
 
-ImageTables::ImageTables(const SymmetryInUse& symmetry, Qubit home)
+ImageTables::ImageTables(const SymmetryInUse& symmetry, Qubit home, const MemoryBudget& memory)
     : symmetry_(symmetry),
+      memory_(memory),
       is_small_(is_tried_whole(symmetry)),
       distances_(symmetry.couplings.distances_from(home)),
       nearest_(symmetry.qubits()),
@@ -202,13 +204,18 @@ const ImageTable& ImageTables::reading(Layout source, const Layer* layer) {
   if (layer != nullptr) include_reach(source, *layer);
   const std::size_t slots = source.qubits().size();
   std::erase_if(made_, [&](const auto& entry) {
-    return 4 * entry.first < 3 * source.words() || 3 * entry.first > 4 * source.words() + 3;
+    const std::size_t words = entry.first;
+    return 4 * words < 3 * source.words() || 3 * words > 4 * source.words() + 3 ||
+           (words > kWordsOfSmallTable && words != source.words());
   });
   Made& made = made_[source.words()];
   ImageTable& table = made.table;
   if (made.qubits.empty()) {
     const std::size_t anchors = is_small_ ? 0 : slots;
-    require_memory(2 * anchors * slots * (sizeof(std::uint32_t) + sizeof(Cost)));
+    if (source.words() > kWordsOfSmallTable) {
+      memory_.require_room("the symmetry's table for " + std::to_string(slots) + " qubits",
+                           2 * anchors * slots * (sizeof(std::uint32_t) + sizeof(Cost)));
+    }
     table.group = &lanes_;
     table.words = source.words();
     table.anchors.resize(slots + 1);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/rows/image_table.hpp"
+#include "runtime/memory_budget.hpp"
 #include "schedule/layer.hpp"
 #include "storage/layout.hpp"
 #include "symmetry/usable_group.hpp"
@@ -16,8 +17,8 @@ namespace paulium::engine {
 /// they choose depends on the group, the couplings and the home qubit, and not on any layout.
 class ImageTables {
  public:
-  /// It refers to the symmetry.
-  ImageTables(const SymmetryInUse& symmetry, Qubit home);
+  /// It refers to the symmetry and the budget.
+  ImageTables(const SymmetryInUse& symmetry, Qubit home, const MemoryBudget& memory);
 
   /// All qubits, by their distance from home.
   std::span<const Qubit> nearest() const { return nearest_; }
@@ -61,6 +62,7 @@ class ImageTables {
   void update(Made& made, std::span<const Qubit> qubits);
 
   const SymmetryInUse& symmetry_;
+  const MemoryBudget& memory_;
   bool is_small_;
   std::vector<std::uint32_t> distances_;
   std::vector<Qubit> nearest_;

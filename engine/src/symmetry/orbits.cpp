@@ -13,7 +13,7 @@ namespace paulium::engine {
 Orbits::Orbits(Run& run, std::shared_ptr<const SymmetryInUse> symmetry, Qubit home)
     : run_(run),
       symmetry_(std::move(symmetry)),
-      tables_(*symmetry_, home),
+      tables_(*symmetry_, home, run.memory),
       half_way_(half_way_round(*symmetry_, tables_.nearest(), tables_.distances())),
       lacking_(symmetry_->qubits() / 64 + 1) {
   run.stats.symmetry_order = symmetry_->order;
@@ -119,9 +119,9 @@ Term Orbits::chosen(const Term& term) {
   }
 }
 
-void Orbits::note_reach(Qubit qubit) {
+void Orbits::note_reach(Qubit qubit, std::uint32_t steps) {
   const std::uint32_t distance = tables_.distances()[qubit];
-  run_.stats.wrapped |= distance >= half_way_ && distance != Couplings::kApart;
+  run_.stats.wrapped |= distance != Couplings::kApart && distance + steps >= half_way_;
 }
 
 }  // namespace paulium::engine

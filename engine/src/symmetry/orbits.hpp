@@ -53,8 +53,9 @@ class Orbits {
   /// The same for any image near home.
   Term brought_near(const Term& term);
 
-  /// Sets `Stats::wrapped` if chosen strings on this qubit reach half way round the torus.
-  void note_reach(Qubit qubit);
+  /// Sets `Stats::wrapped` if chosen strings on this qubit reach half way round the torus, or
+  /// would after `steps` more couplings.
+  void note_reach(Qubit qubit, std::uint32_t steps = 0);
 
  private:
   bool include_marked(std::span<const Word> marks);

@@ -45,6 +45,8 @@ def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
     print(f"discarded_norm  {result.discarded_norm:.3g}")
     if reading.qubit_order:
         print(f"qubit_order     {describe_order(reading.qubit_order)}")
+    if "symmetry" in options:
+        print(f"symmetry_order  {stats.symmetry_order:,}" + ", wrapped" * stats.wrapped)
     print(f"peak_terms      {stats.peak_terms:,}")
     print(f"seconds         {stats.seconds:.2f}")
     print(f"ran on          {stats.ranks} x {stats.threads} (ranks x threads), {stats.simd}")

@@ -91,7 +91,7 @@ def trace_power(
     """
     with long_call({**options, "symmetry": symmetry}, h) as raw:
         outcome, value = _core.trace_power(as_sum(h)._raw, _checks.count("k", k), raw)
-    return with_figures(value, figures(outcome, doubt=_doubt(outcome)))
+    return with_figures(value, figures(outcome))
 
 
 def evolve(

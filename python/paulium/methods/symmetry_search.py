@@ -9,7 +9,7 @@ import numpy as np
 
 from paulium import _core
 from paulium.circuits.circuit import Circuit
-from paulium.operators.pauli_sum import as_sum
+from paulium.operators.pauli_sum import PauliSum, as_sum
 from paulium.operators.states import StateObject, as_state
 from paulium.operators.symmetry import Symmetry
 
@@ -29,6 +29,10 @@ def find_symmetry(*things: Any) -> Symmetry:
     """
     circuits, sums, states = [], [], []
     for thing in things:
+        if isinstance(thing, list | tuple) and any(
+            isinstance(x, Circuit | PauliSum) for x in thing
+        ):
+            raise TypeError("things: pass each on its own, as in find_symmetry(*things)")
         if isinstance(thing, Circuit):
             circuits.append(thing._raw)
         elif _is_state(thing):

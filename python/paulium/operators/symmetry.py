@@ -44,6 +44,8 @@ class Symmetry:
         return math.prod(self._raw.factors_of_order())
 
     def __repr__(self) -> str:
+        if not self._generators:
+            return "<Symmetry of the identity alone>"
         return f"<Symmetry of {len(self._generators)} generator(s) on {self.num_qubits} qubits>"
 
 

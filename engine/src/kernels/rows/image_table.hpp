@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "paulium/algebra/words.hpp"
+#include "storage/counted_vector.hpp"
 
 namespace paulium::engine {
 
@@ -84,9 +85,9 @@ struct ImageTable {
   /// The last stands for no anchor. It has all of a small group, and the identity of a large one.
   std::vector<ImageAnchor> anchors;
   /// By anchor and bit.
-  std::vector<std::uint32_t> entries;
+  CountedVector<std::uint32_t> entries;
   /// By bit and anchor. Empty for a small group.
-  std::vector<Cost> scores;
+  CountedVector<Cost> scores;
   /// With no axes, the label is the string.
   ImageLabels labels;
 };

@@ -191,14 +191,11 @@ class Fuser {
 /// and after the last. Noise may then still join the gates that it follows.
 std::vector<bool> merges_among(std::span<const Gate> gates, const SymmetricCircuit* symmetric) {
   std::vector<bool> merges(gates.size());
-  const auto couples = [](const Gate& gate) {
-    return !is_on_one_qubit(gate) && !is_pauli_noise(gate);
-  };
   for (std::size_t k = 1; symmetric != nullptr && k < symmetric->starts.size(); ++k) {
     const std::vector<std::size_t>& starts = symmetric->starts;
     merges[starts[k] - 1] =
         k + 1 == starts.size() ||
-        std::ranges::any_of(gates.subspan(starts[k], starts[k + 1] - starts[k]), couples);
+        std::ranges::any_of(gates.subspan(starts[k], starts[k + 1] - starts[k]), couples_qubits);
   }
   return merges;
 }

@@ -1,6 +1,8 @@
 #include "methods/symmetry/gate_figures.hpp"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <sstream>
 
 namespace paulium::engine {
@@ -102,12 +104,15 @@ bool is_pauli_noise(const Gate& gate) {
 
 std::string describe(const Gate& gate) {
   std::ostringstream text;
-  text.precision(17);
   text << gate_name(gate.kind);
   if (gate.qubits.empty()) text << " about " << gate.generator.sparse_label();
   for (const Qubit& qubit : gate.qubits)
     text << (&qubit == gate.qubits.data() ? " on " : ", ") << qubit;
-  if (gate.kind == GateKind::rotation) text << " by " << gate.angle.constant;
+  if (gate.kind == GateKind::rotation) {
+    std::array<char, 32> digits{};
+    std::to_chars(digits.data(), &digits.back(), gate.angle.constant);
+    text << " by " << digits.data();
+  }
   return text.str();
 }
 

@@ -19,7 +19,7 @@ struct StringHash {
 struct Figure {
   std::uint32_t colour;
   std::uint32_t shape;
-  auto operator<=>(const Figure&) const = default;
+  bool operator==(const Figure&) const = default;
 };
 
 /// Numbers the colours and shapes of gates. A colour is a kind with its numbers. A shape is a
@@ -59,6 +59,11 @@ inline bool is_on_one_qubit(const Gate& gate) {
 
 /// Whether it only scales each string.
 bool is_pauli_noise(const Gate& gate);
+
+/// Whether it can take a string to other qubits.
+inline bool couples_qubits(const Gate& gate) {
+  return !is_on_one_qubit(gate) && !is_pauli_noise(gate);
+}
 
 /// Such as "rotation about Z0 Z1 by 0.3", or "cx on qubits 0, 1".
 std::string describe(const Gate& gate);

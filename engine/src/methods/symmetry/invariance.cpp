@@ -122,13 +122,17 @@ void check_width(const Symmetry& symmetry, Width width, std::string_view name) {
 
 void check_invariant(const Symmetry& symmetry, const PauliSum& sum, std::string_view name) {
   check_width(symmetry, sum.width(), name);
+  // The rounding of a phase grows with its angle.
+  const double tolerance =
+      kInvarianceTolerance *
+      (1 + static_cast<double>(symmetry.full_turn() > 1 ? symmetry.num_qubits() : 0) / 100);
   sum.for_each_term([&](const Term& term) {
     for (const Permutation& generator : symmetry.generators()) {
       const PauliString image = permuted(term.string, generator);
       const std::size_t turn = name == "op" ? symmetry.turn(generator[0]) : 0;
       const Complex wanted = symmetry.phase(turn) * term.coefficient;
       const Complex there = sum[image];
-      if (std::abs(there - wanted) <= kInvarianceTolerance * std::abs(there)) continue;
+      if (std::abs(there - wanted) <= tolerance * std::abs(there)) continue;
       throw BadArgument(
           name, not_invariant(symmetry) + term.string.sparse_label() + " has coefficient " +
                     in_digits(term.coefficient) + ", but " + image.sparse_label() + " has " +

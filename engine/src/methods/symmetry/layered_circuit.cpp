@@ -109,21 +109,28 @@ LayeredCircuit::LayeredCircuit(std::span<const Gate> gates, std::size_t qubits) 
 
 void LayeredCircuit::add_layer(std::span<const Gate> gates, std::span<const std::uint32_t> members,
                                std::span<const Figure> figures) {
-  // Angles are added in rising order, so that the same ones give the same sum.
-  std::vector<std::tuple<std::uint32_t, double, std::uint32_t>> rotations;
+  struct Rotation {
+    std::uint32_t shape;
+    double angle;
+    std::uint32_t gate;
+  };
+  std::vector<Rotation> rotations;
   for (const std::uint32_t k : members) {
     if (gates[k].kind == GateKind::rotation)
-      rotations.emplace_back(figures[k].shape, gates[k].angle.constant, k);
+      rotations.push_back({figures[k].shape, gates[k].angle.constant, k});
   }
-  std::ranges::sort(rotations);
+  // Angles are added in rising order, so that the same ones give the same sum.
+  std::ranges::stable_sort(rotations, {},
+                           [](const Rotation& one) { return std::pair(one.shape, one.angle); });
   for (const std::uint32_t k : members) {
-    const auto alike = std::ranges::equal_range(rotations, figures[k].shape, {},
-                                                [](const auto& one) { return std::get<0>(one); });
-    const bool joins = gates[k].kind == GateKind::rotation && alike.size() > 1;
-    if (joins && std::get<2>(alike[0]) != k) continue;
+    const std::uint32_t shape = figures[k].shape;
+    const auto first = std::ranges::lower_bound(rotations, shape, {}, &Rotation::shape);
+    const auto end = std::ranges::upper_bound(rotations, shape, {}, &Rotation::shape);
+    const bool joins = gates[k].kind == GateKind::rotation && end - first > 1;
+    if (joins && first->gate != k) continue;
     Gate& gate = gates_.emplace_back(gates[k]);
-    for (const auto& other : alike.next(joins ? 1 : std::ssize(alike)))
-      gate.angle = gate.angle + gates[std::get<2>(other)].angle;
+    for (auto other = first; joins && ++other != end;)
+      gate.angle = gate.angle + gates[other->gate].angle;
     figures_.push_back(joins ? numbers_.of(gate) : figures[k]);
     written_.push_back(k);
   }
@@ -167,7 +174,7 @@ std::size_t LayeredCircuit::draw(std::size_t layers, ColouredGraph& graph) const
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<std::uint32_t>> sets;
     std::vector<Figure> sorted(figures_.begin() + static_cast<std::ptrdiff_t>(start(layer)),
                                figures_.begin() + static_cast<std::ptrdiff_t>(start(layer + 1)));
-    std::ranges::sort(sorted);
+    std::ranges::sort(sorted, {}, [](Figure one) { return std::pair(one.colour, one.shape); });
     std::uint32_t repeat = 0;
     for (std::size_t k = 0; k < sorted.size(); ++k) {
       repeat = k > 0 && sorted[k] == sorted[k - 1] ? repeat + 1 : 0;

@@ -65,7 +65,12 @@ void check_readouts(const Symmetry& symmetry, const Circuit& circuit, const Read
     check_invariant(symmetry, other.gather(), "overlaps");
 }
 
-[[noreturn]] void refuse_breach(const LayeredCircuit& layered, const Symmetry& symmetry) {
+[[noreturn]] void refuse_breach(const Circuit& circuit, const LayeredCircuit& layered,
+                                const Symmetry& symmetry) {
+  if (circuit.hidden_qubits() > 0)
+    throw BadArgument("symmetry",
+                      ": the circuit lacks it, as no permutation moves the results of "
+                      "its measurements. \"auto\" uses what symmetry there is");
   const auto [layer, gate, written] = layered.find_breach(symmetry).value();
   throw BadArgument("symmetry", ": the circuit lacks it. Gate " + std::to_string(written) + " (" +
                                     describe(layered.gates()[gate]) +
@@ -90,7 +95,7 @@ std::shared_ptr<const SymmetricCircuit> SymmetricCircuit::of(const Circuit& circ
   const LayeredCircuit& pushed = layerings.most_symmetric();
   const bool is_as_written = !asked.is_automatic() && !layerings.written.find_breach(asked);
   if (!asked.is_automatic() && !is_as_written && pushed.find_breach(asked))
-    refuse_breach(layerings.written, asked);
+    refuse_breach(circuit, layerings.written, asked);
   const Symmetry group =
       asked.is_automatic() ? largest_group(circuit, pushed, readouts) : usable_group(asked);
   if (group.order() == 1) return nullptr;
@@ -124,6 +129,11 @@ Operations SymmetricCircuit::compile(CompileSettings settings, std::deque<Layer>
   const auto is_local = [&](std::size_t layer) {
     return std::ranges::all_of(between(layer, layer + 1), is_on_one_qubit);
   };
+  // Only a merge sees how far strings reach, so two layers that move them have one in between.
+  // A series comes here from the circuit's first layers.
+  bool has_moved = true;
+  for (std::size_t layer = 0; has_moved && layer + 1 < starts.size() && is_local(layer); ++layer)
+    has_moved = std::ranges::none_of(between(layer, layer + 1), splits_terms);
   for (std::size_t end = starts.size() - 1, first = end; end > 0; end = first) {
     // One merge serves a run of layers on single qubits.
     for (first = end - 1; first > 0 && is_local(first) && is_local(first - 1);) --first;
@@ -131,7 +141,10 @@ Operations SymmetricCircuit::compile(CompileSettings settings, std::deque<Layer>
     for (const Gate& gate : between(first, end)) {
       if (splits_terms(gate)) splitting.push_back(&gate);
     }
-    if (splitting.empty()) continue;
+    const bool moves = std::ranges::any_of(between(first, end), couples_qubits);
+    const bool merges = !splitting.empty() || (moves && has_moved);
+    has_moved = moves || (has_moved && !merges);
+    if (!merges) continue;
     compile_from(starts[end]);
     operations.push_back({.kind = Operation::Kind::merge,
                           .layer = &layers.emplace_back(layer_of(splitting, symmetry->qubits())),

@@ -59,15 +59,15 @@ constexpr double kPending = -1;
 }  // namespace
 
 Series evolve(const PauliSum& op, const PauliSum& h, std::span<const double> times,
-              const Evolution& evolution, const Options& given) {
-  const Options options = with_symmetry(given, evolution.symmetry);
+              const Evolution& evolution, const Options& options) {
+  const Options all = with_symmetry(options, evolution.symmetry);
   const Comm comm = common_comm(options, {{&op, 1}, {&h, 1}, evolution.jumps, evolution.overlaps});
   return comm.together([&] {
-    check_options("evolve", options);
+    check_options("evolve", all);
     const PauliSum real_h = as_hermitian(h, "h");
     check_times(times, "times", !evolution.jumps.empty());
     check_positive(evolution.tolerance, "tolerance");
-    Solver solver(options, comm, {&h, &op, evolution.jumps});
+    Solver solver(all, comm, {&h, &op, evolution.jumps});
     const Width width = width_of(solver.width_of(op.width(), h.width()), evolution.jumps);
     const Width widest = width_of(width, evolution.overlaps);
     if (evolution.state) check_state_fits(*evolution.state, widest);
