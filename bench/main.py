@@ -21,6 +21,7 @@ from accuracy import (
     rules,
     solvers,
     symmetry,
+    torus,
     uncertainty,
     variational,
 )
@@ -31,6 +32,7 @@ from workloads import WORKLOADS
 ACCURACY = {
     "centered": centered,
     "symmetry": symmetry,
+    "torus": torus,
     "uncertainty": uncertainty,
     "echoes": echoes,
     "gradients": gradients,

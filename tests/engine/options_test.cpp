@@ -61,6 +61,7 @@ TEST(OptionTable, EveryCallRefusesTheOptionsThatItsRowsLeaveOut) {
   const std::map<std::string_view, std::function<void(Options&)>> setters{
       {"threshold", [](Options& o) { o.threshold = 1e-9; }},
       {"basis", [](Options& o) { o.basis = Basis::centered; }},
+      {"symmetry", [](Options& o) { o.symmetry = Symmetry::automatic(); }},
       {"max_weight", [](Options& o) { o.max_weight = 2; }},
       {"weight_decay", [](Options& o) { o.weight_decay = 0.5; }},
       {"weight", [](Options& o) { o.weight = Weight::xy; }},
