@@ -72,8 +72,8 @@ struct CostLanes {
       for (unsigned first = 0, bits = mask(part); first < 32; first += 8) {
         Eight next;
         std::memcpy(&next, from + 32 * part + first, sizeof next);
-        const Eight wanted =
-            Eight{1, 2, 4, 8, 16, 32, 64, 128} & static_cast<std::uint16_t>(bits >> first);
+        const auto eight_bits = static_cast<std::uint16_t>(bits >> first);
+        const Eight wanted = Eight{1, 2, 4, 8, 16, 32, 64, 128} & eight_bits;
         next |= __builtin_bit_cast(Eight, wanted == 0);
         least = next < least ? next : least;
       }

@@ -101,8 +101,9 @@ LayeredCircuit::LayeredCircuit(std::span<const Gate> gates, std::size_t qubits) 
   gates_.reserve(gates.size());
   for (std::vector<std::uint32_t>& members : layers) {
     InterruptHook::poll();
-    std::ranges::stable_partition(
-        members, [&](std::uint32_t k) { return numbers_.shapes()[figures[k].shape].weight() < 2; });
+    std::stable_partition(members.begin(), members.end(), [&](std::uint32_t k) {
+      return numbers_.shapes()[figures[k].shape].weight() < 2;
+    });
     add_layer(gates, members, figures);
   }
 }
