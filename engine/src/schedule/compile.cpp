@@ -71,7 +71,9 @@ class Compiler {
         most_bytes_(settings.most_bytes) {}
 
   Operations compile() {
-    operations_.reserve(std::min(rotations_left_ + 1, kMostReserved));
+    // A list that grows is held twice for a moment, which a budget does not allow for.
+    operations_.reserve(most_bytes_ ? std::min(gates_.size() + 1, *most_bytes_ / sizeof(Operation))
+                                    : std::min(rotations_left_ + 1, kMostReserved));
     for (std::size_t k = 0; k < gates_.size(); ++k) {
       if (k % kGatesPerPoll == 0) InterruptHook::poll();
       ++unreported_;
