@@ -129,7 +129,7 @@ def gains(plain: list[Point], merged: list[Point]) -> list[object]:
 
 def main(parser: argparse.ArgumentParser, words: list[str]) -> bool:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(TORI)}")
-    parser.add_argument("--seconds", type=float, default=15, help="a ladder ends with such a run")
+    parser.add_argument("--seconds", type=float, default=5, help="a ladder ends with such a run")
     arguments = parser.parse_args(words)
     if unknown := set(arguments.names) - set(TORI):
         parser.error(f"unknown name {unknown.pop()}")
