@@ -23,7 +23,7 @@ LAYERS = [
         "methods/solvers",
         "methods/solvers/continuous",
     ),
-    *("methods/physics", "methods/chemistry"),
+    *("methods/physics", "methods/chemistry", "methods/estimate"),
 ]
 # Kernels know no thread, rank or budget, also through the headers that they include.
 NOT_FOR_KERNELS = re.compile(r"oneapi/|paulium/transport/|paulium/engine/(?!info)|thread$")

@@ -15,6 +15,7 @@ import quick
 from accuracy import (
     centered,
     echoes,
+    estimates,
     gradients,
     monoprop,
     published,
@@ -33,6 +34,7 @@ ACCURACY = {
     "centered": centered,
     "symmetry": symmetry,
     "torus": torus,
+    "estimates": estimates,
     "uncertainty": uncertainty,
     "echoes": echoes,
     "gradients": gradients,

@@ -6,8 +6,6 @@
 namespace paulium {
 namespace {
 
-constexpr double kHookInterval = 0.05;
-
 thread_local InterruptHook* current_hook = nullptr;
 
 double now() {
@@ -16,17 +14,20 @@ double now() {
 
 }  // namespace
 
-InterruptHook::InterruptHook(std::function<void()> check)
+InterruptHook::InterruptHook(std::function<void()> check, double interval)
     : check_(std::move(check)),
       outer_(std::exchange(current_hook, this)),
-      due_(now() + kHookInterval) {}
+      interval_(interval),
+      due_(now() + interval) {}
 
 InterruptHook::~InterruptHook() { current_hook = outer_; }
 
 void InterruptHook::poll() {
-  if (current_hook == nullptr || now() < current_hook->due_) return;
-  current_hook->check_();
-  current_hook->due_ = now() + kHookInterval;
+  for (InterruptHook* hook = current_hook; hook != nullptr; hook = hook->outer_) {
+    if (now() < hook->due_) continue;
+    hook->check_();
+    hook->due_ = now() + hook->interval_;
+  }
 }
 
 }  // namespace paulium

@@ -41,9 +41,15 @@ def final_vector(state: str, gates: list[Gate]) -> Vector:
     vector: Vector = np.ones(1, complex)
     for letter in state:
         vector = np.outer(vector, np.array(KETS[letter]) / np.linalg.norm(KETS[letter])).ravel()
+    return after(gates, vector)
+
+
+def after(gates: list[Gate], vector: Vector) -> Vector:
+    """It may change the vector. A "unitary" is any matrix on two qubits."""
+    width = len(vector).bit_length() - 1
     for name, qubits, value in gates:
         if name == "unitary":
-            tensor = np.moveaxis(vector.reshape([2] * len(state)), qubits, (0, 1))
+            tensor = np.moveaxis(vector.reshape([2] * width), qubits, (0, 1))
             tensor = (value @ tensor.reshape(4, -1)).reshape(tensor.shape)
             vector = np.moveaxis(tensor, (0, 1), qubits).ravel()
         elif name == "cz":

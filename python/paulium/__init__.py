@@ -2,7 +2,7 @@
 
 >>> import paulium as pm
 >>> circuit = pm.Circuit(2).rx(0.3, 0).cx((0, 1))
->>> round(pm.expectation("Z1", circuit).value, 6)
+>>> round(pm.estimate("Z1", circuit, tolerance=1e-6).value, 6)
 0.955336
 """
 
@@ -18,7 +18,9 @@ except ImportError as error:
 from paulium import _pickles, chemistry, lattices, models, plots
 from paulium.circuits.circuit import Circuit, Gate
 from paulium.circuits.parameters import Parameter
+from paulium.estimates import Estimate, EstimateRun
 from paulium.methods.echoes import echo, otoc
+from paulium.methods.estimation import estimate
 from paulium.methods.propagation import (
     converge,
     expectation,
@@ -58,6 +60,7 @@ from paulium.results import (
     Result,
     Stats,
     Thermal,
+    UncertaintyParts,
 )
 from paulium.runtime.ranks import Comm, world
 from paulium.runtime.signals import save_on_signals
@@ -72,6 +75,8 @@ __all__ = [
     "Comm",
     "Convergence",
     "Echo",
+    "Estimate",
+    "EstimateRun",
     "Expectation",
     "Expectations",
     "Gate",
@@ -96,11 +101,13 @@ __all__ = [
     "Tapered",
     "Thermal",
     "Translation",
+    "UncertaintyParts",
     "anticommutator",
     "chemistry",
     "commutator",
     "converge",
     "echo",
+    "estimate",
     "evolve",
     "expectation",
     "expectations",

@@ -71,6 +71,31 @@ class Gradient:
 
 
 @dataclass(frozen=True)
+class UncertaintyParts:
+    """Where an uncertainty comes from. They add up to it, and for a curve each is an array.
+
+    Attributes:
+        drift: How the value moves as the limits are relaxed.
+        unseen: What may lie under the cut and has not moved it. Or `error_bound`, where that is
+            less, or is all that is known.
+        disagreement: The distance to the values of other methods.
+        time_step: The error of the integrator.
+    """
+
+    drift: Any
+    unseen: Any
+    disagreement: Any
+    time_step: Any
+
+    @staticmethod
+    def _of(raw: _core.UncertaintyParts | list[_core.UncertaintyParts]) -> UncertaintyParts:
+        names = UncertaintyParts.__annotations__
+        if isinstance(raw, list):
+            return UncertaintyParts(*(np.array([getattr(x, name) for x in raw]) for name in names))
+        return UncertaintyParts(*(getattr(raw, name) for name in names))
+
+
+@dataclass(frozen=True)
 class Convergence:
     """A ladder of thresholds. `values` and the error figures have one entry for each.
 
@@ -78,6 +103,7 @@ class Convergence:
         value: At the lowest threshold.
         uncertainty: An estimate of how far `value` may be from the true one. It is not a bound.
         settled: Whether the values have stopped moving, with at most half of the norm discarded.
+        parts: Of the uncertainty. None in a pickle from version 0.1.
     """
 
     thresholds: NDArray[np.float64]
@@ -88,9 +114,10 @@ class Convergence:
     error_bound: NDArray[np.float64]
     discarded_norm: NDArray[np.float64]
     stats: Stats
+    parts: UncertaintyParts | None = None
 
     def __str__(self) -> str:
-        return _with_uncertainty(self.value, self.uncertainty, self.settled)
+        return with_uncertainty(self.value, self.uncertainty, self.settled)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the values against the threshold, with the uncertainty. Returns the axes."""
@@ -131,7 +158,7 @@ class Echo:
     stats: Stats
 
     def __str__(self) -> str:
-        return _with_uncertainty(self.value, self.uncertainty, self.settled)
+        return with_uncertainty(self.value, self.uncertainty, self.settled)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the values against the threshold, with both kinds of error. Returns the axes."""
@@ -291,7 +318,7 @@ def with_figures(value: complex, fields: dict[str, Any]) -> Any:
     return number
 
 
-def _with_uncertainty(value: complex, uncertainty: float, settled: bool) -> str:
+def with_uncertainty(value: complex, uncertainty: float, settled: bool) -> str:
     if 0 < uncertainty < math.inf:
         places = 1 - math.floor(math.log10(uncertainty))
         value = _checks.simplest(complex(round(value.real, places), round(value.imag, places)))

@@ -59,7 +59,13 @@ void bind_propagation(py::module_& module) {
                return long_call([&] { return pool_gradients(op, circuit, pool, state, options); });
              });
 
+  py::class_<UncertaintyParts>(module, "UncertaintyParts")
+      .def_readonly("drift", &UncertaintyParts::drift)
+      .def_readonly("unseen", &UncertaintyParts::unseen)
+      .def_readonly("disagreement", &UncertaintyParts::disagreement)
+      .def_readonly("time_step", &UncertaintyParts::time_step);
   py::class_<Convergence, Outcomes>(module, "Convergence")
+      .def_readonly("parts", &Convergence::parts)
       .def_readonly("values", &Convergence::values)
       .def_readonly("value", &Convergence::value)
       .def_readonly("uncertainty", &Convergence::uncertainty)

@@ -11,6 +11,7 @@
 #include "paulium/engine/algebra.hpp"
 #include "paulium/engine/chemistry.hpp"
 #include "paulium/engine/echo.hpp"
+#include "paulium/engine/estimate.hpp"
 #include "paulium/engine/find_symmetry.hpp"
 #include "paulium/engine/info.hpp"
 #include "paulium/engine/models.hpp"

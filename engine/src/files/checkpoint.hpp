@@ -34,9 +34,11 @@ class Checkpoint {
   /// Then throws Checkpointed if `due` found that the run should stop.
   void save(const Snapshot& snapshot);
 
+  bool enabled() const { return !file_.empty(); }
+  std::filesystem::path folder() const { return file_.parent_path(); }
+
  private:
   static std::filesystem::path folder(const Options& options, Word job);
-  bool enabled() const { return !file_.empty(); }
 
   Run& run_;
   Truncation& truncation_;

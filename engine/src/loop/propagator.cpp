@@ -23,6 +23,7 @@ Propagator::Propagator(Run& run, Truncation& truncation, CircuitTraits circuit, 
     : run_(run),
       truncation_(truncation),
       terms_(run, truncation, circuit.qubits, guards_memory),
+      balanced_ranks_(circuit.ignores_ranks ? 1 : run.comm().size()),
       stages_(std::min(kMostCachedBytes, run.options().max_memory.value_or(SIZE_MAX) / 64)) {
   if (circuit.has_inverse_noise) magnification_.emplace();
   if (!circuit.hides_qubits) return;
@@ -176,7 +177,7 @@ bool Propagator::is_unbalanced() {
   return !truncation_.shortcuts().cuts_between_stages && terms_.runs_simd_kernels() &&
          !differentiates() &&
          has_overfull_bin(
-             terms_.sizes(), run_.comm().size(),
+             terms_.sizes(), balanced_ranks_,
              run_.spill() != nullptr ? terms_.room_in_coset(program_->is_centered()) : SIZE_MAX);
 }
 

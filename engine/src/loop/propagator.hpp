@@ -108,6 +108,8 @@ class Propagator {
   Run& run_;
   Truncation& truncation_;
   TermStore terms_;
+  /// That its bins must not overfill.
+  std::size_t balanced_ranks_;
   StageCache stages_;
 
   std::shared_ptr<const Program> program_;

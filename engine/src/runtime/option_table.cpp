@@ -55,7 +55,8 @@ std::vector<OptionInfo> make_table() {
   const Calls cutting = circuits + solvers + products + Calls{"truncate"};
   const Calls resumable = (circuits - recordings) + solvers;
   const Calls sampling = Calls{"propagate", "time_series", "truncate"} + sampled + products;
-  const Calls all = cutting + Calls{"Surrogate::batch"};
+  const Calls choosing{"estimate"};
+  const Calls all = cutting + choosing + Calls{"Surrogate::batch"};
   constexpr std::string_view kNoCuts = "It drops no term";
   constexpr std::string_view kNoLimits =
       "It would drop the survivors of sampling, which keeps at most about (norm / threshold)² "
@@ -98,9 +99,9 @@ std::vector<OptionInfo> make_table() {
        resumable - Calls{"gradient"}, "It takes no rule with a checkpoint", "rule",
        differs<&Options::rule_name>},
       {"max_memory", "size", "Let each process grow by at most this much, such as 4GB",
-       cutting - Calls{"truncate"}, "Its size is set by its input", "",
+       (cutting - Calls{"truncate"}) + choosing, "Its size is set by its input", "",
        differs<&Options::max_memory>},
-      {"spill", "folder", "Keep there the terms that do not fit in max_memory", once,
+      {"spill", "folder", "Keep there the terms that do not fit in max_memory", once + choosing,
        "It is for calls that push an operator through a circuit once, such as propagate, "
        "expectation and time_series",
        "max_memory", differs<&Options::spill>},
@@ -117,14 +118,16 @@ std::vector<OptionInfo> make_table() {
        "", differs<&Options::threads>},
       {"comm", "code", "The ranks that share the work", all, "", "", differs<&Options::comm>},
       {"progress", "flag", "Show progress. The default is to do so on a terminal",
-       circuits + solvers, "It has no stages to report", "", differs<&Options::progress>},
-      {"checkpoint", "folder", "Save there, and resume from there", resumable, kNoSaving, "",
-       differs<&Options::checkpoint>},
-      {"checkpoint_every", "seconds", "Seconds between saves. The default is 600", resumable,
-       kNoSaving, "checkpoint", differs<&Options::checkpoint_every>},
-      {"max_seconds", "seconds", "After this long, save and stop", resumable, kNoSaving,
+       circuits + solvers + choosing, "It has no stages to report", "",
+       differs<&Options::progress>},
+      {"checkpoint", "folder", "Save there, and resume from there", resumable + choosing, kNoSaving,
+       "", differs<&Options::checkpoint>},
+      {"checkpoint_every", "seconds", "Seconds between saves. The default is 600",
+       resumable + choosing, kNoSaving, "checkpoint", differs<&Options::checkpoint_every>},
+      {"max_seconds", "seconds", "After this long, save and stop", resumable + choosing, kNoSaving,
        "checkpoint", differs<&Options::max_seconds>},
-      {"checkpoint_token", "code", "Save and stop on request", resumable, kNoSaving, "checkpoint",
+      {"checkpoint_token", "code", "Save and stop on request", resumable + choosing, kNoSaving,
+       "checkpoint",
        [](const Options& options) { return options.checkpoint_token.stop_possible(); }},
       {"stop_token", "code", "Stop on request", all, "", "",
        [](const Options& options) { return options.stop_token.stop_possible(); }},
@@ -145,8 +148,10 @@ void check_options(std::string_view call, const Options& options) {
   for (const OptionInfo& option : table) {
     if (!option.is_set(options)) continue;
     if (std::ranges::count(option.calls, call) == 0) {
+      const std::string_view reason =
+          call == "estimate" ? "It chooses the method and its limits itself" : option.reason;
       throw BadArgument(option.name,
-                        ": " + std::string(call) + " cannot use it. " + std::string(option.reason));
+                        ": " + std::string(call) + " cannot use it. " + std::string(reason));
     }
     if (options.basis == Basis::centered && std::ranges::count(kForPaulis, option.name) > 0) {
       throw BadArgument(option.name,

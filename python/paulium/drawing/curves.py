@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,34 +23,49 @@ def draw_series(
     times: NDArray[Any],
     values: NDArray[Any] | None,
     overlaps: NDArray[Any],
+    uncertainty: tuple[NDArray[Any], NDArray[Any]] | None = None,
 ) -> Any:
-    """`names` has that of the values, if there are any, and then those of the overlaps."""
+    """`names` and `uncertainty` have that of the values first, and then those of the overlaps."""
     ax = axes(ax)
     order = np.argsort(times)
     times = times[order]
     others = names[len(names) - overlaps.shape[1] :]
     crowded = len(names) > _MOST_IN_LEGEND
 
-    def draw(curve: NDArray[Any], name: str, **style: Any) -> None:
+    def draw(curve: NDArray[Any], name: str, bars: NDArray[Any] | None, **style: Any) -> None:
         dots = {} if crowded else marks(len(times))
         colour = named_curve(ax, name, times, curve.real, **dots, **style).get_color()
+        parts = [curve.real]
         if curve.imag.any():
             style = style | {"color": colour}
             named_curve(ax, f"{name}, imaginary part", times, curve.imag, "--", **style)
+            parts.append(curve.imag)
+        if bars is not None:
+            for part in parts:
+                _draw_uncertainty(ax, times, part, bars[order], colour)
 
     if values is not None:
-        draw(values[order], names[0], **({"color": "k", "zorder": 3} if crowded else {}))
+        style = {"color": "k", "zorder": 3} if crowded else {}
+        draw(values[order], names[0], uncertainty and uncertainty[0], **style)
     scale = _colour_key(ax, others, np.abs(overlaps).max(axis=0, initial=0)) if crowded else None
     # The key names the many curves, so the legend has only what was drawn before them.
     if crowded:
         legend(ax)
     for k, name in enumerate(others):
-        draw(overlaps[order, k], name, **({"color": scale(k), "linewidth": 1} if scale else {}))
+        style = {"color": scale(k), "linewidth": 1} if scale else {}
+        draw(overlaps[order, k], name, uncertainty and uncertainty[1][:, k], **style)
     label_time_axis(ax.xaxis, times)
     ax.set_ylabel("value")
     if not crowded:
         legend(ax)
     return ax
+
+
+def _draw_uncertainty(ax: Any, times: Any, values: Any, bars: Any, colour: Any) -> None:
+    if len(times) > 1:
+        ax.fill_between(times, values - bars, values + bars, color=colour, alpha=0.2, linewidth=0)
+    else:
+        ax.errorbar(times, values, bars, fmt="none", color=colour, capsize=3)
 
 
 def named_curve(ax: Any, name: str, *data: Any, **style: Any) -> Any:
@@ -131,6 +146,30 @@ def draw_convergence(
     ax.set(xlabel="threshold", ylabel=_value_label(values), title=title)
     ax.ticklabel_format(axis="y", useOffset=False)
     ax.legend()
+    return ax
+
+
+def draw_methods(
+    ax: Any,
+    title: str,
+    methods: Mapping[str, Sequence[tuple[int, complex]]],
+    value: complex,
+    uncertainty: float,
+    settled: bool,
+) -> Any:
+    """Each method has the terms and the value of each of its runs."""
+    ax = axes(ax)
+    if 0 < uncertainty < np.inf:
+        band = value.real - uncertainty, value.real + uncertainty
+        ax.axhspan(*band, color="C0" if settled else "C3", alpha=0.15, label="value ± uncertainty")
+        # The first runs are far off, and would hide the last.
+        ax.set_ylim(value.real - 8 * uncertainty, value.real + 8 * uncertainty)
+    for name, runs in methods.items():
+        terms, values = np.transpose(runs).real
+        ax.plot(np.maximum(terms, 1), values, "o-", markersize=4, label=name)
+    ax.set(xscale="log", xlabel="terms", ylabel=_value_label(value), title=title)
+    ax.ticklabel_format(axis="y", useOffset=False)
+    legend(ax)
     return ax
 
 

@@ -24,6 +24,7 @@ from paulium.results import (
     Expectations,
     Gradient,
     Result,
+    UncertaintyParts,
     simplest_array,
 )
 from paulium.runtime.options import Options, gives_only_values, listed_operands, long_call
@@ -325,6 +326,7 @@ def converge(
         found.uncertainty,
         found.settled,
         **figures(found, doubt="" if found.settled else doubt),
+        parts=UncertaintyParts._of(found.parts),
     )
 
 

@@ -19,21 +19,24 @@ from paulium.runtime.ranks import Comm, as_comm, together, warn_if_launched
 _checking = ContextVar("checking", default=False)
 
 
-class UnsampledOptions(TypedDict, total=False):
-    threshold: float
-    basis: str
-    max_weight: int | None
-    max_terms: int | None
+class Resources(TypedDict, total=False):
     max_memory: float | str | None
     spill: str | os.PathLike[str] | None
-    picture: str
-    reorder: bool
     threads: int | None
     comm: Any
     progress: bool | Callable[[int, int, int], object] | None
     checkpoint: str | os.PathLike[str] | None
     checkpoint_every: float
     max_seconds: float | None
+
+
+class UnsampledOptions(Resources, total=False):
+    threshold: float
+    basis: str
+    max_weight: int | None
+    max_terms: int | None
+    picture: str
+    reorder: bool
     weight: str
     weight_decay: float
     max_error: float | None

@@ -29,6 +29,7 @@ class ProgressBar:
 
             layout = "{l_bar}{bar}| {n_fmt}/{total_fmt} [{elapsed}{postfix}]"
             self._bar = tqdm(total=total, leave=False, miniters=0, bar_format=layout)
+        self._bar.total = total
         self._bar.set_description_str(self.label, refresh=self.label != self._bar.desc)
         self._bar.set_postfix_str(f"{terms:,} terms", refresh=False)
         self._bar.update(done - self._bar.n)

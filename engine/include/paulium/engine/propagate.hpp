@@ -89,6 +89,19 @@ PoolGradients pool_gradients(const PauliSum& op, const Circuit& circuit,
                              std::span<const PauliSum> pool, const State& state = "0",
                              const Options& options = {});
 
+/// Where an uncertainty comes from.
+struct UncertaintyParts {
+  /// How the value moves as the limits are relaxed.
+  double drift = 0;
+  /// What may lie under the cut and has not moved it. Or `error_bound`, where that is all we know.
+  double unseen = 0;
+  /// The distance to the values of other methods.
+  double disagreement = 0;
+  double time_step = 0;
+
+  double total() const { return drift + unseen + disagreement + time_step; }
+};
+
 /// A ladder of thresholds. The error figures have one entry for each.
 struct Convergence : Outcomes {
   std::vector<double> thresholds{};
@@ -99,6 +112,7 @@ struct Convergence : Outcomes {
   double uncertainty = 0;
   /// Whether the values have stopped moving, with at most half of the norm discarded.
   bool settled = false;
+  UncertaintyParts parts{};
 };
 
 /// Runs `expectation` at each threshold, in place of the one in the options.

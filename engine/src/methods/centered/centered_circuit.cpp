@@ -69,7 +69,7 @@ const ProductState& require_product(const State& state) {
 CenteredCircuit::CenteredCircuit(std::span<const PauliSum> ops, const Circuit& step,
                                  std::size_t steps, const State& state, const Options& options,
                                  const Comm& comm)
-    : step_(step) {
+    : traits{step.num_qubits()}, step_(step) {
   const ProductState& product = require_product(state);
   require_bound(step);
   step.check_hidden();

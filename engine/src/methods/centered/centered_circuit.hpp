@@ -5,6 +5,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "loop/circuit_traits.hpp"
 #include "methods/centered/fusion.hpp"
 #include "paulium/engine/pauli_sum.hpp"
 #include "schedule/program.hpp"
@@ -45,6 +46,8 @@ class CenteredCircuit {
   Word digest() const { return digest_; }
   /// Roughly.
   std::size_t bytes() const;
+
+  CircuitTraits traits;
 
  private:
   /// A qubit's bases, each with the number of fused gates after which it begins.

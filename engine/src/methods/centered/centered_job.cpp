@@ -20,7 +20,7 @@ CenteredJob::CenteredJob(const PauliSum& op, const CenteredCircuit& circuit, std
       sizes_(sizes_of(run_, op)),
       merged_(run_, circuit.symmetric(), op),
       entry_(circuit.entry(qubits_in_use(run_, merged_.op), steps)),
-      propagator_(run_, truncation_, {circuit.step().num_qubits()}) {
+      propagator_(run_, truncation_, circuit.traits) {
   propagator_.merge_by(merged_.orbits.get());
 }
 

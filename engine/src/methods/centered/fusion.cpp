@@ -200,13 +200,21 @@ std::vector<bool> merges_among(std::span<const Gate> gates, const SymmetricCircu
   return merges;
 }
 
+bool is_local(const Gate& gate) {
+  return gate.kind != GateKind::damp_weight && gate.generator.weight() <= Transfer::kMaxArity;
+}
+
 }  // namespace
+
+bool has_local_gates(const Circuit& circuit) {
+  return std::ranges::all_of(circuit.gates(), is_local);
+}
 
 void require_local_gates(const Circuit& circuit) {
   for (std::size_t k = 0; k < circuit.size(); ++k) {
     const Gate& gate = circuit.gates()[k];
+    if (is_local(gate)) continue;
     const std::size_t weight = gate.generator.weight();
-    if (gate.kind != GateKind::damp_weight && weight <= Transfer::kMaxArity) continue;
     throw BadArgument("basis", ": the centered basis takes gates on up to three qubits, but gate " +
                                    std::to_string(k) + " (" + std::string(gate_name(gate.kind)) +
                                    ") acts on " +

@@ -39,7 +39,9 @@ struct FusedCircuit {
   std::size_t bytes = 0;
 };
 
-/// Throws BadArgument, naming the gate, if one is not on three qubits or fewer.
+/// Whether all are on three qubits or fewer.
+bool has_local_gates(const Circuit& circuit);
+/// Throws BadArgument, naming the gate, if not.
 void require_local_gates(const Circuit& circuit);
 
 /// Of `steps` repeats, for operators whose strings have only bits of `observed`. It keeps to the

@@ -6,7 +6,7 @@
 
 namespace paulium::engine {
 
-Estimate pooled(std::span<const Quotient> seeds, bool exact) {
+Pooled pooled(std::span<const Quotient> seeds, bool exact) {
   Quotient sum{0, 0};
   std::size_t survivors = 0;
   for (const Quotient& seed : seeds) {

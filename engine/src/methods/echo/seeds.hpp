@@ -14,13 +14,13 @@ struct Quotient {
   double below = 1;
 };
 
-struct Estimate {
+struct Pooled {
   Complex value;
   double standard_error = 0;
 };
 
 /// The ratio of the sums over the seeds. `exact` says that no seed had anything to sample.
-Estimate pooled(std::span<const Quotient> seeds, bool exact);
+Pooled pooled(std::span<const Quotient> seeds, bool exact);
 
 /// Throws std::invalid_argument for arguments that no such call takes.
 void check_sampled_call(const char* call, const PauliSum& op, std::size_t seeds,

@@ -4,9 +4,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "methods/calls.hpp"
 #include "methods/centered/centered_job.hpp"
-#include "methods/propagation/small_angles.hpp"
 
 namespace paulium::engine {
 namespace {
@@ -21,51 +19,31 @@ namespace {
   throw BadArgument("basis", text.str());
 }
 
-/// The runs of one call. It is made first, so that its time includes the guide's.
-class CenteredRuns {
- public:
-  /// Unless it `refuses` them, a value may be far outside the operator's range.
-  CenteredRuns(const Circuit& step, const Options& options, Comm comm, bool refuses = true)
-      : comm_(std::move(comm)), refuses_(refuses), sequence_(options), small_angles_(step) {}
-
-  /// The real and the imaginary parts of the coefficients each take a run.
-  Expectation value(const PauliSum& op, const CenteredCircuit& circuit, std::size_t steps,
-                    double threshold) {
-    if (op.is_real()) return of_real(op, circuit, steps, threshold);
-    const Expectation re = of_real(op.real(), circuit, steps, threshold);
-    const Expectation im = of_real(op.imag(), circuit, steps, threshold);
-    return {{std::hypot(re.error_bound, im.error_bound),
-             std::hypot(re.discarded_norm, im.discarded_norm)},
-            {re.value.real(), im.value.real()}};
-  }
-
-  const Stats& stats() const { return accounts_.stats; }
-
- private:
-  Expectation of_real(const PauliSum& op, const CenteredCircuit& circuit, std::size_t steps,
-                      double threshold) {
-    InterruptHook::poll();
-    Options options = sequence_.options();
-    options.threshold = threshold;
-    CenteredJob job(op, circuit, steps, options, comm_);
-    Expectation found = job.complete();
-    if (refuses_ && found.error_bound > 0 &&
-        !(std::abs(found.value - op.trace()) <= 2 * job.range()))
-      refuse_instability(found.value.real(), steps);
-    found.stats.suggested_threshold =
-        small_angles_.suggest_threshold(job.sizes().largest, options, found.error_bound, steps);
-    sequence_.add(found, accounts_);
-    return found;
-  }
-
-  Comm comm_;
-  bool refuses_;
-  Sequence sequence_;
-  SmallAngles small_angles_;
-  Outcomes accounts_;
-};
-
 }  // namespace
+
+Expectation CenteredRuns::value(const PauliSum& op, const CenteredCircuit& circuit,
+                                std::size_t steps) {
+  if (op.is_real()) return of_real(op, circuit, steps);
+  const Expectation re = of_real(op.real(), circuit, steps);
+  const Expectation im = of_real(op.imag(), circuit, steps);
+  return {{std::hypot(re.error_bound, im.error_bound),
+           std::hypot(re.discarded_norm, im.discarded_norm)},
+          {re.value.real(), im.value.real()}};
+}
+
+Expectation CenteredRuns::of_real(const PauliSum& op, const CenteredCircuit& circuit,
+                                  std::size_t steps) {
+  InterruptHook::poll();
+  const Options options = sequence_.options();
+  CenteredJob job(op, circuit, steps, options, comm_);
+  Expectation found = job.complete();
+  if (refuses_ && found.error_bound > 0 && !(std::abs(found.value - op.trace()) <= 2 * job.range()))
+    refuse_instability(found.value.real(), steps);
+  found.stats.suggested_threshold =
+      small_angles_.suggest_threshold(job.sizes().largest, options, found.error_bound, steps);
+  sequence_.add(found, accounts_);
+  return found;
+}
 
 Expectations centered_expectations(std::span<const PauliSum> ops, const Circuit& circuit,
                                    std::span<const State> states, const Options& options,
@@ -79,7 +57,7 @@ Expectations centered_expectations(std::span<const PauliSum> ops, const Circuit&
   for (const State& state : states) {
     const CenteredCircuit centered(ops, circuit, 1, state, options, comm);
     for (std::size_t k = 0; k < ops.size(); ++k) {
-      const Expectation found = runs.value(ops[k], centered, 1, options.threshold);
+      const Expectation found = runs.value(ops[k], centered, 1);
       result.values[k].push_back(found.value);
       result.error_bound[k] = std::max(result.error_bound[k], found.error_bound);
       result.discarded_norm[k] = std::max(result.discarded_norm[k], found.discarded_norm);
@@ -99,7 +77,7 @@ Profile centered_profile(std::span<const PauliSum> ops, const Circuit& step, std
     auto& bounds = profile.error_bound.emplace_back();
     auto& norms = profile.discarded_norm.emplace_back();
     for (const PauliSum& op : ops) {
-      const Expectation found = runs.value(op, centered, time, options.threshold);
+      const Expectation found = runs.value(op, centered, time);
       values.push_back(found.value);
       bounds.push_back(found.error_bound);
       norms.push_back(found.discarded_norm);
@@ -129,25 +107,6 @@ Series centered_series(const PauliSum& op, const Circuit& step, std::size_t step
   }
   series.stats = profile.stats;
   return series;
-}
-
-Convergence centered_ladder(const PauliSum& op, const Circuit& circuit,
-                            std::span<const double> thresholds, const State& state,
-                            const Options& options, const Comm& comm, Evidence& evidence) {
-  // A wild value on a coarse rung only widens the uncertainty.
-  CenteredRuns runs(circuit, options, comm, false);
-  const CenteredCircuit centered({&op, 1}, circuit, 1, state, options, comm);
-  Convergence ladder;
-  for (const double threshold : thresholds) {
-    const Expectation found = runs.value(op, centered, 1, threshold);
-    ladder.values.push_back(found.value);
-    ladder.error_bound.push_back(found.error_bound);
-    ladder.discarded_norm.push_back(found.discarded_norm);
-  }
-  evidence.repeats = build_up(*centered.program());
-  evidence.gain = centered.entry({}, 1).gain;
-  ladder.stats = runs.stats();
-  return ladder;
 }
 
 }  // namespace paulium::engine

@@ -2,10 +2,33 @@
 // both bases need. All are collective.
 #pragma once
 
-#include "methods/propagation/uncertainty.hpp"
+#include "methods/calls.hpp"
+#include "methods/centered/centered_circuit.hpp"
+#include "methods/propagation/small_angles.hpp"
 #include "paulium/engine/propagate.hpp"
 
 namespace paulium::engine {
+
+/// The runs of one call. It is made first, so that its time includes the guide's.
+class CenteredRuns {
+ public:
+  /// Unless it `refuses` them, a value may be far outside the operator's range.
+  CenteredRuns(const Circuit& step, const Options& options, Comm comm, bool refuses = true)
+      : comm_(std::move(comm)), refuses_(refuses), sequence_(options), small_angles_(step) {}
+
+  /// The real and the imaginary parts of the coefficients each take a run.
+  Expectation value(const PauliSum& op, const CenteredCircuit& circuit, std::size_t steps);
+  const Stats& stats() const { return accounts_.stats; }
+
+ private:
+  Expectation of_real(const PauliSum& op, const CenteredCircuit& circuit, std::size_t steps);
+
+  Comm comm_;
+  bool refuses_;
+  Sequence sequence_;
+  SmallAngles small_angles_;
+  Outcomes accounts_;
+};
 
 /// Each state has bases of its own, so each pair takes a run. An operator's error figures are the
 /// largest over the states.
@@ -20,10 +43,5 @@ Profile centered_profile(std::span<const PauliSum> ops, const Circuit& step, std
 /// Throws BadArgument for a recording that needs the operator.
 Series centered_series(const PauliSum& op, const Circuit& step, std::size_t steps,
                        const Recording& recording, const Options& options, const Comm& comm);
-
-/// The values and error figures, and the evidence that depends on the basis.
-Convergence centered_ladder(const PauliSum& op, const Circuit& circuit,
-                            std::span<const double> thresholds, const State& state,
-                            const Options& options, const Comm& comm, Evidence& evidence);
 
 }  // namespace paulium::engine

@@ -14,7 +14,7 @@ CircuitJob::CircuitJob(const PauliSum& op, CompiledCircuit& compiled, const Opti
       run_(options, comm),
       truncation_(options),
       merged_(run_, compiled.symmetric(), op),
-      propagator_(run_, truncation_, compiled.traits()) {
+      propagator_(run_, truncation_, compiled.traits) {
   propagator_.merge_by(merged_.orbits.get());
 }
 

@@ -18,8 +18,8 @@ CompileSettings compile_settings(const Options& options) {
 CompiledCircuit::CompiledCircuit(const Circuit& circuit, const Options& options,
                                  const State* target,
                                  std::shared_ptr<const SymmetricCircuit> symmetric)
-    : circuit_(circuit),
-      traits_(traits_of(circuit)),
+    : traits(traits_of(circuit)),
+      circuit_(circuit),
       target_(target),
       symmetric_(std::move(symmetric)),
       settings_(compile_settings(options)),

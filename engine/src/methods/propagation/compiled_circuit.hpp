@@ -23,7 +23,6 @@ class CompiledCircuit {
                   std::shared_ptr<const SymmetricCircuit> symmetric = nullptr);
 
   const Circuit& circuit() const { return circuit_; }
-  CircuitTraits traits() const { return traits_; }
   const State* target() const { return target_; }
   /// Null without a symmetry.
   const SymmetricCircuit* symmetric() const { return symmetric_.get(); }
@@ -39,9 +38,10 @@ class CompiledCircuit {
   Word digest(Run& run);
   SmallAngles& small_angles() { return small_angles_; }
 
+  CircuitTraits traits;
+
  private:
   const Circuit& circuit_;
-  CircuitTraits traits_;
   const State* target_;
   std::shared_ptr<const SymmetricCircuit> symmetric_;
   std::deque<Layer> layers_;

@@ -1,10 +1,8 @@
-#include <cmath>
+#include <algorithm>
 
 #include "methods/calls.hpp"
-#include "methods/propagation/centered_calls.hpp"
-#include "methods/propagation/circuit_job.hpp"
+#include "methods/propagation/circuit_runs.hpp"
 #include "methods/propagation/ladder.hpp"
-#include "methods/propagation/uncertainty.hpp"
 #include "sums/expectation.hpp"
 #include "sums/sum_data.hpp"
 
@@ -14,33 +12,28 @@ using namespace engine;
 
 namespace {
 
-/// Collective. The values and error figures, and the evidence that depends on the basis.
-Convergence pauli_ladder(const PauliSum& op, const Circuit& circuit,
-                         std::span<const double> thresholds, const State& state,
-                         const Options& options, const Comm& comm, Evidence& evidence) {
-  CompiledCircuit compiled(circuit, options, &state,
-                           SymmetricCircuit::of(circuit, {{&state, 1}}, options));
-  if (compiled.traits().has_inverse_noise) {
-    Run run(options, comm);
-    evidence.gain = std::exp(log_gain(*compiled.program(), qubits_in_use(run, op)));
+/// As shares of the operator's norm: the most uncertainty and discarded norm of a settled ladder.
+constexpr double kSettledShare = 0.01;
+constexpr double kSettledLoss = 0.5;
+
+void judge(Convergence& ladder, Evidence evidence, Options options) {
+  evidence.symmetry_order = ladder.stats.symmetry_order;
+  evidence.has_other_cuts = Truncation(options).has_fixed_cuts() || ladder.stats.memory_limited ||
+                            ladder.stats.peak_terms >= options.max_terms.value_or(SIZE_MAX);
+  std::vector<Rung> rungs;
+  for (const std::size_t k : rising(ladder.thresholds)) {
+    options.threshold = ladder.thresholds[k];
+    const double bound = ladder.error_bound[k];
+    const double norm = ladder.discarded_norm[k];
+    rungs.push_back({cut_of(options, bound, norm), ladder.values[k], bound, norm});
   }
-  const std::size_t last = rising(thresholds)[0];
-  const Sequence sequence(options);
-  Convergence ladder;
-  for (std::size_t k = 0; k < thresholds.size(); ++k) {
-    Options rung = sequence.options();
-    rung.threshold = thresholds[k];
-    CircuitJob job(op, compiled, rung, comm);
-    const auto [layout, terms] = job.complete();
-    ladder.values.push_back(evaluate(job.run(), layout, terms, state));
-    const Outcome outcome = job.outcome();
-    sequence.add(outcome, ladder);
-    if (k != last) continue;
-    evidence.smallest =
-        smallest_contributions(job.run(), layout, terms, state, working_threshold(outcome, rung));
-  }
-  evidence.repeats = build_up(*compiled.program());
-  return ladder;
+  std::ranges::reverse(rungs);
+  const Rung& last = rungs.back();
+  ladder.value = last.value;
+  ladder.parts = within_bounds(guess_error(rungs, evidence), last, evidence);
+  ladder.uncertainty = ladder.parts.total();
+  ladder.settled = ladder.uncertainty <= kSettledShare * evidence.sizes.norm &&
+                   last.discarded_norm <= kSettledLoss * evidence.sizes.norm / evidence.gain;
 }
 
 }  // namespace
@@ -52,22 +45,29 @@ Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const
     check_options("converge", options);
     check_thresholds(thresholds);
     check_state_fits(state, {fitted_width(op, circuit).qubits, true});
-    Evidence evidence;
-    {
+    const Sizes sizes = [&] {
       Run run(options, comm);
       Agreement(run, "converge").add("thresholds", thresholds).check();
-      evidence.sizes = sizes_of(run, op);
-    }
-    evidence.identity = op.trace();
-    const auto climb = options.basis == Basis::centered ? centered_ladder : pauli_ladder;
-    Convergence ladder = climb(op, circuit, thresholds, state, options, comm, evidence);
+      return sizes_of(run, op);
+    }();
+    const Sequence sequence(options);
+    const Recording recording{state};
+    CircuitRuns runs(op, circuit, recording, {}, options, comm);
+    Convergence ladder;
     ladder.thresholds.assign(thresholds.begin(), thresholds.end());
     const std::size_t last = rising(thresholds)[0];
     Options lowest = options;
     lowest.threshold = thresholds[last];
-    estimate_uncertainty(ladder, evidence, lowest);
-    ladder.stats.suggested_threshold = SmallAngles(circuit).suggest_threshold(
-        evidence.sizes.largest, lowest, ladder.error_bound[last]);
+    for (const double threshold : thresholds) {
+      Options rung = sequence.options();
+      rung.threshold = threshold;
+      const Series found = runs.run(rung);
+      ladder.values.push_back(found.values[0]);
+      sequence.add({found.error_bound[0], found.discarded_norm[0], found.stats}, ladder);
+    }
+    judge(ladder, {sizes, op.trace(), 1, runs.repeats(), runs.gain()}, options);
+    ladder.stats.suggested_threshold =
+        SmallAngles(circuit).suggest_threshold(sizes.largest, lowest, ladder.error_bound[last]);
     return ladder;
   });
 }

@@ -123,7 +123,7 @@ double SmallAngles::suggest_threshold(double largest, const Options& options, do
   return branch > 0 ? threshold_for_branch(branch * options.weight_decay) : 0;
 }
 
-double build_up(const Program& program) {
+double build_up(const Program& program, std::size_t steps) {
   struct Turns {
     double repeats = 0;
     double turn = 0;
@@ -144,8 +144,9 @@ double build_up(const Program& program) {
     axis = {axis.repeats + 1, axis.turn + share};
   }
   double most = 0;
+  const auto times = static_cast<double>(steps);
   for (const auto& [key, axis] : axes)
-    most = std::max(most, axis.repeats / std::max(axis.turn, 1.0));
+    most = std::max(most, times * axis.repeats / std::max(times * axis.turn, 1.0));
   return most;
 }
 

@@ -55,6 +55,6 @@ class SmallAngles {
 
 /// The most gates over which one branch grows: the repeats of a rotation, up to those that make a
 /// radian. A branch that each of them drops would have reached that many times the threshold.
-double build_up(const Program& program);
+double build_up(const Program& program, std::size_t steps = 1);
 
 }  // namespace paulium::engine

@@ -30,7 +30,7 @@ class SeriesJob final : public Job {
         run_(options, comm),
         truncation_(options),
         merged_(run_, step.symmetric(), op),
-        propagator_(run_, truncation_, step.traits()) {
+        propagator_(run_, truncation_, step.traits) {
     propagator_.merge_by(merged_.orbits.get());
   }
 
@@ -141,6 +141,11 @@ class SeriesJob final : public Job {
 
 }  // namespace
 
+Readouts engine::readouts_of(const Recording& recording, bool repeats) {
+  const std::span states(recording.state ? &*recording.state : nullptr, recording.state ? 1 : 0);
+  return {states, recording.overlaps, repeats};
+}
+
 Series engine::run_series(const PauliSum& op, CompiledCircuit& step, std::size_t steps,
                           const Recording& recording, const Measurement& measurement,
                           const Options& options, const Comm& comm) {
@@ -162,10 +167,8 @@ Series time_series(const PauliSum& op, const Circuit& step, std::size_t steps,
       return centered_series(op, step, steps, recording, options, comm);
     if (options.symmetry && recording.callback)
       throw BadArgument("callback", ": merging leaves no operator, so it cannot go with symmetry");
-    const std::span states(recording.state ? &*recording.state : nullptr, recording.state ? 1 : 0);
-    CompiledCircuit compiled(
-        step, options, nullptr,
-        SymmetricCircuit::of(step, {states, recording.overlaps, true}, options));
+    CompiledCircuit compiled(step, options, nullptr,
+                             SymmetricCircuit::of(step, readouts_of(recording, true), options));
     Series series = run_series(op, compiled, steps, recording, {}, options, comm);
     if (options.symmetry) series.op = {};
     return series;

@@ -21,6 +21,9 @@ struct Measurement {
   std::function<std::vector<double>(Run&, const PauliSum&)> numbers{};
 };
 
+/// What a symmetry must keep.
+Readouts readouts_of(const Recording& recording, bool repeats);
+
 /// Collective. `time_series`, for arguments that have been checked.
 Series run_series(const PauliSum& op, CompiledCircuit& step, std::size_t steps,
                   const Recording& recording, const Measurement& measurement,

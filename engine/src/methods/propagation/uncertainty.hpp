@@ -1,34 +1,53 @@
-// How far the last value of a ladder may be from the truth. docs/truncation.md gives the reasons
-// for the estimate, and bench/accuracy/uncertainty.py measures it.
+// How far the last value of a ladder may be from the truth, for `converge` and `estimate`.
+// docs/accuracy.md gives the reasons, and bench/accuracy measures it.
 #pragma once
+
+#include <optional>
+#include <span>
 
 #include "paulium/engine/propagate.hpp"
 #include "sums/measures.hpp"
 
 namespace paulium::engine {
 
-/// What the estimate reads besides the ladder.
+/// One number of one run.
+struct Rung {
+  /// See `cut_of`.
+  double cut = 0;
+  Complex value{};
+  double error_bound = 0;
+  double discarded_norm = 0;
+};
+
+/// What the estimator reads besides the rungs.
 struct Evidence {
   /// Of the operator before the circuit.
   Sizes sizes{};
+  /// What its identity term adds to the value.
   Complex identity{};
+  std::size_t symmetry_order = 1;
   /// See `build_up`.
   double repeats = 0;
-  /// From `smallest_contributions`, at the lowest threshold.
-  double smallest = 0;
   /// The most that inverse noise can enlarge what was dropped.
   double gain = 1;
+  /// The rungs do not vary these, so equal values say nothing of what they have dropped.
+  bool has_other_cuts = false;
+  /// What the value may lack, once all of the operator has been dropped. The default is its norm.
+  std::optional<double> at_stake{};
 };
 
-/// The size under which a run dropped terms. With `weight_decay` that is above its threshold.
-double working_threshold(const Outcome& run, const Options& options);
+/// The size under which a run dropped terms. Under `weight_decay` or `max_terms` that is above its
+/// threshold.
+double cut_of(const Options& options, double error_bound, double discarded_norm);
 
-/// Collective. What the smallest of the final terms add to the value, scaled to one octave of
-/// sizes.
-double smallest_contributions(Run& run, const Layout& layout, const Terms& terms,
-                              const State& state, double threshold);
+/// The drift and the unseen part, from rungs whose cuts fall. They are infinite where the rungs
+/// say nothing.
+UncertaintyParts guess_error(std::span<const Rung> rungs, const Evidence& evidence);
 
-/// Sets `value`, `uncertainty` and `settled`. `lowest` are the options of the lowest rung.
-void estimate_uncertainty(Convergence& ladder, const Evidence& evidence, const Options& lowest);
+/// The same within what is certain, and with rounding.
+UncertaintyParts within_bounds(UncertaintyParts guess, const Rung& last, const Evidence& evidence);
+
+/// What to add to an uncertainty, given the distance to another method's value and its own.
+double disagreement(double own, double distance, double other);
 
 }  // namespace paulium::engine

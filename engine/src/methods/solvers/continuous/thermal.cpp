@@ -58,7 +58,7 @@ bool was_saved_with_a_step(Run& run, const Agreement& so_far, std::span<const do
 }
 
 /// The value of one quantity at one β, as its clusters grow.
-struct Estimate {
+struct LocalValue {
   /// Takes the value in the next cluster. `tie` bounds what its rim could still change.
   void add(const GibbsRow& row, double next, double tie, bool is_whole, double tolerance,
            double most_tie) {
@@ -117,7 +117,7 @@ class ThermalJob final : public Job {
           quantities_.push_back({term.string});
       });
     }
-    estimates_.assign(quantities_.size(), std::vector<Estimate>(betas.size()));
+    estimates_.assign(quantities_.size(), std::vector<LocalValue>(betas.size()));
   }
 
   Thermal result() const {
@@ -155,7 +155,7 @@ class ThermalJob final : public Job {
     return per_link < 1 ? std::log(tolerance()) / std::log(per_link) : INFINITY;
   }
   bool is_open(std::size_t quantity) const {
-    return std::ranges::any_of(estimates_[quantity], &Estimate::is_open);
+    return std::ranges::any_of(estimates_[quantity], &LocalValue::is_open);
   }
 
   unsigned revision() const override { return 2; }
@@ -218,7 +218,7 @@ class ThermalJob final : public Job {
   void read_level() {
     for (std::size_t q = 0; q < quantities_.size(); ++q) {
       for (std::size_t k = 0; k < betas_.size(); ++k) {
-        Estimate& estimate = estimates_[q][k];
+        LocalValue& estimate = estimates_[q][k];
         if (!estimate.is_open) continue;
         const Reading& reading = readings_[q];
         GibbsRow row = done_[reading.cluster][k];
@@ -251,7 +251,7 @@ class ThermalJob final : public Job {
 
   void add_parts(std::size_t k, Thermal& found) const {
     for (std::size_t q = 0; q < quantities_.size(); ++q) {
-      const Estimate& estimate = estimates_[q][k];
+      const LocalValue& estimate = estimates_[q][k];
       if (quantities_[q].is_log_z) found.log_z[k] += estimate.value;
       found.error_bound[k] = std::max(found.error_bound[k], estimate.error_bound + estimate.doubt);
       found.discarded_norm[k] = std::max(found.discarded_norm[k], estimate.discarded_norm);
@@ -312,7 +312,7 @@ class ThermalJob final : public Job {
   std::vector<Quantity> quantities_;
   std::map<std::string, std::size_t> places_;
   /// By quantity, and then by β.
-  std::vector<std::vector<Estimate>> estimates_;
+  std::vector<std::vector<LocalValue>> estimates_;
 
   std::size_t steps_ = 0;
   std::size_t level_ = 0;
