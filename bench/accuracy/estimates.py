@@ -55,7 +55,9 @@ def outcome(question: Question, tolerance: float | None, seconds: float, **optio
     elapsed = time.perf_counter() - start
     numbers, bars = found.value, found.uncertainty
     if arguments:
-        numbers, bars = (found.values, bars) if state else (found.overlaps, found.overlap_uncertainty)
+        numbers, bars = (
+            (found.values, bars) if state else (found.overlaps, found.overlap_uncertainty)
+        )
     later = found.times != 0 if arguments else ...
     errors = np.abs(np.array(numbers) - truth)[later].ravel()
     return Outcome(errors, np.array(bars)[later].ravel(), found.settled, elapsed, not arguments)
@@ -145,7 +147,9 @@ def families(names: list[str], given: argparse.Namespace) -> None:
     show(header, [coverage(*entry, tolerance) for entry in found.items()])
     if given.converge:
         values = [(question, o) for question, o in pairs if o.is_value]
-        theirs = sum(converge_settles(q, given.tolerance, seconds, threads=threads) for q, _ in values)
+        theirs = sum(
+            converge_settles(q, given.tolerance, seconds, threads=threads) for q, _ in values
+        )
         ours = sum(o.settled for _, o in values)
         print(f"Of {len(values)} single values, {ours} settle, and with converge {theirs}.")
     if given.methods:
@@ -161,9 +165,13 @@ def kicked_ising(given: argparse.Namespace) -> None:
     with data_file("kicked_ising/begusic2024/mix.csv").open() as file:
         for k, row in enumerate(csv.DictReader(file)):
             step = pm.models.kicked_ising(pm.lattices.heavy_hex(), float(row["theta_h"]))
-            found = pm.estimate("Z62", step * 20, "0", given.tolerance, given.seconds, threads=given.threads)
+            found = pm.estimate(
+                "Z62", step * 20, "0", given.tolerance, given.seconds, threads=given.threads
+            )
             covers = abs(found.value - float(row["5b"])) <= found.uncertainty
-            rows.append([k, str(found), f"{float(row['5b']):.4f}", str(covers), found.stats.seconds])
+            rows.append(
+                [k, str(found), f"{float(row['5b']):.4f}", str(covers), found.stats.seconds]
+            )
     show(["Angle, in π/32", "Estimate", "Published", "Covered", "Seconds"], rows)
 
 
@@ -175,7 +183,9 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> bool:
     parser.add_argument("--seconds", type=float, default=5)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--converge", action="store_true", help="count how many it would settle")
-    parser.add_argument("--methods", type=int, metavar="N", help="run each alone, on every Nth case")
+    parser.add_argument(
+        "--methods", type=int, metavar="N", help="run each alone, on every Nth case"
+    )
     given = parser.parse_args(words)
     warnings.filterwarnings("ignore", "the values have not settled|.*too small for the threshold")
     if given.kicked:

@@ -36,7 +36,9 @@ def turns(h: Sum, step: float = 0.5) -> list[Gate]:
     return [Gate(*string, 2 * step * c) for string, c in h]
 
 
-def of_steps(state: str, step: list[Gate], ops: list[Sum], truth: exact.Table) -> Iterator[Question]:
+def of_steps(
+    state: str, step: list[Gate], ops: list[Sum], truth: exact.Table
+) -> Iterator[Question]:
     """The last value of one observable, and of the other an earlier value and the curve."""
     circuit, steps = inputs(Propagation(len(state), [], step, 0))[1], len(truth) - 1
     first, second = map(pauli_sum, ops)
@@ -78,10 +80,14 @@ def ising_quench(rng: random.Random, lattices: list[Edges], critical: float) -> 
     return repeated(rng, rng.choice("0++") * sites, step, rng.randint(12, 22), edges)
 
 
-def tilted(rng: random.Random) -> Iterator[Question]:
-    edges = pm.lattices.square(*rng.choice([(4, 4), (3, 6)]))
+def tilted(rng: random.Random, lattices: list[Edges]) -> Iterator[Question]:
+    edges = rng.choice(lattices)
     sites = width(edges)
-    h = bonds(edges, ZZ=0.075) + field("Z", sites, 0.05) + field("X", sites, rng.uniform(0.05, 0.15))
+    h = (
+        bonds(edges, ZZ=0.075)
+        + field("Z", sites, 0.05)
+        + field("X", sites, rng.uniform(0.05, 0.15))
+    )
     return repeated(rng, "0" * sites, turns(h), rng.randint(20, 36), edges)
 
 
@@ -220,7 +226,7 @@ TUNING: dict[str, tuple[Family, int]] = {
     "Ising, square torus": (family(ising_quench, [square(4), square(3, 6)], 3.044), 8),
     "Ising, open square": (family(ising_quench, [pm.lattices.square(4)], 3.044), 3),
     "Ising, 3D slab": (family(ising_quench, [cubic(2, 2, 4)], 4), 3),
-    "Tilted field": (tilted, 3),
+    "Tilted field": (family(tilted, [pm.lattices.square(4), pm.lattices.square(3, 6)]), 3),
     "XXZ, square and chain": (family(exchange, [pm.lattices.square(4), chain(18)], [0.5, 2]), 4),
     "Kicked Ising, heavy ring": (family(kicked, HEAVY_RING, [-math.pi / 2] * 2 + [0.9]), 6),
     "Hubbard chain": (family(hubbard, chain(8), 1.8), 3),
@@ -235,10 +241,17 @@ TUNING: dict[str, tuple[Family, int]] = {
     "Transport, chain": (family(transport, chain(12), 8), 2),
 }
 HELD_OUT: dict[str, tuple[Family, int]] = {
-    "Ising, triangular torus": (family(ising_quench, [pm.lattices.triangular(4, 5, True)], 4.77), 4),
+    "Ising, triangular torus": (
+        family(ising_quench, [pm.lattices.triangular(4, 5, True)], 4.77),
+        4,
+    ),
     "Ising, honeycomb torus": (family(ising_quench, [pm.lattices.honeycomb(3, 3, True)], 2.13), 3),
     "Ising, cubic": (family(ising_quench, [cubic(2, 3, 3)], 4.6), 3),
     "Ising, cubic, 24 qubits": (family(ising_quench, [cubic(2, 3, 4)], 4.6), 1),
+    "Tilted field, 2D and 3D": (
+        family(tilted, [pm.lattices.triangular(4, 5), pm.lattices.cubic(2, 3, 3)]),
+        4,
+    ),
     "XY, ladder and torus": (family(exchange, [pm.lattices.square(9, 2), square(4)], [0]), 3),
     "Long-range Ising": (long_range, 3),
     "Kicked Ising, square": (family(kicked, pm.lattices.square(4), [-math.pi / 2, 0.5, 1.05]), 4),

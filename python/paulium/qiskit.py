@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paulium import _checks
 from paulium.circuits.circuit import Circuit
+from paulium.methods.estimation import estimate
 from paulium.methods.propagation import expectations
 from paulium.operators.pauli_sum import PauliSum
-from paulium.runtime.options import UnsampledOptions, check_options
+from paulium.runtime.options import UnsampledOptions, check_options, checking_only
 from paulium.runtime.ranks import as_comm, together
 
 try:
@@ -38,10 +40,14 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
 
     Args:
         default_precision: As in `StatevectorEstimator`, the standard deviation of Gaussian noise
-            that is added to each value. It has no effect on truncation, and `stds` is always 0.
+            that is added to each value. It has no effect on truncation or on `stds`.
         seed: For that noise. The guide of the centered basis keeps its default seed.
         noise_model: Aer's `NoiseModel`, as for `Circuit.from_qiskit`. Each run reads it anew.
-        options: Those of `pm.expectation`, such as `threshold` and `basis`.
+        tolerance: With this, or `seconds`, each value is from a call of `pm.estimate`. `stds` then
+            has the uncertainties, and the metadata `settled`. Otherwise `stds` is 0.
+        seconds: For each value. The default is that of `pm.estimate`.
+        options: Those of `pm.expectation`, such as `threshold` and `basis`, or else those of
+            `pm.estimate`.
 
     >>> from qiskit import QuantumCircuit
     >>> circuit = QuantumCircuit(2)
@@ -57,14 +63,23 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
         default_precision: float = 0.0,
         seed: np.random.Generator | int | None = None,
         noise_model: Any = None,
+        tolerance: float | None = None,
+        seconds: float | None = None,
         **options: Unpack[UnsampledOptions],
     ) -> None:
-        check_options("expectations", options)
+        goal = {"tolerance": tolerance, "seconds": seconds}
+        self._goal: dict[str, Any] = {name: x for name, x in goal.items() if x is not None}
+        if self._goal:
+            quiet: dict[str, Any] = {**self._goal, **options, "progress": False}
+            with checking_only():
+                estimate("Z0", Circuit(1), **quiet)
+        else:
+            check_options("expectations", options)
         with together(as_comm(options.get("comm"))):
             self._noise = None if noise_model is None else DeviceNoise(noise_model)
         self.default_precision = default_precision
         self.seed = seed
-        self._options = options
+        self._options: dict[str, Any] = dict(options)
 
     def run(self, pubs: Iterable[Any], *, precision: float | None = None) -> Any:
         """Estimate each pub. The job that comes back is done.
@@ -95,22 +110,36 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
         keys = list(map(tuple, rows.tolist()))
         for entry, point in enumerate(point_at):
             groups.setdefault(keys[point], []).append(entry)
-        figures = np.zeros((3, pub.size))
+        figures = np.zeros((5, pub.size))
         circuits = _bound_circuits(pub.circuit, self._noise, groups)
         for at, circuit in zip(groups.values(), circuits, strict=True):
-            found = expectations([sums[k] for k in sum_at[at]], circuit, **self._options)
-            table = np.hstack([found.values.real, found.error_bound, found.discarded_norm])
-            figures[:, at] = table.T
+            figures[:, at] = self._figures([sums[k] for k in sum_at[at]], circuit).T
         if pub.precision:
             figures[0] = np.random.default_rng(self.seed).normal(figures[0], pub.precision)
-        evs, error_bound, discarded_norm = (row.reshape(pub.shape) for row in figures)
+        evs, error_bound, discarded_norm, stds, settled = (
+            row.reshape(pub.shape) for row in figures
+        )
         metadata = {
             "target_precision": pub.precision,
             "circuit_metadata": pub.circuit.metadata,
             "error_bound": error_bound,
             "discarded_norm": discarded_norm,
-        }
-        return PubResult(DataBin(evs=evs, stds=np.zeros(pub.shape), shape=pub.shape), metadata)
+        } | ({"settled": settled.astype(bool)} if self._goal else {})
+        return PubResult(DataBin(evs=evs, stds=stds, shape=pub.shape), metadata)
+
+    def _figures(self, sums: list[PauliSum], circuit: Circuit) -> NDArray[np.float64]:
+        """For each sum: its value, the error figures, its uncertainty and whether it settled."""
+        if self._goal:
+            each = (estimate(op, circuit, **self._goal | self._options) for op in sums)
+            return np.array(
+                [
+                    [e.value.real, e.error_bound, e.discarded_norm, e.uncertainty, e.settled]
+                    for e in each
+                ]
+            )
+        found = expectations(sums, circuit, **self._options)
+        none = np.zeros((len(sums), 2))
+        return np.hstack([found.values.real, found.error_bound, found.discarded_norm, none])
 
 
 def _coerce(pub: Any, precision: float | None) -> tuple[Any, list[PauliSum]]:

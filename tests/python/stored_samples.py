@@ -66,6 +66,25 @@ CALLS = {
 }
 
 
+def estimated(**options):
+    return pm.estimate("X0", H, "+", 1e-4, times=[0.3, 1], overlaps=["X1"], **options)
+
+
+def write_estimate(folder):
+    """Its checkpoint has some finished runs, and one that has begun."""
+    for stops, every in [(9, 600), (1, 0)]:
+        for _ in range(stops):
+            with contextlib.suppress(pm.Checkpointed):
+                estimated(
+                    checkpoint=folder / "checkpoints/estimate",
+                    max_seconds=0,
+                    checkpoint_every=every,
+                )
+    for lock in folder.rglob("lock"):
+        lock.unlink()
+    (folder / "estimate.pickle").write_bytes(pickle.dumps(estimated(), protocol=4))
+
+
 def recorded():
     return pm.surrogate("Z1 + 0.5 X2", TUNED * 2, "0+r1", around=[0.2], radius=0.5)
 

@@ -125,7 +125,9 @@ def test_a_task_on_two_ranks_has_the_bits_of_the_python_call(job, task):
         value = getattr(wanted, name)
         if np.iscomplexobj(value):
             value = np.stack([value.real, value.imag], -1)
-        if name in ("error_bound", "discarded_norm", "uncertainty"):
+        if name == "parts":
+            assert found[name] == pytest.approx(vars(value), rel=1e-9)
+        elif name in ("error_bound", "discarded_norm", "uncertainty"):
             assert found[name] == pytest.approx(value, rel=1e-9)
         else:
             assert found[name] == np.asarray(value).tolist()

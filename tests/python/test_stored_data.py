@@ -10,7 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import paulium as pm
-from stored_samples import CALLS, objects
+from stored_samples import CALLS, estimated, objects
 
 SAMPLES = Path(__file__).parent / "samples"
 RELEASES = ("v1", "0.1")
@@ -40,7 +40,7 @@ def assert_same(name, found, expected):
     elif dataclasses.is_dataclass(found):
         # `uncertainty` is an estimate, which a release may improve. Old pickles have fewer fields.
         unlike = CHANGED if name in (*MENDED, "minimum") else set()
-        for field in public(found).keys() - {"stats", "uncertainty"} - unlike:
+        for field in public(found).keys() - {"stats", "uncertainty", "parts"} - unlike:
             assert_same(name, getattr(found, field), getattr(expected, field))
     elif hasattr(found, "__dict__") and not isinstance(found, complex):
         assert public(found) == public(expected)
@@ -88,6 +88,16 @@ def test_a_pickle_of_each_class_loads(release):
     assert str(stored["checkpointed"]) == "stopped"
     assert stored["lanczos"].uncertainty.tolist() == fresh["lanczos"].uncertainty.tolist()
     assert stored["series"].plot(Figure().subplots()).lines
+
+
+def test_an_estimate_resumes_and_its_pickle_loads(tmp_path):
+    stored = pickle.loads((SAMPLES / "0.2/estimate.pickle").read_bytes())
+    resumed = estimated(checkpoint=checkpoint("estimate", tmp_path))
+    assert resumed.settled
+    assert resumed.stats.resumed_from_gate > 0
+    assert resumed.values == pytest.approx(stored.values, abs=2e-4)
+    assert stored.runs[0].terms == resumed.runs[0].terms
+    assert stored.plot(Figure().subplots()).lines
 
 
 def test_a_pickle_of_a_circuit_with_hidden_qubits_loads():

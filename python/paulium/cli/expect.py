@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+from typing import Any
 
 import paulium as pm
 from paulium.cli.fields import fields_of
@@ -25,6 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--num-qubits", type=int, metavar="N", help="pad the circuit to N qubits with idle ones"
     )
+    parser.add_argument(
+        "--tolerance", type=float, metavar="X", help="reach this uncertainty, by any method"
+    )
+    parser.add_argument(
+        "--seconds", type=float, metavar="SECONDS", help="or the best in this time (default: 60)"
+    )
     add_operator_flags(parser)
     add_flags(parser, "expectation")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
@@ -35,17 +42,35 @@ def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
     save_on_signals(options)
     reading = read_observable(arguments.observable, arguments, comm)
     circuit = read_circuit(arguments.circuit, arguments.num_qubits, fixed_width([reading.operator]))
-    result = pm.expectation(reading.operator, circuit, arguments.state, comm=comm, **options)
+    goal = {key: x for key in ("tolerance", "seconds") if (x := vars(arguments)[key]) is not None}
+    call: Any = pm.estimate if goal else pm.expectation
+    try:
+        result = call(reading.operator, circuit, arguments.state, comm=comm, **goal, **options)
+    except KeyboardInterrupt as stop:
+        if best := getattr(stop, "estimate", None):
+            _show(best, reading.qubit_order, arguments)
+        raise
+    _show(result, reading.qubit_order, arguments)
+
+
+def _show(
+    result: pm.Expectation | pm.Estimate, qubit_order: str | None, arguments: argparse.Namespace
+) -> None:
     if arguments.json:
-        print(json.dumps(fields_of(result) | {"qubit_order": reading.qubit_order}))
+        print(json.dumps(fields_of(result) | {"qubit_order": qubit_order}))
         return
     stats = result.stats
     print(f"value           {result.value!r}")
+    if isinstance(result, pm.Estimate):
+        doubt = ", not settled" * (arguments.tolerance is not None and not result.settled)
+        flags = (f"--{name.replace('_', '-')} {x}" for name, x in result.options.items())
+        print(f"uncertainty     {result.uncertainty:.3g}{doubt}")
+        print(f"best run        {' '.join(flags) or 'no truncation'}")
     print(f"error_bound     {result.error_bound:.3g}")
     print(f"discarded_norm  {result.discarded_norm:.3g}")
-    if reading.qubit_order:
-        print(f"qubit_order     {describe_order(reading.qubit_order)}")
-    if "symmetry" in options:
+    if qubit_order:
+        print(f"qubit_order     {describe_order(qubit_order)}")
+    if arguments.symmetry or stats.symmetry_order > 1:
         print(f"symmetry_order  {stats.symmetry_order:,}" + ", wrapped" * stats.wrapped)
     print(f"peak_terms      {stats.peak_terms:,}")
     print(f"seconds         {stats.seconds:.2f}")

@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-import paulium as pm
-
 
 def fields_of(result: Any) -> dict[str, Any]:
     names = (field.name for field in dataclasses.fields(result) if field.name != "operator")
@@ -18,8 +16,8 @@ def fields_of(result: Any) -> dict[str, Any]:
 
 def plain(value: Any) -> Any:
     """A number that is not real becomes [real, imaginary], and one that is not finite None."""
-    if isinstance(value, pm.Stats):
-        return dataclasses.asdict(value)
+    if dataclasses.is_dataclass(value):
+        return fields_of(value)
     if isinstance(value, np.ndarray):
         return plain(value.tolist())
     if isinstance(value, list | tuple):

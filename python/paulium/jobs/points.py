@@ -59,17 +59,19 @@ class PointReader:
     def read(self) -> Point:
         task, top = self._task, self._top
         self._require(top.arguments, "arguments.", *task.required)
-        self._require(top, "", *[] if task.circuit else ["hamiltonian"])
+        has_circuit = bool(task.circuit) and "times" not in self._given
+        self._require(top, "", *[] if has_circuit else ["hamiltonian"])
         h = top.hamiltonian and models.hamiltonian(top.hamiltonian, self._inputs)
-        observables = self._observables(h)
+        observables = self._observables(h, has_circuit)
         width = fixed_width(reading.operator for reading in observables.values())
-        if task.circuit:
+        if has_circuit:
             arguments = self._with_parameters(circuit := self._circuit(h, width))
             width = circuit.num_qubits
         else:
             self._refuse(top, "", "circuit", "noise")
             self._refuse(top.hamiltonian, "hamiltonian.", *_TROTTER_KEYS)
-            arguments, widths = {"h": h}, (x.operator.num_qubits for x in observables.values())
+            arguments = {task.circuit or "h": h}
+            widths = (x.operator.num_qubits for x in observables.values())
             width = fixed_width([h]) or max(h.num_qubits, *widths)
         for name, reading in observables.items():
             _fitted(f"observables.{name}", reading.operator, width)
@@ -89,8 +91,9 @@ class PointReader:
 
     def _refuse(self, table: Table, prefix: str, *keys: str) -> None:
         for key in filter(table.model_fields_set.__contains__, keys):
-            task = self._task.function.__name__
-            raise ValueError(f"the key {prefix + key!r} has no meaning for the task {task!r}")
+            task = repr(self._task.function.__name__)
+            task += " with times" * (bool(self._task.circuit) and "times" in self._given)
+            raise ValueError(f"the key {prefix + key!r} has no meaning for the task {task}")
 
     def _options(self) -> dict[str, Any]:
         if "thresholds" in self._task.required:
@@ -113,8 +116,8 @@ class PointReader:
             del options[key]
         return options | {x: self._inputs.folder / options[x] for x in FOLDERS if x in options}
 
-    def _observables(self, h: pm.PauliSum | None) -> dict[str, Reading]:
-        if h is not None and self._task.circuit and self._top.observables is None:
+    def _observables(self, h: pm.PauliSum | None, has_circuit: bool) -> dict[str, Reading]:
+        if h is not None and has_circuit and self._top.observables is None:
             return {"energy": Reading(h)}
         self._require(self._top, "", "observables")
         if not self._top.observables:
@@ -172,7 +175,11 @@ class PointReader:
     def _state(self, width: int) -> Any:
         if "state" in self._given and self._top.state is not None:
             raise ValueError("state and arguments.state are the same: keep one")
-        state = (self._top.given() | self._given).get("state", self._default_state)
+        given = self._top.given() | self._given
+        # A value that nobody asked for would take time, and might not settle.
+        if self._task.function is pm.estimate and given.get("overlaps") and "state" not in given:
+            return None
+        state = given.get("state", self._default_state)
         with blaming("arguments." * ("state" in self._given) + "state"):
             pm.PauliSum("I0" if width else "0", width).expectation(state)
         return state

@@ -61,7 +61,8 @@ def _as_csv(job: Job, runs: list[Results]) -> str:
     rows = []
     for point, results in zip(job.sweep.points, runs, strict=True):
         for name, result in results.items():
-            for row in _series_rows(result, job.task.rows) if job.task.rows else [_row(result)]:
+            is_series = result.get(job.task.rows) is not None
+            for row in _series_rows(result, job.task.rows) if is_series else [_row(result)]:
                 row = {"observable": name} | _real_columns(row)
                 if "warnings" in result:
                     row["warnings"] = "; ".join(result["warnings"])
@@ -91,7 +92,7 @@ def _row(result: dict[str, Any]) -> dict[str, Any]:
 
 
 def _series_rows(result: dict[str, Any], field: str) -> Iterator[dict[str, Any]]:
-    keys = ("times", "values", *_ERRORS) if field == "times" else ("b", "a", "terms", *_ERRORS)
+    keys = ("times", "values", "uncertainty") if field == "times" else ("b", "a", "terms")
     in_steps = set(map(type, result.get("times", []))) == {int}
     columns = {"times": "step" if in_steps else "time", "values": "value"}
     names: list[str] = []
@@ -101,8 +102,11 @@ def _series_rows(result: dict[str, Any], field: str) -> Iterator[dict[str, Any]]
         names.append(f"overlap {label}" + f" ({seen[label]})" * (seen[label] > 1))
     for k in range(len(result[field])):
         row = {"n": k + 1} if field == "b" else {}
-        row |= {columns.get(key, key): result[key][k] for key in keys}
-        yield row | {name: result["overlaps"][k][j] for j, name in enumerate(names)}
+        row |= {
+            columns.get(key, key): result[key][k] for key in (*keys, *_ERRORS) if result.get(key)
+        }
+        row |= {name: result["overlaps"][k][j] for j, name in enumerate(names)}
+        yield row | {key: result[key] for key in ["settled"] if key in result}
 
 
 def _real_columns(row: dict[str, Any]) -> dict[str, Any]:

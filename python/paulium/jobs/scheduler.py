@@ -18,6 +18,7 @@ from paulium.jobs.finished import Finished
 from paulium.jobs.job import Job
 from paulium.jobs.outputs import checksum
 from paulium.jobs.tables import blaming
+from paulium.runtime.progress import Labelled
 from paulium.runtime.ranks import from_all
 
 _SECONDS_BETWEEN_LINES = 10
@@ -209,7 +210,7 @@ class Scheduler:
         return stop
 
 
-class _ProgressLines:
+class _ProgressLines(Labelled):
     def __init__(self, name: str, unit: str) -> None:
         self._name, self._unit = name, unit
         self._due = 0.0
@@ -217,4 +218,5 @@ class _ProgressLines:
     def __call__(self, done: int, total: int, terms: int) -> None:
         if time.monotonic() >= self._due:
             self._due = time.monotonic() + _SECONDS_BETWEEN_LINES
-            log(f"{self._name}: {self._unit} {done:,} of {total:,}, {terms:,} terms")
+            best = self.label and f", so far {self.label}"
+            log(f"{self._name}: {self._unit} {done:,} of {total:,}, {terms:,} terms{best}")

@@ -16,7 +16,9 @@ class Task:
 
     Attributes:
         circuit: The name of its circuit argument. Without one, it takes the Hamiltonian as `h`.
-        rows: The field that has an entry for each row of its table. Without one, there is one row.
+            Given `times`, it takes the Hamiltonian in the circuit's place.
+        rows: The field that has an entry for each row of its table. Without one, or where it is
+            None, there is one row.
         has_operator: Whether `output.operators` can save the evolved operator.
         revision: It rises when the same inputs get another result, so that none saved is reused.
     """
@@ -40,7 +42,10 @@ TASKS = {
     "time_series": Task(
         pm.time_series, "step", ("steps",), ("overlaps",), rows="times", has_operator=True
     ),
-    "converge": Task(pm.converge, required=("thresholds",)),
+    "converge": Task(pm.converge, required=("thresholds",), revision=2),
+    "estimate": Task(
+        pm.estimate, optional=("tolerance", "seconds", "steps", "times", "overlaps"), rows="times"
+    ),
     "gradient": Task(pm.gradient, revision=2),
     "minimize": Task(
         pm.minimize,

@@ -19,7 +19,7 @@ from paulium.operators.printing import short_label
 from paulium.operators.states import StateLike, as_state
 from paulium.results import Checkpointed, with_uncertainty
 from paulium.runtime.options import Resources, listed_operands, long_call
-from paulium.runtime.progress import ProgressBar
+from paulium.runtime.progress import Labelled, ProgressBar
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -67,13 +67,14 @@ def estimate(
     (0.955336, True)
     """
     others = listed_operands("overlaps", overlaps, options, op, circuit)
-    bar = ProgressBar(asked_for=bool(options.get("progress")))
+    bar = ProgressBar(asked_for=bool(progress := options.get("progress")))
+    display = progress if isinstance(progress, Labelled) else bar
     latest: list[_core.Estimate] = []
 
     def watch(best: _core.Estimate) -> None:
         latest[:] = [best]
         shown = with_uncertainty(_checks.simplest(best.value), best.uncertainty, True)
-        bar.label = shown if state is not None else f"± {best.uncertainty:.2g}"
+        display.label = shown if state is not None else f"± {best.uncertainty:.2g}"
 
     def result(raw: _core.Estimate) -> Estimate:
         axis = None if extent is None else np.array(extent if steps is None else range(extent + 1))

@@ -13,13 +13,18 @@ def on_terminal() -> bool:
     return bool(getattr(sys.stderr, "isatty", bool)())
 
 
-class ProgressBar:
+class Labelled:
+    """Shows progress, with a text that the call may set."""
+
+    label = ""
+
+
+class ProgressBar(Labelled):
     """Appears on standard error once a call has run for a while, or at once if asked for."""
 
     def __init__(self, asked_for: bool) -> None:
         self._shows_from = time.monotonic() + (0 if asked_for else _QUIET_SECONDS)
         self._bar: Any = None
-        self.label = ""
 
     def __call__(self, done: int, total: int, terms: int) -> None:
         if self._bar is None:

@@ -30,6 +30,19 @@ void check_call(const Recording& recording, const Goal& goal, const Options& opt
     throw BadArgument("state", ": without one, there must be overlaps to estimate");
 }
 
+/// Whether it has three or more equal parts, but for a tenth at each end, which may prepare a state
+/// or turn a basis.
+bool is_periodic(std::span<const Gate> gates) {
+  gates = gates.subspan(gates.size() / 10, gates.size() - gates.size() / 10 * 2);
+  // For each prefix, the longest shorter one with which it also ends.
+  std::vector<std::uint32_t> borders(gates.size() + 1);
+  for (std::size_t k = 1, border = 0; k < gates.size(); borders[++k] = border) {
+    while (border > 0 && gates[k] != gates[border]) border = borders[border];
+    border += gates[k] == gates[border] ? 1 : 0;
+  }
+  return 3 * (gates.size() - borders.back()) <= gates.size();
+}
+
 /// Collective. For a question whose arguments have been checked.
 Estimate answer(Question question, const Goal& goal, const Options& options) {
   Run run(options, question.comm);
@@ -43,6 +56,8 @@ Estimate answer(Question question, const Goal& goal, const Options& options) {
   // A later call may ask for more, so these do not name the checkpoint.
   Agreement(run, "estimate").add("tolerances or seconds", goal.tolerance, goal.seconds).check();
 
+  question.is_periodic = question.circuit == nullptr || question.steps.value_or(1) >= 3 ||
+                         is_periodic(question.circuit->gates());
   question.sizes = sizes_of(run, question.op);
   const Complex identity = question.op.trace();
   if (recording.state) {

@@ -86,6 +86,10 @@ void Estimator::resume(const Journal& journal) {
     check(entry.move);
     if (entry.answer && !fits(*entry.answer, question_)) WordStream::refuse();
     take(entry);
+    if (!entry.answer) continue;
+    const Method& method = search_.ladders()[entry.move.ladder].method();
+    accounts_.stats.resumed_from_gate +=
+        static_cast<std::size_t>(gates_of(question_, method.integration));
   }
   if (journal.pending()) check(*journal.pending());
 }

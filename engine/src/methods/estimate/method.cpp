@@ -29,7 +29,8 @@ bool lies_along_z(const ProductState& state, std::size_t qubits) {
   return true;
 }
 
-/// Of one run. A product formula also runs its coarser partner.
+}  // namespace
+
 double gates_of(const Question& question, const std::optional<Integration>& integration) {
   if (!integration)
     return static_cast<double>(question.circuit->size()) *
@@ -37,8 +38,6 @@ double gates_of(const Question& question, const std::optional<Integration>& inte
   const double passes = integration->order == 4 ? 15 : 3;
   return passes * static_cast<double>(question.hamiltonian->size() * integration->steps);
 }
-
-}  // namespace
 
 Options Method::options(const Question& question, double level, bool merges, Options base) const {
   base.basis = basis;

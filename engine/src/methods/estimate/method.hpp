@@ -34,6 +34,9 @@ struct Method {
   double most_bytes_of_term(const Question& question) const;
 };
 
+/// Of one run, roughly. A product formula also runs its coarser partner.
+double gates_of(const Question& question, const std::optional<Integration>& integration);
+
 /// Those that may apply. The first always does. A checkpoint knows them by their places.
 std::vector<Method> methods_for(const Question& question, const Options& options);
 

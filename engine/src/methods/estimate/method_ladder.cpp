@@ -45,6 +45,17 @@ void MethodLadder::judge() {
   mean_step_error_ /= static_cast<double>(parts_.size());
 }
 
+double MethodLadder::bound(std::size_t number) const {
+  const std::size_t count = question_.num_numbers();
+  return question_.scales[number % count] * steady(answer().error_bound[number / count]) +
+         parts_[number].time_step;
+}
+
+double MethodLadder::gap_to(const MethodLadder& other, std::size_t number) const {
+  const double distance = std::abs(answer().numbers[number] - other.answer().numbers[number]);
+  return std::max(0.0, distance - parts_[number].total());
+}
+
 bool MethodLadder::is_telling() const {
   return !runs_.empty() && answer().stats.peak_terms >= kLeastTerms &&
          answer().stats.suggested_threshold == 0;
@@ -75,10 +86,11 @@ void MethodLadder::judge_time(std::size_t time) {
     for (std::size_t r = 0; r < runs_.size(); ++r)
       rungs[r].value = scale > 0 ? numbers_of(runs_[r])[k] / scale : 0;
     Evidence evidence{question_.sizes, scale > 0 ? question_.identities[k] / scale : 0,
-                      last.stats.symmetry_order, last.repeats, last.gain};
+                      method_.basis,   last.stats.symmetry_order,
+                      last.repeats,    last.gain};
     // A circuit can undo itself, and so bring back all that was dropped. Under repeated steps long
     // strings seldom return: they may matter to a state as much as the rest, and not to an overlap.
-    if (question_.is_curve() && has_moved) {
+    if (question_.is_periodic && has_moved) {
       evidence.at_stake =
           k < question_.first_overlap() ? std::abs(rungs.back().value - evidence.identity) : 0;
     }

@@ -24,6 +24,10 @@ class MethodLadder {
   const Options& options() const { return runs_.back().options; }
   /// For each of its numbers, from this method alone.
   const std::vector<UncertaintyParts>& parts() const { return parts_; }
+  /// What is certain of one, but for the time step.
+  double bound(std::size_t number) const;
+  /// How far its interval lies from this number of another ladder, or 0.
+  double gap_to(const MethodLadder& other, std::size_t number) const;
   /// Means over the numbers, by which to compare ladders. The first is of the truncation error. It
   /// may pass the operator's range, and is infinite while nothing is known.
   double mean_guess() const { return mean_guess_; }

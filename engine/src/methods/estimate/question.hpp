@@ -21,6 +21,8 @@ struct Question {
   std::span<const double> times{};
   Comm comm{};
 
+  /// Whether the same step is taken again and again.
+  bool is_periodic = false;
   /// Of the operator.
   Sizes sizes{};
   /// For each number: the most that a term of size 1 can add to it.

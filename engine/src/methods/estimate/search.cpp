@@ -21,7 +21,7 @@ constexpr double kLeastGrowth = 1.3;
 constexpr double kFall = 0.3;
 /// Beside the leader's work: the most that a known rival gets, and the least for the other basis,
 /// whose errors are a check on the leader's.
-constexpr double kRivalShare = 0.3;
+constexpr double kRivalShare = 0.4;
 constexpr double kCheckShare = 0.12;
 /// This far from the tolerance, the clock may size the last run, since that will not settle.
 constexpr double kOutOfReach = 4;
@@ -63,10 +63,11 @@ std::size_t Search::neediest() const {
   const auto claim = [&](const MethodLadder& ladder) {
     double share = &ladder == &first ? 1 : ladder.method().share;
     if (&ladder != &first && ladder.is_telling() && std::isfinite(ladder.mean_guess())) {
-      share = std::min(share, kRivalShare) * std::pow(promise(first) / promise(ladder), 2);
+      share = std::min(share, kRivalShare) * std::pow(promise(first) / promise(ladder), 1.5);
       if (ladder.method().basis != first.method().basis && ladder.method().share == 1)
         share = std::max(share, kCheckShare);
     }
+    if (contradicts(ladder, *best_of(ladders_))) share = 1;
     return std::pair(!ladder.is_open, (ladder.spent() + ladder.work_for(kGrowth)) / share);
   };
   return std::ranges::min_element(ladders_, {}, claim) - ladders_.begin();

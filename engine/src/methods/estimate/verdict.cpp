@@ -16,9 +16,13 @@ UncertaintyParts beside_others(const MethodLadder& best, const std::deque<Method
     const double distance = std::abs(other.answer().numbers[at] - best.answer().numbers[at]);
     const double theirs = other.parts()[at].total();
     parts.disagreement = std::max(parts.disagreement, disagreement(own, distance, theirs));
+    // Where they contradict each other, either may be right. The search then tests the other.
+    if (other.is_open)
+      parts.disagreement = std::max(parts.disagreement, other.gap_to(best, at) - own);
     // At some times of a curve another method is far surer.
     if (2 * theirs < own) through_other = std::min(through_other, distance + 2 * theirs);
   }
+  parts.disagreement = std::min(parts.disagreement, std::max(0.0, best.bound(at) - own));
   return through_other < parts.total() ? UncertaintyParts{.disagreement = through_other} : parts;
 }
 
@@ -29,6 +33,13 @@ const MethodLadder* best_of(const std::deque<MethodLadder>& ladders) {
     return std::pair(ladder.mean_guess() + ladder.mean_step_error(), -ladder.spent());
   });
   return best.is_empty() ? nullptr : &best;
+}
+
+bool contradicts(const MethodLadder& other, const MethodLadder& best) {
+  for (std::size_t at = 0; at < other.parts().size(); ++at) {
+    if (other.gap_to(best, at) > best.parts()[at].total()) return true;
+  }
+  return false;
 }
 
 void give_verdict(const Question& question, const std::deque<MethodLadder>& ladders,

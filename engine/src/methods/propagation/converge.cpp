@@ -17,7 +17,6 @@ constexpr double kSettledShare = 0.01;
 constexpr double kSettledLoss = 0.5;
 
 void judge(Convergence& ladder, Evidence evidence, Options options) {
-  evidence.symmetry_order = ladder.stats.symmetry_order;
   evidence.has_other_cuts = Truncation(options).has_fixed_cuts() || ladder.stats.memory_limited ||
                             ladder.stats.peak_terms >= options.max_terms.value_or(SIZE_MAX);
   std::vector<Rung> rungs;
@@ -30,6 +29,8 @@ void judge(Convergence& ladder, Evidence evidence, Options options) {
   std::ranges::reverse(rungs);
   const Rung& last = rungs.back();
   ladder.value = last.value;
+  // A ladder that has lost the operator does not settle in any case.
+  evidence.at_stake = std::abs(last.value - evidence.identity);
   ladder.parts = within_bounds(guess_error(rungs, evidence), last, evidence);
   ladder.uncertainty = ladder.parts.total();
   ladder.settled = ladder.uncertainty <= kSettledShare * evidence.sizes.norm &&
@@ -65,7 +66,10 @@ Convergence converge(const PauliSum& op, const Circuit& circuit, std::span<const
       ladder.values.push_back(found.values[0]);
       sequence.add({found.error_bound[0], found.discarded_norm[0], found.stats}, ladder);
     }
-    judge(ladder, {sizes, op.trace(), 1, runs.repeats(), runs.gain()}, options);
+    judge(ladder,
+          {sizes, op.trace(), options.basis, ladder.stats.symmetry_order, runs.repeats(),
+           runs.gain()},
+          options);
     ladder.stats.suggested_threshold =
         SmallAngles(circuit).suggest_threshold(sizes.largest, lowest, ladder.error_bound[last]);
     return ladder;

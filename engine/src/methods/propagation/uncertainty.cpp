@@ -1,4 +1,4 @@
-// The four fitted constants were chosen on the tuning families of bench/accuracy.
+// The six fitted constants were chosen on the tuning families of bench/accuracy.
 #include "methods/propagation/uncertainty.hpp"
 
 #include <algorithm>
@@ -9,18 +9,29 @@
 namespace paulium::engine {
 namespace {
 
-/// The drift is this many times the error that the rungs extrapolate to.
-constexpr double kSafety = 3.5;
+/// The drift is this many times the error that the rungs extrapolate to. Values rest on longer
+/// plateaus in the centered basis.
+constexpr double kSafety = 2.5;
+constexpr double kCenteredSafety = 3.75;
 /// The error falls with the discarded norm, and at least as this power of the cut.
 constexpr double kSlowestFall = 1.0 / 3;
 /// Values can rest on a plateau while about this many contributions lie just under the cut.
 constexpr double kUnseenTerms = 4;
+/// Dropped terms that lie deeper than usual may add this many times their norm.
+constexpr double kDeepNorms = 2;
 /// This power of the share that was discarded turns on near 0.9.
 constexpr double kOnsetOfLoss = 32;
 
 constexpr std::size_t kLeastRungs = 3;
+/// In most circuits, dropped terms are this many times under the cut.
+constexpr double kUsualDepth = 2;
 /// Rungs whose error figures both differ by less than this share have kept much the same terms.
 constexpr double kStalledShare = 0.01;
+
+/// The mean size of the dropped terms, weighted by size.
+double dropped_size(double error_bound, double discarded_norm) {
+  return discarded_norm * (discarded_norm / error_bound);
+}
 
 /// Each earlier rung gives an estimate of the last one's error. This is their root mean square.
 double extrapolated_error(std::span<const Rung> rungs) {
@@ -51,8 +62,7 @@ bool keep_the_same_terms(const Rung& a, const Rung& b) {
 double cut_of(const Options& options, double error_bound, double discarded_norm) {
   if ((options.weight_decay == 1 && !options.max_terms) || error_bound == 0)
     return options.threshold;
-  // The mean size of the dropped terms, weighted by size, is about half of it.
-  return std::max(options.threshold, 2 * discarded_norm * (discarded_norm / error_bound));
+  return std::max(options.threshold, kUsualDepth * dropped_size(error_bound, discarded_norm));
 }
 
 UncertaintyParts guess_error(std::span<const Rung> rungs, const Evidence& evidence) {
@@ -69,10 +79,19 @@ UncertaintyParts guess_error(std::span<const Rung> rungs, const Evidence& eviden
   // same branch again and again.
   const double by_chance = std::max((kUnseenTerms + evidence.repeats) * last.cut,
                                     evidence.has_other_cuts ? last.discarded_norm : 0);
-  const double lost = std::pow(std::min(1.0, last.discarded_norm / norm), kOnsetOfLoss);
-  return {.drift = evidence.gain * kSafety * extrapolated_error(rungs),
-          .unseen = evidence.gain *
-                    (by_chance * (sizes.sum / norm) + lost * evidence.at_stake.value_or(norm))};
+  // Weak gates, as in a molecule, drop little in all. But it lies too deep for the next rungs to
+  // show, and has one sign.
+  const bool is_centered = evidence.basis == Basis::centered;
+  const double depth = last.cut / dropped_size(last.error_bound, last.discarded_norm);
+  const double deep =
+      is_centered || last.error_bound >= sizes.sum
+          ? 0
+          : kDeepNorms * last.discarded_norm * std::clamp(depth - kUsualDepth, 0.0, 1.0);
+  const double lost = std::pow(std::min(1.0, last.discarded_norm / norm), kOnsetOfLoss) *
+                      evidence.at_stake.value_or(norm);
+  return {.drift =
+              evidence.gain * (is_centered ? kCenteredSafety : kSafety) * extrapolated_error(rungs),
+          .unseen = evidence.gain * (by_chance * (sizes.sum / norm) + deep + lost)};
 }
 
 UncertaintyParts within_bounds(UncertaintyParts guess, const Rung& last, const Evidence& evidence) {

@@ -25,6 +25,7 @@ struct Evidence {
   Sizes sizes{};
   /// What its identity term adds to the value.
   Complex identity{};
+  Basis basis = Basis::pauli;
   std::size_t symmetry_order = 1;
   /// See `build_up`.
   double repeats = 0;
