@@ -100,4 +100,5 @@ def correlators(qubits: int, h: Sum, moments: list[float], op: Sum, others: list
     phases = np.exp(1j * np.outer(moments, energies))
     products = (own * (basis.T @ (matrix(other, qubits).real @ basis)) for other in others)
     columns = [((phases @ product) * phases.conj()).sum(axis=1).real for product in products]
-    return np.transpose(columns) / 2**qubits
+    table: Table = np.transpose(columns) / 2**qubits
+    return table

@@ -71,6 +71,7 @@ class Estimate:
         uncertainty: How far `value` may be from the truth. It is an estimate, not a bound. For a
             curve, `uncertainty[t]` holds for the value and all the overlaps at that time.
         settled: Whether every uncertainty is within the tolerance.
+        tolerance: As it was given.
         parts: Of `uncertainty`.
         options: Those with which `expectation`, or `time_series`, repeats the best run.
         trotter: That of the best run: see `EstimateRun`.
@@ -86,6 +87,7 @@ class Estimate:
     value: Any
     uncertainty: Any
     settled: bool
+    tolerance: float | None
     parts: UncertaintyParts
     options: dict[str, Any]
     trotter: dict[str, Any] | None
@@ -102,7 +104,11 @@ class Estimate:
 
     @staticmethod
     def _of(
-        raw: _core.Estimate, times: NDArray[Any] | None, label: str, labels: tuple[str, ...]
+        raw: _core.Estimate,
+        tolerance: float | None,
+        times: NDArray[Any] | None,
+        label: str,
+        labels: tuple[str, ...],
     ) -> Estimate:
         is_curve, values = times is not None, _checks.simplest_array(raw.values)
 
@@ -119,6 +125,7 @@ class Estimate:
             values[-1].item() if len(values) else None,
             shaped(raw.uncertainties),
             raw.settled,
+            tolerance,
             UncertaintyParts._of(raw.parts if is_curve else raw.parts[0]),
             best.options,
             best.trotter,
@@ -132,11 +139,14 @@ class Estimate:
             **curve if is_curve else {},
         )
 
+    def _falls_short(self) -> bool:
+        return self.tolerance is not None and not self.settled
+
     def __str__(self) -> str:
-        if self.times is None:
-            return with_uncertainty(self.value, self.uncertainty, self.settled)
-        doubt = "" if self.settled else " (not settled)"
-        return f"{len(self.times)} times, each ± {self.uncertainty.max():.2g} or less{doubt}"
+        if self.times is None or (len(self.times) == 1 and not self.labels):
+            return with_uncertainty(self.value, np.max(self.uncertainty), not self._falls_short())
+        doubt = " (not settled)" * self._falls_short()
+        return f"a curve within ± {self.uncertainty.max():.2g}{doubt}"
 
     def plot(self, ax: Any = None, labels: Sequence[str] | None = None) -> Any:
         """Draw a value's runs against their terms, or curves against time. Returns the axes.
@@ -148,7 +158,7 @@ class Estimate:
             for run in self.runs:
                 methods.setdefault(run._method(), []).append((run.terms, run.value))
             return curves.draw_methods(
-                ax, str(self), methods, self.value, self.uncertainty, self.settled
+                ax, str(self), methods, self.value, self.uncertainty, not self._falls_short()
             )
         own = [f"⟨{self.label}⟩"] * (self.values is not None) + list(self.labels)
         return curves.draw_series(

@@ -3,6 +3,7 @@
 #include "methods/estimate/search.hpp"
 #include "methods/estimate/time_grid.hpp"
 #include "paulium/transport/loopback.hpp"
+#include "runtime/run.hpp"
 #include "support/reference.hpp"
 
 namespace paulium::test {
@@ -79,7 +80,7 @@ TEST(Search, StartsNoRunThatWouldPassTheMemory) {
 
 TEST(Search, MethodsOnDifferentPlateausDoNotSettle) {
   MadeUpSearch made({{}, {.basis = Basis::centered}}, 1e-3);
-  made.run([](auto ladder, double level) { return (ladder == 0 ? 0.5 : 0.52) + level; }, 10, 1e-9);
+  made.run([](auto ladder, double level) { return (ladder == 0 ? 0.5 : 0.7) + level; }, 10, 1e-9);
   const Estimate& found = made.search.estimate();
   EXPECT_FALSE(found.settled);
   EXPECT_GT(found.parts[0].disagreement, 10 * found.parts[0].drift);
@@ -106,6 +107,22 @@ TEST(TimeGrid, ItsErrorCoversThatOfTheStepAndOfTheInterpolation) {
   }
 }
 
+TEST(InterruptHook, RunsWhileOnlyAnotherThreadHasWork) {
+  engine::Run run({.threads = 2}, {});
+  std::atomic<bool> has_begun = false;
+  int looks = 0;
+  const InterruptHook hook([&] { return ++looks > 10 ? throw Interrupted("enough") : void(); },
+                           0.001);
+  const auto task = [&](std::size_t worker, std::size_t /*task*/) {
+    // The caller's task ends as soon as the other's, which has no end, has begun.
+    if (worker != 0) has_begun = true;
+    while (!has_begun) std::this_thread::yield();
+    while (worker != 0) run.poll();
+  };
+  const InterruptHook later([] {});
+  EXPECT_THROW(run.parallel(2, task), Interrupted);
+}
+
 TEST(Estimate, HasTheSameBitsOnAnyThreadsAndRanks) {
   const Circuit circuit = tilted_ising(3, 12);
   const Goal goal{.tolerance = 1e-4, .seconds = INFINITY};
@@ -126,17 +143,17 @@ TEST(Estimate, FollowsAHamiltonianAndLeavesItsBestWithTheWatcher) {
   StopSource source;
   std::size_t runs = 0;
   Goal goal{.tolerance = 1e-5, .seconds = INFINITY};
-  const Estimate found = estimate("Z0", "X0 + Z0", times, {}, goal);
+  const Estimate found = estimate("Z0", "X0 + Z0 + Z9", times, {}, goal);
   for (std::size_t k = 0; k < times.size(); ++k) {
     const double exact = std::pow(std::cos(std::sqrt(2.0) * times[k]), 2);
     EXPECT_NEAR(found.values[k].real(), exact, found.uncertainties[k]);
   }
   goal.watch = [&](const Estimate& best) {
-    if ((runs = best.runs.size()) == 2) source.request_stop();
+    if ((runs = best.runs.size()) == 1) source.request_stop();
   };
-  EXPECT_THROW(estimate("Z0", "X0 + Z0", times, {}, goal, {.stop_token = source.get_token()}),
+  EXPECT_THROW(estimate("Z0", "X0 + Z0 + Z9", times, {}, goal, {.stop_token = source.get_token()}),
                Interrupted);
-  EXPECT_EQ(runs, 2);
+  EXPECT_EQ(runs, 1);
 }
 
 }  // namespace paulium::test

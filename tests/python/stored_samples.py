@@ -67,7 +67,8 @@ CALLS = {
 
 
 def estimated(**options):
-    return pm.estimate("X0", H, "+", 1e-4, times=[0.3, 1], overlaps=["X1"], **options)
+    h = pm.PauliSum({label + "I" * 5: c for label, c in H})
+    return pm.estimate("X0", h, "+", 1e-4, times=[0.3, 1], overlaps=["X1"], **options)
 
 
 def write_estimate(folder):

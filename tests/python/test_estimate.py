@@ -1,6 +1,7 @@
 """`estimate` beside exact values."""
 
 import contextlib
+import itertools
 import math
 import pickle
 
@@ -16,6 +17,8 @@ from support import dense, ket, kicked_ising, random_circuit, random_sum, script
 pytestmark = pytest.mark.filterwarnings("ignore:the values have not settled")
 
 H = pm.models.ising(pm.lattices.square(2, 4), -1, -1.7, 0.4)
+# With an idle qubit, it is too wide to be taken whole.
+WIDER = pm.PauliSum({label + "I": c for label, c in H})
 STEP = pm.trotter(H, 0.15, 1)
 # It cannot settle in the time of any test.
 HARD = "Z62", kicked_ising(7 * np.pi / 32, 20)
@@ -91,9 +94,13 @@ def test_a_curve_has_an_uncertainty_for_each_point(overlaps):
     ],
 )
 @pytest.mark.parametrize("state", ["0+r10+r1", None])
-def test_the_uncertainty_covers_the_time_step(times, tolerance, state):
+@pytest.mark.parametrize("width", [8, 9], ids=["whole", "in steps"])
+def test_the_uncertainty_covers_the_time_step(times, tolerance, state, width):
     overlaps = [] if state else ["Y1", "X1 Z2"]
-    found = pm.estimate("Z1", H, state, tolerance, times=times, overlaps=overlaps)
+    h = WIDER if width == 9 else H
+    found = pm.estimate(
+        "Z1", h, state and state.ljust(width, "0"), tolerance, times=times, overlaps=overlaps
+    )
     assert found.settled
     for k, time in enumerate(np.atleast_1d(times)):
         matrix = evolved("Z1", H, time)
@@ -135,11 +142,24 @@ def test_an_exact_value_ends_the_call():
     assert pm.estimate(pm.PauliSum("0"), STEP, tolerance=1e-9).settled
 
 
-def test_a_circuit_that_undoes_itself_is_not_taken_for_scrambled():
-    step = pm.Circuit(20).rzz(0.9, pm.lattices.chain(20)).rx(0.8, range(20)).rz(0.5, range(20))
-    found = pm.estimate("Z9", step * 25 + (step * 25).adjoint(), tolerance=0.1, seconds=0.5)
+@pytest.mark.parametrize(("op", "truth"), [("Z9", 1), ("0.2 Z9 + Z20", 1.2)])
+def test_a_circuit_that_undoes_itself_is_not_taken_for_scrambled(op, truth):
+    step = pm.Circuit(21).rzz(0.9, pm.lattices.chain(20)).rx(0.8, range(20)).rz(0.5, range(20))
+    found = pm.estimate(op, step * 25 + (step * 25).adjoint(), tolerance=0.05, seconds=0.5)
     assert not found.settled
-    assert found.uncertainty > 0.9
+    assert abs(found.value - truth) < 1.2 * found.uncertainty
+
+
+def test_a_collapse_may_end_in_a_revival():
+    star = [(0, q) for q in range(1, 60)]
+    twisting = pm.Circuit(40).rzz(np.pi / 10, list(itertools.combinations(range(40), 2)))
+    for found in [
+        pm.estimate("X0", pm.Circuit(60).rzz(np.pi / 3, star), "+", 0.1, 0.5, steps=3),
+        pm.estimate("X0", pm.models.ising(star, hx=0), "+", 0.1, 0.5, times=[np.pi / 2]),
+        pm.estimate("X0", twisting, None, 0.1, 0.5, steps=10, overlaps=["X0"]),
+    ]:
+        last = found.overlaps[-1, 0] if found.value is None else found.value
+        assert not found.settled or abs(last + 1) < 0.1
 
 
 def test_repeated_steps_keep_a_useful_uncertainty_after_scrambling():
@@ -199,7 +219,7 @@ def test_an_interrupt_carries_the_best_so_far(capsys):
 @pytest.mark.parametrize("every", [0, 600])
 @pytest.mark.parametrize("dynamics", [{}, {"steps": 2}, {"times": [0.4]}], ids=str)
 def test_a_stopped_call_goes_on_to_the_same_bits(tmp_path, every, dynamics):
-    problem = "Z1", H if "times" in dynamics else STEP * 3, "0", 0.03
+    problem = "Z1", WIDER if "times" in dynamics else STEP * 3, "0", 0.03
     saving = {"checkpoint": tmp_path, "checkpoint_every": every, "max_seconds": 0}
     for _ in range(12):
         with contextlib.suppress(pm.Checkpointed):
@@ -279,6 +299,7 @@ def test_the_plots_show_the_uncertainty():
         ({"circuit": lambda t: H, "times": [1]}, "constant"),
         ({"circuit": pm.Circuit(2).rx(pm.Parameter("a"), 0)}, "parameter"),
         ({"threshold": 1e-3}, "^threshold: .* itself"),
+        ({"tol": 1e-3}, "tolerance"),
         ({"symmetry": "auto"}, "^symmetry"),
     ],
 )

@@ -16,28 +16,28 @@ from support import command
 
 ANSATZ = efficient_su2(8, reps=5, entanglement="linear")
 POINTS = np.random.default_rng(0).normal(0, 0.3, (2, 1, ANSATZ.num_parameters))
-H = pm.models.heisenberg(pm.lattices.chain(8), jz=0.5)
+H = pm.models.heisenberg(pm.lattices.chain(10), jz=0.5)
 JOB = """task = "estimate"
 observables.o = "Z3"
 [hamiltonian]
 model = "heisenberg"
 lattice = "chain"
-size = 8
+size = 10
 jz = 0.5
 """
 JOBS = {
     "value": (
-        "time_step = 0.1\nsteps = 6\n[arguments]\nstate = '01010101'",
-        lambda: pm.estimate("Z3", pm.trotter(H, 0.1, 1) * 6, "01010101", 0.01),
+        "time_step = 0.1\nsteps = 6\n[arguments]\nstate = '0101010101'",
+        lambda: pm.estimate("Z3", pm.trotter(H, 0.1, 1) * 6, "0101010101", 0.01),
     ),
     "steps": (
-        "time_step = 0.1\n[arguments]\nstate = '01010101'\nsteps = 6",
-        lambda: pm.estimate("Z3", pm.trotter(H, 0.1, 1), "01010101", 0.01, steps=6),
+        "time_step = 0.1\n[arguments]\nstate = '0101010101'\nsteps = 6",
+        lambda: pm.estimate("Z3", pm.trotter(H, 0.1, 1), "0101010101", 0.01, steps=6),
     ),
     "times": (
         "[arguments]\ntimes = [0.2, 0.5]\noverlaps = ['Z{q}']",
         lambda: pm.estimate(
-            "Z3", H, None, 0.01, times=[0.2, 0.5], overlaps=[f"Z{q}" for q in range(8)]
+            "Z3", H, None, 0.01, times=[0.2, 0.5], overlaps=[f"Z{q}" for q in range(10)]
         ),
     ),
 }

@@ -98,17 +98,38 @@ void Run::poll() {
   InterruptHook::poll();
 }
 
+/// Only the calling thread sees an interrupt, so it keeps looking while another has a long task.
+void Run::poll_while(const std::atomic<int>& busy) {
+  constexpr double kSecondsAwake = 0.01;
+  for (const double start = seconds(); busy > 0; poll()) {
+    if (seconds() - start < kSecondsAwake) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
+  }
+}
+
 void Run::parallel(std::size_t count, const std::function<void(std::size_t, std::size_t)>& task) {
   std::atomic<std::size_t> next{0};
+  std::atomic<int> busy{0};
   std::exception_ptr first_error;
-  // A task is never taken and then skipped: in an exchange, others may wait for it to finish.
-  const auto work = [&](std::size_t worker) {
-    const StandardArithmetic arithmetic;
+  const auto catching = [&](auto body) {
     try {
-      for (std::size_t k = 0; poll(), (k = next++) < count;) task(worker, k);
+      body();
     } catch (...) {
       if (!cancelled_.exchange(true)) first_error = std::current_exception();
     }
+  };
+  // A task is never taken and then skipped: in an exchange, others may wait for it to finish.
+  const auto work = [&](std::size_t worker) {
+    const StandardArithmetic arithmetic;
+    ++busy;
+    catching([&] {
+      for (std::size_t k = 0; poll(), (k = next++) < count;) task(worker, k);
+    });
+    --busy;
+    if (worker == 0 && busy > 0) catching([&] { poll_while(busy); });
   };
   threads_.run(std::min(threads(), count), std::ref(work));
   cancelled_ = false;

@@ -93,6 +93,7 @@ class Run {
   Buffer<std::byte> exchange_buffer;
 
  private:
+  void poll_while(const std::atomic<int>& busy);
   /// Blocks lie anywhere in memory. Their first lines are enough to start the processor's own
   /// prefetching.
   static void prefetch(RowSpan rows) {

@@ -62,7 +62,7 @@ def _show(
     stats = result.stats
     print(f"value           {result.value!r}")
     if isinstance(result, pm.Estimate):
-        doubt = ", not settled" * (arguments.tolerance is not None and not result.settled)
+        doubt = ", not settled" * result._falls_short()
         flags = (f"--{name.replace('_', '-')} {x}" for name, x in result.options.items())
         print(f"uncertainty     {result.uncertainty:.3g}{doubt}")
         print(f"best run        {' '.join(flags) or 'no truncation'}")

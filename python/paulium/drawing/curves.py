@@ -163,11 +163,14 @@ def draw_methods(
         band = value.real - uncertainty, value.real + uncertainty
         ax.axhspan(*band, color="C0" if settled else "C3", alpha=0.15, label="value ± uncertainty")
         # The first runs are far off, and would hide the last.
-        ax.set_ylim(value.real - 8 * uncertainty, value.real + 8 * uncertainty)
+        ends = [abs(runs[-1][1] - value) for runs in methods.values()]
+        reach = np.clip(1.2 * max(ends, default=0), 3 * uncertainty, 30 * uncertainty)
+        ax.set_ylim(value.real - reach, value.real + reach)
     for name, runs in methods.items():
         terms, values = np.transpose(runs).real
         ax.plot(np.maximum(terms, 1), values, "o-", markersize=4, label=name)
     ax.set(xscale="log", xlabel="terms", ylabel=_value_label(value), title=title)
+    ax.set_xlim(left=max(ax.get_xlim()[0], ax.get_xlim()[1] / 1e4))
     ax.ticklabel_format(axis="y", useOffset=False)
     legend(ax)
     return ax

@@ -168,7 +168,9 @@ class Scheduler:
             self._finished.drop_checkpoint(call.digest)
         lost = result["discarded_norm"]
         lost = (lost or [0])[-1] if isinstance(lost, list) else lost
-        outcome = f" = {result['value']}" if "value" in result else " is done"
+        outcome = " is done" if result.get("value") is None else f" = {result['value']}"
+        if isinstance(uncertainty := result.get("uncertainty"), float):
+            outcome += f" ± {uncertainty:.2g}"
         log(f"{call.title}{outcome}, discarded norm {lost or 0:.3g}")
 
     def _warn(self, call: Call) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from paulium.operators.pauli_sum import SumLike, as_sum
 from paulium.operators.printing import short_label
 from paulium.operators.states import StateLike, as_state
 from paulium.results import Checkpointed, with_uncertainty
+from paulium.runtime.option_table import OPTIONS
 from paulium.runtime.options import Resources, listed_operands, long_call
 from paulium.runtime.progress import Labelled, ProgressBar
 
@@ -66,6 +68,9 @@ def estimate(
     >>> round(found.value, 6), found.settled
     (0.955336, True)
     """
+    for name in options.keys() - OPTIONS.keys():
+        known = [*inspect.signature(estimate).parameters][:-1] + [*Resources.__annotations__]
+        raise TypeError(f"unknown option {name!r}: {_checks.suggestion(name, known)}")
     others = listed_operands("overlaps", overlaps, options, op, circuit)
     bar = ProgressBar(asked_for=bool(progress := options.get("progress")))
     display = progress if isinstance(progress, Labelled) else bar
@@ -78,7 +83,7 @@ def estimate(
 
     def result(raw: _core.Estimate) -> Estimate:
         axis = None if extent is None else np.array(extent if steps is None else range(extent + 1))
-        return Estimate._of(raw, axis, short_label(first), tuple(map(short_label, fixed)))
+        return Estimate._of(raw, goal, axis, short_label(first), tuple(map(short_label, fixed)))
 
     try:
         with long_call(options, op, circuit, *others, call="estimate", bar=bar) as raw:
@@ -86,6 +91,7 @@ def estimate(
                 name, need = ("overlaps", "need") if others else ("state", "of None needs")
                 raise _checks.refusal(name, f"{need} a curve: give steps or times")
             first, fixed = as_sum(op)._raw, [other._raw for other in others]
+            goal = None if tolerance is None else _checks.real("tolerance", tolerance)
             dynamics, extent = _dynamics(circuit, steps, times, parameters)
             found = _core.estimate(
                 first,
@@ -93,7 +99,7 @@ def estimate(
                 extent,
                 None if state is None else as_state(state),
                 fixed,
-                None if tolerance is None else _checks.real("tolerance", tolerance),
+                goal,
                 _checks.real("seconds", seconds),
                 watch,
                 raw,
@@ -102,7 +108,7 @@ def estimate(
         vars(stop)["estimate"] = result(latest[0]) if latest else None
         raise
     best = result(found)
-    if tolerance is not None and not best.settled:
+    if best._falls_short():
         advice = "seconds, or memory" if best.stats.memory_limited else "seconds"
         warnings.warn(
             f"the values have not settled: the uncertainty is {found.uncertainty:.2g}, above the "

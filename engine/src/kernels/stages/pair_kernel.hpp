@@ -143,6 +143,10 @@ class PairKernel {
   template <class List>
   PAULIUM_INLINE void run_steps(List& terms, Rows rows, Steps steps, const Word* frozen,
                                 RowCursor& to) {
+    // A single term can take a millisecond, and still never make a list that is large.
+    constexpr unsigned kListsPerPoll = 128;
+    if (++lists_ % kListsPerPoll == 0) [[unlikely]]
+      sink_.poll();
     terms.load(rows.size(), [&](auto add) {
       for (const Word* row : rows) add(row);
     });
@@ -267,6 +271,7 @@ class PairKernel {
   TermList<Simd, K, N, KeyedStrings> keyed_;
   TermList<Simd, K, N, HashedStrings> hashed_;
   RowCursor cursor_;
+  unsigned lists_ = 0;
   bool may_shrink_alone_ =
       stage_.kind == Plan::Kind::commuting && stage_.noises.empty() && !sink_.rule.judges_sizes();
 };

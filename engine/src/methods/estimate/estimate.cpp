@@ -58,6 +58,7 @@ Estimate answer(Question question, const Goal& goal, const Options& options) {
 
   question.is_periodic = question.circuit == nullptr || question.steps.value_or(1) >= 3 ||
                          is_periodic(question.circuit->gates());
+  question.magnifies = question.circuit != nullptr && magnifies(*question.circuit);
   question.sizes = sizes_of(run, question.op);
   const Complex identity = question.op.trace();
   if (recording.state) {

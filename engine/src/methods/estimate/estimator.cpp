@@ -37,7 +37,7 @@ Estimator::Estimator(Run& run, const Question& question, const Goal& goal)
       question_(question),
       goal_(goal),
       sequence_(run.options()),
-      search_(question, methods_for(question, run.options()), goal.tolerance) {
+      search_(question, methods_for(question), goal.tolerance) {
   accounts_.stats = run.stats;
 }
 

@@ -45,6 +45,7 @@ Options Method::options(const Question& question, double level, bool merges, Opt
   base.weight_decay = weight_decay;
   if (merges) base.symmetry = Symmetry::automatic();
   base.threshold = level;
+  if (is_continuous()) base.spill.clear();
   if (counts_terms && level > 0) {
     const double terms = std::pow(question.sizes.norm / level, 2);
     base.max_terms = static_cast<std::size_t>(std::clamp(terms, 1.0, 1e18));
@@ -78,7 +79,7 @@ double Method::most_bytes_of_term(const Question& question) const {
   return static_cast<double>((is_continuous() ? 64 : 2) * sizeof(Word) * words);
 }
 
-std::vector<Method> methods_for(const Question& question, const Options& options) {
+std::vector<Method> methods_for(const Question& question) {
   using enum Method::Merging;
   std::optional<Integration> formula;
   if (question.hamiltonian != nullptr)
@@ -99,9 +100,14 @@ std::vector<Method> methods_for(const Question& question, const Options& options
   methods.push_back({.merging = where_it_pays, .weight_decay = 0.7, .share = 0.25});
   methods.push_back({.merging = where_it_pays, .counts_terms = true, .share = 0.1});
   for (Method& method : methods) method.integration = formula;
-  // `evolve` cannot spill.
-  if (formula && options.spill.empty())
-    methods.back().integration = Integration{.steps = formula->steps};
+  if (!formula) return methods;
+  methods.back().integration->order = 0;
+  methods.back().share = 0.5;
+  // All the strings of so few qubits take little time.
+  constexpr std::size_t kFewQubits = 8;
+  if (qubits_of(question) <= kFewQubits)
+    methods.insert(methods.begin(),
+                   {.drops_nothing = true, .integration = methods.back().integration});
   return methods;
 }
 

@@ -18,6 +18,8 @@ struct Method {
   Weight weight = Weight::pauli;
   double weight_decay = 1;
   bool counts_terms = false;
+  /// It has only the level 0.
+  bool drops_nothing = false;
   /// Its share of the work, beside the leading method's 1, until it has shown what it can do.
   double share = 1;
   std::optional<Integration> integration{};
@@ -38,6 +40,6 @@ struct Method {
 double gates_of(const Question& question, const std::optional<Integration>& integration);
 
 /// Those that may apply. The first always does. A checkpoint knows them by their places.
-std::vector<Method> methods_for(const Question& question, const Options& options);
+std::vector<Method> methods_for(const Question& question);
 
 }  // namespace paulium::engine

@@ -9,6 +9,9 @@ namespace {
 /// So few terms cost little to pass, and their values rest on plateaus.
 constexpr std::size_t kLeastTerms = 1000;
 
+/// Earlier runs are so far off that they say nothing of the last.
+constexpr std::size_t kMostRuns = 8;
+
 /// Error figures are sums whose rounding follows the threads. No choice may see that.
 double steady(double figure) {
   constexpr int kBits = 16;
@@ -33,6 +36,7 @@ MethodLadder::MethodLadder(const Question& question, const Method& method, doubl
 void MethodLadder::add(double level, Answer answer) {
   Options options = method_.options(question_, level, answer.stats.symmetry_order > 1);
   runs_.push_back({level, std::move(options), std::move(answer)});
+  if (runs_.size() > kMostRuns) runs_.erase(runs_.begin());
   spent_ += work();
   judge();
 }
@@ -41,8 +45,8 @@ void MethodLadder::judge() {
   parts_.clear();
   mean_guess_ = mean_step_error_ = 0;
   for (std::size_t time = 0; time < question_.num_times(); ++time) judge_time(time);
-  mean_guess_ /= static_cast<double>(parts_.size());
-  mean_step_error_ /= static_cast<double>(parts_.size());
+  mean_guess_ /= std::sqrt(static_cast<double>(parts_.size()));
+  mean_step_error_ /= std::sqrt(static_cast<double>(parts_.size()));
 }
 
 double MethodLadder::bound(std::size_t number) const {
@@ -61,48 +65,61 @@ bool MethodLadder::is_telling() const {
          answer().stats.suggested_threshold == 0;
 }
 
-void MethodLadder::judge_time(std::size_t time) {
-  const std::size_t first = time * question_.num_numbers();
-  const auto numbers_of = [&](const Entry& run) {
-    return std::span(run.answer.numbers).subspan(first, question_.num_numbers());
-  };
+/// In units of the number's scale.
+std::vector<Rung> MethodLadder::rungs_of(std::size_t time, std::size_t k) const {
   std::vector<Rung> rungs;
   for (const Entry& run : runs_) {
     const double bound = steady(run.answer.error_bound[time]);
     const double norm = steady(run.answer.discarded_norm[time]);
-    rungs.push_back({cut_of(run.options, bound, norm), {}, bound, norm});
+    const Complex value = in_units(run.answer.numbers[time * question_.num_numbers() + k], k);
+    rungs.push_back({cut_of(run.options, bound, norm), value, bound, norm});
   }
-  const Answer& last = answer();
-  const bool has_moved =
-      runs_.size() > 2 &&
-      !std::ranges::equal(numbers_of(runs_[runs_.size() - 3]), numbers_of(runs_.back()));
-  // One that passes the range says nothing.
-  const double bound = rungs.back().error_bound < last.gain * question_.sizes.sum
-                           ? rungs.back().error_bound
-                           : INFINITY;
+  return rungs;
+}
 
+Complex MethodLadder::in_units(Complex number, std::size_t k) const {
+  return question_.scales[k] > 0 ? number / question_.scales[k] : 0;
+}
+
+void MethodLadder::judge_time(std::size_t time) {
+  const Answer& last = answer();
+  const auto evidence_of = [&](std::size_t k) {
+    return Evidence{question_.sizes, in_units(question_.identities[k], k),
+                    method_.basis,   last.stats.symmetry_order,
+                    last.repeats,    last.gain};
+  };
+  std::vector<std::vector<Rung>> rungs;
+  std::vector<UncertaintyParts> guesses;
+  std::vector<double> signals;
+  bool has_signal = false;
   for (std::size_t k = 0; k < question_.num_numbers(); ++k) {
-    const double scale = question_.scales[k];
-    for (std::size_t r = 0; r < runs_.size(); ++r)
-      rungs[r].value = scale > 0 ? numbers_of(runs_[r])[k] / scale : 0;
-    Evidence evidence{question_.sizes, scale > 0 ? question_.identities[k] / scale : 0,
-                      method_.basis,   last.stats.symmetry_order,
-                      last.repeats,    last.gain};
-    // A circuit can undo itself, and so bring back all that was dropped. Under repeated steps long
+    rungs.push_back(rungs_of(time, k));
+    guesses.push_back(is_telling() ? guess_error(rungs[k], evidence_of(k))
+                                   : UncertaintyParts{.unseen = INFINITY});
+    signals.push_back(std::abs(rungs[k].back().value - evidence_of(k).identity));
+    has_signal |= signals[k] > guesses[k].total();
+  }
+  for (std::size_t k = 0; k < question_.num_numbers(); ++k) {
+    // A circuit can undo itself, and so bring back all that was lost. Under repeated steps long
     // strings seldom return: they may matter to a state as much as the rest, and not to an overlap.
-    if (question_.is_periodic && has_moved) {
-      evidence.at_stake =
-          k < question_.first_overlap() ? std::abs(rungs.back().value - evidence.identity) : 0;
-    }
-    const UncertaintyParts guess =
-        is_telling() ? guess_error(rungs, evidence) : UncertaintyParts{.unseen = INFINITY};
-    const UncertaintyParts bounded = within_bounds(guess, rungs.back(), evidence);
-    const UncertaintyParts& parts = parts_.emplace_back(
-        UncertaintyParts{.drift = scale * bounded.drift,
-                         .unseen = scale * bounded.unseen,
-                         .time_step = last.step_errors.empty() ? 0 : last.step_errors[first + k]});
-    if (scale > 0) mean_guess_ += scale * std::min(bound, guess.total());
-    mean_step_error_ += parts.time_step;
+    // But where the rest gives nothing, that may be a collapse before a revival.
+    double at_stake = INFINITY;
+    if (question_.is_periodic && has_signal)
+      at_stake = k < question_.first_overlap() ? signals[k] : 0;
+    guesses[k].unseen += lost_error(rungs[k], evidence_of(k), at_stake);
+    const Rung& rung = rungs[k].back();
+    const UncertaintyParts bounded = within_bounds(guesses[k], rung, evidence_of(k));
+    const double scale = question_.scales[k];
+    const double step_error = last.step_errors.empty() ? 0 : last.step_errors[parts_.size()];
+    parts_.push_back({.drift = scale * bounded.drift,
+                      .unseen = scale * bounded.unseen,
+                      .time_step = step_error});
+    // A bound that passes the range says nothing.
+    double guess = guesses[k].total();
+    if (rung.error_bound < last.gain * question_.sizes.sum)
+      guess = std::min(guess, rung.error_bound);
+    if (scale > 0) mean_guess_ = std::hypot(mean_guess_, scale * guess);
+    mean_step_error_ = std::hypot(mean_step_error_, step_error);
   }
 }
 
@@ -122,14 +139,19 @@ double MethodLadder::level_for(double growth) const {
     power = std::max(
         power, std::log(terms(last) / terms(runs_[k])) / std::log(runs_[k].level / last.level));
   }
-  const double level =
-      to_two_digits(last.level / std::pow(growth, 1 / std::min(power, kMostPower)));
+  // The terms may leave a plateau at any level.
+  constexpr double kLongestStride = 12;
+  const double stride = std::min(std::pow(growth, 1 / std::min(power, kMostPower)), kLongestStride);
+  const double level = to_two_digits(last.level / stride);
   return level < 1e-20 * question_.sizes.largest ? 0 : level;
 }
 
 double MethodLadder::work_for(double growth) const {
-  return method_.fixed_work(question_) +
-         (runs_.empty() ? 0 : growth * method_.work_of_terms(answer().stats));
+  return method_.fixed_work(question_) + growth * work_of_terms();
+}
+
+double MethodLadder::work_of_terms() const {
+  return runs_.empty() ? 0 : method_.work_of_terms(answer().stats);
 }
 
 double MethodLadder::bytes_for(double growth) const {

@@ -15,6 +15,7 @@ class MethodLadder {
 
   const Method& method() const { return method_; }
   bool is_empty() const { return runs_.empty(); }
+  bool has_run_once() const { return runs_.size() == 1; }
   /// A closed ladder takes no more runs.
   bool is_open = true;
 
@@ -28,7 +29,7 @@ class MethodLadder {
   double bound(std::size_t number) const;
   /// How far its interval lies from this number of another ladder, or 0.
   double gap_to(const MethodLadder& other, std::size_t number) const;
-  /// Means over the numbers, by which to compare ladders. The first is of the truncation error. It
+  /// Root mean squares, by which to compare ladders. The first is of the truncation error. It
   /// may pass the operator's range, and is infinite while nothing is known.
   double mean_guess() const { return mean_guess_; }
   double mean_step_error() const { return mean_step_error_; }
@@ -42,6 +43,8 @@ class MethodLadder {
   /// Of the last run, and of all.
   double work() const { return work_for(1); }
   double spent() const { return spent_; }
+  /// The part of the last run's that grows.
+  double work_of_terms() const;
   /// Predictions.
   double work_for(double growth) const;
   double bytes_for(double growth) const;
@@ -52,6 +55,8 @@ class MethodLadder {
     Options options;
     Answer answer;
   };
+  std::vector<Rung> rungs_of(std::size_t time, std::size_t k) const;
+  Complex in_units(Complex number, std::size_t k) const;
   void judge();
   void judge_time(std::size_t time);
 

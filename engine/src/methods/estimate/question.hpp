@@ -23,6 +23,8 @@ struct Question {
 
   /// Whether the same step is taken again and again.
   bool is_periodic = false;
+  /// Whether noise with negative rates can take a value out of the operator's range.
+  bool magnifies = false;
   /// Of the operator.
   Sizes sizes{};
   /// For each number: the most that a term of size 1 can add to it.

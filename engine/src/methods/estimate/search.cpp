@@ -28,25 +28,32 @@ constexpr double kOutOfReach = 4;
 /// Predictions are rough, so a run is sized to this share of the room.
 constexpr double kMargin = 0.9;
 
+/// Runs whose work is mostly fixed are worth fewer, longer strides.
+double usual_growth(const MethodLadder& ladder) {
+  return ladder.work_for(0) > kGrowth * ladder.work_of_terms() ? 2 * kGrowth : kGrowth;
+}
+
 }  // namespace
 
 Search::Search(const Question& question, const std::vector<Method>& methods,
                std::optional<double> tolerance)
     : question_(question), tolerance_(tolerance) {
   for (const Method& method : methods)
-    ladders_.emplace_back(question, method, question.sizes.norm / kFirstDivisor);
+    ladders_.emplace_back(question, method,
+                          method.drops_nothing ? 0 : question.sizes.norm / kFirstDivisor);
   give_verdict(question_, ladders_, estimate_);
 }
 
 bool Search::is_done() const {
   const double rounding =
       kCliffordTolerance * question_.sizes.sum * std::ranges::max(question_.scales);
-  return estimate_.settled || estimate_.uncertainty <= 2 * rounding;
+  return estimate_.settled || (!estimate_.runs.empty() && estimate_.uncertainty <= 2 * rounding);
 }
 
 /// Its mean uncertainty after as much work as all the runs so far have taken.
 double Search::promise(const MethodLadder& ladder) const {
-  return ladder.mean_guess() * std::pow(ladder.work() / work_, kFall) + ladder.mean_step_error();
+  return ladder.mean_guess() * std::pow((1 + ladder.work_of_terms()) / work_, kFall) +
+         ladder.mean_step_error();
 }
 
 std::size_t Search::leader() const {
@@ -68,13 +75,15 @@ std::size_t Search::neediest() const {
         share = std::max(share, kCheckShare);
     }
     if (contradicts(ladder, *best_of(ladders_))) share = 1;
-    return std::pair(!ladder.is_open, (ladder.spent() + ladder.work_for(kGrowth)) / share);
+    return std::pair(!ladder.is_open,
+                     (ladder.spent() + ladder.work_for(usual_growth(ladder))) / share);
   };
   return std::ranges::min_element(ladders_, {}, claim) - ladders_.begin();
 }
 
 double Search::seconds_for(const MethodLadder& ladder, double growth) const {
-  if (estimate_.runs.empty()) return 0;
+  // A first run also compiles its circuit, which may have been nearly all of its time.
+  if (estimate_.runs.empty() || ladder.has_run_once()) return 0;
   return ladder.work_for(growth) *
          (ladder.is_empty() ? seconds_ / work_ : ladder.answer().seconds / ladder.work());
 }
@@ -94,14 +103,14 @@ std::optional<Move> Search::next(Room room) {
     return Move{k, ladders_[k].level_for(growth), seconds_for(ladders_[k], growth)};
   };
   if (estimate_.runs.empty()) return ladders_[0].is_open ? std::optional(move(0, 1)) : std::nullopt;
-  while (!is_done() && ladders_[leader()].is_open) {
+  while (room.seconds > 0 && !is_done() && ladders_[leader()].is_open) {
     const MethodLadder& first = ladders_[leader()];
     const bool is_far = !tolerance_ || estimate_.uncertainty > kOutOfReach * *tolerance_;
     // With no time for two more runs of the leader, one takes all that is left.
     const double most = growth_within(first, {kMargin * room.seconds, INFINITY});
     const bool is_last = is_far && most < kGrowth * (1 + kLeastGrowth);
     const std::size_t chosen = is_last ? leader() : neediest();
-    const double wanted = is_last ? most : kGrowth;
+    const double wanted = is_last ? most : usual_growth(ladders_[chosen]);
     MethodLadder& ladder = ladders_[chosen];
     const double in_memory = growth_within(ladder, {INFINITY, kMargin * room.bytes});
     if (in_memory < kLeastGrowth) {
@@ -152,7 +161,8 @@ void Search::add(const Move& move, Answer answer) {
 void Search::refine_step(MethodLadder& ladder) {
   Method method = ladder.method();
   if (method.is_continuous()) return;
-  method.integration = finer(method.integration.value(), ladders_[0].method().integration.value());
+  method.integration =
+      finer(method.integration.value(), first_integration(*question_.hamiltonian, question_.times));
   if (method.integration->steps <= kMostSteps)
     ladders_.emplace_back(question_, method, ladder.level_before(5));
 }

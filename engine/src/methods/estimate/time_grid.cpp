@@ -57,10 +57,12 @@ TimeGrid::TimeGrid(const Integration& integration, std::span<const double> times
     double place = time == 0 ? 0 : time / integration.time_step;
     if (is_on_step(place)) place = std::round(place);
     const auto coarse_step = static_cast<std::size_t>(std::ceil(place / 2));
-    const Stencil& best = points_
-                              .emplace_back(Point{stencil(place, kStencil),
-                                                  stencil(place, kStencil - 2), coarse_step})
-                              .best;
+    const Stencil& best =
+        points_
+            .emplace_back(Point{stencil(place, kStencil),
+                                {stencil(place, kStencil - 1), stencil(place, kStencil - 2)},
+                                coarse_step})
+            .best;
     for (std::size_t k = 0; k < best.weights.size(); ++k) wanted_[best.first + k] = true;
     // The error crosses zero by chance, so it is read at two steps.
     for (const std::size_t step : {coarse_step, std::max<std::size_t>(coarse_step, 1) - 1})
@@ -108,7 +110,8 @@ Answer TimeGrid::read(const Answer& fine, const Answer& coarse, std::size_t numb
       };
       answer.numbers.push_back(through(best));
       answer.step_errors.push_back(distances[coarse_step * numbers + number] / gain +
-                                   std::abs(through(best) - through(rougher)));
+                                   std::max(std::abs(through(best) - through(rougher[0])),
+                                            std::abs(through(best) - through(rougher[1]))));
     }
   }
   return answer;

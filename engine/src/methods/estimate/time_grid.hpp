@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "methods/estimate/question.hpp"
@@ -33,8 +34,8 @@ class TimeGrid {
   };
   struct Point {
     Stencil best;
-    /// Of two orders less. Their distance tells the error.
-    Stencil rougher;
+    /// Of one and two orders less. Their distances tell the error, and do not cross zero together.
+    std::array<Stencil, 2> rougher;
     /// The first step of the coarser curve that is not earlier.
     std::size_t coarse_step = 0;
   };

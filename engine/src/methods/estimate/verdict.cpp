@@ -46,6 +46,7 @@ void give_verdict(const Question& question, const std::deque<MethodLadder>& ladd
                   Estimate& estimate) {
   const MethodLadder* const best = best_of(ladders);
   const std::size_t times = question.num_times();
+  const double range = question.magnifies ? INFINITY : question.sizes.sum;
   estimate.values.clear();
   estimate.overlaps.assign(times, {});
   estimate.overlap_uncertainties.assign(times, {});
@@ -54,8 +55,9 @@ void give_verdict(const Question& question, const std::deque<MethodLadder>& ladd
   for (std::size_t time = 0, at = 0; time < times; ++time) {
     for (std::size_t k = 0; k < question.num_numbers(); ++k, ++at) {
       const Complex number = best != nullptr ? best->answer().numbers[at] : question.identities[k];
-      const UncertaintyParts parts = best != nullptr ? beside_others(*best, ladders, at)
-                                                     : UncertaintyParts{.unseen = INFINITY};
+      const UncertaintyParts parts = best != nullptr
+                                         ? beside_others(*best, ladders, at)
+                                         : UncertaintyParts{.unseen = range * question.scales[k]};
       if (k < question.first_overlap()) {
         estimate.values.push_back(estimate.value = number);
       } else {
@@ -68,7 +70,7 @@ void give_verdict(const Question& question, const std::deque<MethodLadder>& ladd
     }
   }
   estimate.uncertainty = std::ranges::max(estimate.uncertainties);
-  const std::vector<double> unknown(times, INFINITY);
+  const std::vector<double> unknown(times, range);
   estimate.error_bound = best != nullptr ? best->answer().error_bound : unknown;
   estimate.discarded_norm = best != nullptr ? best->answer().discarded_norm : unknown;
 }

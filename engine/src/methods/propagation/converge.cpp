@@ -29,12 +29,14 @@ void judge(Convergence& ladder, Evidence evidence, Options options) {
   std::ranges::reverse(rungs);
   const Rung& last = rungs.back();
   ladder.value = last.value;
-  // A ladder that has lost the operator does not settle in any case.
-  evidence.at_stake = std::abs(last.value - evidence.identity);
-  ladder.parts = within_bounds(guess_error(rungs, evidence), last, evidence);
+  UncertaintyParts guess = guess_error(rungs, evidence);
+  // A ladder that has lost most of the operator does not settle in any case.
+  const bool may_settle = last.discarded_norm <= kSettledLoss * evidence.sizes.norm / evidence.gain;
+  guess.unseen +=
+      lost_error(rungs, evidence, may_settle ? INFINITY : std::abs(last.value - evidence.identity));
+  ladder.parts = within_bounds(guess, last, evidence);
   ladder.uncertainty = ladder.parts.total();
-  ladder.settled = ladder.uncertainty <= kSettledShare * evidence.sizes.norm &&
-                   last.discarded_norm <= kSettledLoss * evidence.sizes.norm / evidence.gain;
+  ladder.settled = may_settle && ladder.uncertainty <= kSettledShare * evidence.sizes.norm;
 }
 
 }  // namespace

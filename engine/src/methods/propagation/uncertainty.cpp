@@ -19,8 +19,8 @@ constexpr double kSlowestFall = 1.0 / 3;
 constexpr double kUnseenTerms = 4;
 /// Dropped terms that lie deeper than usual may add this many times their norm.
 constexpr double kDeepNorms = 2;
-/// This power of the share that was discarded turns on near 0.9.
-constexpr double kOnsetOfLoss = 32;
+/// What was dropped counts as lost by this power of the share of its norm that half the cut leaves.
+constexpr double kOnsetOfLoss = 100;
 
 constexpr std::size_t kLeastRungs = 3;
 /// In most circuits, dropped terms are this many times under the cut.
@@ -51,6 +51,12 @@ double extrapolated_error(std::span<const Rung> rungs) {
   return weights > 0 ? length / std::sqrt(weights) : INFINITY;
 }
 
+/// The operator's 1-norm over its 2-norm. Merging adds up the images of a string.
+double spread_of(const Evidence& evidence) {
+  const double merged = std::sqrt(static_cast<double>(evidence.symmetry_order));
+  return std::max(1.0, evidence.sizes.sum / evidence.sizes.norm / merged);
+}
+
 /// Then their values agree, whatever the truth is.
 bool keep_the_same_terms(const Rung& a, const Rung& b) {
   const auto is_near = [](double x, double y) { return std::abs(x - y) <= kStalledShare * y; };
@@ -72,9 +78,6 @@ UncertaintyParts guess_error(std::span<const Rung> rungs, const Evidence& eviden
   if (rungs.size() < kLeastRungs || sizes.norm == 0 ||
       keep_the_same_terms(rungs[rungs.size() - 2], last))
     return {.unseen = INFINITY};
-  // Merging adds up the images of a string.
-  const double norm =
-      std::min(sizes.sum, sizes.norm * std::sqrt(static_cast<double>(evidence.symmetry_order)));
   // Each term of the operator has unseen contributions of its own. At small angles they are the
   // same branch again and again.
   const double by_chance = std::max((kUnseenTerms + evidence.repeats) * last.cut,
@@ -87,11 +90,25 @@ UncertaintyParts guess_error(std::span<const Rung> rungs, const Evidence& eviden
       is_centered || last.error_bound >= sizes.sum
           ? 0
           : kDeepNorms * last.discarded_norm * std::clamp(depth - kUsualDepth, 0.0, 1.0);
-  const double lost = std::pow(std::min(1.0, last.discarded_norm / norm), kOnsetOfLoss) *
-                      evidence.at_stake.value_or(norm);
   return {.drift =
               evidence.gain * (is_centered ? kCenteredSafety : kSafety) * extrapolated_error(rungs),
-          .unseen = evidence.gain * (by_chance * (sizes.sum / norm) + deep + lost)};
+          .unseen = evidence.gain * (by_chance * spread_of(evidence) + deep)};
+}
+
+double lost_error(std::span<const Rung> rungs, const Evidence& evidence, double at_stake) {
+  if (rungs.size() < kLeastRungs || rungs.back().error_bound == 0) return 0;
+  const Rung& last = rungs.back();
+  double left = 0;
+  for (const Rung& rung : rungs.last(kLeastRungs).first(kLeastRungs - 1)) {
+    const double halvings = std::log2(rung.cut / last.cut);
+    const double share = std::min(1.0, last.discarded_norm / rung.discarded_norm);
+    left = std::max(left, halvings > 0 ? std::pow(share, 1 / halvings) : 1);
+  }
+  const double moved = std::abs(rungs[rungs.size() - 2].value - last.value);
+  // Centered weights fall with a string's length, whether or not it matters.
+  if (evidence.basis == Basis::centered && moved < last.cut) left = 1;
+  return evidence.gain * std::pow(left, kOnsetOfLoss) *
+         std::min(at_stake, last.discarded_norm * spread_of(evidence));
 }
 
 UncertaintyParts within_bounds(UncertaintyParts guess, const Rung& last, const Evidence& evidence) {

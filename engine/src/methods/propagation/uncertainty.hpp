@@ -2,7 +2,6 @@
 // docs/accuracy.md gives the reasons, and bench/accuracy measures it.
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "paulium/engine/propagate.hpp"
@@ -33,8 +32,6 @@ struct Evidence {
   double gain = 1;
   /// The rungs do not vary these, so equal values say nothing of what they have dropped.
   bool has_other_cuts = false;
-  /// What the value may lack, once all of the operator has been dropped. The default is its norm.
-  std::optional<double> at_stake{};
 };
 
 /// The size under which a run dropped terms. Under `weight_decay` or `max_terms` that is above its
@@ -45,7 +42,11 @@ double cut_of(const Options& options, double error_bound, double discarded_norm)
 /// say nothing.
 UncertaintyParts guess_error(std::span<const Rung> rungs, const Evidence& evidence);
 
-/// The same within what is certain, and with rounding.
+/// To add to the unseen part. Where lower cuts bring back none of what was dropped, the rungs
+/// cannot tell whether it matters. It is taken to add at most `at_stake`.
+double lost_error(std::span<const Rung> rungs, const Evidence& evidence, double at_stake);
+
+/// A guess within what is certain, and with rounding.
 UncertaintyParts within_bounds(UncertaintyParts guess, const Rung& last, const Evidence& evidence);
 
 /// What to add to an uncertainty, given the distance to another method's value and its own.
