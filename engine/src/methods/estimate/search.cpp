@@ -22,7 +22,7 @@ constexpr double kFall = 0.3;
 /// Beside the leader's work: the most that a known rival gets, and the least for the other basis,
 /// whose errors are a check on the leader's.
 constexpr double kRivalShare = 0.4;
-constexpr double kCheckShare = 0.12;
+constexpr double kCheckShare = 0.25;
 /// This far from the tolerance, the clock may size the last run, since that will not settle.
 constexpr double kOutOfReach = 4;
 /// Predictions are rough, so a run is sized to this share of the room.
