@@ -268,5 +268,7 @@ HELD_OUT: dict[str, tuple[Family, int]] = {
 
 def questions(name: str) -> Iterator[Question]:
     draw, seeds = (TUNING | HELD_OUT)[name]
-    for seed in range(seeds):
+    # A constant was chosen with lower seeds of the others in view.
+    first = 0 if name in (*TUNING, "Ising, cubic, 24 qubits", "Transport, ladder") else 10
+    for seed in range(first, first + seeds):
         yield from draw(random.Random(f"{name} {seed}"))

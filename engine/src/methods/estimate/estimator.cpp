@@ -1,7 +1,6 @@
 #include "methods/estimate/estimator.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
 #include "methods/estimate/verdict.hpp"
