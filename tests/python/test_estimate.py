@@ -166,6 +166,7 @@ def test_repeated_steps_keep_a_useful_uncertainty_after_scrambling():
     circuit = pm.Circuit(127).x(0).x(0) + kicked_ising(10 * np.pi / 32, 20)
     found = pm.estimate("Z62", circuit, tolerance=0.06, seconds=200)
     assert found.discarded_norm > 0.99
+    assert not any("weight_decay" in r.options and "weight" not in r.options for r in found.runs)
     assert abs(found.value - 0.0163) < found.uncertainty <= 0.06  # From tensor networks.
 
 

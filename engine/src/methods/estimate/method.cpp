@@ -29,6 +29,21 @@ bool lies_along_z(const ProductState& state, std::size_t qubits) {
   return true;
 }
 
+/// A Clifford gate that can change the weight is no longer free, so a term costs tens of times
+/// more.
+bool has_many_cliffords_for(Weight weight, const Question& question) {
+  if (question.circuit == nullptr) return false;
+  const auto is_seen = [&](const Gate& gate) {
+    const bool is_diagonal =
+        gate.kind == GateKind::cz ||
+        (gate.kind == GateKind::rotation && paulium::weight_of(gate.generator, Weight::xy) == 0);
+    if (weight == Weight::xy && is_diagonal) return false;
+    return std::max(gate.qubits.size(), gate.generator.weight()) > 1 && as_clifford(gate);
+  };
+  const auto seen = std::ranges::count_if(question.circuit->gates(), is_seen);
+  return 10 * static_cast<std::size_t>(seen) > question.circuit->size();
+}
+
 }  // namespace
 
 double gates_of(const Question& question, const std::optional<Integration>& integration) {
@@ -93,11 +108,13 @@ std::vector<Method> methods_for(const Question& question) {
     methods.push_back(
         {.basis = Basis::centered, .merging = question.op.size() < 8 ? never : where_it_pays});
   }
-  if (state != nullptr && lies_along_z(*state, qubits_of(question))) {
+  if (state != nullptr && lies_along_z(*state, qubits_of(question)) &&
+      !has_many_cliffords_for(Weight::xy, question)) {
     methods.push_back(
         {.merging = where_it_pays, .weight = Weight::xy, .weight_decay = 0.5, .share = 0.25});
   }
-  methods.push_back({.merging = where_it_pays, .weight_decay = 0.7, .share = 0.25});
+  if (!has_many_cliffords_for(Weight::pauli, question))
+    methods.push_back({.merging = where_it_pays, .weight_decay = 0.7, .share = 0.25});
   methods.push_back({.merging = where_it_pays, .counts_terms = true, .share = 0.1});
   for (Method& method : methods) method.integration = formula;
   if (!formula) return methods;
