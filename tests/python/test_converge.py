@@ -85,7 +85,7 @@ def test_families_with_a_state_vector_for_the_truth(bench, monkeypatch):
     outcomes = [study.outcome(case) for name in names for case in families.cases(name)]
     assert np.mean([o.error <= o.bar for o in outcomes]) >= 0.9
     assert max(o.error / o.bar for o in outcomes if o.settled) < 2
-    assert np.median([o.bar / o.error for o in outcomes if o.error > o.rounding]) < 9
+    assert np.median([o.bar / o.error for o in outcomes if o.error > o.rounding]) < 10
 
 
 def test_the_uncertainty_follows_the_scale_of_the_operator_but_not_a_constant():

@@ -1,5 +1,5 @@
-// The six fitted constants were chosen on the tuning families of bench/accuracy. The centered
-// safety was then raised for other seeds of its held-out families.
+// The six fitted constants were chosen on the tuning families of bench/accuracy. Both safeties
+// were then raised, for other seeds of its held-out families and the 127-qubit kicked Ising curve.
 #include "methods/propagation/uncertainty.hpp"
 
 #include <algorithm>
@@ -12,7 +12,7 @@ namespace {
 
 /// The drift is this many times the error that the rungs extrapolate to. Values rest on longer
 /// plateaus in the centered basis.
-constexpr double kSafety = 2.5;
+constexpr double kSafety = 3;
 constexpr double kCenteredSafety = 5;
 /// The error falls with the discarded norm, and at least as this power of the cut.
 constexpr double kSlowestFall = 1.0 / 3;
