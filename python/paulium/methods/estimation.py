@@ -69,7 +69,7 @@ def estimate(
     (0.955336, True)
     """
     for name in options.keys() - OPTIONS.keys():
-        known = [*inspect.signature(estimate).parameters][:-1] + [*Resources.__annotations__]
+        known = [*list(inspect.signature(estimate).parameters)[:-1], *Resources.__annotations__]
         raise TypeError(f"unknown option {name!r}: {_checks.suggestion(name, known)}")
     others = listed_operands("overlaps", overlaps, options, op, circuit)
     bar = ProgressBar(asked_for=bool(progress := options.get("progress")))
