@@ -153,10 +153,20 @@ def families(names: list[str], given: argparse.Namespace) -> None:
         ours = sum(o.settled for _, o in values)
         print(f"Of {len(values)} single values, {ours} settle, and with converge {theirs}.")
     if given.methods:
-        some = [pair for pair in pairs if "times" not in pair[0].arguments][:: given.methods]
-        ratios = [o.error / least_error(question, seconds, threads=threads) for question, o in some]
-        quartiles = np.percentile(ratios, [25, 50, 75]).round(2)
-        print(f"Error over the best single method's, in {len(some)} cases: quartiles {quartiles}")
+        circuits = [(n, q) for n in names for q in asked[n] if "times" not in q.arguments]
+        beside_single_methods(circuits[:: given.methods], seconds, threads)
+
+
+def beside_single_methods(some: list[tuple[str, Question]], seconds: float, threads: int) -> None:
+    """With no tolerance, so that both sides use all their time."""
+    errors = [
+        (outcome(q, None, seconds, threads=threads).error, least_error(q, seconds, threads=threads))
+        for _, q in some
+    ]
+    ratios = [ours / best for ours, best in errors]
+    rows = zip((name for name, _ in some), *zip(*errors, strict=True), ratios, strict=True)
+    show(["Family", "Error", "That of the best single method", "Ratio"], rows)
+    print(f"Quartiles of the ratio: {np.percentile(ratios, [25, 50, 75]).round(2)}")
 
 
 def kicked_ising(given: argparse.Namespace) -> None:
