@@ -1,6 +1,15 @@
 add_executable(bench_ranks ranks.cpp)
 target_link_libraries(bench_ranks PRIVATE paulium::paulium)
 
+add_executable(bench_cores cores.cpp)
+target_link_libraries(bench_cores PRIVATE paulium::paulium)
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_library(bench_locks MODULE locks.cpp)
+  target_link_libraries(bench_locks PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(bench_locks PROPERTIES CXX_VISIBILITY_PRESET default)
+endif()
+
 add_executable(bench_centered centered.cpp)
 target_link_libraries(bench_centered PRIVATE paulium::paulium)
 target_include_directories(bench_centered PRIVATE ${PROJECT_SOURCE_DIR}/engine/src)

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 
+import cores
 import growth
 import peers
 import quick
@@ -45,7 +46,7 @@ ACCURACY = {
     "monoprop": monoprop,
 }
 # Each has a `main` that adds its arguments to a parser, runs, and returns whether it passed.
-COMMANDS: dict[str, ModuleType] = {"quick": quick, "growth": growth}
+COMMANDS: dict[str, ModuleType] = {"quick": quick, "growth": growth, "cores": cores}
 COMMANDS |= {f"accuracy {name}": module for name, module in ACCURACY.items()}
 
 

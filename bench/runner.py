@@ -38,6 +38,7 @@ class Run:
     simd: str = ""
     python: str = ""  # Of the peers' environment.
     build: str = ""  # A folder with another `paulium` than the installed one.
+    preload: str = ""  # A library for LD_PRELOAD.
     seconds: float = 0  # A shorter call is repeated for this long, and its best time counts.
     limit: float = 0  # The seconds after which it is stopped, if not 0.
     processor_time: bool = False
@@ -64,6 +65,8 @@ def start(run: Run) -> subprocess.Popen[str]:
         environment["OPENBLAS_NUM_THREADS"] = "1"
     if run.simd:
         environment["PAULIUM_SIMD"] = run.simd
+    if run.preload:
+        environment["LD_PRELOAD"] = run.preload
     if run.build:
         # -S skips .pth files, through which an editable install comes before any path.
         command.append("-S")

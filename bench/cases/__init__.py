@@ -56,6 +56,8 @@ CASES: dict[str, Case] = {
     **_named("growth", "kraus", "transpiled", "stop_repeat", "stop_trotter", "stop_stabilizer"),
     **_named("uccsd", "energy", "energy_gradient", "recording", "replay", "batch", "minimize"),
     **_named("centered", "quench", "ising_value"),
+    **_named("cores", "traced", "locks", "symmetric", "large_gradient", "building", "sorting"),
+    **_named("cores", "observables", "profile", "seeds", "points"),
     "monoprop_graph": Case("engines.with_monoprop", "graph"),
     **_named("machine", "copy"),
 }

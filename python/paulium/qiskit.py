@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+import threading
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from paulium.circuits.circuit import Circuit
 from paulium.methods.estimation import estimate
 from paulium.methods.propagation import expectations
 from paulium.operators.pauli_sum import PauliSum
-from paulium.runtime.options import UnsampledOptions, check_options, checking_only
+from paulium.runtime.options import UnsampledOptions, check_options, checking_only, side_by_side
 from paulium.runtime.ranks import as_comm, together
 
 try:
@@ -84,7 +85,7 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
     def run(self, pubs: Iterable[Any], *, precision: float | None = None) -> Any:
         """Estimate each pub. The job that comes back is done.
 
-        The work is done in the calling thread, which is where Ctrl-C and MPI need it.
+        The calling thread leads the work, because Ctrl-C and MPI need it to.
         """
         precision = self.default_precision if precision is None else precision
         comm = as_comm(self._options.get("comm"))
@@ -105,15 +106,25 @@ class Estimator(BaseEstimatorV2):  # type: ignore[misc]
             for part in (pub.observables, points)
         )
         rows = points.as_array(pub.circuit.parameters).reshape(points.size, points.num_parameters)
-        # Entries with the same values share a call, and one bound circuit is in memory at a time.
+        # Entries with the same values share a call. A circuit is bound only when its turn comes.
         groups: dict[tuple[float, ...], list[int]] = {}
         keys = list(map(tuple, rows.tolist()))
         for entry, point in enumerate(point_at):
             groups.setdefault(keys[point], []).append(entry)
         figures = np.zeros((5, pub.size))
-        circuits = _bound_circuits(pub.circuit, self._noise, groups)
-        for at, circuit in zip(groups.values(), circuits, strict=True):
+        bind, distinct = _binder(pub.circuit, self._noise), list(groups.items())
+
+        def run_point(point: int) -> None:
+            row, at = distinct[point]
+            circuit = bind(row)
             figures[:, at] = self._figures([sums[k] for k in sum_at[at]], circuit).T
+
+        if self._goal:
+            # An estimate's `seconds` are meant for all the threads.
+            for k in range(len(groups)):
+                run_point(k)
+        else:
+            side_by_side(len(groups), run_point, self._options)
         if pub.precision:
             figures[0] = np.random.default_rng(self.seed).normal(figures[0], pub.precision)
         evs, error_bound, discarded_norm, stds, settled = (
@@ -192,17 +203,20 @@ def _as_sum(observable: Any, width: int) -> PauliSum:
     return PauliSum.from_arrays(x, z, values.real, width)
 
 
-def _bound_circuits(
-    source: Any, noise: Any, rows: Iterable[tuple[float, ...]]
-) -> Iterator[Circuit]:
+def _binder(source: Any, noise: Any) -> Callable[[tuple[float, ...]], Circuit]:
+    """Gives the circuit for a row of values, on any thread."""
+    lock = threading.Lock()
+
+    def convert(row: tuple[float, ...]) -> Circuit:
+        with lock:
+            return Circuit.from_qiskit(source.assign_parameters(row), noise)
+
     try:
         template = Circuit.from_qiskit(source, noise)
     except ValueError:
         # Qiskit can bind angles that are not linear. Any other refusal will come again.
-        template = None
-    if template is None:
-        yield from (Circuit.from_qiskit(source.assign_parameters(row), noise) for row in rows)
-        return
+        return convert
     names, used = [parameter.name for parameter in source.parameters], set(template.parameters)
-    for row in rows:
-        yield template.bind({name: x for name, x in zip(names, row, strict=True) if name in used})
+    return lambda row: template.bind(
+        {name: x for name, x in zip(names, row, strict=True) if name in used}
+    )

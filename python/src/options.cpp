@@ -52,6 +52,14 @@ TermFunction term_function(py::handle function) {
 }
 
 void bind_options(py::module_& module) {
+  module.def("side_by_side",
+             [](std::size_t count, const py::function& call, const Options& options) {
+               const LongCall long_call;
+               side_by_side(
+                   count, [&](std::size_t k) { call_python([&] { call(k); }); }, options);
+             });
+  module.def("traced", [](const py::function& calls) { return traced([&] { calls(); }); });
+
   py::enum_<Weight>(module, "Weight")
       .value("pauli", Weight::pauli)
       .value("xy", Weight::xy)

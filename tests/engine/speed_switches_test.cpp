@@ -42,6 +42,11 @@ std::vector<PauliSum> results_of_every_kind() {
     add_number(slope);
   const SiteTensor site{1, 1, {0.6, Complex(0.1, 0.8)}};
   add_number(all[0].expectation(MatrixProductState(std::vector(7, site))));
+  const std::vector<State> states{"+"};
+  for (const auto& row :
+       expectations(std::vector{op, other}, clean, states, {.threshold = 0.01, .threads = 2})
+           .values)
+    add_number(row[0]);
   const Surrogate recorded =
       surrogate(op, Circuit(7).rx(Parameter("a"), 0) + clean, "0", {}, {.threshold = 0.01});
   for (const double slope : recorded.batch(std::vector(9, 0.01), 9, true, {.threads = 1}).gradients)

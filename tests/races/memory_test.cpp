@@ -1,4 +1,5 @@
-// What threads share within a pass, for ThreadSanitizer: the pool, the memory guard and spill.
+// What threads share within a pass, for ThreadSanitizer: the pool, the memory guard, spill,
+// and what runs side by side share.
 #include <algorithm>
 #include <filesystem>
 #include <thread>
@@ -31,6 +32,19 @@ TEST(Races, TheGuardCountsAllThatItCutsWhileThreadsWrite) {
   EXPECT_TRUE(result.stats.memory_limited);
   // Rotations keep the norm.
   EXPECT_NEAR(std::hypot(result.op.norm(), result.discarded_norm), 1, 1e-9);
+}
+
+TEST(Races, RunsSideBySideShareTheirCircuitAndTheirThreads) {
+  const std::vector<PauliSum> ops{"Z0", "Z5", "Z6 Z7", "X3", "Y9"};
+  const std::vector<State> states{"0"};
+  const auto values = [&](Basis basis, int threads) {
+    const Options options{.threshold = 1e-5, .threads = threads, .basis = basis};
+    return expectations(ops, tilted_ising(4, 8), states, options).values;
+  };
+  const ShrunkSwitches shrunk{{&speed_switches.shared_call_bytes, 100'000},
+                              {&speed_switches.task_rows, 64}};
+  for (const Basis basis : {Basis::pauli, Basis::centered})
+    EXPECT_EQ(values(basis, 3), values(basis, 1));
 }
 
 TEST(Races, ThreadsAndRanksSpillTheSameBits) {

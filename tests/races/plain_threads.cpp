@@ -7,6 +7,8 @@
 
 namespace paulium::engine {
 
+std::optional<int> requested_threads(const Options& options) { return options.threads; }
+
 struct Threads::Arena {};
 
 Threads::Threads(const Options& options) : count_(options.threads.value_or(2)) {}

@@ -140,6 +140,25 @@ TEST(Pipeline, TheFirstChunkIsReadableBeforeLaterRoundsArePosted) {
   EXPECT_EQ(latest, traffic.chunks - 1);
 }
 
+TEST(Pipeline, ThreadsPackARoundTogether) {
+  constexpr int kThreads = 3;
+  const Traffic traffic{.chunks = kThreads, .chunks_per_round = kThreads};
+  transport::run_loopback(2, [&](const Comm& comm) {
+    std::vector<std::byte> storage(traffic.plan(comm).buffer_bytes());
+    std::atomic<int> packing = 0;
+    const auto pack = [&](std::size_t /*chunk*/, int /*peer*/, transport::Bytes /*message*/) {
+      const auto limit = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+      for (++packing; packing < kThreads && std::chrono::steady_clock::now() < limit;)
+        std::this_thread::yield();
+      EXPECT_EQ(packing, kThreads);
+    };
+    ChunkPipeline pipeline(comm, traffic.plan(comm), storage, pack);
+    std::vector<std::future<void>> readers(kThreads);
+    for (std::size_t chunk = 0; chunk < kThreads; ++chunk)
+      readers[chunk] = std::async(std::launch::async, [&, chunk] { pipeline.wait_chunk(chunk); });
+  });
+}
+
 TEST(Pipeline, AnExceptionFreesTheDriverRole) {
   constexpr int kWaiters = 4;
   std::atomic<bool> armed = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <stdexcept>
+#include <utility>
 
 namespace paulium::transport {
 namespace {
@@ -66,45 +67,40 @@ std::size_t ExchangePlan::buffer_bytes() const {
   return total;
 }
 
-/// The right to be inside the back end. The mutex guards only the handing over.
-class ChunkPipeline::DriverRole {
- public:
-  DriverRole(ChunkPipeline& pipeline, std::unique_lock<std::mutex>& lock) : pipeline_(pipeline) {
-    pipeline_.driven_ = true;
-    lock.unlock();
-  }
-  DriverRole(const DriverRole&) = delete;
-  DriverRole& operator=(const DriverRole&) = delete;
-  ~DriverRole() {
-    const std::lock_guard lock(pipeline_.mutex_);
-    pipeline_.driven_ = false;
-    pipeline_.changed_.notify_all();
-  }
-
- private:
-  ChunkPipeline& pipeline_;
-};
-
-ChunkPipeline::ChunkPipeline(Comm comm, ExchangePlan plan, Bytes storage, Packer pack)
+ChunkPipeline::ChunkPipeline(Comm comm, ExchangePlan plan, Bytes storage, Packer pack,
+                             Runner run_driver)
     : comm_(std::move(comm)),
       plan_(std::move(plan)),
       pack_(std::move(pack)),
+      run_driver_(std::move(run_driver)),
       missing_(plan_.chunks.size()),
       awaited_(plan_.chunks.size()),
       rounds_(round_count(plan_)) {
   if (storage.size() < plan_.buffer_bytes()) {
     throw std::invalid_argument("the pipeline's storage is smaller than its plan needs");
   }
-  send_buffers_ = place_chunks(plan_, &ExchangePlan::Chunk::sends, kRoundsInFlight, storage);
+  const auto send_buffers =
+      place_chunks(plan_, &ExchangePlan::Chunk::sends, kRoundsInFlight, storage);
   receive_buffers_ = place_chunks(plan_, &ExchangePlan::Chunk::receives, kReceiveBuffers, storage);
   for (std::size_t chunk = 0; chunk < plan_.chunks.size(); ++chunk) {
-    rounds_[chunk / plan_.chunks_per_round].readers += plan_.chunks[chunk].readers;
+    Round& round = rounds_[chunk / plan_.chunks_per_round];
+    round.readers += plan_.chunks[chunk].readers;
+    round.unpacked += plan_.chunks[chunk].sends.size();
+    Bytes rest = send_buffers[chunk];
+    for (const auto& [peer, bytes] : plan_.chunks[chunk].sends) {
+      sends_.push_back({chunk, peer, rest.first(bytes)});
+      rest = rest.subspan(bytes);
+    }
     for (const auto& transfer : plan_.chunks[chunk].receives) {
       missing_[chunk] += comm_.backend()->messages_for(transfer.bytes);
     }
   }
+  std::span<const Message> rest = sends_;
+  for (Round& round : rounds_) {
+    round.sends = rest.first(round.unpacked);
+    rest = rest.subspan(round.unpacked);
+  }
   comm_.check_others();
-  post_due_rounds();
 }
 
 ChunkPipeline::~ChunkPipeline() {
@@ -119,12 +115,29 @@ bool ChunkPipeline::buffer_is_free(std::size_t round) const {
   return closing_ || round < kReceiveBuffers || rounds_[round - kReceiveBuffers].readers == 0;
 }
 
-void ChunkPipeline::post_due_rounds() {
-  while (posted_ < rounds_.size() && posted_ < wanted_ + kRoundsInFlight &&
-         (posted_ < kRoundsInFlight || rounds_[posted_ - kRoundsInFlight].outstanding == 0) &&
-         buffer_is_free(posted_)) {
-    post_round(posted_++);
+/// Whether it is needed soon, and its buffer for sends is free.
+bool ChunkPipeline::is_due(std::size_t round) const {
+  return round < std::min<std::size_t>(wanted_, complete_) + kRoundsInFlight;
+}
+
+bool ChunkPipeline::may_pack(std::size_t message) const {
+  return message < sends_.size() && is_due(sends_[message].chunk / plan_.chunks_per_round);
+}
+
+/// Returns whether it finished a round.
+bool ChunkPipeline::pack_due_messages() {
+  for (std::size_t next = claimed_; may_pack(next); next = claimed_) {
+    if (!claimed_.compare_exchange_weak(next, next + 1)) continue;
+    const auto& [chunk, peer, bytes] = sends_[next];
+    pack_(chunk, peer, bytes);
+    if (--rounds_[chunk / plan_.chunks_per_round].unpacked == 0) return wake_all(), true;
   }
+  return false;
+}
+
+bool ChunkPipeline::may_post() const {
+  return posted_ < rounds_.size() && is_due(posted_) && rounds_[posted_].unpacked == 0 &&
+         buffer_is_free(posted_);
 }
 
 void ChunkPipeline::post_round(std::size_t round) {
@@ -136,14 +149,8 @@ void ChunkPipeline::post_round(std::size_t round) {
   };
   // Sends go first, so a rank that waits still serves its partners. A ticket is twice the chunk,
   // plus one for a receive.
-  for (std::size_t chunk = first; chunk < end; ++chunk) {
-    Bytes rest = send_buffers_[chunk];
-    for (const auto& [peer, bytes] : plan_.chunks[chunk].sends) {
-      pack_(chunk, peer, rest.first(bytes));
-      count(comm_.backend()->send(peer, 0, rest.first(bytes), 2 * chunk));
-      rest = rest.subspan(bytes);
-    }
-  }
+  for (const auto& [chunk, peer, bytes] : rounds_[round].sends)
+    count(comm_.backend()->send(peer, 0, bytes, 2 * chunk));
   for (std::size_t chunk = first; chunk < end; ++chunk) {
     Bytes rest = receive_buffers_[chunk];
     for (const auto& [peer, bytes] : plan_.chunks[chunk].receives) {
@@ -153,13 +160,23 @@ void ChunkPipeline::post_round(std::size_t round) {
   }
 }
 
-void ChunkPipeline::collect(bool block) {
-  comm_.backend()->complete_some(block, completed_);
-  for (const Ticket ticket : completed_) {
-    const std::size_t chunk = ticket / 2;
-    --outstanding_;
-    --rounds_[chunk / plan_.chunks_per_round].outstanding;
-    if (ticket % 2 == 1 && --missing_[chunk] == 0) wake_all();
+/// The driver's work. It blocks only if there is nothing to post.
+void ChunkPipeline::advance(bool block) {
+  bool changed = false;
+  if (outstanding_ > 0) {
+    comm_.backend()->complete_some(block && !may_post(), completed_);
+    for (const Ticket ticket : completed_) {
+      const std::size_t chunk = ticket / 2;
+      --outstanding_;
+      --rounds_[chunk / plan_.chunks_per_round].outstanding;
+      changed |= ticket % 2 == 1 && --missing_[chunk] == 0;
+    }
+  }
+  while (true) {
+    for (; complete_ < posted_ && rounds_[complete_].outstanding == 0; changed = true) ++complete_;
+    if (std::exchange(changed, false)) wake_all();
+    if (!may_post()) return;
+    post_round(posted_++);
   }
 }
 
@@ -168,21 +185,39 @@ void ChunkPipeline::wake_all() {
   changed_.notify_all();
 }
 
+/// Takes the driver role, which must be free. The mutex guards only the handing over.
+template <class Work>
+void ChunkPipeline::drive(std::unique_lock<std::mutex>& lock, Work work) {
+  if (failure_) std::rethrow_exception(failure_);
+  driven_ = true;
+  lock.unlock();
+  std::exception_ptr failure;
+  try {
+    run_driver_ ? run_driver_(std::ref(work)) : work();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  driven_ = false;
+  failure_ = failure;
+  changed_.notify_all();
+  if (failure) std::rethrow_exception(failure);
+}
+
 template <class Done>
 void ChunkPipeline::wait_until(Done done) {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return !driven_ || (!closing_ && done()); });
-  if (!driven_) {
-    const DriverRole role(*this, lock);
-    for (post_due_rounds(); !done(); post_due_rounds()) {
-      if (outstanding_ > 0) {
-        collect(true);
-      } else {
-        // The next round needs a buffer that another thread is still reading.
-        std::unique_lock idle(mutex_);
-        changed_.wait(idle, [&] { return buffer_is_free(posted_); });
-      }
-    }
+  const auto has_work = [&] { return outstanding_ > 0 || may_post(); };
+  while (!done()) {
+    pack_due_messages();
+    std::unique_lock lock(mutex_);
+    const auto may_drive = [&] { return !driven_ && (failure_ || has_work()); };
+    changed_.wait(lock, [&] { return done() || may_pack(claimed_) || may_drive(); });
+    if (done() || !may_drive()) continue;
+    drive(lock, [&] {
+      do {
+        advance(!may_pack(claimed_));
+      } while (!done() && has_work() && !may_pack(claimed_));
+    });
   }
 }
 
@@ -191,6 +226,7 @@ ConstBytes ChunkPipeline::wait_chunk(std::size_t chunk) {
   std::size_t wanted = wanted_;
   while (wanted < round && !wanted_.compare_exchange_weak(wanted, round)) {
   }
+  if (wanted < round) wake_all();
   if (missing_[chunk] > 0) poll();
   if (missing_[chunk] > 0) {
     if (!awaited_[chunk].exchange(true)) awaited_bytes_ += receive_buffers_[chunk].size();
@@ -207,17 +243,16 @@ void ChunkPipeline::release_chunk(std::size_t chunk) {
 }
 
 void ChunkPipeline::poll() {
-  std::unique_lock lock(mutex_);
-  if (driven_) return;
-  const DriverRole role(*this, lock);
-  if (outstanding_ > 0) collect(false);
-  post_due_rounds();
+  do {
+    std::unique_lock lock(mutex_);
+    if (!driven_) drive(lock, [&] { advance(false); });
+  } while (pack_due_messages());
 }
 
 void ChunkPipeline::close() {
   closing_ = true;
   wanted_ = rounds_.size();
-  wait_until([&] { return posted_ == rounds_.size() && outstanding_ == 0; });
+  wait_until([&] { return complete_ == rounds_.size(); });
 }
 
 }  // namespace paulium::transport

@@ -16,6 +16,7 @@
 
 #ifdef __linux__
 #include <sched.h>
+#include <sys/syscall.h>
 #endif
 
 #include "paulium/transport/launch.hpp"
@@ -86,6 +87,14 @@ std::vector<int> allowed_cpus() {
   cpus.resize(std::max(1U, std::thread::hardware_concurrency()));
   std::iota(cpus.begin(), cpus.end(), 0);
   return cpus;
+}
+
+unsigned memory_node() {
+  unsigned node = 0;
+#ifdef __linux__
+  syscall(SYS_getcpu, nullptr, &node, nullptr);
+#endif
+  return node;
 }
 
 double cpu_quota() {

@@ -23,5 +23,6 @@
 #include "paulium/engine/state.hpp"
 #include "paulium/engine/surrogate.hpp"
 #include "paulium/engine/taper.hpp"
+#include "paulium/engine/threads.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "paulium/transport/comm.hpp"

@@ -83,14 +83,15 @@ std::size_t largest_coset(const TermSample& sample, std::span<const CenteredMap*
 }  // namespace
 
 std::size_t centered_steps(const Program& program, std::size_t begin, const Support& support,
-                           const TermSample& sample, const Truncation& truncation,
-                           std::size_t room) {
+                           const TermSample& sample, const Truncation& truncation, std::size_t room,
+                           bool for_many_threads) {
   // A smaller share of a large sum makes stages too short to pay for their pass.
   constexpr std::size_t kCosetsInSum = 32;
   constexpr std::size_t kMostGrowth = 16;
   const std::size_t terms = std::max<std::size_t>(sample.terms, 1);
-  const std::size_t coset = std::clamp<std::size_t>(
-      room, 1, std::max(method_switches.centered_coset.size, terms / kCosetsInSum));
+  const std::size_t always = method_switches.centered_coset.size / (for_many_threads ? 8 : 1);
+  const std::size_t coset =
+      std::clamp<std::size_t>(room, 1, std::max({always, terms / kCosetsInSum, std::size_t{1}}));
   const std::size_t growth = std::min(growth_limit(truncation, terms) / terms / 4,
                                       std::max<std::size_t>(room / std::min(terms, coset), 1)) *
                              4;

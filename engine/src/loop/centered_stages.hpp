@@ -29,9 +29,9 @@ struct TermSample {
 };
 
 /// At least 1. `room` is the most terms that a coset should have, where memory limits that. The
-/// stage may then make four times as many.
+/// stage may then make four times as many. A small sum has smaller cosets `for_many_threads`.
 std::size_t centered_steps(const Program& program, std::size_t begin, const Support& support,
-                           const TermSample& sample, const Truncation& truncation,
-                           std::size_t room);
+                           const TermSample& sample, const Truncation& truncation, std::size_t room,
+                           bool for_many_threads);
 
 }  // namespace paulium::engine

@@ -12,7 +12,8 @@ struct CircuitTraits {
   std::size_t qubits = 0;
   bool hides_qubits = false;
   bool has_inverse_noise = false;
-  /// Stages are not split to balance ranks. So counts and error figures are the same on any number.
+  /// Stages are not split to balance ranks or threads. So counts and error figures are the same on
+  /// any number.
   bool ignores_ranks = false;
 };
 

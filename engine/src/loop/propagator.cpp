@@ -23,7 +23,7 @@ Propagator::Propagator(Run& run, Truncation& truncation, CircuitTraits circuit, 
     : run_(run),
       truncation_(truncation),
       terms_(run, truncation, circuit.qubits, guards_memory),
-      balanced_ranks_(circuit.ignores_ranks ? 1 : run.comm().size()),
+      follows_machine_(!circuit.ignores_ranks),
       stages_(std::min(kMostCachedBytes, run.options().max_memory.value_or(SIZE_MAX) / 64)) {
   if (circuit.has_inverse_noise) magnification_.emplace();
   if (!circuit.hides_qubits) return;
@@ -142,8 +142,9 @@ void Propagator::limit_steps(std::size_t begin) {
   const bool decides = truncation_.shortcuts().cuts_between_stages;
   if (decides || !sample_.stands_for(terms_.size())) sample_ = terms_.sample(kSampledTerms);
   ++sample_.uses;
-  most_steps_ = centered_steps(*program_, begin, planned_for_, sample_, truncation_,
-                               decides ? SIZE_MAX : terms_.room_in_coset(true));
+  most_steps_ =
+      centered_steps(*program_, begin, planned_for_, sample_, truncation_,
+                     decides ? SIZE_MAX : terms_.room_in_coset(true), !decides && suits_threads());
 }
 
 /// For about this many terms, within `planned_for_`.
@@ -169,16 +170,25 @@ void Propagator::shorten(PlanLimits limits, bool for_balance) {
   terms_.wait_for(next_.stage);
 }
 
+/// Few threads lose less by waiting than shorter stages would cost.
+bool Propagator::suits_threads() {
+  constexpr std::size_t kFewThreads = 4;
+  return follows_machine_ && run_.most_threads() > kFewThreads;
+}
+
 bool Propagator::is_unbalanced() {
   if (has_giant_coset(terms_.sizes(), terms_.binned_for())) return true;
-  // The stages may follow the ranks and the budget only where no result depends on them. In a
-  // recording they set the order in which a replay adds, and in a gradient which strings the way
-  // back keeps to.
-  return !truncation_.shortcuts().cuts_between_stages && terms_.runs_simd_kernels() &&
-         !differentiates() &&
-         has_overfull_bin(
-             terms_.sizes(), balanced_ranks_,
-             run_.spill() != nullptr ? terms_.room_in_coset(program_->is_centered()) : SIZE_MAX);
+  // The stages may follow the machine only where no result depends on them. In a recording they set
+  // the order in which a replay adds, and in a gradient which strings the way back keeps to.
+  if (truncation_.shortcuts().cuts_between_stages || !terms_.runs_simd_kernels() ||
+      differentiates())
+    return false;
+  const std::size_t ranks = follows_machine_ ? run_.comm().size() : 1;
+  std::size_t room =
+      run_.spill() != nullptr ? terms_.room_in_coset(program_->is_centered()) : SIZE_MAX;
+  if (suits_threads() && !program_->is_centered())
+    room = std::min(room, room_for_thread(terms_.size(), ranks * run_.most_threads()));
+  return has_overfull_bin(terms_.sizes(), ranks, room);
 }
 
 /// Shortens the stage until threads and ranks can share it, and the cuts between stages allow it.
@@ -195,6 +205,12 @@ std::size_t Propagator::fit_stage() {
                                                std::max<std::size_t>(terms_.size(), 1) / 2);
   if (is_mixed() && next_.plan.branching > 1 && next_.stage->partition.dimension > dimension)
     shorten({.steps = next_.plan.steps.size(), .dimension = dimension, .layers = false}, false);
+  // Few terms can be much work, in a layer that multiplies them or in a long stage of another kind.
+  constexpr std::size_t kStepsLikeALayer = 16;
+  const std::size_t layers =
+      is_mixed() || program_->is_centered() ? 1 + next_.plan.branching / kStepsLikeALayer : 1;
+  if (!next_.plan.steps.empty())
+    terms_.spread_over_threads(std::max(expected / 2, terms_.size() * layers));
   return std::max(expected, 2 * terms_.size());
 }
 

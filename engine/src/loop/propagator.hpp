@@ -99,6 +99,7 @@ class Propagator {
   void limit_steps(std::size_t begin);
   PlannedStage plan(std::size_t begin, std::size_t rows);
   void shorten(PlanLimits limits, bool for_balance);
+  bool suits_threads();
   bool is_unbalanced();
   std::size_t fit_layer();
   std::size_t fit_stage();
@@ -108,8 +109,8 @@ class Propagator {
   Run& run_;
   Truncation& truncation_;
   TermStore terms_;
-  /// That its bins must not overfill.
-  std::size_t balanced_ranks_;
+  /// Whether stages are split to suit the ranks and the threads.
+  bool follows_machine_;
   StageCache stages_;
 
   std::shared_ptr<const Program> program_;

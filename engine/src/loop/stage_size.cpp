@@ -40,6 +40,10 @@ bool has_overfull_bin(const BinSizes& sizes, std::size_t ranks, std::size_t room
          speed_switches.uneven_bin.reached_by(excess);
 }
 
+std::size_t room_for_thread(std::size_t terms, std::size_t threads) {
+  return std::max(4 * speed_switches.uneven_bin.size, terms / threads);
+}
+
 std::size_t growth_limit(const Truncation& truncation, std::size_t terms) {
   // A stage ends early where it could make more than this many times `max_terms`.
   constexpr std::size_t kMultiple = 8;

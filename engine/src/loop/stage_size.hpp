@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "rules/truncation.hpp"
-#include "runtime/exchange.hpp"
+#include "runtime/bin_sizes.hpp"
 
 namespace paulium::engine {
 
@@ -20,6 +20,9 @@ bool has_giant_coset(const BinSizes& sizes, std::size_t binned_for);
 
 /// Whether a bin is larger than a rank's share of the sum, or exceeds the mean by more than `room`.
 bool has_overfull_bin(const BinSizes& sizes, std::size_t ranks, std::size_t room);
+
+/// The excess past which a bin would keep the other threads waiting for longer than a split takes.
+std::size_t room_for_thread(std::size_t terms, std::size_t threads);
 
 /// The most terms that a stage may be able to make of this many, under the cuts between stages.
 std::size_t growth_limit(const Truncation& truncation, std::size_t terms);

@@ -1,6 +1,7 @@
 #include "loop/term_store.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -48,7 +49,7 @@ std::size_t TermStore::room_in_coset(bool centered) {
   // budget. In the centered basis it takes twice that, and may grow fourfold.
   const std::size_t budget_over_coset = centered ? 64 : 8;
   if (!run_.options().max_memory) return SIZE_MAX;
-  return run_.options().max_memory.value() / router_.most_threads() /
+  return run_.options().max_memory.value() / run_.most_threads() /
          (budget_over_coset * shape().bytes());
 }
 
@@ -122,6 +123,15 @@ void TermStore::sort_for(std::shared_ptr<const Stage> stage, std::size_t expecte
   const Route route{.partition = &stage_->partition,
                     .bins = router_.bins_for(expected_rows, shape())};
   rows_ = router_.reroute(rows_.bins.take_all(), route);
+  accept(take_census());
+}
+
+void TermStore::spread_over_threads(std::size_t work) {
+  if (rows_.bins.count() >= run_.most_threads() * run_.comm().size()) return;
+  const std::size_t bins = std::min(router_.bins_for(work, shape()), std::bit_floor(size()));
+  // Sorting takes about a sixth of a stage.
+  if (bins <= 2 * rows_.bins.count()) return;
+  rows_ = router_.reroute(rows_.bins.take_all(), {.partition = &stage_->partition, .bins = bins});
   accept(take_census());
 }
 

@@ -66,6 +66,9 @@ class TermStore {
   /// Sorts this rank's terms into new bins, without sending any. The stage must have been built
   /// on `layout()`.
   void sort_for(std::shared_ptr<const Stage> stage, std::size_t expected_rows);
+  /// The same if some threads would have no bin, for a stage that takes as long as a layer on this
+  /// many rows.
+  void spread_over_threads(std::size_t work);
   /// For a stage of the same width, whose cosets the bins already keep whole.
   void wait_for(std::shared_ptr<const Stage> stage) { stage_ = std::move(stage); }
 

@@ -4,9 +4,12 @@
 #include <chrono>
 #include <initializer_list>
 #include <span>
+#include <type_traits>
+#include <vector>
 
 #include "paulium/engine/option_table.hpp"
 #include "paulium/engine/propagate.hpp"
+#include "paulium/engine/threads.hpp"
 #include "rules/dropped.hpp"
 
 namespace paulium::engine {
@@ -34,6 +37,16 @@ class Sequence {
 
   /// For the next run.
   Options options() const;
+  /// The results of `run(k, options)` for each k below `count`. They run `side_by_side`.
+  template <class RunOne>
+  auto run_each(std::size_t count, const Comm& comm, RunOne run) const {
+    std::vector<std::invoke_result_t<RunOne, std::size_t, Options>> results(count);
+    Options shared = options_;
+    shared.comm = comm;
+    side_by_side(
+        count, [&](std::size_t k) { results[k] = run(k, options()); }, shared);
+    return results;
+  }
   /// Appends a run's error figures, and adds its accounts to the others'.
   void add(const Outcome& outcome, Outcomes& all) const;
 

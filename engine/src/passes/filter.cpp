@@ -7,11 +7,11 @@ namespace paulium::engine {
 double threshold_to_keep(Run& run, double share, std::span<const RowSpan> rows, RowShape shape) {
   double threshold = 0;
   if (share < 1) {
+    PerWorker<SizeHistogram> parts(run);
+    run.for_each_block(rows,
+                       [&](std::size_t worker, RowSpan span) { parts[worker].add(span, shape); });
     SizeHistogram sizes;
-    for (const RowSpan span : rows) {
-      run.poll();
-      sizes.add(span, shape);
-    }
+    parts.for_each([&](const SizeHistogram& part) { sizes.add(part); });
     threshold = sizes.threshold_for(share);
   }
   return transport::reduced(run.comm(), threshold, transport::Reduction::max);

@@ -1,6 +1,7 @@
 #include "passes/memory_guard.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "rules/size_histogram.hpp"
@@ -33,13 +34,14 @@ constexpr std::size_t kLeastClaim = 3'000'000;
 MemoryGuard::MemoryGuard(Run& run, Truncation& truncation)
     : run_(run), truncation_(truncation), agreed_threshold_(truncation.threshold()) {}
 
-void MemoryGuard::watch(BinWriter& writer) {
-  const std::lock_guard alone(writing_);
-  writers_.push_back(&writer);
+void MemoryGuard::watch(Seat& seat) {
+  seat.claim = 0;
+  const std::lock_guard lock(seats_mutex_);
+  seats_.push_back(&seat);
 }
 
 void MemoryGuard::end_pass() {
-  writers_.clear();
+  seats_.clear();
   claimed_ = 0;
   if (raised_) run_.stats.memory_limited = true;
 }
@@ -50,28 +52,51 @@ void MemoryGuard::raise_threshold(double threshold) {
 }
 
 void MemoryGuard::cut_written() {
-  const std::lock_guard alone(writing_);
+  if (cutting_.exchange(true)) return crew_.help_until([&] { return !cutting_; });
+  const auto end = [](std::atomic<bool>* flag) { *flag = false; };
+  const std::unique_ptr<std::atomic<bool>, decltype(end)> ends(&cutting_);
   if (!is_tight()) return;
-  const RowShape shape = writers_.front()->shape();
-  const auto edit_all = [&](const std::function<void(Blocks&)>& edit) {
-    for (BinWriter* writer : writers_) writer->edit_bins(edit);
-  };
+  std::unique_lock lock(seats_mutex_);
+  const std::vector<Seat*> seats = seats_;
+  lock.unlock();
+  cut(seats);
+}
+
+/// Calls `edit(worker, blocks)` for each bin of each seat. It must not throw.
+void MemoryGuard::edit_together(std::span<Seat* const> seats,
+                                const std::function<void(std::size_t, Blocks&)>& edit) {
+  std::atomic<std::size_t> next = 0;
+  crew_.run(seats.size(), [&](std::size_t worker) {
+    for (std::size_t k = 0; (k = next++) < seats.size();) {
+      const std::lock_guard theirs(seats[k]->mutex);
+      seats[k]->rows.edit_bins([&](Blocks& blocks) { edit(worker, blocks); });
+    }
+  });
+}
+
+void MemoryGuard::cut(std::span<Seat* const> seats) {
+  const RowShape shape = seats.front()->rows.shape();
   std::size_t rows = 0;
-  edit_all([&](Blocks& blocks) { rows += count_rows(blocks); });
+  for (Seat* seat : seats) {
+    const std::lock_guard theirs(seat->mutex);
+    rows += seat->rows.rows();
+  }
   // Cutting so few would raise the threshold a long way and free nothing.
   if (rows * shape.bytes() < limit() / 32) return;
 
-  SizeHistogram sizes;
-  edit_all([&](Blocks& blocks) {
-    for (const Block& block : blocks) sizes.add(block.span(), shape);
+  std::vector<SizeHistogram> sizes(seats.size());
+  edit_together(seats, [&](std::size_t worker, Blocks& blocks) {
+    for (const Block& block : blocks) sizes[worker].add(block.span(), shape);
   });
-  raise_threshold(sizes.threshold_for(kKeptShare));
+  for (std::size_t k = 1; k < sizes.size(); ++k) sizes[0].add(sizes[k]);
+  raise_threshold(sizes[0].threshold_for(kKeptShare));
   const Rule rule = truncation_.rule_by_size();
-  edit_all([&](Blocks& blocks) {
-    retain_rows(blocks, shape, [&](Word* row) {
-      return truncation_.apply(rule, row, shape, truncation_.dropped);
-    });
+  PerWorker<Dropped> dropped(run_);
+  edit_together(seats, [&](std::size_t worker, Blocks& blocks) {
+    retain_rows(blocks, shape,
+                [&](Word* row) { return truncation_.apply(rule, row, shape, dropped[worker]); });
   });
+  dropped.for_each([&](const Dropped& part) { truncation_.dropped.add(part); });
 }
 
 double MemoryGuard::used_share(std::size_t more) const {
@@ -111,13 +136,13 @@ double MemoryGuard::share_that_fits(const std::function<void()>& free_workspaces
 
 bool MemoryGuard::is_tight() const { return used_share() > share_within_stage(); }
 
-void MemoryGuard::release(std::size_t& claim) {
-  if (claim > 0) claimed_ -= std::exchange(claim, 0);
+void MemoryGuard::release(Seat& seat) {
+  if (seat.claim > 0) claimed_ -= std::exchange(seat.claim, 0);
 }
 
-bool MemoryGuard::allows_growth(std::size_t bytes, std::size_t& claim) {
-  release(claim);
-  claim = kGrowthInStep * bytes;
+bool MemoryGuard::allows_growth(std::size_t bytes, Seat& seat) {
+  release(seat);
+  const std::size_t claim = seat.claim = kGrowthInStep * bytes;
   // A small coset is not cut for the sake of another thread's large one.
   const std::size_t needed = std::min(claimed_ += claim, claim * run_.threads());
   release_idle(needed);

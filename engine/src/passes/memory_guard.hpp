@@ -4,10 +4,11 @@
 #include <cstddef>
 #include <functional>
 #include <mutex>
-#include <shared_mutex>
+#include <span>
 #include <vector>
 
 #include "rules/truncation.hpp"
+#include "runtime/crew.hpp"
 #include "runtime/run.hpp"
 #include "storage/bins.hpp"
 
@@ -16,34 +17,43 @@ namespace paulium::engine {
 /// Keeps a propagation within its part of `max_memory`, by raising its threshold.
 ///
 /// Between stages the terms are cut to well under the limit, because a stage cannot cut those
-/// that it has yet to read. When a stage nears the limit, one thread stops the others' writing and
-/// cuts what all have written. Both cuts leave the room that the threads' cosets have lately
+/// that it has yet to read. When a stage nears the limit, the threads stop writing, and together
+/// cut what all have written. Both cuts leave the room that the threads' cosets have lately
 /// needed. Cutting a coset is the last resort: it may hold the largest terms, and its cut sets the
 /// threshold for all.
 class MemoryGuard {
  public:
+  /// A thread's part.
+  struct Seat {
+    /// They must be whole terms.
+    BinWriter& rows;
+    /// Held while they are written or cut. Only a cut takes another thread's.
+    tbb::spin_mutex mutex{};
+    /// What is held back for the thread's coset.
+    std::size_t claim = 0;
+  };
+
   MemoryGuard(Run& run, Truncation& truncation);
 
-  /// Until the end of the pass, it may cut these rows. They must be whole terms.
-  void watch(BinWriter& writer);
+  /// Until the end of the pass, it may cut the seat's rows.
+  void watch(Seat& seat);
   void end_pass();
 
-  /// Runs `store`, which writes to bins that it watches, and then makes room if it must.
+  /// Runs `store`, which writes to the seat's rows, and then makes room if it must. The thread's
+  /// coset grows no more.
   template <class Store>
-  void write(Store store) {
+  void write(Seat& seat, Store store) {
+    release(seat);
     {
-      const std::shared_lock shared(writing_);
+      const std::lock_guard mine(seat.mutex);
       store();
     }
-    if (is_tight()) cut_written();
+    if (cutting_ || is_tight()) cut_written();
     release_idle(claimed_);
   }
 
-  /// Whether a coset of this size may grow for one more step. `claim` belongs to the thread, and is
-  /// 0 when a pass starts.
-  bool allows_growth(std::size_t bytes, std::size_t& claim);
-  /// The thread's coset grows no more.
-  void release(std::size_t& claim);
+  /// Whether a coset of this size may grow for one more step.
+  bool allows_growth(std::size_t bytes, Seat& seat);
   void raise_threshold(double threshold);
 
   /// Between stages: whether this rank has too many terms, or has raised its threshold alone.
@@ -62,7 +72,11 @@ class MemoryGuard {
   double share_within_stage() const;
   bool fits_between_stages() const;
   bool is_tight() const;
+  void release(Seat& seat);
   void cut_written();
+  void cut(std::span<Seat* const> seats);
+  void edit_together(std::span<Seat* const> seats,
+                     const std::function<void(std::size_t, Blocks&)>& edit);
 
   Run& run_;
   Truncation& truncation_;
@@ -71,9 +85,10 @@ class MemoryGuard {
   /// What the cosets in work may need for their next steps, and the most that this has lately been.
   std::atomic<std::size_t> claimed_ = 0;
   std::atomic<std::size_t> peak_claimed_ = 0;
-  /// Held shared while writing rows, and alone while cutting them.
-  std::shared_mutex writing_;
-  std::vector<BinWriter*> writers_;
+  std::atomic<bool> cutting_ = false;
+  Crew crew_;
+  std::mutex seats_mutex_;
+  std::vector<Seat*> seats_;
 };
 
 }  // namespace paulium::engine

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "kernels/kernels.hpp"
@@ -16,14 +17,14 @@ class Router {
   /// Its passes drop nothing but zeros.
   explicit Router(Run& run) : Router(run, no_truncation_) {}
   Router(Run& run, Truncation& truncation, MemoryGuard* guard = nullptr);
+  Router(const Router&) = delete;
+  Router& operator=(const Router&) = delete;
+  ~Router();
 
   Run& run() const { return run_; }
 
   /// Collective. The bins to write about this many rows into. It is the same on every rank.
   std::size_t bins_for(std::size_t rows, RowShape shape);
-
-  /// Collective. Of any rank.
-  std::size_t most_threads();
 
   /// Runs `body`, in which tasks write to `sink(worker)`, and returns what they wrote.
   template <class Body>
@@ -54,6 +55,9 @@ class Router {
     Workspace space;
   };
 
+  /// Collective.
+  const Grid& grid();
+  void free_workers();
   void begin(const Route& route);
   Worker& started(std::size_t worker);
   Written collect();
@@ -65,8 +69,7 @@ class Router {
   Run& run_;
   Truncation& truncation_;
   MemoryGuard* guard_;
-  Grid grid_;
-  std::size_t most_threads_ = 0;
+  std::optional<Grid> grid_;
   std::vector<std::unique_ptr<Worker>> workers_;
   /// Of the pass under way.
   Route route_;

@@ -14,21 +14,18 @@ void Writer::start(const Route& route, const StringTests& tests) {
   rule = truncation_.rule(tests);
   tally = truncation_.new_tally();
   dropped_ = {};
-  claim_ = 0;
   reshape(route.from);
   const RowShape to = route.to();
   if (to != route.from) reshaped_.reserve(staging_rows() * to.stride());
   hashes_.reserve(staging_rows());
   string_.reserve(std::max(to.words, route.from.words));
-  bins_.emplace(to, route.bins, route.salt, run_.spill());
-  if (guard_ != nullptr) guard_->watch(*bins_);
+  bins_.start(to, route.bins, route.salt, run_.spill());
+  if (guard_ != nullptr) guard_->watch(seat_);
 }
 
-Dropped Writer::finish(Written& written) {
-  bins_->move_to(written.bins);
-  for (std::size_t w = 0; w < written.support.size(); ++w)
-    written.support[w] |= bins_->support()[w];
-  bins_.reset();
+Dropped Writer::finish(std::vector<Word>& support) {
+  for (std::size_t w = 0; w < support.size(); ++w) support[w] |= bins_.support()[w];
+  route_ = nullptr;
   dropped_.add(tally.total());
   return dropped_;
 }
@@ -94,19 +91,18 @@ void Writer::flush(std::size_t rows) {
   if (route.task != nullptr) rows = run_tail(*route.task, rows);
   if (route.uncut != nullptr) rows = apply_rule(rows, route.draw);
   RowSpan out{staging(), rows};
-  if (const RowShape to = bins_->shape(); to != route.from) {
+  if (const RowShape to = bins_.shape(); to != route.from) {
     reshape_rows(out, route.from, reshaped_.data(), to);
     out.data = reshaped_.data();
   }
-  if (guard_ == nullptr) return sort_into(*bins_, route.partition, out);
-  guard_->release(claim_);
-  guard_->write([&] { sort_into(*bins_, route.partition, out); });
+  if (guard_ == nullptr) return sort_into(bins_, route.partition, out);
+  guard_->write(seat_, [&] { sort_into(bins_, route.partition, out); });
   rule = truncation_.rule(*tests_);
 }
 
 bool Writer::has_room(std::size_t bytes) {
   if (run_.spill() != nullptr) run_.spill()->make_room(bytes);
-  return guard_ == nullptr || guard_->allows_growth(bytes, claim_);
+  return guard_ == nullptr || guard_->allows_growth(bytes, seat_);
 }
 
 void Writer::show_size(double size) { (sizes_ ? *sizes_ : sizes_.emplace()).add(size); }

@@ -51,9 +51,10 @@ class Writer final : public Sink {
 
   /// It refers to both until `finish`.
   void start(const Route& route, const StringTests& tests);
-  bool started() const { return bins_.has_value(); }
-  /// Hands over the rows written, and returns what was dropped.
-  Dropped finish(Written& written);
+  bool started() const { return route_ != nullptr; }
+  BinWriter& bins() { return bins_; }
+  /// Adds to the OR of the strings, and returns what was dropped. Its bins must then be gathered.
+  Dropped finish(std::vector<Word>& support);
 
   void flush(std::size_t rows) override;
   void poll() override { run_.poll(); }
@@ -74,11 +75,10 @@ class Writer final : public Sink {
   Run& run_;
   const Truncation& truncation_;
   MemoryGuard* guard_;
-  /// What the guard holds back for this thread's coset.
-  std::size_t claim_ = 0;
+  BinWriter bins_;
+  MemoryGuard::Seat seat_{bins_};
   const Route* route_ = nullptr;
   const StringTests* tests_ = nullptr;
-  std::optional<BinWriter> bins_;
   Dropped dropped_;
   std::optional<SizeHistogram> sizes_;
   Buffer<Word> reshaped_;

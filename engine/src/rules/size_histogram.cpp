@@ -6,6 +6,11 @@ void SizeHistogram::add(RowSpan rows, RowShape shape) {
   for_each_row(rows, shape, [&](const Word* row) { add(size_with_tangent(row, shape)); });
 }
 
+void SizeHistogram::add(const SizeHistogram& other) {
+  for (std::size_t k = 0; k < counts_.size(); ++k) counts_[k] += other.counts_[k];
+  total_ += other.total_;
+}
+
 double SizeHistogram::threshold_for(double share) const {
   std::size_t kept = 0;
   std::size_t bucket = counts_.size();

@@ -17,6 +17,7 @@ class SizeHistogram {
     ++total_;
   }
   void add(RowSpan rows, RowShape shape);
+  void add(const SizeHistogram& other);
   /// A threshold that keeps at most this share of them.
   double threshold_for(double share) const;
 

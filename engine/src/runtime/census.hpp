@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "runtime/exchange.hpp"
+#include "runtime/bin_sizes.hpp"
 
 namespace paulium::engine {
 

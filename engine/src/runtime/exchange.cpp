@@ -1,37 +1,22 @@
 #include "runtime/exchange.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <atomic>
 #include <exception>
 #include <mutex>
-#include <numeric>
-#include <queue>
+#include <optional>
 #include <utility>
 
 #include "paulium/transport/chunk_pipeline.hpp"
-#include "paulium/transport/collectives.hpp"
-#include "storage/block_pool.hpp"
-#include "storage/size_switches.hpp"
+#include "runtime/itinerary.hpp"
+#include "runtime/trace.hpp"
 
 namespace paulium::engine {
 namespace {
 
-constexpr std::size_t kMaxBasicBins = 256;
-/// Past this, the open blocks no longer fit in cache.
-constexpr std::size_t kMaxBins = 1024;
-constexpr std::size_t kBinsPerRank = 16;
+using Kind = TracedWork::Kind;
 
-constexpr std::size_t kChunksPerRound = 4;
-constexpr std::size_t kMaxChunkBytes = std::size_t{4} << 20;
-/// Five rounds are held at once, so this keeps the buffers to a twelfth of a rank's share.
-constexpr std::size_t kWantedRounds = 64;
-
-/// With fewer terms for each rank than this, a stage is over before its balance matters.
-constexpr std::size_t kWeightyShare = 4096;
-/// Under `spill`, the buffers of five rounds each way take about a sixth of the budget.
-constexpr std::size_t kChunksInBudget = 256;
-
-/// Hands out bins in order, and starts to read what the next ones have on disk.
+/// Hands out bins to threads, and starts to read what the next ones have on disk.
 class BinQueue {
  public:
   BinQueue(Run& run, Bins& bins, std::span<const std::size_t> order)
@@ -45,69 +30,20 @@ class BinQueue {
     return bins_.take(order_[k]);
   }
 
+  /// For a bin outside its order.
+  Blocks take(std::size_t bin, std::span<const std::size_t> next) {
+    if (lead_ == 0) return bins_.take(bin);
+    const std::lock_guard lock(mutex_);
+    for (const std::size_t later : next) bins_.expect(later);
+    return bins_.take(bin);
+  }
+
  private:
   Bins& bins_;
   std::span<const std::size_t> order_;
   std::size_t lead_;
   std::mutex mutex_;
   std::size_t expected_ = 0;
-};
-
-std::vector<std::size_t> rows_by_bin(const Bins& bins) {
-  std::vector<std::size_t> rows(bins.count());
-  for (std::size_t bin = 0; bin < rows.size(); ++bin) rows[bin] = bins.rows_in(bin);
-  return rows;
-}
-
-/// Who owns each bin and in which chunk it travels. Every rank works out the same one.
-struct Itinerary {
-  Itinerary(Run& run, const BinSizes& sizes, int ranks, std::size_t row_bytes)
-      : owned(assign_bins(sizes, ranks)), first_of_chunk(ranks) {
-    const Comm& comm = run.comm();
-    std::vector<std::size_t> loads;
-    for (const auto& bins : owned) {
-      std::size_t& load = loads.emplace_back();
-      for (const std::size_t bin : bins) load += sizes.rows[bin];
-    }
-    std::size_t most = *std::max_element(loads.begin(), loads.end()) * row_bytes;
-    if (ranks < comm.size()) most = transport::reduced(comm, most, transport::Reduction::max);
-    imbalance =
-        static_cast<double>(most * ranks + 1) / static_cast<double>(sizes.total * row_bytes + 1);
-    is_weighty = sizes.total >= kWeightyShare * ranks;
-    const std::size_t budget = run.spill() != nullptr ? run.options().max_memory.value() : SIZE_MAX;
-    const std::size_t chunk_bytes =
-        std::clamp(std::min(most / (kWantedRounds * kChunksPerRound), budget / kChunksInBudget),
-                   speed_switches.least_chunk_bytes.size, kMaxChunkBytes);
-    chunks = most / chunk_bytes + 1;
-    if (chunks > 2 * kChunksPerRound) speed_switches.least_chunk_bytes.note();
-    for (int rank = 0; rank < ranks; ++rank) {
-      auto& first = first_of_chunk[rank];
-      std::size_t before = 0;
-      for (std::size_t k = 0; k < owned[rank].size(); ++k) {
-        first.resize(before * chunks / loads[rank] + 1, k);
-        before += sizes.rows[owned[rank][k]];
-      }
-      first.resize(chunks + 1, owned[rank].size());
-    }
-  }
-
-  std::span<const std::size_t> bins_in(int rank, std::size_t chunk) const {
-    const auto& first = first_of_chunk[rank];
-    return std::span(owned[rank]).subspan(first[chunk], first[chunk + 1] - first[chunk]);
-  }
-
-  /// Those that travel next after a chunk's.
-  std::span<const std::size_t> bins_after(int rank, std::size_t chunk) const {
-    const auto rest = std::span(owned[rank]).subspan(first_of_chunk[rank][chunk + 1]);
-    return rest.first(std::min(rest.size(), bins_in(rank, chunk).size()));
-  }
-
-  std::vector<std::vector<std::size_t>> owned;
-  /// Chunk c of a rank holds its bins from first_of_chunk[c] up to first_of_chunk[c + 1].
-  std::vector<std::vector<std::size_t>> first_of_chunk;
-  std::size_t chunks = 0;
-  double imbalance = 1;
-  bool is_weighty = false;
 };
 
 /// This rank's view of one exchange.
@@ -134,7 +70,7 @@ class Delivery {
 
   transport::ExchangePlan plan(Stats& stats) {
     transport::ExchangePlan plan{{itinerary_.chunks, transport::ExchangePlan::Chunk{}},
-                                 kChunksPerRound};
+                                 itinerary_.chunks_per_round};
     const std::size_t row_bytes = bins_.shape().bytes();
     stats.imbalance = itinerary_.imbalance;
     if (itinerary_.is_weighty)
@@ -170,16 +106,17 @@ class Delivery {
   void pack(std::size_t chunk, int rank, transport::Bytes message) {
     const int peer = (rank - team_.first) / team_.stride;
     auto* next = reinterpret_cast<Word*>(message.data());
-    for (const std::size_t bin : itinerary_.bins_after(peer, chunk)) bins_.expect(bin);
+    const TracedWork traced(Kind::pack, round_of(chunk));
+    auto after = itinerary_.bins_after(peer, chunk);
     for (const std::size_t bin : itinerary_.bins_in(peer, chunk)) {
-      for (Block& block : bins_.take(bin)) {
+      for (Block& block : queue_.take(bin, std::exchange(after, {}))) {
         const std::span room(next, block.rows() * bins_.shape().stride());
         try {
           block.span().copy_to(room);
         } catch (...) {
           // The peers wait for the message. This rank's error ends the call on all of them.
           std::fill(room.begin(), room.end(), 0);
-          failure_ = std::current_exception();
+          if (!failed_.exchange(true)) failure_ = std::current_exception();
         }
         next += room.size();
         block.forget();
@@ -194,6 +131,7 @@ class Delivery {
 
   std::size_t bin_count() const { return mine_.size(); }
   std::size_t chunk_of(std::size_t k) const { return chunk_of_[k]; }
+  std::size_t round_of(std::size_t chunk) const { return chunk / itinerary_.chunks_per_round; }
 
   ArrivedBin assemble(std::size_t k, transport::ConstBytes chunk) {
     ArrivedBin bin{queue_.take(k)};
@@ -221,6 +159,7 @@ class Delivery {
   std::vector<std::size_t> incoming_;
   std::vector<std::size_t> offsets_;
   std::vector<std::size_t> chunk_of_;
+  std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
 };
 
@@ -228,69 +167,38 @@ class Delivery {
 class ChunkReader {
  public:
   ChunkReader(transport::ChunkPipeline& pipeline, std::size_t chunk)
-      : pipeline_(pipeline), chunk_(chunk) {}
+      : pipeline_(&pipeline), chunk_(chunk) {}
   ChunkReader(const ChunkReader&) = delete;
   ChunkReader& operator=(const ChunkReader&) = delete;
-  ~ChunkReader() { pipeline_.release_chunk(chunk_); }
+  ~ChunkReader() { release(); }
 
-  transport::ConstBytes wait() const { return pipeline_.wait_chunk(chunk_); }
+  transport::ConstBytes wait(std::size_t round) {
+    traced_.emplace(Kind::wait, round);
+    const transport::ConstBytes bytes = pipeline_->wait_chunk(chunk_);
+    // Large messages move only while someone is inside MPI.
+    pipeline_->poll();
+    traced_.emplace(Kind::unpack, round);
+    return bytes;
+  }
+
+  void release() {
+    traced_.reset();
+    if (pipeline_ != nullptr) std::exchange(pipeline_, nullptr)->release_chunk(chunk_);
+  }
 
  private:
-  transport::ChunkPipeline& pipeline_;
+  transport::ChunkPipeline* pipeline_;
   std::size_t chunk_;
+  std::optional<TracedWork> traced_;
 };
 
 }  // namespace
 
-BinSizes measure_bins(const Run& run, const Bins& bins) {
-  BinSizes sizes{rows_by_bin(bins)};
-  transport::all_reduce(run.comm(), sizes.rows, transport::Reduction::sum);
-  sizes.total = std::accumulate(sizes.rows.begin(), sizes.rows.end(), std::size_t{0});
-  return sizes;
-}
-
-BinSizes measure_bins(const Run& run, Team team, const Bins& bins) {
-  const std::vector<std::size_t> mine = rows_by_bin(bins);
-  const std::vector<std::span<const std::size_t>> to_each(team.size, mine);
-  const std::vector<std::size_t> all = swap_counts(run.comm(), team, to_each, mine.size());
-  BinSizes sizes{std::vector<std::size_t>(mine.size()),
-                 std::accumulate(all.begin(), all.end(), std::size_t{0})};
-  for (std::size_t k = 0; k < all.size(); ++k) sizes.rows[k % mine.size()] += all[k];
-  return sizes;
-}
-
-std::size_t basic_bin_count(std::size_t rows) {
-  return std::bit_ceil(std::min(rows / method_switches.bin_rows.size, kMaxBasicBins));
-}
-
-std::size_t bin_count(std::size_t rows, RowShape shape, std::size_t owners, std::size_t writers,
-                      std::size_t most) {
-  if (basic_bin_count(rows) > 1) method_switches.bin_rows.note();
-  const std::size_t for_cache =
-      std::bit_ceil(std::min(rows / method_switches.bin_rows.size, kMaxBins));
-  const std::size_t affordable = std::bit_floor(rows / writers * shape.bytes() / (8 * kBlockBytes));
-  const std::size_t for_ranks = owners > 1 ? std::bit_ceil(kBinsPerRank * owners) : 1;
-  return std::max({basic_bin_count(rows), std::min({for_cache, affordable, most}), for_ranks});
-}
-
-std::vector<std::vector<std::size_t>> assign_bins(const BinSizes& sizes, int ranks) {
-  std::vector<std::size_t> order;
-  for (std::size_t bin = 0; bin < sizes.rows.size(); ++bin) {
-    if (sizes.rows[bin] > 0) order.push_back(bin);
-  }
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t a, std::size_t b) { return sizes.rows[a] > sizes.rows[b]; });
-  using Load = std::pair<std::size_t, int>;
-  std::priority_queue<Load, std::vector<Load>, std::greater<>> lightest;
-  for (int rank = 0; rank < ranks; ++rank) lightest.emplace(0, rank);
-  std::vector<std::vector<std::size_t>> owned(ranks);
-  for (const std::size_t bin : order) {
-    const auto [load, rank] = lightest.top();
-    lightest.pop();
-    lightest.emplace(load + sizes.rows[bin], rank);
-    owned[rank].push_back(bin);
-  }
-  return owned;
+void ArrivedBin::copy_received(RowShape shape) {
+  Terms copy{shape};
+  for (const RowSpan rows : std::exchange(received, {})) copy.add_rows(rows);
+  append(blocks, std::move(copy.blocks));
+  release();
 }
 
 void exchange(Run& run, Team team, Bins& bins, const BinSizes& sizes,
@@ -309,15 +217,22 @@ void exchange(Run& run, Team team, Bins& bins, const BinSizes& sizes,
   const std::size_t bytes = plan.buffer_bytes();
   transport::ChunkPipeline pipeline(
       run.comm(), std::move(plan), {run.exchange_buffer.reserve(bytes), bytes},
-      [&](std::size_t chunk, int peer, transport::Bytes out) { delivery.pack(chunk, peer, out); });
+      [&](std::size_t chunk, int peer, transport::Bytes out) { delivery.pack(chunk, peer, out); },
+      [](const auto& work) {
+        const TracedWork traced(Kind::drive);
+        work();
+      });
   run.parallel(delivery.bin_count(), [&](std::size_t worker, std::size_t k) {
-    const ChunkReader reader(pipeline, delivery.chunk_of(k));
-    ArrivedBin bin = delivery.assemble(k, reader.wait());
-    // Large messages move only while someone is inside MPI.
-    pipeline.poll();
+    const std::size_t chunk = delivery.chunk_of(k);
+    ChunkReader reader(pipeline, chunk);
+    ArrivedBin bin = delivery.assemble(k, reader.wait(delivery.round_of(chunk)));
+    bin.release = [&] { reader.release(); };
     task(worker, bin);
   });
-  pipeline.close();
+  {
+    const TracedWork traced(Kind::wait);
+    pipeline.close();
+  }
   delivery.check();
   ++run.stats.exchanges;
   run.stats.bytes_awaited += pipeline.awaited_bytes();

@@ -9,6 +9,7 @@
 
 #include "kernels/kernels.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "runtime/trace.hpp"
 #include "storage/block_pool.hpp"
 
 namespace paulium {
@@ -52,9 +53,6 @@ Options checked(Options options, Comm comm) {
   return options;
 }
 
-/// Unwinds a task after another has failed.
-struct Cancelled : std::exception {};
-
 }  // namespace
 
 namespace engine {
@@ -62,9 +60,13 @@ namespace engine {
 Run::Run(Options options, Comm comm)
     : memory(options.max_memory),
       options_(checked(std::move(options), std::move(comm))),
-      kernels_(select_kernels()),
-      threads_(options_) {
-  stats.threads = threads_.count();
+      kernels_(select_kernels()) {
+  if (shared_ != nullptr) {
+    const auto most = static_cast<int>(shared_->threads());
+    stats.threads = std::min(requested_threads(options_).value_or(most), most);
+  } else {
+    stats.threads = threads_.emplace(options_).count();
+  }
   stats.simd = kernels_.name;
   stats.ranks = options_.comm.size();
   if (!options_.spill.empty())
@@ -73,7 +75,9 @@ Run::Run(Options options, Comm comm)
 }
 
 Run::~Run() {
-  if (--active_runs == 0) trim_pool();
+  // Each thread leaves its open blocks, scattered over pages that are slow to give back.
+  constexpr std::size_t kIdleBytesPerThread = std::size_t{4} << 20;
+  if (--active_runs == 0) trim_pool(std::max(kIdlePoolBytes, kIdleBytesPerThread * threads()));
 }
 
 SaveReason Run::own_save_reason() const {
@@ -92,25 +96,41 @@ double Run::seconds() const {
 void Run::poll() {
   if (cancelled_) throw Cancelled();
   if (options_.stop_token.stop_requested()) throw Interrupted("stopped on request");
+  if (shared_ != nullptr) shared_->poll();
   memory.check();
   if (options_.progress && comm().size() == 1 && std::this_thread::get_id() == caller_)
     report_again();
   InterruptHook::poll();
 }
 
-/// Only the calling thread sees an interrupt, so it keeps looking while another has a long task.
-void Run::poll_while(const std::atomic<int>& busy) {
-  constexpr double kSecondsAwake = 0.01;
-  for (const double start = seconds(); busy > 0; poll()) {
-    if (seconds() - start < kSecondsAwake) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(100));
+std::size_t Run::most_threads() {
+  if (most_threads_ == 0)
+    most_threads_ = transport::reduced(comm(), stats.threads, transport::Reduction::max);
+  return most_threads_;
+}
+
+void Run::on_threads(std::size_t workers, const std::function<void(std::size_t)>& work) {
+  threads_ ? threads_->run(workers, work) : shared_->run(workers, work);
+}
+
+void Run::clean_up(std::size_t count, const std::function<void(std::size_t)>& task) noexcept {
+  const TracedPass traced;
+  std::atomic<std::size_t> next{0};
+  const auto work = [&](std::size_t /*worker*/) {
+    for (std::size_t k = 0; (k = next++) < count;) {
+      const TracedWork timed(traced, k);
+      task(k);
     }
+  };
+  try {
+    on_threads(std::min(threads(), count), std::ref(work));
+  } catch (const std::bad_alloc&) {
+    work(0);
   }
 }
 
 void Run::parallel(std::size_t count, const std::function<void(std::size_t, std::size_t)>& task) {
+  const TracedPass traced;
   std::atomic<std::size_t> next{0};
   std::atomic<int> busy{0};
   std::exception_ptr first_error;
@@ -126,18 +146,25 @@ void Run::parallel(std::size_t count, const std::function<void(std::size_t, std:
     const StandardArithmetic arithmetic;
     ++busy;
     catching([&] {
-      for (std::size_t k = 0; poll(), (k = next++) < count;) task(worker, k);
+      for (std::size_t k = 0; poll(), (k = next++) < count;) {
+        const TracedWork timed(traced, k);
+        task(worker, k);
+      }
     });
     --busy;
-    if (worker == 0 && busy > 0) catching([&] { poll_while(busy); });
+    // Only the calling thread sees an interrupt, so it keeps looking while another has a long task.
+    if (worker == 0 && busy > 0) catching([&] { wait_until([&] { return poll(), busy == 0; }); });
   };
-  threads_.run(std::min(threads(), count), std::ref(work));
+  on_threads(std::min(threads(), count), std::ref(work));
   cancelled_ = false;
   if (first_error) std::rethrow_exception(first_error);
 }
 
 void Run::report(std::size_t done, std::size_t total, std::size_t terms) {
-  reported_ = {done, total, terms, seconds()};
+  const bool is_caller = std::this_thread::get_id() == caller_;
+  reported_ = {done, total, terms, is_caller ? seconds() : reported_.seconds};
+  // The caller reports another thread's run only while it helps it.
+  if (!is_caller) return;
   if (options_.progress) comm().call_back([&] { options_.progress(reported_); });
   // The function's own time is no silence.
   reported_.seconds = seconds();

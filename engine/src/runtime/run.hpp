@@ -10,6 +10,7 @@
 
 #include "paulium/engine/options.hpp"
 #include "runtime/memory_budget.hpp"
+#include "runtime/shared_call.hpp"
 #include "runtime/standard_arithmetic.hpp"
 #include "runtime/threads.hpp"
 #include "storage/memory.hpp"
@@ -36,6 +37,8 @@ class Run {
   const Comm& comm() const { return options_.comm; }
   const Kernels& kernels() const { return kernels_; }
   std::size_t threads() const { return stats.threads; }
+  /// Collective. Of any rank.
+  std::size_t most_threads();
   double seconds() const;
   /// Null without that option.
   Spill* spill() { return spill_ ? &*spill_ : nullptr; }
@@ -47,6 +50,18 @@ class Run {
   /// Calls `task(worker, k)` for k below `count`, started in rising order. `worker` is below
   /// `threads()`. The first exception stops the others and is rethrown.
   void parallel(std::size_t count, const std::function<void(std::size_t, std::size_t)>& task);
+
+  /// The same for small things, of which a task takes several.
+  template <class Visit>
+  void for_each(std::size_t count, std::size_t per_task, Visit visit) {
+    parallel((count + per_task - 1) / per_task, [&](std::size_t worker, std::size_t task) {
+      const std::size_t end = std::min(count, (task + 1) * per_task);
+      for (std::size_t k = task * per_task; k < end; ++k) visit(worker, k);
+    });
+  }
+
+  /// For freeing things side by side. It does not poll, and `task` must not throw.
+  void clean_up(std::size_t count, const std::function<void(std::size_t)>& task) noexcept;
 
   /// Calls `visit(worker, block)` for each block or span. Rows on disk come as a copy that lasts
   /// for the call.
@@ -93,7 +108,7 @@ class Run {
   Buffer<std::byte> exchange_buffer;
 
  private:
-  void poll_while(const std::atomic<int>& busy);
+  void on_threads(std::size_t workers, const std::function<void(std::size_t)>& work);
   /// Blocks lie anywhere in memory. Their first lines are enough to start the processor's own
   /// prefetching.
   static void prefetch(RowSpan rows) {
@@ -123,10 +138,13 @@ class Run {
   Options options_;
   const Kernels& kernels_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  Threads threads_;
+  /// It has one of these two.
+  SharedCall* shared_ = SharedCall::current();
+  std::optional<Threads> threads_;
+  std::size_t most_threads_ = 0;
   std::optional<Spill> spill_;
   std::atomic<bool> cancelled_{false};
-  std::thread::id caller_ = std::this_thread::get_id();
+  std::thread::id caller_ = shared_ != nullptr ? shared_->caller() : std::this_thread::get_id();
   Progress reported_;
 };
 
@@ -148,6 +166,30 @@ class PerWorker {
   };
   std::vector<Padded> slots_;
 };
+
+/// An empty vector with room for `count`. The system takes far longer to give it pages than they
+/// take to fill, so the threads touch them first.
+template <class T>
+std::vector<T> with_room(Run& run, std::size_t count) {
+  constexpr std::size_t kPageBytes = 4096;
+  constexpr std::size_t kPagesPerTask = 64;
+  std::vector<T> values;
+  values.reserve(count);
+  auto* const bytes = reinterpret_cast<volatile char*>(values.data());
+  const std::size_t pages = count * sizeof(T) / kPageBytes;
+  if (run.threads() > 1 && pages > kPagesPerTask) {
+    run.for_each(pages, kPagesPerTask,
+                 [&](std::size_t /*worker*/, std::size_t page) { bytes[page * kPageBytes] = 0; });
+  }
+  return values;
+}
+
+template <class T>
+std::vector<T> zeros(Run& run, std::size_t count) {
+  std::vector<T> values = with_room<T>(run, count);
+  values.resize(count);
+  return values;
+}
 
 /// Whether any call of the library is under way in this process.
 bool any_run_is_active();

@@ -13,12 +13,14 @@
 namespace paulium::engine {
 namespace {
 
-/// Up to here, a thread's open blocks take 64 MB or less.
+/// Up to here, each thread can have four bins, and its open blocks take 64 MB or less.
 constexpr int kDirectRanks = 1024;
+constexpr int kDirectThreads = 4096;
 
-int most_direct_ranks() {
+int most_direct_ranks(std::size_t threads) {
   const char* text = std::getenv("PAULIUM_DIRECT_RANKS");
-  if (text == nullptr || *text == '\0') return kDirectRanks;
+  if (text == nullptr || *text == '\0')
+    return std::min(kDirectRanks, kDirectThreads / static_cast<int>(threads));
   int ranks = 0;
   const char* end = text + std::strlen(text);
   if (std::from_chars(text, end, ranks).ptr != end || ranks < 1) {
@@ -28,9 +30,9 @@ int most_direct_ranks() {
 }
 
 /// The divisor of the rank count that is nearest its root. One that fills hosts counts as nearer.
-int row_length(const Comm& comm) {
+int row_length(const Comm& comm, std::size_t threads) {
   const int ranks = comm.size();
-  if (ranks == 1 || ranks <= most_direct_ranks()) return 1;
+  if (ranks == 1 || ranks <= most_direct_ranks(threads)) return 1;
   const auto& hosts = comm.backend()->shape().hosts;
   const auto on_host = static_cast<int>(std::count(hosts.begin(), hosts.end(), hosts[0]));
   const auto cost = [&](int length) {
@@ -46,8 +48,8 @@ int row_length(const Comm& comm) {
 
 }  // namespace
 
-Grid::Grid(const Comm& comm) {
-  const int length = row_length(comm);
+Grid::Grid(const Comm& comm, std::size_t threads) {
+  const int length = row_length(comm, threads);
   const int place = comm.rank() % length;
   column = {comm.size() / length, comm.rank() / length, place, length};
   row = {length, place, comm.rank() - place, 1};

@@ -24,8 +24,9 @@ struct Team {
 };
 
 struct Grid {
-  /// Throws std::invalid_argument for a bad PAULIUM_DIRECT_RANKS.
-  explicit Grid(const Comm& comm);
+  /// For this many threads on each rank. Throws std::invalid_argument for a bad
+  /// PAULIUM_DIRECT_RANKS.
+  Grid(const Comm& comm, std::size_t threads);
 
   /// For the first hop: all ranks, if there is no second.
   Team column;

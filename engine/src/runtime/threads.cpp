@@ -37,6 +37,12 @@ int allowed_by_program() {
       std::min<std::size_t>(tbb::global_control::active_value(kParallelism), kMaxThreads));
 }
 
+}  // namespace
+
+int thread_count(const Options& options) { return engine::Threads(options).count(); }
+
+namespace engine {
+
 std::optional<int> requested_threads(const Options& options) {
   const char* text = std::getenv("PAULIUM_THREADS");
   if (!options.threads && (text == nullptr || *text == '\0')) return std::nullopt;
@@ -51,12 +57,6 @@ std::optional<int> requested_threads(const Options& options) {
   }
   return threads;
 }
-
-}  // namespace
-
-int thread_count(const Options& options) { return engine::Threads(options).count(); }
-
-namespace engine {
 
 /// It lifts TBB's default limit where it must. A limit that the program has set with
 /// tbb::global_control still wins, because the lowest one counts.

@@ -3,10 +3,14 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "paulium/engine/options.hpp"
 
 namespace paulium::engine {
+
+/// By the option or by PAULIUM_THREADS. Throws BadArgument for a bad request.
+std::optional<int> requested_threads(const Options& options);
 
 /// The threads of one call on this rank: what it asked for, within what the program's own TBB
 /// limits and the system allow.

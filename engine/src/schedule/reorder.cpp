@@ -19,7 +19,12 @@ constexpr std::size_t kTurns = 4;
 constexpr std::size_t kOperationsPerPoll = 16;
 
 struct History {
-  std::vector<std::size_t> earlier;
+  struct Entry {
+    std::size_t operation;
+    /// The latest layer of those before it, and of itself once another follows.
+    std::size_t latest;
+  };
+  std::vector<Entry> earlier;
   /// The latest layer of those that have left the window.
   std::size_t floor = 0;
 };
@@ -63,20 +68,26 @@ void reorder_run(std::span<Operation> operations) {
     std::size_t written = k > 0 ? as_written[k - 1] : 0;
     operation.for_each_qubit([&](Qubit qubit) {
       auto& [earlier, floor] = histories[qubit];
-      if (!earlier.empty() && earlier.back() == k) return;
+      if (!earlier.empty() && earlier.back().operation == k) return;
       if (method_switches.reorder_window.reached_by(earlier.size())) {
-        floor = std::max(floor, earliest[earlier.front()]);
+        floor = std::max(floor, earliest[earlier.front().operation]);
         earlier.erase(earlier.begin());
       }
       layer = std::max(layer, floor);
-      std::for_each(earlier.rbegin(), earlier.rend(), [&](std::size_t other) {
+      if (!earlier.empty()) {
+        History::Entry& last = earlier.back();
+        last.latest = std::max(last.latest, earliest[last.operation]);
+      }
+      for (auto entry = earlier.rbegin(); entry != earlier.rend(); ++entry) {
+        const std::size_t other = entry->operation;
+        if (entry->latest < layer && as_written[other] < written) break;
         const std::size_t gap = needs_new_layer(operations[other], operation) ? 1 : 0;
-        if (earliest[other] + gap <= layer && as_written[other] + gap <= written) return;
-        if (commute(operation, operations[other])) return;
+        if (earliest[other] + gap <= layer && as_written[other] + gap <= written) continue;
+        if (commute(operation, operations[other])) continue;
         layer = std::max(layer, earliest[other] + gap);
         written = std::max(written, as_written[other] + gap);
-      });
-      earlier.push_back(k);
+      }
+      earlier.push_back({k, earlier.empty() ? 0 : earlier.back().latest});
     });
     earliest[k] = fitting(operation, layer);
     as_written[k] = fitting(operation, written);

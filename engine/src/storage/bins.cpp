@@ -6,7 +6,17 @@
 
 namespace paulium::engine {
 
-Bins::Bins(Terms terms) : Bins(terms.shape, 1) { bins_[0] = std::move(terms.blocks); }
+Bins::Bins(Terms terms) : Bins(terms.shape, 1) { add(0, std::move(terms.blocks)); }
+
+void Bins::add(std::size_t bin, Blocks blocks) {
+  rows_[bin] += count_rows(blocks);
+  append(bins_[bin], std::move(blocks));
+}
+
+Blocks Bins::take(std::size_t bin) {
+  rows_[bin] = 0;
+  return std::exchange(bins_[bin], {});
+}
 
 std::vector<RowSpan> Bins::spans() const {
   std::vector<RowSpan> all;
@@ -21,18 +31,26 @@ void Bins::expect(std::size_t bin) const {
 }
 
 Terms Bins::take_all() {
+  if (count() == 1) return {shape_, take(0)};
   Terms terms{shape_};
-  for (Blocks& bin : bins_) append(terms.blocks, std::exchange(bin, {}));
+  std::size_t blocks = 0;
+  for (const Blocks& bin : bins_) blocks += bin.size();
+  terms.blocks.reserve(blocks);
+  for (std::size_t bin = 0; bin < count(); ++bin) {
+    for (Block& block : take(bin)) terms.blocks.push_back(std::move(block));
+  }
   return terms;
 }
 
-BinWriter::BinWriter(RowShape shape, std::size_t bins, Word salt, Spill* spill)
-    : shape_(shape),
-      salt_(salt),
-      spill_(spill),
-      open_(bins),
-      blocks_(bins),
-      support_(shape.words) {}
+void BinWriter::start(RowShape shape, std::size_t bins, Word salt, Spill* spill) {
+  shape_ = shape;
+  salt_ = salt;
+  spill_ = spill;
+  rows_ = 0;
+  open_.assign(bins, {});
+  blocks_.resize(bins);
+  support_.assign(shape.words, 0);
+}
 
 void BinWriter::open_block(std::size_t bin) {
   if (spill_ != nullptr) spill_->offer(blocks_[bin], shape_, bins());
@@ -67,6 +85,7 @@ void BinWriter::copy_rows(RowSpan rows, const Word* bins) {
 }
 
 void BinWriter::write(RowSpan rows, Word* hashes) {
+  rows_ += rows.rows;
   const Word count = bins();
   const Word salt = salt_;
   if (count == 1) {
@@ -91,13 +110,20 @@ void BinWriter::write(RowSpan rows, Word* hashes) {
   }
 }
 
+/// Gives the open block its true number of rows.
+Blocks& BinWriter::closed(std::size_t bin) {
+  Blocks& blocks = blocks_[bin];
+  if (!blocks.empty())
+    blocks.back().set_rows((open_[bin].next - blocks.back().data()) / shape_.stride());
+  return blocks;
+}
+
 void BinWriter::edit_bins(const std::function<void(Blocks&)>& edit) {
+  rows_ = 0;
   for (std::size_t bin = 0; bin < blocks_.size(); ++bin) {
-    Blocks& blocks = blocks_[bin];
-    if (!blocks.empty()) {
-      blocks.back().set_rows((open_[bin].next - blocks.back().data()) / shape_.stride());
-    }
+    Blocks& blocks = closed(bin);
     edit(blocks);
+    rows_ += count_rows(blocks);
     open_[bin] = {};
     if (blocks.empty()) continue;
     Block& last = blocks.back();
@@ -107,9 +133,21 @@ void BinWriter::edit_bins(const std::function<void(Blocks&)>& edit) {
   }
 }
 
-void BinWriter::move_to(Bins& bins) {
-  std::size_t bin = 0;
-  edit_bins([&](Blocks& blocks) { bins.add(bin++, std::exchange(blocks, {})); });
+Blocks BinWriter::gather(std::span<BinWriter* const> writers, std::size_t bin, Blocks room) {
+  // Short lists keep their room. Many threads would otherwise free what others had allocated.
+  constexpr std::size_t kShortList = 8;
+  if (writers.size() == 1) return std::exchange(writers[0]->closed(bin), {});
+  std::size_t count = 0;
+  for (const BinWriter* writer : writers) count += writer->blocks_in(bin);
+  Blocks all = std::move(room);
+  all.reserve(count);
+  for (BinWriter* writer : writers) {
+    Blocks& blocks = writer->closed(bin);
+    for (Block& block : blocks) all.push_back(std::move(block));
+    blocks.clear();
+    if (blocks.capacity() > kShortList) blocks = Blocks();
+  }
+  return all;
 }
 
 }  // namespace paulium::engine

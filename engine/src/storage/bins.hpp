@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "storage/spill.hpp"
@@ -12,19 +13,19 @@ namespace paulium::engine {
 class Bins {
  public:
   Bins() = default;
-  Bins(RowShape shape, std::size_t count) : shape_(shape), bins_(count) {}
+  Bins(RowShape shape, std::size_t count) : shape_(shape), bins_(count), rows_(count) {}
   /// All in one bin.
   explicit Bins(Terms terms);
 
   RowShape shape() const { return shape_; }
   std::size_t count() const { return bins_.size(); }
-  std::size_t rows_in(std::size_t bin) const { return count_rows(bins_[bin]); }
+  std::size_t rows_in(std::size_t bin) const { return rows_[bin]; }
   /// All rows, to be read before the bins next change.
   std::vector<RowSpan> spans() const;
 
   // Threads may call these on different bins at once.
-  void add(std::size_t bin, Blocks blocks) { append(bins_[bin], std::move(blocks)); }
-  Blocks take(std::size_t bin) { return std::exchange(bins_[bin], {}); }
+  void add(std::size_t bin, Blocks blocks);
+  Blocks take(std::size_t bin);
   /// Starts to read what it has on disk.
   void expect(std::size_t bin) const;
 
@@ -34,6 +35,7 @@ class Bins {
  private:
   RowShape shape_;
   std::vector<Blocks> bins_;
+  std::vector<std::size_t> rows_;
 };
 
 /// One thread's writer into bins. It keeps one block open for each.
@@ -41,13 +43,17 @@ class BinWriter {
  public:
   /// Rows that one `salt` put in the same bin are spread again by another. With a salt of 1 and a
   /// power of two of bins, halving their number merges neighbours.
-  BinWriter(RowShape shape, std::size_t bins, Word salt = 1, Spill* spill = nullptr);
+  void start(RowShape shape, std::size_t bins, Word salt = 1, Spill* spill = nullptr);
 
   std::size_t bins() const { return open_.size(); }
+  std::size_t blocks_in(std::size_t bin) const { return blocks_[bin].size(); }
+  /// Those that it holds.
+  std::size_t rows() const { return rows_; }
   /// Overwrites `hashes`, and does not read them if there is one bin.
   void write(RowSpan rows, Word* hashes);
-  /// Closes the open blocks and hands over all that has been written.
-  void move_to(Bins& bins);
+  /// Hands over what the writers have in a bin, in their order. Threads may call it for different
+  /// bins at once.
+  static Blocks gather(std::span<BinWriter* const> writers, std::size_t bin, Blocks room = {});
   /// Calls `edit(blocks)` for each bin. It may remove rows.
   void edit_bins(const std::function<void(Blocks&)>& edit);
   RowShape shape() const { return shape_; }
@@ -63,10 +69,12 @@ class BinWriter {
   template <std::size_t Stride>
   void copy_rows(RowSpan rows, const Word* bins);
   void open_block(std::size_t bin);
+  Blocks& closed(std::size_t bin);
 
   RowShape shape_;
-  Word salt_;
-  Spill* spill_;
+  Word salt_ = 1;
+  Spill* spill_ = nullptr;
+  std::size_t rows_ = 0;
   std::vector<Cursor> open_;
   std::vector<Blocks> blocks_;
   std::vector<Word> support_;

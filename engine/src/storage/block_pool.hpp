@@ -18,8 +18,10 @@ void return_block(Word* block) noexcept;
 /// The bytes of free blocks that the pool has not given back to the system.
 std::size_t idle_pool_bytes();
 
+inline constexpr std::size_t kIdlePoolBytes = std::size_t{32} << 20;
+
 /// Gives memory back to the system if more than `keep` bytes are idle.
-void trim_pool(std::size_t keep = std::size_t{32} << 20) noexcept;
+void trim_pool(std::size_t keep = kIdlePoolBytes) noexcept;
 
 /// While one lives, the pool grows by small pages, for a budget in which a huge one would show.
 class SmallPages {

@@ -92,16 +92,27 @@ void Block::allocate(std::size_t words) {
   words_ = static_cast<std::uint32_t>(words);
 }
 
-Block::~Block() {
+void Block::free() noexcept {
   if (is_on_disk()) {
     if (rows_ > 0) span().release();
     file_->free({data_, words_});
     count_memory(-kBytesToListExtent);
   } else if (words_ == kBlockWords) {
     return_block(data_);
-  } else if (data_ != nullptr) {
+  } else {
     delete[] data_;
     count_memory(-static_cast<std::ptrdiff_t>(words_ * sizeof(Word)));
+  }
+}
+
+void Terms::add_rows(RowSpan rows) {
+  while (rows.rows > 0) {
+    Word* const to = add_row();
+    Block& last = blocks.back();
+    const std::size_t count = std::min(rows.rows, last.capacity(shape) - last.rows() + 1);
+    last.set_rows(last.rows() + count - 1);
+    std::copy_n(rows.data, count * shape.stride(), to);
+    rows = {rows.data + count * shape.stride(), rows.rows - count};
   }
 }
 

@@ -90,7 +90,9 @@ class Block {
     swap(other);
     return *this;
   }
-  ~Block();
+  ~Block() {
+    if (data_ != nullptr) free();
+  }
 
   Word* data() const { return data_; }
   std::size_t rows() const { return rows_; }
@@ -107,6 +109,7 @@ class Block {
 
  private:
   void allocate(std::size_t words);
+  void free() noexcept;
   void swap(Block& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(rows_, other.rows_);
@@ -145,6 +148,8 @@ struct Terms {
     block.set_rows(block.rows() + 1);
     return block.data() + (block.rows() - 1) * shape.stride();
   }
+  /// Copies rows that are in memory.
+  void add_rows(RowSpan rows);
 };
 
 template <class Visit>

@@ -37,8 +37,9 @@ struct SpeedSwitches {
   SizeSwitch generators_on_qubit{16};
   /// A run of noise is cut here, because each term scans a bit for each of its channels.
   SizeSwitch noise_run{512};
-  /// Where no result depends on the stages, they end so that no bin overfills a rank, or a thread's
-  /// part of the budget under `spill`. A bin may always exceed the mean by this much.
+  /// Where no result depends on the stages, they end so that no bin overfills a rank, one of many
+  /// threads, or a thread's part of the budget under `spill`. A bin may always exceed the mean by
+  /// this much.
   SizeSwitch uneven_bin{2048};
 
   // Kernels.
@@ -64,6 +65,8 @@ struct SpeedSwitches {
   SizeSwitch staging_words{1024};
   /// A bucket of this many rows, with its tables, fits in the second-level cache.
   SizeSwitch bucket_rows{8192};
+  /// Bins are made smaller for the sake of threads, down to about this many rows.
+  SizeSwitch task_rows{1024};
   SizeSwitch least_chunk_bytes{64 << 10};
   /// A rank with fewer rows than this is never too full.
   SizeSwitch balanced_rows{1024};
@@ -72,11 +75,17 @@ struct SpeedSwitches {
   /// And the list of a mixed stage is split past this many terms, even if there is room.
   SizeSwitch list_terms{~std::size_t{0}};
   SizeSwitch filter_blocks{256};
+  /// A task gathers this many lists of blocks, each of one thread and bin, at the end of a pass.
+  SizeSwitch gathered_lists{512};
+  /// Calls run side by side while they use less than this for each thread.
+  SizeSwitch shared_call_bytes{16 << 20};
   /// The words of the arrays that a user's function gets at once.
   SizeSwitch function_words{1 << 17};
 
   // Sums, products and files.
-  SizeSwitch sorted_part_rows{1 << 17};
+  SizeSwitch sorted_part_rows{1 << 13};
+  /// The terms that a task reads from a user's arrays, or writes to them.
+  SizeSwitch listed_terms{1 << 13};
   /// Terms this wide are listed by their letters, and not by keys of their whole width.
   SizeSwitch sparse_listing_words{16};
   SizeSwitch gathered_words{1 << 22};

@@ -1,6 +1,7 @@
 // Sums from labels and arrays.
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <stdexcept>
 
 #include "sums/sum_data.hpp"
@@ -10,11 +11,33 @@ namespace {
 
 using namespace engine;
 
-/// One thread bins the rows, so that equal strings are added in the order given.
-PauliSum from_rows(Width width, Layout layout, Terms terms) {
-  Run serial({.threads = 1}, {});
-  Router router(serial);
-  return make_sum(serial, width, std::move(layout), merge_rows(router, std::move(terms)));
+/// Each thread takes one stretch of the terms, so that equal strings are added in the order given.
+template <class Visit>
+void for_each_stretch(Run& run, std::size_t terms, Visit visit) {
+  const std::size_t parts = std::min(run.threads(), speed_switches.listed_terms.pieces(terms));
+  run.parallel(parts, [&](std::size_t /*worker*/, std::size_t part) {
+    visit(part, terms * part / parts, terms * (part + 1) / parts);
+  });
+}
+
+/// `write(term, row)` writes a string, and returns its coefficient. Each thread has a copy of it.
+template <class Write>
+PauliSum from_rows(Run& run, Width width, const Layout& layout, Numbers numbers, std::size_t terms,
+                   const Write& write) {
+  Router router(run);
+  const Shuffle merge{{layout.words(), numbers}, terms, {}, run.kernels().merge};
+  const auto write_stretch = [&](std::size_t part, std::size_t first, std::size_t end) {
+    Write mine = write;
+    RowCursor cursor(router.sink(part));
+    for (std::size_t term = first; term < end; ++term) {
+      if (term % speed_switches.listed_terms.size == 0 && term > 0) run.poll();
+      set_coefficient(cursor.next(), merge.shape, mine(term, cursor.next()));
+      cursor.advance(1);
+    }
+    cursor.flush();
+  };
+  return make_sum(run, width, layout,
+                  merge(router, [&] { for_each_stretch(run, terms, write_stretch); }));
 }
 
 Layout layout_for(std::span<const Word> support) {
@@ -39,14 +62,11 @@ PauliSum from_terms(std::span<const Term> terms, std::optional<std::size_t> num_
     for (const auto& [index, bits] : term.string.pieces()) support[index] |= bits;
     if (term.coefficient.imag() != 0) numbers = Numbers::complex;
   }
-  Layout layout = layout_for(support);
-  Terms rows{{layout.words(), numbers}};
-  for (const Term& term : terms) {
-    Word* row = rows.add_row();
-    layout.pack(term.string, row);
-    set_coefficient(row, rows.shape, term.coefficient);
-  }
-  return from_rows(width, std::move(layout), std::move(rows));
+  const Layout layout = layout_for(support);
+  Run run(options_for_terms(terms.size()), {});
+  return from_rows(run, width, layout, numbers, terms.size(), [&](std::size_t term, Word* row) {
+    return layout.pack(terms[term].string, row), terms[term].coefficient;
+  });
 }
 
 std::vector<Term> parse_all(std::span<const std::pair<std::string_view, Complex>> labelled) {
@@ -87,8 +107,7 @@ PauliSum PauliSum::from_arrays(std::span<const Word> x, std::span<const Word> z,
                                 " words for each of the " + std::to_string(coefficients.size()) +
                                 " coefficients");
   }
-  std::vector<Word> string(std::max<std::size_t>(2 * words, 1));
-  const auto read = [&](std::size_t term) {
+  const auto read = [&](std::size_t term, Word* string) {
     for (std::size_t w = 0; w < words; ++w) {
       const Word x_word = x[term * words + w];
       const Word z_word = z[term * words + w];
@@ -96,30 +115,39 @@ PauliSum PauliSum::from_arrays(std::span<const Word> x, std::span<const Word> z,
       string[2 * w + 1] = x_word >> 32 | (z_word & ~kLowHalf);
     }
   };
-  std::vector<Word> support(string.size());
+  std::vector<Word> support(std::max<std::size_t>(2 * words, 1));
   Numbers numbers = Numbers::real;
-  for (std::size_t term = 0; term < coefficients.size(); ++term) {
-    check_finite(coefficients[term],
-                 [&] { return "the coefficient of term " + std::to_string(term); });
-    if (coefficients[term].imag() != 0) numbers = Numbers::complex;
-    read(term);
-    for (std::size_t w = 0; w < string.size(); ++w) support[w] |= string[w];
-  }
+  std::mutex mutex;
+  Run run(options_for_terms(coefficients.size()), {});
+  for_each_stretch(
+      run, coefficients.size(), [&](std::size_t /*part*/, std::size_t first, std::size_t end) {
+        std::vector<Word> string(support.size());
+        std::vector<Word> seen(support.size());
+        bool is_real = true;
+        for (std::size_t term = first; term < end; ++term) {
+          check_finite(coefficients[term],
+                       [&] { return "the coefficient of term " + std::to_string(term); });
+          is_real &= coefficients[term].imag() == 0;
+          read(term, string.data());
+          for (std::size_t w = 0; w < seen.size(); ++w) seen[w] |= string[w];
+        }
+        const std::lock_guard lock(mutex);
+        if (!is_real) numbers = Numbers::complex;
+        for (std::size_t w = 0; w < seen.size(); ++w) support[w] |= seen[w];
+      });
   const Layout whole = Layout::identity(64 * words);
   if (const std::size_t used = whole.unpack(support.data()).num_qubits(); used > num_qubits) {
     throw std::invalid_argument("x or z acts on qubit " + std::to_string(used - 1) +
                                 ", out of range for num_qubits = " + std::to_string(num_qubits));
   }
-  Layout layout = layout_for(support);
+  const Layout layout = layout_for(support);
   const Relayout relayout(whole, layout);
-  Terms rows{{layout.words(), numbers}};
-  for (std::size_t term = 0; term < coefficients.size(); ++term) {
-    read(term);
-    Word* row = rows.add_row();
-    relayout(string.data(), row);
-    set_coefficient(row, rows.shape, coefficients[term]);
-  }
-  return from_rows(width, std::move(layout), std::move(rows));
+  return from_rows(run, width, layout, numbers, coefficients.size(),
+                   [&, string = support](std::size_t term, Word* row) mutable {
+                     read(term, string.data());
+                     relayout(string.data(), row);
+                     return coefficients[term];
+                   });
 }
 
 }  // namespace paulium

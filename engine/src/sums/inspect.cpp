@@ -25,7 +25,7 @@ void require_whole(const SumData& data) {
 
 std::vector<const Word*> listed_rows(const SumData& data, std::size_t limit) {
   require_whole(data);
-  Run run;
+  Run run(options_for_terms(data.size), {});
   return sorted_rows(run, data.layout, *data.terms, limit);
 }
 
@@ -111,17 +111,19 @@ std::vector<Term> PauliSum::terms() const {
 
 Arrays PauliSum::to_arrays() const {
   const auto rows = listed_rows(*data_, SIZE_MAX);
-  StringArrays strings(data_->layout, num_qubits());
-  const std::size_t words = strings.words();
+  Run run(options_for_terms(rows.size()), {});
+  PerWorker<StringArrays> strings(run, {data_->layout, num_qubits()});
+  const std::size_t words = strings[0].words();
   require_memory(rows.size() * (2 * words * sizeof(Word) + sizeof(Complex)));
-  Arrays arrays{words, std::vector<Word>(rows.size() * words),
-                std::vector<Word>(rows.size() * words), std::vector<Complex>(rows.size())};
+  Arrays arrays{words, zeros<Word>(run, rows.size() * words), zeros<Word>(run, rows.size() * words),
+                zeros<Complex>(run, rows.size())};
   constexpr std::size_t kAhead = 16;
-  for (std::size_t k = 0; k < rows.size(); ++k) {
-    __builtin_prefetch(rows[std::min(k + kAhead, rows.size() - 1)]);
-    strings.write(rows[k], arrays.x.data() + k * words, arrays.z.data() + k * words);
-    arrays.coefficients[k] = coefficient(rows[k], data_->terms->shape);
-  }
+  run.for_each(
+      rows.size(), speed_switches.listed_terms.size, [&](std::size_t worker, std::size_t k) {
+        __builtin_prefetch(rows[std::min(k + kAhead, rows.size() - 1)]);
+        strings[worker].write(rows[k], arrays.x.data() + k * words, arrays.z.data() + k * words);
+        arrays.coefficients[k] = coefficient(rows[k], data_->terms->shape);
+      });
   return arrays;
 }
 

@@ -88,4 +88,9 @@ void check_finite(Complex value, Name name) {
 /// A hash of a row's string that does not depend on the layout.
 Word portable_hash(const Layout& layout, const Word* row);
 
+/// For building or listing this many terms. Finding the threads takes longer than a few do.
+inline Options options_for_terms(std::size_t terms) {
+  return terms > speed_switches.listed_terms.size ? Options() : Options{.threads = 1};
+}
+
 }  // namespace paulium::engine

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 import paulium as pm
 from paulium import _core
-from paulium.cli import demo, expect, info, run
+from paulium.cli import bench, demo, expect, info, run
 from paulium.runtime.ranks import together
 
 _BAD_INPUT = 2
@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="paulium", description="Sums of Pauli strings, pushed through circuits.")
     parser.add_argument("--version", action="version", version=f"paulium {pm.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, expect, run, info):
+    for module in (demo, expect, run, info, bench):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -127,3 +127,9 @@ def check_options(call: str, given: Mapping[str, Any]) -> None:
     """For an object that will make such calls later."""
     with long_call({**given, "progress": False}) as options:
         _core.check_options(call, options)
+
+
+def side_by_side(count: int, call: Callable[[int], object], given: Mapping[str, Any]) -> None:
+    """Run `call(k)` for each k, on several threads where the options of its long calls allow."""
+    with long_call({**given, "progress": False}) as options:
+        _core.side_by_side(count, call, options)

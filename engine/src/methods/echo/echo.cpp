@@ -30,6 +30,13 @@ constexpr double kCoherentSize = 4;
 constexpr double kFullCoherence = 0.1;
 constexpr double kLeastCoherence = 0.01;
 
+/// What one seed gives.
+struct Sample {
+  Quotient echo;
+  Quotient coherent;
+  Outcome outcome;
+};
+
 /// Collective. The sum of (|c| / unit)² over the terms above a size.
 double squares_above(Run& run, const Terms& terms, double least, double unit) {
   auto parts = fold_rows(run, terms, ExactComplexSum{}, [&](ExactComplexSum& sum, const Word* row) {
@@ -88,51 +95,60 @@ Echo echo(const PauliSum& op, const Circuit& circuit, const Circuit& kick,
                                   " qubits, but the kick has " + std::to_string(kick.num_qubits()));
     }
     const Kick compiled_kick(kick, options.max_memory);
-    Run exact({.max_memory = options.max_memory,
-               .threads = options.threads,
-               .stop_token = options.stop_token,
-               .spill = options.spill},
-              comm);
-    if (options.spill.empty()) exact.memory.refuse_growth("the kick, which is applied exactly,");
-    Agreement(exact, "echo")
-        .add("thresholds", thresholds)
-        .add("seeds", seeds)
-        .add("kicks", kick)
-        .check();
+    const Options exactly{.max_memory = options.max_memory,
+                          .threads = options.threads,
+                          .stop_token = options.stop_token,
+                          .spill = options.spill};
+    {
+      Run run(exactly, comm);
+      Agreement(run, "echo")
+          .add("thresholds", thresholds)
+          .add("seeds", seeds)
+          .add("kicks", kick)
+          .check();
+    }
     const double norm = op.norm();
     const double unit = std::ldexp(1.0, std::ilogb(norm));
 
     Echo ladder;
     ladder.thresholds.assign(thresholds.begin(), thresholds.end());
     CompiledCircuit compiled(circuit, options);
-    exact.memory.set_aside(compiled.program()->bytes() + compiled_kick.bytes());
-    exact.memory.require_room("the kick");
+    compiled.share(options);
+    const auto run_one = [&](std::size_t k, Options rung) {
+      Run exact(exactly, comm);
+      if (options.spill.empty()) exact.memory.refuse_growth("the kick, which is applied exactly,");
+      exact.memory.set_aside(compiled.program()->bytes() + compiled_kick.bytes());
+      exact.memory.require_room("the kick");
+      const double threshold = rung.threshold = thresholds[k];
+      CircuitJob job(op, compiled, rung, comm);
+      job.run().memory.give_terms(compiled_kick.share_of_budget());
+      const PauliSum evolved = make_sum(job.run(), width, job.complete());
+      job.router().free_workspaces();
+      const Terms& terms = *evolved.data().terms;
+      const double squares = squares_above(exact, terms, 0, unit);
+      return Sample{{compiled_kick.overlap(exact, evolved, unit), squares},
+                    {squares_above(exact, terms, kCoherentSize * threshold, unit), squares},
+                    job.outcome()};
+    };
     const Sequence sequence(options);
     Outcomes runs;
     std::vector<double> coherent;
     std::vector<double> suggestions;
-    for (const double threshold : thresholds) {
+    const auto bound_of = [](const Sample& first) { return first.outcome.error_bound; };
+    for (const auto& samples :
+         run_seeds(sequence, comm, thresholds.size(), seeds, run_one, bound_of)) {
       std::vector<Quotient> quotients;
       std::vector<Quotient> large;
       double& bound = ladder.error_bound.emplace_back();
       double& discarded = ladder.discarded_norm.emplace_back();
       double& suggested = suggestions.emplace_back();
-      // A run that has changed no term is the same for every seed.
-      while (quotients.size() < seeds && (quotients.empty() || bound > 0)) {
-        Options rung = with_seed(sequence.options(), quotients.size());
-        rung.threshold = threshold;
-        CircuitJob job(op, compiled, rung, comm);
-        job.run().memory.give_terms(compiled_kick.share_of_budget());
-        const PauliSum evolved = make_sum(job.run(), width, job.complete());
-        job.router().free_workspaces();
-        const Terms& terms = *evolved.data().terms;
-        const double squares = squares_above(exact, terms, 0, unit);
-        quotients.push_back({compiled_kick.overlap(exact, evolved, unit), squares});
-        large.push_back({squares_above(exact, terms, kCoherentSize * threshold, unit), squares});
-        sequence.add(job.outcome(), runs);
-        suggested = std::max(suggested, job.run().stats.suggested_threshold);
-        bound = std::max(bound, runs.error_bound.back());
-        discarded = std::max(discarded, runs.discarded_norm.back());
+      for (const Sample& sample : samples) {
+        quotients.push_back(sample.echo);
+        large.push_back(sample.coherent);
+        sequence.add(sample.outcome, runs);
+        suggested = std::max(suggested, sample.outcome.stats.suggested_threshold);
+        bound = std::max(bound, sample.outcome.error_bound);
+        discarded = std::max(discarded, sample.outcome.discarded_norm);
       }
       const auto [value, error] = pooled(quotients, bound == 0);
       ladder.values.push_back(value);

@@ -57,10 +57,16 @@ Otoc otoc(const PauliSum& op, const Circuit& step, std::size_t steps, Letter let
     Otoc result;
     Outcomes accounts;
     std::vector<std::vector<std::vector<Complex>>> runs;
-    // A run that has changed no term is the same for every seed.
-    while (runs.size() < seeds && (runs.empty() || result.error_bound.back() > 0)) {
-      Series series = run_series(op, compiled, steps, {.state = std::nullopt}, measurement,
-                                 with_seed(sequence.options(), runs.size()), comm);
+    compiled.share(options);
+    const auto run_one = [&](std::size_t /*problem*/, const Options& own) {
+      Series series =
+          run_series(op, compiled, steps, {.state = std::nullopt}, measurement, own, comm);
+      series.op = {};
+      return series;
+    };
+    const auto bound = [](const Series& first) { return first.error_bound.back(); };
+    auto all = run_seeds(sequence, comm, 1, seeds, run_one, bound);
+    for (Series& series : all[0]) {
       runs.push_back(std::move(series.overlaps));
       sequence.add({.stats = series.stats}, accounts);
       result.error_bound.resize(steps + 1);

@@ -31,6 +31,16 @@ Expectation CenteredRuns::value(const PauliSum& op, const CenteredCircuit& circu
           {re.value.real(), im.value.real()}};
 }
 
+std::vector<CenteredRuns::Value> CenteredRuns::values(std::span<const PauliSum> ops,
+                                                      const CenteredCircuit& circuit,
+                                                      std::size_t first, std::size_t last) {
+  return sequence_.run_each(
+      (last - first + 1) * ops.size(), comm_, [&](std::size_t k, const Options& /*options*/) {
+        const Expectation found = value(ops[k % ops.size()], circuit, first + k / ops.size());
+        return Value{found.value, found.error_bound, found.discarded_norm};
+      });
+}
+
 Expectation CenteredRuns::of_real(const PauliSum& op, const CenteredCircuit& circuit,
                                   std::size_t steps) {
   InterruptHook::poll();
@@ -41,6 +51,7 @@ Expectation CenteredRuns::of_real(const PauliSum& op, const CenteredCircuit& cir
     refuse_instability(found.value.real(), steps);
   found.stats.suggested_threshold =
       small_angles_.suggest_threshold(job.sizes().largest, options, found.error_bound, steps);
+  const std::lock_guard lock(accounts_mutex_);
   sequence_.add(found, accounts_);
   return found;
 }
@@ -56,8 +67,9 @@ Expectations centered_expectations(std::span<const PauliSum> ops, const Circuit&
   result.discarded_norm.resize(ops.size());
   for (const State& state : states) {
     const CenteredCircuit centered(ops, circuit, 1, state, options, comm);
+    const auto all = runs.values(ops, centered, 1, 1);
     for (std::size_t k = 0; k < ops.size(); ++k) {
-      const Expectation found = runs.value(ops[k], centered, 1);
+      const auto& found = all[k];
       result.values[k].push_back(found.value);
       result.error_bound[k] = std::max(result.error_bound[k], found.error_bound);
       result.discarded_norm[k] = std::max(result.discarded_norm[k], found.discarded_norm);
@@ -71,13 +83,13 @@ Profile centered_profile(std::span<const PauliSum> ops, const Circuit& step, std
                          const State& state, const Options& options, const Comm& comm) {
   CenteredRuns runs(step, options, comm);
   const CenteredCircuit centered(ops, step, steps, state, options, comm);
+  const auto all = runs.values(ops, centered, 0, steps);
   Profile profile;
   for (std::size_t time = 0; time <= steps; ++time) {
     auto& values = profile.values.emplace_back();
     auto& bounds = profile.error_bound.emplace_back();
     auto& norms = profile.discarded_norm.emplace_back();
-    for (const PauliSum& op : ops) {
-      const Expectation found = runs.value(op, centered, time);
+    for (const auto& found : std::span(all).subspan(time * ops.size(), ops.size())) {
       values.push_back(found.value);
       bounds.push_back(found.error_bound);
       norms.push_back(found.discarded_norm);

@@ -2,6 +2,8 @@
 // both bases need. All are collective.
 #pragma once
 
+#include <mutex>
+
 #include "methods/calls.hpp"
 #include "methods/centered/centered_circuit.hpp"
 #include "methods/propagation/small_angles.hpp"
@@ -12,12 +14,21 @@ namespace paulium::engine {
 /// The runs of one call. It is made first, so that its time includes the guide's.
 class CenteredRuns {
  public:
+  struct Value {
+    Complex value;
+    double error_bound = 0;
+    double discarded_norm = 0;
+  };
+
   /// Unless it `refuses` them, a value may be far outside the operator's range.
   CenteredRuns(const Circuit& step, const Options& options, Comm comm, bool refuses = true)
       : comm_(std::move(comm)), refuses_(refuses), sequence_(options), small_angles_(step) {}
 
   /// The real and the imaginary parts of the coefficients each take a run.
   Expectation value(const PauliSum& op, const CenteredCircuit& circuit, std::size_t steps);
+  /// `value` for each operator after each of the steps from `first` to `last`, time by time.
+  std::vector<Value> values(std::span<const PauliSum> ops, const CenteredCircuit& circuit,
+                            std::size_t first, std::size_t last);
   const Stats& stats() const { return accounts_.stats; }
 
  private:
@@ -27,6 +38,7 @@ class CenteredRuns {
   bool refuses_;
   Sequence sequence_;
   SmallAngles small_angles_;
+  std::mutex accounts_mutex_;
   Outcomes accounts_;
 };
 

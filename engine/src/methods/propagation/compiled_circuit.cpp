@@ -26,6 +26,10 @@ CompiledCircuit::CompiledCircuit(const Circuit& circuit, const Options& options,
       may_skip_(target != nullptr && !Truncation(options).shortcuts().cuts_between_stages),
       small_angles_(circuit) {}
 
+void CompiledCircuit::share(const Options& options) {
+  if (options.checkpoint.empty()) frozen_qubits();
+}
+
 const std::shared_ptr<const Program>& CompiledCircuit::program() {
   if (program_) return program_;
   return program_ = std::make_shared<Program>(symmetric_ ? symmetric_->compile(settings_, layers_)
@@ -33,8 +37,7 @@ const std::shared_ptr<const Program>& CompiledCircuit::program() {
 }
 
 const std::shared_ptr<const FrozenQubits>& CompiledCircuit::frozen_qubits() {
-  if (!frozen_) frozen_ = frozen_qubits_in(*program());
-  return frozen_;
+  return frozen_ ? *frozen_ : frozen_.emplace(frozen_qubits_in(*program()));
 }
 
 std::shared_ptr<const FrozenQubits> CompiledCircuit::frozen_qubits_in(const Program& rest) const {

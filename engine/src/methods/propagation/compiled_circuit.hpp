@@ -27,6 +27,8 @@ class CompiledCircuit {
   /// Null without a symmetry.
   const SymmetricCircuit* symmetric() const { return symmetric_.get(); }
 
+  /// Makes now what runs side by side would make at once.
+  void share(const Options& options);
   const std::shared_ptr<const Program>& program();
   /// Null if no term may be skipped.
   const std::shared_ptr<const FrozenQubits>& frozen_qubits();
@@ -48,7 +50,7 @@ class CompiledCircuit {
   CompileSettings settings_;
   bool may_skip_;
   std::shared_ptr<const Program> program_;
-  std::shared_ptr<const FrozenQubits> frozen_;
+  std::optional<std::shared_ptr<const FrozenQubits>> frozen_;
   std::optional<Word> digest_;
   SmallAngles small_angles_;
 };

@@ -61,14 +61,17 @@ Expectations expectations(std::span<const PauliSum> ops, const Circuit& circuit,
     CompiledCircuit compiled(circuit, options, states.size() == 1 ? states.data() : nullptr,
                              SymmetricCircuit::of(circuit, {states}, options));
     const Sequence sequence(options);
-    for (const PauliSum& op : ops) {
-      InterruptHook::poll();
-      CircuitJob job(op, compiled, sequence.options(), comm);
+    if (ops.size() > 1) compiled.share(options);
+    result.values.resize(ops.size());
+    const auto run_one = [&](std::size_t k, const Options& own) {
+      CircuitJob job(ops[k], compiled, own, comm);
       const auto [layout, terms] = job.complete();
-      auto& values = result.values.emplace_back();
-      for (const State& state : states) values.push_back(evaluate(job.run(), layout, terms, state));
-      sequence.add(job.outcome(), result);
-    }
+      for (const State& state : states)
+        result.values[k].push_back(evaluate(job.run(), layout, terms, state));
+      return job.outcome();
+    };
+    for (const Outcome& outcome : sequence.run_each(ops.size(), comm, run_one))
+      sequence.add(outcome, result);
     return result;
   });
 }

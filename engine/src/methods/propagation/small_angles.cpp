@@ -112,6 +112,7 @@ double SmallAngles::suggest_threshold(double largest, const Options& options, do
   const Rule rule(threshold);
   // An error within the threshold is one that the caller has accepted.
   if (threshold == 0 || rule.drops(error_bound) || rule.drops(largest)) return 0;
+  const std::lock_guard lock(mutex_);
   if (sums_.empty()) survey();
   const auto times = static_cast<double>(repeats);
   double branch = lost_by_most(largest, threshold, times);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -44,6 +45,8 @@ class SmallAngles {
   double lost_by_one(double largest, double least, double repeats);
 
   const Circuit& circuit_;
+  /// Runs side by side share what follows.
+  std::mutex mutex_;
   /// The branch that each rotation makes of a term of size 1, in rising order, and the sums of the
   /// first so many. They are found when first needed.
   std::vector<double> shares_;

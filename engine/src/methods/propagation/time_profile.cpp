@@ -12,7 +12,7 @@ Profile time_profile(std::span<const PauliSum> ops, const Circuit& step, std::si
   const Comm comm = common_comm(options, {ops});
   return comm.together([&] {
     check_options("time_profile", options);
-    check_steps("steps", steps, kBytesOfTime + 2 * sizeof(Complex) * ops.size());
+    check_steps("steps", steps, kBytesOfTime + 4 * sizeof(Complex) * ops.size());
     for (const PauliSum& op : ops) fitted_width(op, step);
     check_state_fits(state, {step.num_qubits(), true});
     Outcomes accounts;
@@ -27,10 +27,15 @@ Profile time_profile(std::span<const PauliSum> ops, const Circuit& step, std::si
     CompiledCircuit compiled(step, options, nullptr,
                              SymmetricCircuit::of(step, {{&state, 1}, {}, true}, options));
     const Sequence sequence(options);
+    if (ops.size() > 1) compiled.share(options);
+    const auto run_one = [&](std::size_t k, const Options& own) {
+      Series series = run_series(ops[k], compiled, steps, {state}, {}, own, comm);
+      series.op = {};
+      series.overlaps = {};
+      return series;
+    };
     Profile profile;
-    for (const PauliSum& op : ops) {
-      InterruptHook::poll();
-      const Series series = run_series(op, compiled, steps, {state}, {}, sequence.options(), comm);
+    for (const Series& series : sequence.run_each(ops.size(), comm, run_one)) {
       sequence.add({.stats = series.stats}, accounts);
       profile.values.resize(steps + 1);
       profile.error_bound.resize(steps + 1);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstddef>
+#include <exception>
 #include <functional>
 #include <mutex>
 #include <vector>
@@ -37,14 +38,19 @@ struct ExchangePlan {
 ///
 /// There is no thread of its own. One waiter at a time holds the driver role and is the only
 /// thread inside the back end; the others sleep until their chunk is complete or the role is free.
-/// Threads must ask for chunks in rising order, and release one before they wait for the next.
+/// Any thread that waits or polls helps to pack the rounds that are due. Threads must ask for
+/// chunks in rising order, and release one before they wait for the next.
 class ChunkPipeline {
  public:
-  /// Fills the message for `peer`'s `chunk` just before it is sent. It must not throw.
+  /// Fills the message for `peer`'s `chunk` just before it is sent. Threads call it side by
+  /// side. It must not throw.
   using Packer = std::function<void(std::size_t chunk, int peer, Bytes message)>;
 
+  /// Runs the driver's work, and may time it.
+  using Runner = std::function<void(const std::function<void()>& work)>;
+
   /// Collective. Once it returns, every rank is bound to complete every round.
-  ChunkPipeline(Comm comm, ExchangePlan plan, Bytes storage, Packer pack);
+  ChunkPipeline(Comm comm, ExchangePlan plan, Bytes storage, Packer pack, Runner run_driver = {});
   ChunkPipeline(const ChunkPipeline&) = delete;
   ChunkPipeline& operator=(const ChunkPipeline&) = delete;
   /// Closes, so that a rank that leaves by an exception still serves the others.
@@ -64,30 +70,45 @@ class ChunkPipeline {
   std::size_t awaited_bytes() const { return awaited_bytes_; }
 
  private:
-  class DriverRole;
+  struct Message {
+    std::size_t chunk;
+    int peer;
+    Bytes bytes;
+  };
   struct Round {
+    std::span<const Message> sends;
     std::size_t outstanding = 0;  // the driver's alone
+    std::atomic<std::size_t> unpacked{0};
     std::atomic<std::size_t> readers{0};
   };
 
   template <class Done>
   void wait_until(Done done);
-  void post_due_rounds();
+  template <class Work>
+  void drive(std::unique_lock<std::mutex>& lock, Work work);
+  bool is_due(std::size_t round) const;
+  bool may_pack(std::size_t message) const;
+  bool pack_due_messages();
+  bool may_post() const;
   void post_round(std::size_t round);
-  void collect(bool block);
+  void advance(bool block);
   bool buffer_is_free(std::size_t round) const;
   void wake_all();
 
   Comm comm_;
   ExchangePlan plan_;
   Packer pack_;
-  std::vector<Bytes> send_buffers_;
+  Runner run_driver_;
+  std::vector<Message> sends_;
   std::vector<Bytes> receive_buffers_;
   std::vector<std::atomic<std::size_t>> missing_;
   std::vector<std::atomic<bool>> awaited_;
   std::vector<Round> rounds_;
   /// The latest round that a thread has asked for.
   std::atomic<std::size_t> wanted_{0};
+  /// The messages that threads have begun to pack, and the leading rounds that are complete.
+  std::atomic<std::size_t> claimed_{0};
+  std::atomic<std::size_t> complete_{0};
   std::atomic<bool> closing_{false};
   std::atomic<std::size_t> stalled_nanoseconds_{0};
   std::atomic<std::size_t> awaited_bytes_{0};
@@ -100,6 +121,7 @@ class ChunkPipeline {
   std::mutex mutex_;
   std::condition_variable changed_;
   bool driven_ = false;
+  std::exception_ptr failure_;
 };
 
 }  // namespace paulium::transport

@@ -10,6 +10,9 @@ namespace paulium::transport {
 /// The CPUs in this process's affinity mask.
 std::vector<int> allowed_cpus();
 
+/// The NUMA node of the CPU that this thread is on, or 0 if the system does not say.
+unsigned memory_node();
+
 /// How many cores' worth of time the cgroup allows, or infinity.
 double cpu_quota();
 
