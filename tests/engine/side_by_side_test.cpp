@@ -97,6 +97,43 @@ TEST(SideBySide, TheFirstErrorEndsAllCallsAndIsRethrown) {
   }));
 }
 
+TEST(SideBySide, AHookMayCallTheLibraryWhileItsThreadHelpsAnotherRun) {
+  const ShrunkSwitches all_are_large{{&speed_switches.shared_call_bytes, 1},
+                                     {&speed_switches.task_rows, 8}};
+  const std::vector<State> states{"0"};
+  const auto values = [&](std::size_t steps, int threads) {
+    return expectations(each_z(9), tilted_ising(3, steps), states, {.threads = threads}).values;
+  };
+  const auto short_ones = values(1, 1);
+  const auto long_ones = values(4, 1);
+  bool is_inside = false;
+  const InterruptHook hook(
+      [&] {
+        if (std::exchange(is_inside, true)) return;
+        EXPECT_EQ(values(1, 4), short_ones);
+        is_inside = false;
+      },
+      0.002);
+  EXPECT_EQ(values(4, 4), long_ones);
+}
+
+TEST(SideBySide, ProgressComesFromARunOnAnyThreadAndCanEndIt) {
+  const auto caller = std::this_thread::get_id();
+  std::atomic<bool> begun = false;
+  const auto stop = [&](const Progress& progress) {
+    EXPECT_EQ(std::this_thread::get_id(), caller);
+    if (progress.done > 0) throw std::range_error("enough");
+  };
+  const auto call = [&](std::size_t /*k*/) {
+    while (std::this_thread::get_id() == caller && !begun) std::this_thread::yield();
+    if (std::this_thread::get_id() == caller) return;
+    begun = true;
+    // This would take hours.
+    time_series("Z5", tilted_ising(4, 100), 1'000'000, {}, {.max_terms = 50, .progress = stop});
+  };
+  EXPECT_TRUE(throws<std::range_error>("enough", [&] { side_by_side(2, call, {.threads = 2}); }));
+}
+
 TEST(SideBySide, CallbacksRunOnTheCallingThread) {
   std::mutex mutex;
   std::set<std::thread::id> threads;

@@ -17,7 +17,7 @@ from paulium.qiskit import Estimator
 from paulium.runtime.options import side_by_side
 from support import command, need_mpi, tilted_ising
 
-SMALL_BENCH = ["bench", "--terms", "20000", "--repeats", "1"]
+SMALL_BENCH = ["bench", "--terms", "100000", "--repeats", "1"]
 
 
 def pub(angle, points=24):
@@ -77,7 +77,7 @@ def test_bench_measures_threads_and_then_ranks():
     report = json.loads(out)
     layouts = [(row["ranks"], row["threads"]) for row in report["rows"]]
     assert (layouts, report["fault"]) == ([(1, 1), (1, 2), (1, 4), (2, 2), (4, 1)], None)
-    assert 5_000 < report["rows"][0]["terms"] < 40_000
+    assert 50_000 < report["rows"][0]["terms"] < 200_000
 
 
 def test_bench_under_a_launcher_measures_that_layout():
@@ -96,10 +96,23 @@ def test_bench_gives_the_threads_and_says_why_ranks_did_not_run(capsys, launcher
     assert reason in lines[-1]
 
 
-@pytest.mark.parametrize("flag", ["--cores=0", "--repeats=0", "--terms=5", "--terms=nan"])
+@pytest.mark.parametrize(
+    "flag", ["--cores=0", "--cores=9999", "--repeats=0", "--terms=5", "--terms=nan", "--launcher='"]
+)
 def test_bench_names_a_bad_flag(capsys, flag):
     assert main(["bench", flag]) == 2
     assert flag.partition("=")[0] in capsys.readouterr().err
+
+
+def test_bench_ends_its_launcher_when_it_is_terminated(tmp_path):
+    code = (
+        "import os, signal, sys, time;"
+        "signal.signal(signal.SIGTERM, lambda *_: sys.exit(open('ended', 'w').close()));"
+        "os.kill(os.getppid(), signal.SIGTERM); time.sleep(60)"
+    )
+    launcher = f'{sys.executable} -c "import time; time.sleep(0.2); {code}"'
+    command(*SMALL_BENCH, "--cores", "2", "--launcher", launcher, status=130, cwd=tmp_path)
+    assert (tmp_path / "ended").exists()
 
 
 def test_a_projection_follows_a_schedule_worked_by_hand(bench):

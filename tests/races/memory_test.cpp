@@ -37,8 +37,10 @@ TEST(Races, TheGuardCountsAllThatItCutsWhileThreadsWrite) {
 TEST(Races, RunsSideBySideShareTheirCircuitAndTheirThreads) {
   const std::vector<PauliSum> ops{"Z0", "Z5", "Z6 Z7", "X3", "Y9"};
   const std::vector<State> states{"0"};
+  std::size_t terms = 0;
   const auto values = [&](Basis basis, int threads) {
-    const Options options{.threshold = 1e-5, .threads = threads, .basis = basis};
+    Options options{.threshold = 1e-5, .threads = threads, .basis = basis};
+    options.progress = [&](const Progress& progress) { terms += progress.terms; };
     return expectations(ops, tilted_ising(4, 8), states, options).values;
   };
   const ShrunkSwitches shrunk{{&speed_switches.shared_call_bytes, 100'000},

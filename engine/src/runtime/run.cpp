@@ -161,11 +161,10 @@ void Run::parallel(std::size_t count, const std::function<void(std::size_t, std:
 }
 
 void Run::report(std::size_t done, std::size_t total, std::size_t terms) {
-  const bool is_caller = std::this_thread::get_id() == caller_;
-  reported_ = {done, total, terms, is_caller ? seconds() : reported_.seconds};
-  // The caller reports another thread's run only while it helps it.
-  if (!is_caller) return;
-  if (options_.progress) comm().call_back([&] { options_.progress(reported_); });
+  reported_ = {done, total, terms, seconds()};
+  const auto call = [&] { options_.progress(reported_); };
+  if (options_.progress)
+    shared_ != nullptr ? shared_->mailbox().report(call) : comm().call_back(call);
   // The function's own time is no silence.
   reported_.seconds = seconds();
 }

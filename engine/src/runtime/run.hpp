@@ -144,7 +144,7 @@ class Run {
   std::size_t most_threads_ = 0;
   std::optional<Spill> spill_;
   std::atomic<bool> cancelled_{false};
-  std::thread::id caller_ = shared_ != nullptr ? shared_->caller() : std::this_thread::get_id();
+  std::thread::id caller_ = std::this_thread::get_id();
   Progress reported_;
 };
 

@@ -68,10 +68,15 @@ class CallGroup {
   /// A thread that has a call under way starts none of another's, which would hold its own up.
   void help_until_finished(const CallList& calls, bool starts_calls) {
     catching([&] {
-      crew_.help_until(
-          [&] { return InterruptHook::poll(), failed_ || calls.finished == calls.count; },
-          [&](const void* call) { return starts_calls || call != nullptr; });
+      crew_.help_until([&] { return attend(), failed_ || calls.finished == calls.count; },
+                       [&](const void* call) { return starts_calls || call != nullptr; });
     });
+  }
+
+  /// For a thread that waits, in case it is the caller.
+  void attend() {
+    InterruptHook::poll();
+    mailbox_.serve();
   }
 
   bool uses_much_memory() const {
@@ -81,7 +86,7 @@ class CallGroup {
 
   std::size_t threads_;
   std::size_t baseline_ = memory_in_use();
-  std::thread::id caller_ = std::this_thread::get_id();
+  CallerMailbox mailbox_;
   /// The owner of a pass is its call. Nested calls are offered with none.
   Crew crew_;
   std::atomic<const SharedCall*> turn_ = nullptr;
@@ -99,10 +104,17 @@ SharedCall::~SharedCall() {
 
 SharedCall* SharedCall::current() { return current_call; }
 std::size_t SharedCall::threads() const { return group_.threads_; }
-std::thread::id SharedCall::caller() const { return group_.caller_; }
+CallerMailbox& SharedCall::mailbox() const { return group_.mailbox_; }
 
 void SharedCall::run(std::size_t workers, const Crew::Work& work) {
-  group_.crew_.run(workers, work, this);
+  // A user's callback within a pass may call the library. That must not wait for the turn, or give
+  // it up, because other calls may lie below it on the stack.
+  const auto outside_calls = [&](std::size_t worker) {
+    SharedCall* const mine = std::exchange(current_call, nullptr);
+    work(worker);
+    current_call = mine;
+  };
+  group_.crew_.run(workers, std::ref(outside_calls), this);
 }
 
 void SharedCall::poll() {
@@ -113,9 +125,10 @@ void SharedCall::poll() {
     if (turn != nullptr || !group_.turn_.compare_exchange_strong(turn, this)) return false;
     return group_.crew_.offer_again(), true;
   };
+  group_.mailbox_.serve();
   if (may_go_on()) return;
   group_.crew_.help_until(
-      [&] { return InterruptHook::poll(), may_go_on(); },
+      [&] { return group_.attend(), may_go_on(); },
       [&](const void* call) { return call != nullptr && call == group_.turn_; });
 }
 

@@ -2,8 +2,8 @@
 
 #include <cstddef>
 #include <exception>
-#include <thread>
 
+#include "runtime/caller_mailbox.hpp"
 #include "runtime/crew.hpp"
 
 namespace paulium::engine {
@@ -27,8 +27,7 @@ class SharedCall {
 
   CallGroup& group() const { return group_; }
   std::size_t threads() const;
-  /// The thread that may run the user's callbacks.
-  std::thread::id caller() const;
+  CallerMailbox& mailbox() const;
 
   /// See `Crew::run`.
   void run(std::size_t workers, const Crew::Work& work);

@@ -49,6 +49,7 @@ void BinWriter::start(RowShape shape, std::size_t bins, Word salt, Spill* spill)
   rows_ = 0;
   open_.assign(bins, {});
   blocks_.resize(bins);
+  for (Blocks& blocks : blocks_) blocks.clear();
   support_.assign(shape.words, 0);
 }
 

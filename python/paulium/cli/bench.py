@@ -6,11 +6,13 @@ import argparse
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import textwrap
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import paulium as pm
@@ -19,7 +21,8 @@ from paulium import _checks, _core
 # The workload has about this many terms at this threshold. Their product hardly changes.
 _TERMS, _THRESHOLD = 5_500_000, 1e-6
 _TERMS_ON_MANY_CORES, _MANY_CORES = 20_000_000, 16
-_TERM_RANGE = 10_000, 10**11
+_TERM_RANGE = 100_000, 10**11
+_MOST_THREADS = 1024
 # Open MPI would bind each rank to one core, and count no hardware threads. Others ignore these.
 _UNBOUND = {
     "OMPI_MCA_hwloc_base_binding_policy": "none",
@@ -82,6 +85,19 @@ def _measure(terms: float, repeats: int, threads: int, comm: pm.Comm) -> _Row:
     return _Row(comm.size, used, min(times), len(op), op.expectation("0").real)
 
 
+@contextmanager
+def _signals_as_interrupts() -> Iterator[None]:
+    """So that the ranks are ended too."""
+    numbers = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def _launched(arguments: argparse.Namespace, ranks: int, cores: int, alone: _Row) -> _Row:
     """Raises OSError with the reason, if the ranks do not run."""
     command = [*shlex.split(arguments.launcher), str(ranks), sys.executable, "-m", "paulium"]
@@ -89,9 +105,12 @@ def _launched(arguments: argparse.Namespace, ranks: int, cores: int, alone: _Row
     command += [f"--repeats={arguments.repeats}", "--launcher="]
     limit = _SECONDS_TO_LAUNCH + 10 * arguments.repeats * alone.seconds
     pipe = subprocess.PIPE
-    with subprocess.Popen(
-        command, env=_UNBOUND | os.environ, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
-    ) as child:
+    with (
+        _signals_as_interrupts(),
+        subprocess.Popen(
+            command, env=_UNBOUND | os.environ, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
+        ) as child,
+    ):
         try:
             output, errors = child.communicate(timeout=limit)
         except subprocess.TimeoutExpired:
@@ -116,7 +135,7 @@ def _doublings(most: int) -> list[int]:
 def _rows(arguments: argparse.Namespace, cores: int, comm: pm.Comm) -> Iterator[_Row | str]:
     """The last may be the reason why there are no more."""
     if comm.size > 1:
-        yield _measure(arguments.terms, arguments.repeats, max(cores // comm.size, 1), comm)
+        yield _measure(arguments.terms, arguments.repeats, cores // comm.size, comm)
         return
     yield (alone := _measure(arguments.terms, arguments.repeats, 1, comm))
     for threads in _doublings(cores)[1:]:
@@ -138,9 +157,14 @@ def run(arguments: argparse.Namespace, comm: pm.Comm) -> None:
     options.comm = comm
     _checks.whole("--cores", arguments.cores, 1)
     _checks.whole("--repeats", arguments.repeats, 1)
-    shlex.split(arguments.launcher)
+    try:
+        shlex.split(arguments.launcher)
+    except ValueError as error:
+        raise ValueError(f"--launcher is no command: {error}") from None
     shares = comm._joined(f"{_core.thread_count(options)} ").split()
     cores = arguments.cores or min(map(int, shares)) * comm.size
+    if not 1 <= cores // comm.size <= _MOST_THREADS:
+        raise ValueError(f"--cores must give each rank from 1 to {_MOST_THREADS} threads")
     if arguments.terms is None:
         arguments.terms = _TERMS_ON_MANY_CORES if cores >= _MANY_CORES else _TERMS
     if not _TERM_RANGE[0] <= arguments.terms <= _TERM_RANGE[1]:
