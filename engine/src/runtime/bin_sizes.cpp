@@ -16,6 +16,8 @@ constexpr std::size_t kMaxBasicBins = 256;
 constexpr std::size_t kCachedBins = 1024;
 constexpr std::size_t kBinsPerRank = 16;
 constexpr std::size_t kBinsPerThread = 16;
+/// Fewer do not pay for waking the threads.
+constexpr std::size_t kLeastTasks = 8;
 /// Past `kCachedBins`, threads get only this many.
 constexpr std::size_t kLeastBinsPerThread = 4;
 
@@ -57,12 +59,13 @@ std::size_t bin_count(Run& run, std::size_t rows, RowShape shape, std::size_t ow
   const std::size_t for_cache = std::min({std::bit_ceil(rows / method_switches.bin_rows.size),
                                           kCachedBins, std::bit_floor(blocks / 8)});
   const std::size_t all = owners * threads;
+  const std::size_t tasks = speed_switches.task_rows.pieces(rows);
   const std::size_t for_threads =
-      threads == 1 ? 1
-                   : std::min({std::max(std::min(std::bit_ceil(kBinsPerThread * all), kCachedBins),
-                                        std::bit_ceil(kLeastBinsPerThread * all)),
-                               std::bit_floor(speed_switches.task_rows.pieces(rows)),
-                               std::max(kCachedBins, std::bit_floor(blocks))});
+      threads == 1 || tasks < kLeastTasks
+          ? 1
+          : std::min({std::max(std::min(std::bit_ceil(kBinsPerThread * all), kCachedBins),
+                               std::bit_ceil(kLeastBinsPerThread * all)),
+                      std::bit_floor(tasks), std::max(kCachedBins, std::bit_floor(blocks))});
   const auto budget = run.options().max_memory;
   const std::size_t most = !budget ? SIZE_MAX
                            : run.spill() != nullptr

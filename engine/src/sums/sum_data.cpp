@@ -16,6 +16,8 @@ using transport::Reduction;
 
 /// A smaller sum fits in the budget with an index of its rows.
 constexpr std::size_t kBudgetOverSum = 4;
+constexpr Word kExponentUnit = Word{1} << 52;
+constexpr Word kExponent = 0x7FF * kExponentUnit;
 
 std::shared_ptr<const Terms> share(Terms terms) {
   std::erase_if(terms.blocks, [](const Block& block) { return block.rows() == 0; });
@@ -36,15 +38,17 @@ PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms) {
   Counts counts{terms.size(), 0, 0, mix(++made, run.comm().rank())};
   PerWorker<Counts> parts(run);
   run.for_each_block(terms.blocks, [&](std::size_t worker, const Block& block) {
-    std::size_t imaginary = 0;
-    std::size_t not_finite = 0;
+    Word imaginary = 0;
+    Word exponents = 0;
     for_each_row(block.span(), shape, [&, shape](const Word* row) {
-      const Complex value = coefficient(row, shape);
-      imaginary += value.imag() != 0 ? 1 : 0;
-      not_finite += std::isfinite(value.real()) && std::isfinite(value.imag()) ? 0 : 1;
+      const Word re = row[shape.words];
+      const Word im = is_complex(shape.numbers) ? row[shape.words + 1] : 0;
+      imaginary |= im << 1;
+      // An exponent of all ones carries into the top bit.
+      exponents |= ((re & kExponent) + kExponentUnit) | ((im & kExponent) + kExponentUnit);
     });
-    parts[worker][1] += imaginary;
-    parts[worker][2] += not_finite;
+    parts[worker][1] += imaginary != 0 ? 1 : 0;
+    parts[worker][2] += exponents >> 63;
   });
   parts.for_each([&](const Counts& found) {
     counts[1] += found[1];
