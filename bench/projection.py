@@ -9,7 +9,7 @@ import csv
 import heapq
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from statistics import mode
+from statistics import median_high, mode
 
 # Waking the threads for a pass, and seeing that they have finished.
 PASS_SECONDS = 20e-6
@@ -73,10 +73,10 @@ def best_of(repeats: list[list[Pass]]) -> list[Pass]:
     """
     length = mode(map(len, repeats))
     passes = []
-    for same in zip(*(passes for passes in repeats if len(passes) == length), strict=True):
-        # The blocks that threads leave open, and so the tasks of some passes, differ a little.
-        if max(len(one.tasks) for one in same) > 2 + 2 * min(len(one.tasks) for one in same):
-            raise ValueError("the repeats did not make the same passes")
+    for every in zip(*(passes for passes in repeats if len(passes) == length), strict=True):
+        # The tasks of some passes follow the blocks that threads have left open.
+        usual = median_high(len(one.tasks) for one in every)
+        same = [one for one in every if abs(len(one.tasks) - usual) <= usual / 10]
         best = min(same, key=lambda one: one.work)
         least = {
             k: min((one.tasks[k] for one in same if k in one.tasks), key=lambda task: task.seconds)

@@ -16,10 +16,10 @@ constexpr std::size_t kMaxBasicBins = 256;
 constexpr std::size_t kCachedBins = 1024;
 constexpr std::size_t kBinsPerRank = 16;
 constexpr std::size_t kBinsPerThread = 16;
+/// Where more would cost too many open blocks.
+constexpr std::size_t kFewBinsPerThread = 4;
 /// Fewer do not pay for waking the threads.
 constexpr std::size_t kLeastTasks = 8;
-/// Past `kCachedBins`, threads get only this many.
-constexpr std::size_t kLeastBinsPerThread = 4;
 
 std::vector<std::size_t> rows_by_bin(const Bins& bins) {
   std::vector<std::size_t> rows(bins.count());
@@ -58,14 +58,15 @@ std::size_t bin_count(Run& run, std::size_t rows, RowShape shape, std::size_t ow
   const std::size_t blocks = rows / (writers * threads) * shape.bytes() / kBlockBytes;
   const std::size_t for_cache = std::min({std::bit_ceil(rows / method_switches.bin_rows.size),
                                           kCachedBins, std::bit_floor(blocks / 8)});
-  const std::size_t all = owners * threads;
+  const std::size_t few = std::bit_ceil(kFewBinsPerThread * owners * threads);
+  const std::size_t wanted =
+      std::max(few, std::min(few * kBinsPerThread / kFewBinsPerThread, kCachedBins));
+  // Open blocks should end half full, unless that leaves threads without work.
+  const std::size_t affordable = std::max(std::bit_floor(2 * blocks), std::min(few, kCachedBins));
   const std::size_t tasks = speed_switches.task_rows.pieces(rows);
-  const std::size_t for_threads =
-      threads == 1 || tasks < kLeastTasks
-          ? 1
-          : std::min({std::max(std::min(std::bit_ceil(kBinsPerThread * all), kCachedBins),
-                               std::bit_ceil(kLeastBinsPerThread * all)),
-                      std::bit_floor(tasks), std::max(kCachedBins, std::bit_floor(blocks))});
+  const std::size_t for_threads = threads == 1 || tasks < kLeastTasks
+                                      ? 1
+                                      : std::min({wanted, affordable, std::bit_floor(tasks)});
   const auto budget = run.options().max_memory;
   const std::size_t most = !budget ? SIZE_MAX
                            : run.spill() != nullptr
