@@ -238,13 +238,19 @@ void FreeBlocks::trim() noexcept {
   }
 }
 
-/// Of the cold blocks from `first` on.
+/// Of the cold blocks from `first` on. A slab that they make all cold goes back whole, so that huge
+/// pages can take its place.
 void FreeBlocks::release_pages(std::size_t first) {
   static const bool frees_blocks = sysconf(_SC_PAGESIZE) == kBlockBytes;
   std::unordered_map<Word*, std::bitset<kSlabBlocks>> slabs;
-  for (Word* block : std::span(cold_).subspan(first))
-    slabs[slab_of(block)].set((block - slab_of(block)) / kBlockWords);
+  const auto place = [](Word* block) { return (block - slab_of(block)) / kBlockWords; };
+  for (Word* block : std::span(cold_).subspan(first)) slabs[slab_of(block)].set(place(block));
   cold_.resize(first);
+  std::erase_if(cold_, [&](Word* block) {
+    const auto slab = slabs.find(slab_of(block));
+    if (slab != slabs.end()) slab->second.set(place(block));
+    return slab != slabs.end();
+  });
   for (const auto& [slab, idle] : slabs) {
     if (idle.all()) {
       ASAN_UNPOISON_MEMORY_REGION(slab, kSlabBytes);
