@@ -117,7 +117,8 @@ TEST(InterruptHook, RunsWhileOnlyAnotherThreadHasWork) {
     // The caller's task ends as soon as the other's, which has no end, has begun.
     if (worker != 0) has_begun = true;
     while (!has_begun) std::this_thread::yield();
-    while (worker != 0) run.poll();
+    if (worker == 0) return;
+    for (;;) run.poll();
   };
   const InterruptHook later([] {});
   EXPECT_THROW(run.parallel(2, task), Interrupted);

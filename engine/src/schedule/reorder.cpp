@@ -78,9 +78,9 @@ void reorder_run(std::span<Operation> operations) {
         History::Entry& last = earlier.back();
         last.latest = std::max(last.latest, earliest[last.operation]);
       }
-      for (auto entry = earlier.rbegin(); entry != earlier.rend(); ++entry) {
-        const std::size_t other = entry->operation;
-        if (entry->latest < layer && as_written[other] < written) break;
+      for (std::size_t at = earlier.size(); at-- > 0;) {
+        const std::size_t other = earlier[at].operation;
+        if (earlier[at].latest < layer && as_written[other] < written) break;
         const std::size_t gap = needs_new_layer(operations[other], operation) ? 1 : 0;
         if (earliest[other] + gap <= layer && as_written[other] + gap <= written) continue;
         if (commute(operation, operations[other])) continue;
