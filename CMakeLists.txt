@@ -3,6 +3,7 @@ project(paulium VERSION 0.2.0 LANGUAGES CXX)
 
 set(PAULIUM_MPI AUTO CACHE STRING "Build with MPI: ON, OFF or AUTO")
 set(PAULIUM_WHEEL_INPUTS "" CACHE PATH "For the self-contained wheel: see packaging/")
+set(PAULIUM_GPU OFF CACHE STRING "The GPU back end: OFF, CUDA, or TBB as a stand-in for tests")
 option(PAULIUM_PYTHON "Build the Python module" OFF)
 option(PAULIUM_TESTS "Build the tests" OFF)
 option(PAULIUM_BENCH "Build the C++ benchmarks" OFF)
@@ -19,9 +20,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Fused multiply-adds round differently, and results must be the same at every SIMD level.
-add_compile_options(-ffp-contract=off -Wall -Wextra)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-Wall;-Wextra>")
 # -O3 takes half as long again to compile.
-add_compile_options($<$<CONFIG:Release>:-O2>)
+add_compile_options($<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O2>)
 
 if(PAULIUM_SANITIZE)
   add_compile_options(-Og -g1 -fsanitize=${PAULIUM_SANITIZE} -fno-sanitize-recover=all)

@@ -14,7 +14,8 @@ LAYERS = [
     *("simd", "storage", "rules", "schedule", "kernels", "kernels/strings", "kernels/stages"),
     *("kernels/rows", "kernels/products", "kernels/recording", "kernels/gradients"),
     *("kernels/centered", "kernels/targets"),
-    *("runtime", "symmetry", "passes", "sums", "matrices", "files", "products", "loop"),
+    *("runtime", "symmetry", "passes", "sums", "matrices", "files", "products"),
+    *("device", "device/thrust", "loop"),
     *("methods", "methods/symmetry", "methods/centered", "methods/propagation"),
     *(
         "methods/surrogate",

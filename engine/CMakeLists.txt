@@ -1,5 +1,10 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "kernels/targets/(scalar|avx2|avx512|neon)\\.cpp$")
+if(PAULIUM_GPU)
+  list(FILTER sources EXCLUDE REGEX "device/(absent|thrust/terms)\\.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX "src/device/thrust/")
+endif()
 if(PAULIUM_SANITIZE STREQUAL thread)
   # See tests/races/plain_threads.cpp.
   list(FILTER sources EXCLUDE REGEX "runtime/threads\\.cpp$")
@@ -47,4 +52,23 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   paulium_kernels(neon)
+endif()
+
+if(PAULIUM_GPU)
+  add_library(paulium_device OBJECT src/device/thrust/terms.cpp)
+  target_include_directories(paulium_device PRIVATE src include
+    ${PROJECT_SOURCE_DIR}/algebra/include ${PROJECT_SOURCE_DIR}/transport/include)
+  target_link_libraries(paulium_device PRIVATE TBB::tbb)
+  target_sources(paulium_engine PRIVATE $<TARGET_OBJECTS:paulium_device>)
+endif()
+if(PAULIUM_GPU STREQUAL CUDA)
+  set_source_files_properties(src/device/thrust/terms.cpp PROPERTIES LANGUAGE CUDA)
+  # Kernels call constexpr parts of the standard library, such as std::span. Diagnostic 1675 is
+  # for the pragmas that are meant for g++.
+  target_compile_options(paulium_device PRIVATE -std=c++20 --fmad=false --expt-relaxed-constexpr
+    -diag-suppress=1675 -Xcompiler=-ffp-contract=off,-fvisibility=hidden,-Wall,-Wextra)
+  target_link_libraries(paulium_engine PRIVATE CUDA::cudart_static)
+elseif(PAULIUM_GPU)
+  target_include_directories(paulium_device SYSTEM PRIVATE ${THRUST_INCLUDE_DIR})
+  target_compile_definitions(paulium_device PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_TBB)
 endif()

@@ -200,8 +200,13 @@ class Basis:
     pauli: ClassVar[Basis]
     centered: ClassVar[Basis]
 
+class Device:
+    cpu: ClassVar[Device]
+    cuda: ClassVar[Device]
+
 class Options:
     basis: Basis
+    device: Device
     symmetry: Symmetry | None
     threshold: float
     max_weight: int | None

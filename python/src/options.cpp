@@ -24,7 +24,8 @@ py::dict fields_of(const Stats& stats) {
       "imbalance"_a = stats.imbalance, "suggested_threshold"_a = stats.suggested_threshold,
       "over_budget"_a = stats.over_budget, "worst_imbalance"_a = stats.worst_imbalance,
       "bytes_spilled"_a = stats.bytes_spilled, "checkpoint_outdated"_a = stats.checkpoint_outdated,
-      "symmetry_order"_a = stats.symmetry_order, "wrapped"_a = stats.wrapped);
+      "symmetry_order"_a = stats.symmetry_order, "wrapped"_a = stats.wrapped,
+      "device_stages"_a = stats.device_stages);
 }
 
 template <class Figures>
@@ -68,6 +69,7 @@ void bind_options(py::module_& module) {
       .value("heisenberg", Picture::heisenberg)
       .value("schrodinger", Picture::schrodinger);
   py::enum_<Basis>(module, "Basis").value("pauli", Basis::pauli).value("centered", Basis::centered);
+  py::enum_<Device>(module, "Device").value("cpu", Device::cpu).value("cuda", Device::cuda);
   py::class_<Options>(module, "Options")
       .def(py::init())
       .def_readwrite("threshold", &Options::threshold)
@@ -85,6 +87,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("max_seconds", &Options::max_seconds)
       .def_readwrite("picture", &Options::picture)
       .def_readwrite("basis", &Options::basis)
+      .def_readwrite("device", &Options::device)
       .def_readwrite("symmetry", &Options::symmetry)
       .def_readwrite("reorder", &Options::reorder)
       .def_readwrite("threads", &Options::threads)

@@ -77,6 +77,7 @@ TEST(OptionTable, EveryCallRefusesTheOptionsThatItsRowsLeaveOut) {
       {"picture", [](Options& o) { o.picture = Picture::schrodinger; }},
       {"reorder", [](Options& o) { o.reorder = false; }},
       {"threads", [](Options& o) { o.threads = 1; }},
+      {"device", [](Options& o) { o.device = Device::cuda; }},
       {"comm", [](Options& o) { o.comm = Comm(); }},
       {"progress", [](Options& o) { o.progress = [](const Progress&) {}; }},
       {"checkpoint", [](Options& o) { o.checkpoint = "never made"; }},
@@ -99,6 +100,8 @@ TEST(OptionTable, EveryCallRefusesTheOptionsThatItsRowsLeaveOut) {
         EXPECT_EQ(refused_by(call, options), "state");
         continue;
       }
+      // Whether it is then accepted depends on the build and the machine.
+      if (takes && option.name == "device") continue;
       std::string_view needs = option.needs;
       if (option.name == "seed" && name != "echo" && name != "otoc") {
         const std::span table = option_table();

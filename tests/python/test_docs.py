@@ -36,7 +36,9 @@ def test_docstring_examples():
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if python_examples(p)], ids=lambda p: p.name)
-def test_examples_in_the_manual(page, tmp_path):
+def test_examples_in_the_manual(page, tmp_path, request):
+    if page.name == "gpu.md":
+        request.getfixturevalue("gpu")
     finish(start("-c", "\n".join(python_examples(page)), cwd=tmp_path))
 
 

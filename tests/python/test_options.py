@@ -39,6 +39,7 @@ CHANGES = {
 }
 VALUES = {name: value for name, (value, _) in CHANGES.items()} | {
     "symmetry": "auto",
+    "device": "cuda",
     "rule_name": "mine",
     "max_memory": "16MB",
     "spill": "unused",
@@ -151,6 +152,15 @@ def test_spill(call, option, tmp_path):
     stats = stats_of(call, LARGE, max_memory="16MB", spill=tmp_path)
     assert stats.bytes_spilled > 0
     assert not stats.memory_limited
+
+
+@pytest.mark.parametrize(("call", "option"), cases("device"))
+def test_a_device_runs_stages_and_changes_no_value(call, option, gpu):
+    result, found = run(call, device="cuda")
+    assert 0 < result.stats.device_stages <= result.stats.stages
+    expected = run(call)[1]
+    for key in {"operator", "value", "values", "overlaps"} & set(expected):
+        assert found[key] == expected[key]
 
 
 @pytest.mark.parametrize(("call", "option"), cases("max_seconds"))

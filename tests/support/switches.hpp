@@ -9,6 +9,7 @@
 
 namespace paulium::test {
 
+using engine::device_switches;
 using engine::method_switches;
 using engine::speed_switches;
 
@@ -31,6 +32,7 @@ class ShrunkSwitches {
       EXPECT_TRUE(settings_[k].which->taken)
           << "the path behind switch " << k << " of the list did not run";
     }
+    device_switches = {};
     speed_switches = {};
     method_switches = {};
   }

@@ -53,6 +53,11 @@ def alone():
     return run("-c", PRELUDE + "print(digest(None))").strip()
 
 
+def test_it_says_that_it_has_no_gpu_back_end():
+    with pytest.raises(ValueError, match="no GPU back end"):
+        pm.propagate("Z0", pm.Circuit(1), device="cuda")
+
+
 def test_it_brings_its_onetbb_and_the_licences():
     files = [str(file) for file in importlib.metadata.files("paulium")]
     assert any(file.startswith("paulium.libs/libtbb") for file in files)

@@ -84,14 +84,24 @@ const FittedStage& Propagator::fit() {
   return fitted_.emplace(FittedStage{next_, task_for(expected_rows), expected_rows});
 }
 
+bool Propagator::run_on_device() {
+  const FittedStage& stage = fit();
+  const bool was_there = terms_.is_on_device();
+  if (terms_.run_on_device(stage.task, stage.expected_rows)) return true;
+  // It has outgrown the device, and was not fitted to the host.
+  if (was_there) fitted_.reset();
+  return false;
+}
+
 void Propagator::run_stage() {
+  const bool has_run = run_on_device();
   fit();
   const FittedStage now = std::move(*fitted_);
   fitted_.reset();
   if (now.plan.kind == Plan::Kind::centered && !now.plan.steps.empty())
     truncation_.norm = now.stage->transfers.back().norm;
   if (now.plan.merges) {
-    if (now.plan.steps.size() + now.plan.tail.size() > 0)
+    if (!has_run && now.plan.steps.size() + now.plan.tail.size() > 0)
       terms_.run(now.task, std::make_shared<Stage>(now.stage->layout), 0);
     terms_.choose_images(*orbits_, *(*program_)[now.plan.end - 1].layer);
   }
@@ -105,6 +115,8 @@ void Propagator::run_stage() {
   next_ = plan(now.plan.end, rows);
   if (now.plan.merges) {
     terms_.merge(next_.stage, rows);
+  } else if (has_run) {
+    terms_.sort_for(next_.stage, rows);
   } else {
     terms_.run(now.task, next_.stage, rows);
   }
@@ -194,6 +206,8 @@ bool Propagator::is_unbalanced() {
 /// Shortens the stage until threads and ranks can share it, and the cuts between stages allow it.
 /// Returns about how many terms it makes.
 std::size_t Propagator::fit_stage() {
+  // A device forms no cosets, so any stage suits it.
+  if (terms_.keep_on_device()) return 2 * terms_.size();
   if (are_crowded(terms_.sizes(), terms_.binned_for())) terms_.sort_for(next_.stage, terms_.size());
   while (next_.plan.branching > 1 && is_unbalanced())
     shorten({.steps = next_.plan.steps.size() / 2}, true);

@@ -104,6 +104,7 @@ class Propagator {
   std::size_t fit_layer();
   std::size_t fit_stage();
   StageTask task_for(std::size_t expected_rows) const;
+  bool run_on_device();
   void settle();
 
   Run& run_;

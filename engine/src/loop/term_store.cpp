@@ -7,6 +7,7 @@
 
 #include "passes/images.hpp"
 #include "paulium/transport/collectives.hpp"
+#include "sums/expectation.hpp"
 #include "sums/sum_data.hpp"
 
 namespace paulium::engine {
@@ -20,19 +21,45 @@ TermStore::TermStore(Run& run, Truncation& truncation, std::size_t qubits, bool 
                  : nullptr),
       router_(run, truncation, guard_.get()),
       cuts_(run, truncation),
-      kernels_(cpu_stage_runner(router_)) {}
+      kernels_(cpu_stage_runner(router_)),
+      device_(open_device(router_, truncation)) {}
 
 void TermStore::fill(Layout layout, Numbers numbers, const std::function<void()>& write) {
+  if (device_) device_->forget_terms();
   stage_ = std::make_shared<Stage>(std::move(layout));
   rows_ = router_.pass({.from = {stage_->words, numbers}, .uncut = &stage_->layout}, write);
   accept(take_census());
 }
 
 void TermStore::adopt(RawSum sum) {
+  if (device_) device_->forget_terms();
   stage_ = std::make_shared<Stage>(std::move(sum.layout));
   rows_.support = support_bits(run_, sum.terms);
   rows_.bins = Bins(std::move(sum.terms));
   accept(take_census());
+}
+
+RawSum TermStore::take() {
+  if (is_on_device()) {
+    rows_ = device_->copy({.partition = &stage_->partition});
+    device_->forget_terms();
+  }
+  return {layout(), rows_.bins.take_all()};
+}
+
+Complex TermStore::expectation(const State& state) {
+  if (const auto* product = std::get_if<ProductState>(&state.kind()); product && is_on_device())
+    return device_->expectation(layout(), *product);
+  RawSum sum = take();
+  const Complex value = evaluate(run_, sum.layout, sum.terms, state);
+  rows_.bins = Bins(std::move(sum.terms));
+  return value;
+}
+
+SumView TermStore::view() const {
+  if (is_on_device()) viewed_ = device_->copy({.partition = &stage_->partition}).bins;
+  const Bins& bins = is_on_device() ? viewed_ : rows_.bins;
+  return {{kMaxQubits}, layout(), bins.shape(), bins.spans()};
 }
 
 RawSum TermStore::copy() const {
@@ -120,6 +147,7 @@ void TermStore::cut_again(Terms terms, std::size_t bins, Word draw) {
 void TermStore::sort_for(std::shared_ptr<const Stage> stage, std::size_t expected_rows) {
   stage_ = std::move(stage);
   binned_for_ = expected_rows;
+  if (is_on_device()) return accept(take_census());
   const Route route{.partition = &stage_->partition,
                     .bins = router_.bins_for(expected_rows, shape())};
   rows_ = router_.reroute(rows_.bins.take_all(), route);
@@ -135,18 +163,47 @@ void TermStore::spread_over_threads(std::size_t work) {
   accept(take_census());
 }
 
+void TermStore::fetch() {
+  viewed_ = {};
+  binned_for_ = size();
+  rows_ = device_->copy(
+      {.partition = &stage_->partition, .bins = router_.bins_for(size(), {stage_->words})});
+  device_->forget_terms();
+  accept(take_census());
+}
+
+bool TermStore::keep_on_device() {
+  if (is_on_device() && !device_->may_hold(*stage_, shape().numbers, size())) fetch();
+  return is_on_device();
+}
+
+bool TermStore::run_on_device(const StageTask& task, std::size_t expected_rows) {
+  if (!device_) return false;
+  viewed_ = {};
+  const std::size_t work = std::max(size(), expected_rows / 2);
+  if (!is_on_device() &&
+      !(device_->may_hold(task.stage, shape().numbers, work) && device_->hold(rows_.bins)))
+    return false;
+  if (!device_->run_held(task)) return fetch(), false;
+  ++run_.stats.stages;
+  return true;
+}
+
 void TermStore::run(const StageTask& task, std::shared_ptr<const Stage> next,
                     std::size_t expected_rows) {
   binned_for_ = expected_rows;
-  rows_ = runner_->run(rows_.bins, {task, sizes_, next->partition, expected_rows});
+  const bool in_batches = device_ && device_->may_run(task.stage, shape().numbers, size());
+  rows_ = (in_batches ? device_.get() : runner_)
+              ->run(rows_.bins, {task, sizes_, next->partition, expected_rows});
   stage_ = std::move(next);
   ++run_.stats.stages;
 }
 
 void TermStore::choose_images(Orbits& orbits, const Layer& layer) {
   const std::size_t rows = take_census().sizes.total;
-  const std::size_t bins = router_.bins_for(rows, shape());
-  rows_ = write_images(router_, orbits, &layer, take(), bins);
+  RawSum sum = take();
+  const std::size_t bins = router_.bins_for(rows, sum.terms.shape);
+  rows_ = write_images(router_, orbits, &layer, std::move(sum), bins);
   stage_ = std::make_shared<Stage>(orbits.layout());
   Census census = take_census();
   sizes_ = std::move(census.sizes);
@@ -196,6 +253,7 @@ void TermStore::fit_memory() {
 
 /// Phase one of the exchange begins here: the ranks learn the size of every bin.
 Census TermStore::take_census() {
+  if (is_on_device()) return device_->census(stage_->words);
   return engine::take_census(run_, rows_.bins, rows_.support, guard_ && guard_->needs_cut());
 }
 

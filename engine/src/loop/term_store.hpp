@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#include "device/device_store.hpp"
 #include "files/archive.hpp"
 #include "loop/centered_stages.hpp"
 #include "loop/growth.hpp"
@@ -21,9 +22,9 @@ struct TangentCounts {
   std::array<std::size_t, 9> others{};
 };
 
-/// Owns the terms of a propagation, which wait in bins by the cosets of the stage to come. Until
-/// they are taken out, all that leaves it is counts over all ranks. So a store that keeps its rows
-/// elsewhere needs only these methods. Those that are not const are collective.
+/// Owns the terms of a propagation, which wait for the stage to come: in bins by its cosets, or on
+/// a device. Until they are taken out, all that leaves it is counts over all ranks. Its methods
+/// that are not const are collective.
 class TermStore {
  public:
   /// A user's rule sees this many qubits. Unless it `guards_memory`, `max_memory` is left to the
@@ -40,12 +41,14 @@ class TermStore {
   void fill(Layout layout, Numbers numbers, const std::function<void()>& write);
   /// Takes rows that are already cut and spread.
   void adopt(RawSum sum);
-  RawSum take() { return {layout(), rows_.bins.take_all()}; }
+  RawSum take();
+  /// The terms must then be taken, or sorted for a stage.
+  Complex expectation(const State& state);
   RawSum copy() const;
   /// Collective. On the fullest rank.
   std::size_t bytes_of_copy() const;
-  /// For a checkpoint.
-  SumView view() const { return {{kMaxQubits}, layout(), shape(), rows_.bins.spans()}; }
+  /// For a checkpoint. It lasts until the next stage.
+  SumView view() const;
 
   const Layout& layout() const { return stage_->layout; }
   RowShape shape() const { return rows_.bins.shape(); }
@@ -72,7 +75,14 @@ class TermStore {
   /// For a stage of the same width, whose cosets the bins already keep whole.
   void wait_for(std::shared_ptr<const Stage> stage) { stage_ = std::move(stage); }
 
-  /// Runs the stage that the terms wait for. They then wait for `next`, and for `settle`.
+  bool is_on_device() const { return device_ && device_->holds_terms(); }
+  /// Terms on a device come back into bins, unless their stage can run there. Returns whether they
+  /// have stayed. Only `expectation`, `take`, `view` and the methods for stages serve those.
+  bool keep_on_device();
+  /// Runs the stage that the terms wait for, if a device may hold them for it. They then wait for
+  /// `sort_for` and `settle`. Otherwise it returns false, and they are in bins.
+  bool run_on_device(const StageTask& task, std::size_t expected_rows);
+  /// Runs the stage that the terms in bins wait for. They then wait for `next`, and for `settle`.
   void run(const StageTask& task, std::shared_ptr<const Stage> next, std::size_t expected_rows);
   /// Replaces each string by its chosen image. The terms then wait for `merge`.
   void choose_images(Orbits& orbits, const Layer& layer);
@@ -89,6 +99,7 @@ class TermStore {
 
  private:
   void cut_again(Terms terms, std::size_t bins, Word draw);
+  void fetch();
   Census take_census();
   void accept(Census census);
 
@@ -101,6 +112,10 @@ class TermStore {
   Cuts cuts_;
   std::unique_ptr<StageRunner> kernels_;
   StageRunner* runner_ = kernels_.get();
+  /// Null for the CPU alone.
+  std::unique_ptr<DeviceStore> device_;
+  /// What `view` has copied from it.
+  mutable Bins viewed_;
 
   std::shared_ptr<const Stage> stage_;
   Written rows_;

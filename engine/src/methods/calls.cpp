@@ -65,6 +65,7 @@ void Sequence::add(const Outcome& outcome, Outcomes& all) const {
   stats.peak_terms = std::max(stats.peak_terms, before.peak_terms);
   stats.seconds = seconds();
   stats.stages += before.stages;
+  stats.device_stages += before.device_stages;
   stats.exchanges += before.exchanges;
   stats.bytes_sent += before.bytes_sent;
   stats.messages_sent += before.messages_sent;

@@ -171,7 +171,8 @@ Bins Router::relay(Bins& bins, const BinSizes& sizes, const Partition& partition
 }
 
 Written Router::consume(Bins& bins, const BinSizes& sizes, const Partition& partition,
-                        const Route& route, const std::function<void(std::size_t, Bucket)>& task) {
+                        const Route& route, const std::function<void(std::size_t, Bucket)>& task,
+                        const std::function<void()>& finish) {
   const bool two_hops = grid().row.size > 1;
   BinSizes in_row;
   if (two_hops) {
@@ -189,6 +190,7 @@ Written Router::consume(Bins& bins, const BinSizes& sizes, const Partition& part
   };
   return pass(route, [&] {
     exchange(run_, two_hops ? grid().row : grid().column, bins, two_hops ? in_row : sizes, run_bin);
+    if (finish) finish();
   });
 }
 

@@ -43,9 +43,10 @@ class Router {
   Written reroute(Terms terms, Route route);
 
   /// Collective. Exchanges bins that follow `partition`, and calls `task(worker, bucket)` on each
-  /// bucket of them.
+  /// bucket of them. Then `finish`, if given, may write what the tasks have held back.
   Written consume(Bins& bins, const BinSizes& sizes, const Partition& partition, const Route& route,
-                  const std::function<void(std::size_t, Bucket)>& task);
+                  const std::function<void(std::size_t, Bucket)>& task,
+                  const std::function<void()>& finish = {});
 
  private:
   struct Worker {

@@ -110,18 +110,19 @@ class Cut {
   using Words = typename WordLanes<Simd>::Words;
 
  public:
-  PAULIUM_INLINE explicit Cut(const Rule& rule)
+  PAULIUM_PORTABLE explicit Cut(const Rule& rule)
       : rule_(rule),
         threshold_(rule.threshold_),
         scale_(rule.scale_),
         samples_(rule.tests_ != nullptr && rule.tests_->samples),
-        up_(N == Numbers::complex ? scale_for_squares(rule.threshold_) : 1) {}
+        up_(N == Numbers::complex ? scale_for_squares(rule.threshold_) : 1),
+        down_(N == Numbers::complex ? inverse(scale_for_squares(rule.threshold_)) : 1) {}
 
   PAULIUM_INLINE Mask keeps(Batch size) const { return size >= threshold_; }
   PAULIUM_INLINE Mask drops(Batch size) const { return size < threshold_; }
 
   /// Zeroes what is under the threshold. Returns a bit for each lane that lives.
-  PAULIUM_INLINE unsigned operator()(Batch* value) {
+  PAULIUM_PORTABLE unsigned operator()(Batch* value) {
     if constexpr (N != Numbers::complex) return (*this)(value, threshold_);
     // One scale serves terms that a gate has made of kept ones. The size has the bits of `size_of`,
     // unless it is so large that it is surely kept.
@@ -147,7 +148,7 @@ class Cut {
   }
 
   /// The same with a floor in its place.
-  PAULIUM_INLINE unsigned operator()(Batch* value, Batch floor) {
+  PAULIUM_PORTABLE unsigned operator()(Batch* value, Batch floor) {
     const Batch size = size_of<N, Simd>(value);
     const Mask kept =
         (has_tangent(N) ? Simd::max(size, Simd::abs(value[doubles_in(N) - 1])) : size) >= floor;
@@ -216,7 +217,7 @@ class Cut {
   }
 
   /// For terms that a kernel knows to be dropped without making them.
-  PAULIUM_INLINE void count(Batch size) {
+  PAULIUM_PORTABLE void count(Batch size) {
     sum_ += size;
     squares_ = Simd::add_square(squares_, scale_ * size);
   }
@@ -224,7 +225,9 @@ class Cut {
     sum_ += other.sum_;
     squares_ += other.squares_;
   }
-  PAULIUM_INLINE Batch counted() const { return sum_; }
+  PAULIUM_PORTABLE Batch counted() const { return sum_; }
+  /// In the unit of a `Tally`.
+  PAULIUM_PORTABLE Batch counted_squares() const { return squares_; }
 
   PAULIUM_INLINE void add_to(Tally& tally) const {
     constexpr unsigned kAt = Simd::kWidth == 1 ? Tally::kLanes / 2 : 0;
@@ -234,9 +237,12 @@ class Cut {
 
  private:
   /// A power of two that takes the threshold to 2^400, or as near as it can.
-  PAULIUM_INLINE static double scale_for_squares(double threshold) {
+  PAULIUM_PORTABLE static double scale_for_squares(double threshold) {
     const Word exponent = 2 * 1023 + 400 - (__builtin_bit_cast(Word, threshold) >> 52);
     return as_double((exponent < 2000 ? exponent : 2000) << 52);
+  }
+  PAULIUM_PORTABLE static double inverse(double power_of_two) {
+    return as_double((Word{2046} << 52) - __builtin_bit_cast(Word, power_of_two));
   }
 
   const Rule& rule_;
@@ -244,7 +250,7 @@ class Cut {
   Batch scale_;
   bool samples_;
   Batch up_;
-  Batch down_ = __builtin_bit_cast(Batch, (Word{2046} << 52) - __builtin_bit_cast(Words, up_));
+  Batch down_;
   Batch sum_ = Batch(0.0);
   Batch squares_ = Batch(0.0);
 };

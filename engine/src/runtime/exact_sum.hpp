@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
 
 #include "paulium/algebra/labels.hpp"
@@ -13,18 +12,32 @@ namespace paulium::engine {
 /// fixed-point number wide enough for any double, in digits of 32 bits with room for carries.
 class ExactSum {
  public:
-  void add(double value) {
-    const auto bits = std::bit_cast<std::uint64_t>(value);
+  static constexpr std::size_t kDigits = 68;
+  /// The last entry counts the infinities and NaNs that were added.
+  using Digits = std::array<std::int64_t, kDigits + 1>;
+  /// So many numbers can be added to digits before they must carry.
+  static constexpr std::uint32_t kCarryEvery = 1U << 30;
+
+  /// Calls `add(k, amount)` for what a number adds to each digit.
+  template <class Add>
+  PAULIUM_PORTABLE static void split(double value, Add add) {
+    const auto bits = __builtin_bit_cast(std::uint64_t, value);
     const unsigned exponent = bits >> 52 & 0x7FF;
-    if (exponent == 0x7FF) ++digits_.back();
+    if (exponent == 0x7FF) add(kDigits, 1);
     const std::uint64_t mantissa =
         (bits & ((std::uint64_t{1} << 52) - 1)) | (exponent > 0 ? std::uint64_t{1} << 52 : 0);
     const unsigned place = exponent > 0 ? exponent - 1 : 0;
     const auto shifted = static_cast<unsigned __int128>(mantissa) << (place % 32);
     const std::int64_t sign = 1 - 2 * static_cast<std::int64_t>(bits >> 63);
-    for (unsigned k = 0; k < 3; ++k) {
-      digits_[place / 32 + k] += sign * static_cast<std::uint32_t>(shifted >> (32 * k));
-    }
+    for (unsigned k = 0; k < 3; ++k)
+      add(place / 32 + k, sign * static_cast<std::uint32_t>(shifted >> (32 * k)));
+  }
+
+  ExactSum() = default;
+  explicit ExactSum(const Digits& digits) : digits_(digits) { carry(); }
+
+  void add(double value) {
+    split(value, [&](std::size_t k, std::int64_t amount) { digits_[k] += amount; });
     if (++additions_ == kCarryEvery) carry();
   }
 
@@ -35,13 +48,9 @@ class ExactSum {
   double value() const;
 
  private:
-  static constexpr std::uint32_t kCarryEvery = 1U << 30;
-  static constexpr std::size_t kDigits = 68;
-
   void carry();
 
-  /// The last entry counts the infinities and NaNs that were added.
-  std::array<std::int64_t, kDigits + 1> digits_{};
+  Digits digits_{};
   std::uint32_t additions_ = 0;
 };
 

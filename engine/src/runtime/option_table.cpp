@@ -116,6 +116,11 @@ std::vector<OptionInfo> make_table() {
        "It has no gates", "", differs<&Options::reorder>},
       {"threads", "count", "Threads for each rank. The default is its share of the cores", all, "",
        "", differs<&Options::threads>},
+      {"device", "text", "cpu (the default), or cuda to run stages on a GPU",
+       (once - Calls{"echo", "otoc"}) + choosing,
+       "It is for calls that push an operator through a circuit once and need no sampling, such as "
+       "propagate, expectation and time_series",
+       "", differs<&Options::device>},
       {"comm", "code", "The ranks that share the work", all, "", "", differs<&Options::comm>},
       {"progress", "flag", "Show progress. The default is to do so on a terminal",
        circuits + solvers + choosing, "It has no stages to report", "",
@@ -161,6 +166,11 @@ void check_options(std::string_view call, const Options& options) {
     if (option.name == "seed" && !options.sample && options.basis == Basis::pauli) {
       throw BadArgument("seed",
                         " needs sample or the centered basis, and would do nothing without one");
+    }
+    if (option.name == "device" && options.max_memory) {
+      throw BadArgument("device",
+                        ": a GPU's driver takes memory that Paulium cannot limit, so it cannot go "
+                        "with max_memory");
     }
     if (option.name == "symmetry") check_beside_symmetry(options);
     if (option.needs.empty() ||

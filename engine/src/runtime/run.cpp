@@ -198,6 +198,8 @@ Stats Run::final_stats() const {
   all.bytes_awaited = static_cast<std::size_t>(sums[3]);
   all.messages_sent = static_cast<std::size_t>(sums[4]);
   all.bytes_spilled = static_cast<std::size_t>(sums[5]);
+  if (options_.device != Device::cpu)
+    all.device_stages = transport::reduced(comm(), stats.device_stages, transport::Reduction::max);
   all.seconds = seconds();
   return all;
 }

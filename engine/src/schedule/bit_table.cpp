@@ -5,7 +5,7 @@
 namespace paulium::engine {
 
 BitTable::BitTable(std::vector<Word> bits, std::size_t words_in_row)
-    : mask(std::move(bits)), row_words(words_in_row) {
+    : BitRows{.mask = std::move(bits), .row_words = words_in_row} {
   std::size_t count = 0;
   for (const Word word : mask) {
     first.push_back(count);

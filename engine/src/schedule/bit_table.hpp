@@ -16,24 +16,28 @@ void for_each_bit(std::span<const Word> words, Visit visit) {
   }
 }
 
-/// A row of words for each bit of a mask: the columns of a sparse linear map.
-struct BitTable {
-  BitTable() = default;
-  /// All rows start as zero.
-  BitTable(std::vector<Word> bits, std::size_t words_in_row);
-
+/// A row of words for each bit of a mask: the columns of a sparse linear map. `Array` owns its
+/// words, or views them on a device.
+template <template <class...> class Array>
+struct BitRows {
   /// The row of the lowest bit of `bits`, which is part of mask[word].
-  PAULIUM_INLINE std::size_t offset(std::size_t word, Word bits) const {
+  PAULIUM_PORTABLE std::size_t offset(std::size_t word, Word bits) const {
     return (first[word] + count_bits(mask[word] & ((bits - 1) & ~bits))) * row_words;
   }
-  PAULIUM_INLINE const Word* row(std::size_t word, Word bits) const {
+  PAULIUM_PORTABLE const Word* row(std::size_t word, Word bits) const {
     return rows.data() + offset(word, bits);
   }
 
-  std::vector<Word> mask;
-  std::vector<std::size_t> first;
-  std::vector<Word> rows;
+  Array<Word> mask{};
+  Array<std::size_t> first{};
+  Array<Word> rows{};
   std::size_t row_words = 0;
+};
+
+struct BitTable : BitRows<std::vector> {
+  BitTable() = default;
+  /// All rows start as zero.
+  BitTable(std::vector<Word> bits, std::size_t words_in_row);
 };
 
 /// For each bit of a string, which of these masks have it.

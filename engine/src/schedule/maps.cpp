@@ -22,8 +22,7 @@ bool add_uniform(NoiseRun& run, const NoiseMap& channel, std::span<const Word> r
   for (unsigned code = 1; code < 4; ++code) {
     const Word bits = letter_bits(static_cast<Letter>(code), lowest_bit(qubit));
     unsigned index = 0;
-    for (const NoiseMap::Part& part : channel.parts)
-      index |= parity(part.mask & bits) << part.probe;
+    for (const NoiseMap::Part& part : channel.parts) index |= part.syndrome_of(bits);
     const double factor = channel.factors[index];
     if (factor == 1) continue;
     if (run.factor != 1 && run.factor != factor) return false;

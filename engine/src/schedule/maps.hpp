@@ -36,6 +36,10 @@ struct NoiseMap {
   /// One word of a probe, with its halves swapped, so that the parity of an overlap tells
   /// anticommutation.
   struct Part {
+    PAULIUM_PORTABLE unsigned syndrome_of(Word of_string) const {
+      return parity(of_string & mask) << probe;
+    }
+
     Word mask;
     std::uint32_t word;
     std::uint32_t probe;
@@ -47,7 +51,7 @@ struct NoiseMap {
     for (unsigned k = 0; k < Count; ++k) to[k] = 0;
     for (const Part* part = parts.data(); part != parts.data() + parts.size(); ++part) {
       for (unsigned k = 0; k < Count; ++k)
-        to[k] ^= parity(strings[k * stride + part->word] & part->mask) << part->probe;
+        to[k] ^= part->syndrome_of(strings[k * stride + part->word]);
     }
   }
   PAULIUM_INLINE double factor(const Word* string) const {

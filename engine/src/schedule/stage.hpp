@@ -66,8 +66,14 @@ struct Step {
 /// The terms that cannot contribute to an expectation value in a product state. `mask` has the
 /// bits of the letters that anticommute with the state's, on the qubits where no later operation
 /// can change that.
-PAULIUM_INLINE Word misaligned(Word string, Word mask) {
+PAULIUM_PORTABLE Word misaligned(Word string, Word mask) {
   return ((string & mask) ^ (string & mask) >> 32) & kLowHalf;
+}
+
+/// The part of such a mask that holds before a step, if `later` holds after it.
+PAULIUM_INLINE Word frozen_before(Word generator, Word later) {
+  const Word moved = misaligned(generator, later);
+  return later & ~(moved | moved << 32);
 }
 
 struct TailPart {

@@ -64,7 +64,7 @@ PAULIUM_INLINE decltype(auto) with_numbers(Numbers numbers, Body body) {
 
 /// The size of a term: |c|, whatever else its row holds. It rounds alike at every SIMD level.
 template <Numbers N, class Simd = ScalarLanes>
-PAULIUM_INLINE typename Simd::Batch size_of(const typename Simd::Batch* value) {
+PAULIUM_PORTABLE typename Simd::Batch size_of(const typename Simd::Batch* value) {
   using Batch = typename Simd::Batch;
   if constexpr (is_complex(N)) {
     // Parts whose squares would pass the range of a double are scaled first.

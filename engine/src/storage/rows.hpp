@@ -48,7 +48,8 @@ inline double size_with_tangent(const Word* row, RowShape shape) {
   return size_of(row, has_tangent(shape.numbers) ? RowShape{shape.words, Numbers::complex} : shape);
 }
 
-PAULIUM_INLINE std::size_t weight_of(const Word* string, std::size_t words) {
+template <class String>
+PAULIUM_PORTABLE std::size_t weight_of(String string, std::size_t words) {
   std::size_t weight = 0;
   for (std::size_t w = 0; w < words; ++w) weight += count_bits(occupied_bits(string[w]));
   return weight;

@@ -2,7 +2,8 @@
 
 namespace paulium::engine {
 
-constinit SpeedSwitches speed_switches;
+constinit DeviceSwitches device_switches;
+SpeedSwitches speed_switches;
 constinit MethodSwitches method_switches;
 
 }  // namespace paulium::engine

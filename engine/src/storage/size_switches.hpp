@@ -166,6 +166,21 @@ struct MethodSwitches {
   SizeSwitch free_tangents{1 << 13};
 };
 
+/// For a GPU. They change no term, and none has been measured on one.
+struct DeviceSwitches {
+  /// A smaller sum costs less on the CPU than a stage's launches do.
+  SizeSwitch least_terms{1 << 17};
+  /// A stage starts with room for this many rows more than it expects.
+  SizeSwitch spare_rows{1 << 16};
+  /// The host waits to learn the number of rows where its bound on them may be this much too high.
+  SizeSwitch idle_rows{1 << 20};
+  /// About the most words in a batch of bins, in one copy, and in the scratch of a tail.
+  SizeSwitch batch_words{1 << 23};
+  /// The most that a run may take of the device's memory.
+  SizeSwitch bytes{~std::size_t{0}};
+};
+
+extern DeviceSwitches device_switches;
 extern SpeedSwitches speed_switches;
 extern MethodSwitches method_switches;
 

@@ -130,6 +130,7 @@ Word Agreement::check() {
   Agreement all = *this;
   all.add("checkpoint folders", std::string_view(run_.options().checkpoint.native()));
   all.add("max_memory or spill", run_.options().max_memory, run_.options().spill.empty());
+  all.add("devices", run_.options().device);
   std::vector<Word> first;
   first.reserve(all.parts_.size());
   for (const Part& part : all.parts_) first.push_back(part.among_ranks);

@@ -30,26 +30,16 @@ namespace {
 using StringValues = std::function<double(const Word*)>;
 
 StringValues values_in(const Layout& layout, const ProductState& state) {
-  std::vector<Word> axes(layout.words());
-  std::vector<Qubit> qubits;
-  for (Slot slot = 0; slot < layout.qubits().size(); ++slot) {
-    const Qubit qubit = layout.qubits()[slot];
-    if (qubit == Layout::kFree || (state.width().fixed && qubit >= state.width().qubits)) continue;
-    axes[slot / kQubitsPerWord] |= axis_bits(state.axis(qubit), slot);
-    qubits.push_back(qubit);
-  }
-  // Factors are taken in the order of their qubits, because rounding must not depend on the slots.
-  std::sort(qubits.begin(), qubits.end());
-  Layout sorted(qubits);
-  return [&state, axes, sorted, to_sorted = Relayout(layout, sorted)](const Word* row) {
+  const StateAxes seen = axes_of(layout, state);
+  Layout sorted(seen.qubits);
+  return [&state, axes = seen.mask, sorted, to_sorted = Relayout(layout, sorted)](const Word* row) {
     if (Strings<0>(axes.size()).is_misaligned(row, axes.data())) return 0.0;
     thread_local std::vector<Word> string;
     string.resize(sorted.words());
     to_sorted(row, string.data());
     double value = 1;
     sorted.for_each_letter(string.data(), [&](Qubit qubit, Letter letter) {
-      constexpr std::array kComponent{0, 0, 2, 1};
-      value *= state[qubit][kComponent[static_cast<unsigned>(letter)]];
+      value *= letter_values(state[qubit])[static_cast<unsigned>(letter)];
     });
     return value;
   };
@@ -85,6 +75,18 @@ StringValues values_in(const Layout& layout, const StateVector& state) {
 }
 
 }  // namespace
+
+StateAxes axes_of(const Layout& layout, const ProductState& state) {
+  StateAxes axes{std::vector<Word>(layout.words())};
+  for (Slot slot = 0; slot < layout.qubits().size(); ++slot) {
+    const Qubit qubit = layout.qubits()[slot];
+    if (qubit == Layout::kFree || (state.width().fixed && qubit >= state.width().qubits)) continue;
+    axes.mask[slot / kQubitsPerWord] |= axis_bits(state.axis(qubit), slot);
+    axes.qubits.push_back(qubit);
+  }
+  std::sort(axes.qubits.begin(), axes.qubits.end());
+  return axes;
+}
 
 void check_state_fits(const State& state, Width width) {
   const auto [qubits, fixed] = state.width();

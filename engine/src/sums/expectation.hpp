@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <functional>
+#include <vector>
 
 #include "paulium/engine/state.hpp"
 #include "runtime/run.hpp"
@@ -13,6 +15,20 @@ void check_state_fits(const State& state, Width width);
 
 /// The bits of a row that decide whether its letter on a slot anticommutes with `axis`.
 inline Word axis_bits(Letter axis, Slot slot) { return swap_halves(letter_bits(axis, slot)); }
+
+/// How a product state sees the rows of a layout.
+struct StateAxes {
+  /// A string that is `misaligned` with it has the value 0.
+  std::vector<Word> mask;
+  /// Factors are taken in this order, because rounding must not depend on the slots.
+  std::vector<Qubit> qubits{};
+};
+StateAxes axes_of(const Layout& layout, const ProductState& state);
+
+/// The value of each `Letter` on one qubit.
+inline std::array<double, 4> letter_values(const Bloch& vector) {
+  return {1, vector[0], vector[2], vector[1]};
+}
 
 /// The expectation value of the string of one of these rows, where it lies now. It refers to the
 /// layout and the state.

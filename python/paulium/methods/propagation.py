@@ -62,6 +62,7 @@ def propagate(
     rule_name: str | None = None,
     basis: str = "pauli",
     symmetry: SymmetryLike = None,
+    device: str = "cpu",
 ) -> Result:
     """Push an operator through a circuit. The result's `operator` is the evolved one.
 
@@ -103,6 +104,8 @@ def propagate(
             name has saved, so change the name whenever the rule changes.
         basis: Only the calls that give a value take "centered": see `expectation`.
         symmetry: Likewise, and the solvers take it too.
+        device: With "cuda", large stages run on a GPU, and `stats.device_stages` counts them. It
+            needs a build with that back end.
 
     Raises:
         MemoryError: The sum has outgrown the memory. The process can go on.

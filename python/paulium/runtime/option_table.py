@@ -66,6 +66,7 @@ _READERS: dict[str, _Reader] = {
     "weight": lambda _, value: rules.weight_kind(value),
     "picture": functools.partial(_choice, _core.Picture),
     "basis": functools.partial(_choice, _core.Basis),
+    "device": functools.partial(_choice, _core.Device),
     "symmetry": raw_symmetry,
     "seed": _checks.count,
     "threads": lambda name, value: min(_checks.count(name, value, 1), 2**31 - 1),

@@ -23,6 +23,7 @@ class Resources(TypedDict, total=False):
     max_memory: float | str | None
     spill: str | os.PathLike[str] | None
     threads: int | None
+    device: str
     comm: Any
     progress: bool | Callable[[int, int, int], object] | None
     checkpoint: str | os.PathLike[str] | None

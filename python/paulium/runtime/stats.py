@@ -43,6 +43,7 @@ class Stats(_Fields):  # type: ignore[misc]
         symmetry_order: The elements of the group that the call used.
         wrapped: Under a symmetry, whether strings reached half way round the torus. Then the result
             may not be that of the infinite lattice.
+        device_stages: Those of the `stages` that ran on a GPU.
     """
 
 

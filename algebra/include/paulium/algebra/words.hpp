@@ -9,6 +9,14 @@
 // time.
 #define PAULIUM_INLINE [[gnu::always_inline]] inline
 
+// The same for those that a GPU's kernels call too. One that is constexpr needs no mark.
+#ifdef __CUDACC__
+#include <cuda/std/bit>
+#define PAULIUM_PORTABLE __host__ __device__ __forceinline__
+#else
+#define PAULIUM_PORTABLE PAULIUM_INLINE
+#endif
+
 namespace paulium {
 
 using Word = std::uint64_t;
@@ -38,6 +46,11 @@ PAULIUM_INLINE constexpr Letter letter_in(Word word, Qubit qubit) {
   return static_cast<Letter>((shifted & 1) | (shifted >> 31 & 2));
 }
 
+#ifdef __CUDACC__
+PAULIUM_INLINE constexpr unsigned count_bits(Word word) { return cuda::std::popcount(word); }
+PAULIUM_INLINE constexpr unsigned parity(Word word) { return count_bits(word) % 2; }
+PAULIUM_INLINE constexpr unsigned lowest_bit(Word word) { return cuda::std::countr_zero(word); }
+#else
 PAULIUM_INLINE constexpr unsigned count_bits(Word word) {
   return static_cast<unsigned>(__builtin_popcountll(word));
 }
@@ -47,6 +60,7 @@ PAULIUM_INLINE constexpr unsigned parity(Word word) {
 PAULIUM_INLINE constexpr unsigned lowest_bit(Word word) {
   return static_cast<unsigned>(__builtin_ctzll(word));
 }
+#endif
 
 /// Two strings anticommute when `swap_halves(a) & b` has odd parity over all their words.
 PAULIUM_INLINE constexpr Word swap_halves(Word word) { return word << 32 | word >> 32; }

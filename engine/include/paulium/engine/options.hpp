@@ -31,6 +31,8 @@ enum class Basis : std::uint8_t {
   centered,
 };
 
+enum class Device : std::uint8_t { cpu, cuda };
+
 struct Progress {
   /// Gates, or the steps of a solver.
   std::size_t done = 0;
@@ -110,6 +112,8 @@ struct Options {
   Basis basis = Basis::pauli;
   /// Strings that the group takes into each other are merged. `Symmetry::automatic()` finds one.
   std::optional<Symmetry> symmetry{};
+  /// With `cuda`, the stages that a GPU can run go there: see docs/gpu.md.
+  Device device = Device::cpu;
 };
 
 class Checked : public std::runtime_error, public GroupFailure {
@@ -162,6 +166,8 @@ struct Stats {
   /// Under a symmetry: whether strings reached half way round the torus. Then the result may not be
   /// that of the infinite lattice.
   bool wrapped = false;
+  /// Those of the `stages` that ran on a GPU, on the rank that ran most there.
+  std::size_t device_stages = 0;
 };
 
 /// What truncation cost, and what the run did.

@@ -21,15 +21,15 @@ void hash_labels(const Partition& partition, RowSpan rows, RowShape shape, Word*
 // These write the product of the images of a string's X's and then its Z's as X^x Z^z, and return
 // the power of i in front of that.
 
-template <unsigned K>
-PAULIUM_INLINE Word image_by_bits(const CliffordMap& map, Strings<K> strings, const Word* string,
-                                  Word* image) {
+template <unsigned K, class Table, class String, class Image>
+PAULIUM_PORTABLE Word image_by_bits(const Table& images, Strings<K> strings, String string,
+                                    Image image) {
   // Images stay on changed qubits, so the letters elsewhere can be in place from the start.
-  for (std::size_t w = 0; w < strings.words(); ++w) image[w] = string[w] & ~map.images.mask[w];
+  for (std::size_t w = 0; w < strings.words(); ++w) image[w] = string[w] & ~images.mask[w];
   Word phase = 0;
   Word crossings = 0;
   // X comes before Z on each qubit, and the images of different qubits commute.
-  strings.for_each_hit(map.images, string, [&](const Word* factor) {
+  strings.for_each_hit(images, string, [&](const Word* factor) {
     for (std::size_t w = 0; w < strings.words(); ++w) {
       crossings ^= image[w] >> 32 & factor[w];
       image[w] ^= factor[w];
@@ -83,7 +83,7 @@ void apply_clifford(const CliffordMap& map, Word* rows, std::size_t count, RowSh
       return apply(
           [&](const Word* row, Word* to) { return image_by_bytes<Simd, K, false>(map, row, to); });
   }
-  apply([&](const Word* row, Word* to) { return image_by_bits(map, strings, row, to); });
+  apply([&](const Word* row, Word* to) { return image_by_bits(map.images, strings, row, to); });
 }
 
 /// Returns the number of rows that are kept. A term that noise takes under the threshold is dropped

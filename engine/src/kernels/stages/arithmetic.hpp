@@ -14,20 +14,20 @@ struct Arithmetic {
   using Batch = typename Simd::Batch;
   static constexpr unsigned C = doubles_in(N);
 
-  PAULIUM_INLINE static void turn(const Batch* mine, const Batch* partner, Batch cos, Batch sin,
-                                  Batch direction, Batch* result) {
+  PAULIUM_PORTABLE static void turn(const Batch* mine, const Batch* partner, Batch cos, Batch sin,
+                                    Batch direction, Batch* result) {
     for (unsigned v = 0; v < C; ++v) result[v] = cos * mine[v] - sin * partner[v];
     if constexpr (has_tangent(N)) result[1] -= direction * (cos * partner[0] + sin * mine[0]);
   }
 
   /// What a rotation gives to a partner that had no term.
-  PAULIUM_INLINE static void branch(const Batch* mine, Batch cos, Batch sin, Batch direction,
-                                    Batch* child) {
+  PAULIUM_PORTABLE static void branch(const Batch* mine, Batch cos, Batch sin, Batch direction,
+                                      Batch* child) {
     for (unsigned v = 0; v < C; ++v) child[v] = sin * mine[v];
     if constexpr (has_tangent(N)) child[1] += direction * (cos * mine[0]);
   }
 
-  PAULIUM_INLINE static void apply_noise(Batch* value, Batch factor) {
+  PAULIUM_PORTABLE static void apply_noise(Batch* value, Batch factor) {
     for (unsigned v = 0; v < C; ++v) value[v] = value[v] * factor;
   }
 };

@@ -16,11 +16,8 @@ PAULIUM_INLINE const Word* frozen_masks(const StageTask& task, Strings<K> string
   strings.copy(task.frozen.data(), masks + active.size() * strings.words());
   for (std::size_t k = active.size(); k-- > 0;) {
     Word* const mask = masks + k * strings.words();
-    for (std::size_t w = 0; w < strings.words(); ++w) {
-      const Word later = mask[strings.words() + w];
-      const Word moved = misaligned(task.stage.generator(active[k])[w], later);
-      mask[w] = later & ~(moved | moved << 32);
-    }
+    for (std::size_t w = 0; w < strings.words(); ++w)
+      mask[w] = frozen_before(task.stage.generator(active[k])[w], mask[strings.words() + w]);
   }
   return masks;
 }

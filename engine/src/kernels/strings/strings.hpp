@@ -19,11 +19,12 @@ class Temporary {
   Word* scratch_;
 };
 
+/// A `String` is anything that gives its words by `[]`.
 template <unsigned K>
 class Strings {
  public:
-  PAULIUM_INLINE explicit Strings(std::size_t words) : words_(static_cast<Index>(words)) {}
-  PAULIUM_INLINE std::size_t words() const { return K > 0 ? K : words_; }
+  PAULIUM_PORTABLE explicit Strings(std::size_t words) : words_(static_cast<Index>(words)) {}
+  PAULIUM_PORTABLE std::size_t words() const { return K > 0 ? K : words_; }
 
   PAULIUM_INLINE void copy(const Word* from, Word* to) const {
     // As a loop, g++ would make it a wide copy, which keeps a `Temporary` out of registers.
@@ -52,18 +53,21 @@ class Strings {
     for (std::size_t w = 0; w < words(); ++w) bits ^= a[w] & b[w];
     return parity(bits);
   }
-  PAULIUM_INLINE unsigned y_count(const Word* string) const {
+  template <class String>
+  PAULIUM_PORTABLE unsigned y_count(String&& string) const {
     unsigned count = 0;
     for (std::size_t w = 0; w < words(); ++w) count += count_bits(y_bits(string[w]));
     return count;
   }
   /// For G and P that anticommute, GP is i or -i times a string. 1 if iGP is minus that string.
-  PAULIUM_INLINE unsigned turn_sign(const Word* generator, const Word* string) const {
+  template <class String>
+  PAULIUM_PORTABLE unsigned turn_sign(const Word* generator, String&& string) const {
     unsigned phase = 1;
     for (std::size_t w = 0; w < words(); ++w) phase += product_phase(generator[w], string[w]);
     return phase >> 1 & 1;
   }
-  PAULIUM_INLINE bool is_misaligned(const Word* string, const Word* mask) const {
+  template <class String>
+  PAULIUM_PORTABLE bool is_misaligned(String&& string, const Word* mask) const {
     Word bits = 0;
     for (std::size_t w = 0; w < words(); ++w) bits |= misaligned(string[w], mask[w]);
     return bits != 0;
@@ -82,8 +86,8 @@ class Strings {
   }
 
   /// Calls `visit(row)` for the table's row of each bit that the string has in its mask.
-  template <class Visit>
-  PAULIUM_INLINE void for_each_hit(const BitTable& table, const Word* string, Visit visit) const {
+  template <class Table, class String, class Visit>
+  PAULIUM_PORTABLE void for_each_hit(const Table& table, String&& string, Visit visit) const {
     for (std::size_t w = 0; w < words(); ++w) {
       for (Word rest = string[w] & table.mask[w]; rest != 0; rest &= rest - 1) {
         visit(table.row(w, rest));

@@ -122,7 +122,7 @@ Echo echo(const PauliSum& op, const Circuit& circuit, const Circuit& kick,
       const double threshold = rung.threshold = thresholds[k];
       CircuitJob job(op, compiled, rung, comm);
       job.run().memory.give_terms(compiled_kick.share_of_budget());
-      const PauliSum evolved = make_sum(job.run(), width, job.complete());
+      const PauliSum evolved = make_sum(job.run(), width, job.complete().take());
       job.router().free_workspaces();
       const Terms& terms = *evolved.data().terms;
       const double squares = squares_above(exact, terms, 0, unit);

@@ -79,7 +79,8 @@ Answer MethodRuns::run_formula(const Options& options) {
   return answer;
 }
 
-Answer MethodRuns::run_continuously(const Options& options) const {
+Answer MethodRuns::run_continuously(Options options) const {
+  options.device = Device::cpu;
   const Evolution evolution{.state = question_.recording.state,
                             .overlaps = question_.recording.overlaps,
                             .expands_result = false};

@@ -22,7 +22,7 @@ class MethodRuns {
 
  private:
   Answer run_formula(const Options& options);
-  Answer run_continuously(const Options& options) const;
+  Answer run_continuously(Options options) const;
 
   const Question& question_;
   Method method_;

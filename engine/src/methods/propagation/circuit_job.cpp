@@ -2,7 +2,6 @@
 
 #include "passes/budget.hpp"
 #include "passes/filter.hpp"
-#include "sums/expectation.hpp"
 #include "sums/measures.hpp"
 
 namespace paulium::engine {
@@ -18,7 +17,7 @@ CircuitJob::CircuitJob(const PauliSum& op, CompiledCircuit& compiled, const Opti
   propagator_.merge_by(merged_.orbits.get());
 }
 
-RawSum CircuitJob::complete() {
+TermStore& CircuitJob::complete() {
   const State* target = compiled_.target();
   Agreement agreement(run_, target != nullptr ? "expectation" : "propagate");
   if (agreement.is_needed()) {
@@ -36,7 +35,7 @@ RawSum CircuitJob::complete() {
   run_.stats.suggested_threshold =
       compiled_.small_angles().suggest_threshold(largest, run_.options(), error_bound);
   check_budget(run_, error_bound);
-  return propagator_.terms().take();
+  return propagator_.terms();
 }
 
 Outcome CircuitJob::outcome() const { return outcome_of(run_, truncation_); }
@@ -70,8 +69,7 @@ Snapshot CircuitJob::snapshot() const {
 Expectation expectation_of(const PauliSum& op, CompiledCircuit& compiled, const Options& options,
                            const Comm& comm) {
   CircuitJob job(op, compiled, options, comm);
-  const auto [layout, terms] = job.complete();
-  const Complex value = evaluate(job.run(), layout, terms, *compiled.target());
+  const Complex value = job.complete().expectation(*compiled.target());
   return {job.outcome(), value};
 }
 

@@ -13,7 +13,7 @@ class CircuitJob final : public Job {
              const Comm& comm);
 
   /// Collective. Runs it to its end, from a checkpoint if there is one.
-  RawSum complete();
+  TermStore& complete();
   /// Collective.
   Outcome outcome() const;
   Run& run() { return run_; }

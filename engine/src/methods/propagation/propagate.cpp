@@ -17,7 +17,7 @@ Result propagate(const PauliSum& op, const Circuit& circuit, const Options& opti
     const Width width = fitted_width(op, circuit);
     CompiledCircuit compiled(circuit, options);
     CircuitJob job(op, compiled, options, comm);
-    auto [layout, terms] = job.complete();
+    auto [layout, terms] = job.complete().take();
     PauliSum evolved =
         make_sum(job.run(), width, std::move(layout), balance(job.router(), std::move(terms)));
     return Result{job.outcome(), std::move(evolved)};
@@ -65,9 +65,8 @@ Expectations expectations(std::span<const PauliSum> ops, const Circuit& circuit,
     result.values.resize(ops.size());
     const auto run_one = [&](std::size_t k, const Options& own) {
       CircuitJob job(ops[k], compiled, own, comm);
-      const auto [layout, terms] = job.complete();
-      for (const State& state : states)
-        result.values[k].push_back(evaluate(job.run(), layout, terms, state));
+      TermStore& terms = job.complete();
+      for (const State& state : states) result.values[k].push_back(terms.expectation(state));
       return job.outcome();
     };
     for (const Outcome& outcome : sequence.run_each(ops.size(), comm, run_one))

@@ -89,16 +89,11 @@ class SeriesJob final : public Job {
 
   bool prepare_step() override {
     while (propagator_.finished()) {
-      const bool last = finished();
-      auto [layout, terms] = propagator_.terms().take();
-      if (last) terms = balance(propagator_.terms().router(), std::move(terms));
-      PauliSum now = make_sum(run_, width_, layout, std::move(terms));
-      measure(time(), now);
-      if (last) {
-        series_.op = std::move(now);
+      if (needs_no_operator() && propagator_.terms().is_on_device()) {
+        measure_in_place();
+      } else if (!measure_operator()) {
         return false;
       }
-      propagator_.terms().adopt({std::move(layout), reclaim(run_, std::move(now))});
       expect_later_steps();
       propagator_.enter(step_.program());
     }
@@ -111,6 +106,33 @@ class SeriesJob final : public Job {
   }
 
   bool finished() const override { return time() == steps_ && propagator_.finished(); }
+
+  bool needs_no_operator() const {
+    return !finished() && recording_.overlaps.empty() && !measurement_.numbers &&
+           !recording_.callback;
+  }
+
+  void measure_in_place() {
+    if (recording_.state)
+      series_.values.push_back(propagator_.terms().expectation(*recording_.state));
+    series_.overlaps.emplace_back();
+    append_errors(dropped_on_all_ranks(run_, truncation_), series_);
+  }
+
+  /// Returns whether more steps follow.
+  bool measure_operator() {
+    const bool last = finished();
+    auto [layout, terms] = propagator_.terms().take();
+    if (last) terms = balance(propagator_.terms().router(), std::move(terms));
+    PauliSum now = make_sum(run_, width_, layout, std::move(terms));
+    measure(time(), now);
+    if (last) {
+      series_.op = std::move(now);
+    } else {
+      propagator_.terms().adopt({std::move(layout), reclaim(run_, std::move(now))});
+    }
+    return !last;
+  }
 
   void measure(std::size_t time, const PauliSum& now) {
     if (recording_.state) {

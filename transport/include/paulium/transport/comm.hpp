@@ -42,6 +42,12 @@ class Comm {
     const std::vector<int>& hosts = backend_->shape().hosts;
     return static_cast<int>(std::count(hosts.begin(), hosts.end(), hosts[rank()]));
   }
+  /// Its place among those.
+  int rank_on_host() const {
+    if (!backend_) return 0;
+    const std::vector<int>& hosts = backend_->shape().hosts;
+    return static_cast<int>(std::count(hosts.begin(), hosts.begin() + rank(), hosts[rank()]));
+  }
   /// How many threads this rank can run without crowding the others on its host.
   int cores() const;
 
