@@ -65,7 +65,7 @@ if(PAULIUM_GPU STREQUAL CUDA)
   set_source_files_properties(src/device/thrust/terms.cpp PROPERTIES LANGUAGE CUDA)
   # Kernels call constexpr parts of the standard library, such as std::span. Diagnostic 1675 is
   # for the pragmas that are meant for g++.
-  target_compile_options(paulium_device PRIVATE -std=c++20 --fmad=false --expt-relaxed-constexpr
+  target_compile_options(paulium_device PRIVATE --fmad=false --expt-relaxed-constexpr
     -diag-suppress=1675 -Xcompiler=-ffp-contract=off,-fvisibility=hidden,-Wall,-Wextra)
   target_link_libraries(paulium_engine PRIVATE CUDA::cudart_static)
 elseif(PAULIUM_GPU)

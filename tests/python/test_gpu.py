@@ -53,7 +53,7 @@ def test_a_job_uses_it(gpu, tmp_path):
     job = tmp_path / "job.toml"
     job.write_text(JOB)
     assert main(["run", str(job)]) == 0
-    found = json.loads(job.with_suffix(".json").read_text())["observables"]["zz"]
+    found = json.loads(job.with_suffix(".json").read_text())["results"]["zz"]
     assert found["value"] == pm.expectation(*QUENCH, threshold=1e-5).value
     assert found["stats"]["device_stages"] > 0
 

@@ -117,7 +117,7 @@ std::vector<OptionInfo> make_table() {
       {"threads", "count", "Threads for each rank. The default is its share of the cores", all, "",
        "", differs<&Options::threads>},
       {"device", "text", "cpu (the default), or cuda to run stages on a GPU",
-       (once - Calls{"echo", "otoc"}) + choosing,
+       (once - sampled) + choosing,
        "It is for calls that push an operator through a circuit once and need no sampling, such as "
        "propagate, expectation and time_series",
        "", differs<&Options::device>},

@@ -42,7 +42,7 @@ def without_saving(options: dict[str, Any]) -> dict[str, Any]:
 
 def idle_options(options: dict[str, Any]) -> tuple[str, ...]:
     """Those that change no result."""
-    always = ("threads", "progress", *_FOR_SAVING)
+    always = ("threads", "device", "progress", *_FOR_SAVING)
     return (*always, "spill", "max_memory") if "spill" in options else always
 
 

@@ -116,7 +116,8 @@ class ThrustStore final : public DeviceStore {
     }
   }
 
-  void count_dropped(Tally tally) {
+  void count_dropped(const Tally& unscaled) {
+    Tally tally = unscaled;
     tally.scale = truncation_.new_tally().scale;
     truncation_.dropped.add(tally.total());
   }
