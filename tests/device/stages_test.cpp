@@ -1,5 +1,6 @@
 // Stages on a device give the CPU's bits, and the figures of the gate-by-gate reference.
 #include <array>
+#include <numeric>
 
 #include "support/errors.hpp"
 #include "support/on_device.hpp"
@@ -79,6 +80,14 @@ TEST_F(OnDevice, LongLayersWithNoiseBetweenTheirGatesGiveTheSameBits) {
   const Stats stats = expect_same_bits(op, step * 3, {.threshold = 0.002, .reorder = false});
   EXPECT_GT(stats.peak_terms, 1000);
   EXPECT_GE(stats.device_stages + 1, stats.stages);
+}
+
+TEST_F(OnDevice, ASubnormalThresholdCutsTheSameTerms) {
+  std::vector<int> all(12);
+  std::iota(all.begin(), all.end(), 0);
+  const Circuit step = Circuit(12).rzz(0.8, lattices::chain(12)).rx(0.7, all).rz(0.5, all);
+  const Options options{.threshold = 1e-323, .reorder = false};
+  EXPECT_GT(expect_same_bits(PauliSum("Z6") * 1e-320, step * 5, options).peak_terms, 9000);
 }
 
 TEST_F(OnDevice, ASumMayVanish) {

@@ -28,7 +28,8 @@ Truncation::Truncation(const Options& options) : max_terms_(options.max_terms) {
       options.max_weight || !judged_rules_.empty() || options.max_error || options.rule;
   shortcuts_ = {.drops_nothing = options.threshold == 0 && !has_fixed_cuts_ && !max_terms_ &&
                                  !options.max_memory,
-                .small_terms_vanish = options.threshold > 0 && !traits_.enlarges,
+                // Subnormal numbers round too coarsely for any bound.
+                .small_terms_vanish = std::isnormal(options.threshold) && !traits_.enlarges,
                 .size_limits_growth = options.threshold > 0 && !judge_enlarges,
                 .cuts_between_stages = between_stages,
                 .reads = options.rule ? StringProperty::letters : traits_.reads,

@@ -118,9 +118,8 @@ std::vector<OptionInfo> make_table() {
        "", differs<&Options::threads>},
       {"device", "text", "cpu (the default), or cuda to run stages on a GPU",
        (once - sampled) + choosing,
-       "It is for calls that push an operator through a circuit once and need no sampling, such as "
-       "propagate, expectation and time_series",
-       "", differs<&Options::device>},
+       "It is for calls such as propagate, expectation and time_series", "",
+       differs<&Options::device>},
       {"comm", "code", "The ranks that share the work", all, "", "", differs<&Options::comm>},
       {"progress", "flag", "Show progress. The default is to do so on a terminal",
        circuits + solvers + choosing, "It has no stages to report", "",

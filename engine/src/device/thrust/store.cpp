@@ -12,7 +12,7 @@ namespace {
 
 std::size_t least_device_terms() {
   const char* const given = std::getenv("PAULIUM_GPU_TERMS");
-  if (given == nullptr) return device_switches.least_terms.size;
+  if (given == nullptr || *given == '\0') return device_switches.least_terms.size;
   const std::string_view text = given;
   std::size_t terms = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), terms);
