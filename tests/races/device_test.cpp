@@ -9,9 +9,9 @@ TEST_F(OnDevice, KernelsAndBatchesHaveNoRaces) {
   const tbb::global_control alone(tbb::global_control::max_allowed_parallelism, 1);
   counts.in_kernels = true;
   Random random(11);
-  const PauliSum op = random.sum(9, 3, 8, false);
-  const Circuit circuit = random.with_channels(
-      random.layers(9, 2, 0.6) + random.circuit(9, 40, 0.6), Random::kPauliNoise, 9);
+  const PauliSum op = random.sum(9, 3, 30, false);
+  const Circuit circuit =
+      random.layers(9, 1, 0.6).depolarize(0.05, {0, 3, 5}) + random.circuit(9, 30, 0.6);
   EXPECT_GT(expect_same_bits(op, circuit, {.threshold = 2e-3, .max_weight = 7}).peak_terms, 1000);
   EXPECT_EQ(expectation(op, circuit, "+", on_device({.threshold = 2e-3})).value,
             expectation(op, circuit, "+", {.threshold = 2e-3}).value);
