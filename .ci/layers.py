@@ -17,6 +17,7 @@ LAYERS = [
     *("runtime", "symmetry", "passes", "sums", "matrices", "files", "products"),
     *("device", "device/thrust", "loop"),
     *("methods", "methods/symmetry", "methods/centered", "methods/propagation"),
+    *("methods/live", "methods/ground"),
     *(
         "methods/surrogate",
         "methods/gradient",

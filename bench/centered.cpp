@@ -37,7 +37,7 @@ std::size_t count_touches(const PauliSum& op, const Circuit& circuit, const Opti
   method_switches.matrix_bytes.size = 1;
   const CenteredCircuit bases({&op, 1}, circuit, 1, "0", options, {});
   CenteredJob job(op, bases, 1, options, {});
-  const Propagator& loop = job.propagator();
+  const StageLoop& loop = job.loop();
   std::size_t touches = 0;
   for (job.start(); !job.finished();) {
     const Program& program = job.program();

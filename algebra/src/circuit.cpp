@@ -172,6 +172,19 @@ Circuit& Circuit::noise(GateKind kind, std::vector<double> probabilities,
   return *this;
 }
 
+Circuit& Circuit::append(const Gate& gate) {
+  if (gate.kind == GateKind::rotation) return pauli_rotation(gate.angle, gate.generator);
+  const std::vector<std::int64_t> indices(gate.qubits.begin(), gate.qubits.end());
+  if (gate.kind < GateKind::rotation) return clifford(gate.kind, indices);
+  if (!gate.channel) refuse_gate(gate_name(gate.kind), "the gate has no channel");
+  const std::vector<double>& numbers = gate.channel->probabilities();
+  if (gate.kind == GateKind::pauli_error) return pauli_error(numbers.at(0), gate.generator);
+  if (gate.kind == GateKind::pauli_lindblad)
+    return pauli_lindblad({&gate.generator, 1}, numbers.at(0));
+  if (gate.channel->matrices().empty()) return noise(gate.kind, numbers, indices);
+  return apply(gate.kind, *gate.channel, indices);
+}
+
 Circuit& Circuit::noise_each(GateKind kind, const Probabilities& p,
                              std::span<const std::int64_t> indices) {
   if (p.is_shared()) return noise(kind, p.values(), indices);

@@ -21,6 +21,7 @@ from paulium.circuits.parameters import Parameter
 from paulium.estimates import Estimate, EstimateRun
 from paulium.methods.echoes import echo, otoc
 from paulium.methods.estimation import estimate
+from paulium.methods.ground_states import GroundState, ground_state
 from paulium.methods.propagation import (
     converge,
     expectation,
@@ -30,6 +31,7 @@ from paulium.methods.propagation import (
     time_profile,
     time_series,
 )
+from paulium.methods.propagator import Propagator
 from paulium.methods.solvers import evolve, lanczos, moments, thermal, trace_power
 from paulium.methods.surrogates import Surrogate, load, surrogate
 from paulium.methods.symmetry_search import find_symmetry
@@ -42,8 +44,11 @@ from paulium.operators.algebra import (
     lie_closure,
     multiply,
 )
+
+# It is not in __all__, where it would hide the built-in function.
+from paulium.operators.algebra import sum as sum
 from paulium.operators.pauli_string import PauliString
-from paulium.operators.pauli_sum import PauliSum
+from paulium.operators.pauli_sum import Amplitudes, PauliSum
 from paulium.operators.states import MatrixProductState, StabilizerState, StateVector
 from paulium.operators.symmetry import Symmetry, Translation
 from paulium.operators.tapering import Tapered, taper
@@ -70,6 +75,7 @@ __version__ = _core.version()
 _pickles.register_moved_modules()
 
 __all__ = [
+    "Amplitudes",
     "Checkpointed",
     "Circuit",
     "Comm",
@@ -81,6 +87,7 @@ __all__ = [
     "Expectations",
     "Gate",
     "Gradient",
+    "GroundState",
     "Lanczos",
     "MatrixProductState",
     "Minimum",
@@ -91,6 +98,7 @@ __all__ = [
     "PauliSum",
     "PoolGradients",
     "Profile",
+    "Propagator",
     "Result",
     "Series",
     "StabilizerState",
@@ -113,6 +121,7 @@ __all__ = [
     "expectations",
     "find_symmetry",
     "gradient",
+    "ground_state",
     "group_commuting",
     "jordan_wigner",
     "lanczos",

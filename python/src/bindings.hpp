@@ -78,5 +78,6 @@ void bind_chemistry(py::module_& module);
 void bind_surrogates(py::module_& module);
 void bind_propagation(py::module_& module);
 void bind_estimates(py::module_& module);
+void bind_live(py::module_& module);
 
 }  // namespace paulium::python

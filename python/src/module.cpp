@@ -12,6 +12,7 @@ PYBIND11_MODULE(_core, module) {
   bind_options(module);
   bind_propagation(module);
   bind_estimates(module);
+  bind_live(module);
   bind_algebra(module);
   bind_models(module);
   bind_solvers(module);

@@ -29,6 +29,13 @@ py::tuple to_arrays(const PauliSum& sum) {
                         to_numpy(std::move(arrays.coefficients), {sum.size()}));
 }
 
+py::tuple amplitudes(const PauliSum& sum, const State& state) {
+  Amplitudes found = long_call([&] { return sum.amplitudes(state); });
+  const std::size_t count = found.values.size();
+  return py::make_tuple(to_numpy(std::move(found.flips), {count, found.words}),
+                        to_numpy(std::move(found.values), {count}));
+}
+
 std::vector<std::pair<std::string, Complex>> labelled(const PauliSum& sum, bool sparse,
                                                       std::size_t limit) {
   std::vector<std::pair<std::string, Complex>> terms;
@@ -96,6 +103,11 @@ void bind_operators(py::module_& module) {
       .def("labelled", labelled, Long())
       .def("to_arrays", to_arrays)
       .def("expectation", &PauliSum::expectation, Long())
+      .def("variance", &PauliSum::variance, Long())
+      .def("amplitudes", amplitudes)
+      .def("largest", &PauliSum::largest, Long())
+      .def_static(
+          "sum", [](const std::vector<PauliSum>& sums) { return sum_of(sums); }, Long())
       .def("save", &PauliSum::save, Long())
       .def_static("load", load, Long())
       .def("trace", &PauliSum::trace, Long())

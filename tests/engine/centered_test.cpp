@@ -55,12 +55,12 @@ std::size_t expect_centered_reference(const PauliSum& op, const Circuit& circuit
   job.start();
   while (!job.finished()) {
     const engine::Program& program = job.program();
-    std::size_t done = job.propagator().place().position;
+    std::size_t done = job.loop().place().position;
     job.step();
     const std::size_t end =
-        &program == &job.program() ? job.propagator().place().position : program.size();
+        &program == &job.program() ? job.loop().place().position : program.size();
     for (; done < end; ++done) reference.apply(*program[done].centered);
-    const LabelledTerms found = labelled(job.propagator().terms().copy(), circuit.num_qubits());
+    const LabelledTerms found = labelled(job.loop().terms().copy(), circuit.num_qubits());
     EXPECT_TRUE(agree(found, reference.terms(), 1e-12));
     most = std::max(most, found.size());
   }

@@ -3,24 +3,9 @@
 namespace paulium::engine {
 namespace {
 
-void put_string(WordStream& stream, const PauliString& string) {
-  stream.put(string.weight());
-  string.for_each_letter(
-      [&](Qubit qubit, Letter letter) { stream.put(4 * Word{qubit} + static_cast<Word>(letter)); });
-}
-
 Qubit checked_qubit(Word qubit) {
   if (qubit >= kMaxQubits) WordStream::refuse();
   return static_cast<Qubit>(qubit);
-}
-
-PauliString get_string(WordStream& stream) {
-  std::vector<Word> letters;
-  stream.get(letters);
-  PauliString string;
-  for (const Word code : letters)
-    string.set(checked_qubit(code / 4), static_cast<Letter>(code % 4));
-  return string;
 }
 
 void put_tableau(WordStream& stream, const Tableau& tableau) {
@@ -90,6 +75,21 @@ std::shared_ptr<const LocalMap> get_local(WordStream& stream) {
 constexpr Word kRotationWithDerivative = 4;
 
 }  // namespace
+
+void put_string(WordStream& stream, const PauliString& string) {
+  stream.put(string.weight());
+  string.for_each_letter(
+      [&](Qubit qubit, Letter letter) { stream.put(4 * Word{qubit} + static_cast<Word>(letter)); });
+}
+
+PauliString get_string(WordStream& stream) {
+  std::vector<Word> letters;
+  stream.get(letters);
+  PauliString string;
+  for (const Word code : letters)
+    string.set(checked_qubit(code / 4), static_cast<Letter>(code % 4));
+  return string;
+}
 
 void put_program(WordStream& stream, std::span<const Operation> operations) {
   stream.put(operations.size());

@@ -9,6 +9,9 @@
 
 namespace paulium::engine {
 
+void put_string(WordStream& stream, const PauliString& string);
+PauliString get_string(WordStream& stream);
+
 void put_program(WordStream& stream, std::span<const Operation> operations);
 Operations get_program(WordStream& stream);
 

@@ -22,8 +22,7 @@ void append_errors(const Dropped& so_far, Outcomes& outcomes) {
   outcomes.discarded_norm.push_back(so_far.norm());
 }
 
-Width fitted_width(const PauliSum& op, const Circuit& circuit) {
-  const Width width = op.width();
+Width fitted_width(Width width, const Circuit& circuit) {
   if (width.fixed ? width.qubits != circuit.num_qubits() : width.qubits > circuit.num_qubits()) {
     throw std::invalid_argument(
         "widths do not match: the circuit has " + std::to_string(circuit.num_qubits()) +
@@ -60,10 +59,13 @@ Options Sequence::options() const {
 void Sequence::add(const Outcome& outcome, Outcomes& all) const {
   all.error_bound.push_back(outcome.error_bound);
   all.discarded_norm.push_back(outcome.discarded_norm);
-  const Stats before = all.stats;
-  Stats& stats = all.stats = outcome.stats;
+  all.stats = joined(all.stats, outcome.stats);
+  all.stats.seconds = seconds();
+}
+
+Stats joined(const Stats& before, Stats stats) {
   stats.peak_terms = std::max(stats.peak_terms, before.peak_terms);
-  stats.seconds = seconds();
+  stats.seconds += before.seconds;
   stats.stages += before.stages;
   stats.device_stages += before.device_stages;
   stats.exchanges += before.exchanges;
@@ -82,6 +84,7 @@ void Sequence::add(const Outcome& outcome, Outcomes& all) const {
       (stats.suggested_threshold == 0 || before.suggested_threshold < stats.suggested_threshold)) {
     stats.suggested_threshold = before.suggested_threshold;
   }
+  return stats;
 }
 
 }  // namespace paulium::engine

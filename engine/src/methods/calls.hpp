@@ -20,7 +20,10 @@ Comm common_comm(const Options& options, std::initializer_list<std::span<const P
 void append_errors(const Dropped& so_far, Outcomes& outcomes);
 
 /// The width of the result. Throws std::invalid_argument if the operator does not fit the circuit.
-Width fitted_width(const PauliSum& op, const Circuit& circuit);
+Width fitted_width(Width width, const Circuit& circuit);
+inline Width fitted_width(const PauliSum& op, const Circuit& circuit) {
+  return fitted_width(op.width(), circuit);
+}
 
 /// For a call that binds a circuit's parameters. Throws OutOfMemory.
 void require_room_for_copy(const Circuit& circuit, const Options& options);
@@ -29,6 +32,9 @@ void require_room_for_copy(const Circuit& circuit, const Options& options);
 inline constexpr std::size_t kMostSteps = 100'000'000;
 /// Throws BadArgument for more, and OutOfMemory if their results, of this size each, cannot fit.
 void check_steps(std::string_view name, std::size_t steps, std::size_t bytes_each);
+
+/// The accounts of two runs, one after the other.
+Stats joined(const Stats& before, Stats stats);
 
 /// Several runs that make up one call: they share its time limit and its accounts.
 class Sequence {
@@ -49,10 +55,9 @@ class Sequence {
   }
   /// Appends a run's error figures, and adds its accounts to the others'.
   void add(const Outcome& outcome, Outcomes& all) const;
-
- private:
   double seconds() const;
 
+ private:
   Options options_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

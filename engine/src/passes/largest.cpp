@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "passes/row_maps.hpp"
 #include "paulium/transport/collectives.hpp"
 
 namespace paulium::engine {
@@ -116,6 +117,14 @@ bool Ranking::wins_tie(const Word* row) const {
   key.resize(keys_.words());
   keys_(row, key.data());
   return !std::lexicographical_compare(last_.begin() + 1, last_.end(), key.begin(), key.end());
+}
+
+Terms copy_largest(Run& run, const Layout& layout, const Terms& terms, std::size_t count) {
+  const RowShape shape = terms.shape;
+  const Ranking ranking(run, layout, shape, spans_of(terms.blocks), count, Ranking::By::size);
+  return map_rows(run, terms.blocks, shape, shape, [&](const Word* row, Word* to) {
+    return ranking.includes(row) && (std::copy_n(row, shape.stride(), to), true);
+  });
 }
 
 Largest::Largest(Run& run, const Layout& layout, RowShape shape, std::span<const RowSpan> rows,

@@ -43,6 +43,9 @@ class Ranking {
   std::vector<Word> last_;
 };
 
+/// Collective. This rank's part of the `count` largest rows, which must be fewer than all.
+Terms copy_largest(Run& run, const Layout& layout, const Terms& terms, std::size_t count);
+
 /// `max_terms`. Rows are ranked by their tangents too, and live by either rank, so that neither
 /// number crowds the other out.
 class Largest {

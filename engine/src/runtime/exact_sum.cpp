@@ -51,15 +51,17 @@ double ExactSum::value() const {
   return negative ? -result : result;
 }
 
+Complex ExactComplexSum::on_all_ranks(const Comm& comm) const {
+  ExactComplexSum sum = *this;
+  sum.re.add_other_ranks(comm);
+  sum.im.add_other_ranks(comm);
+  return {sum.re.value(), sum.im.value()};
+}
+
 Complex total(const Run& run, PerWorker<ExactComplexSum>& parts) {
   ExactComplexSum sum;
-  parts.for_each([&](const ExactComplexSum& part) {
-    sum.re.add(part.re);
-    sum.im.add(part.im);
-  });
-  sum.re.add_other_ranks(run.comm());
-  sum.im.add_other_ranks(run.comm());
-  return {sum.re.value(), sum.im.value()};
+  parts.for_each([&](const ExactComplexSum& part) { sum.add(part); });
+  return sum.on_all_ranks(run.comm());
 }
 
 }  // namespace paulium::engine

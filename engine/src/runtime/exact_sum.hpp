@@ -59,6 +59,13 @@ struct ExactComplexSum {
     re.add(value.real());
     if (value.imag() != 0) im.add(value.imag());
   }
+  void add(const ExactComplexSum& other) {
+    re.add(other.re);
+    im.add(other.im);
+  }
+  /// Collective.
+  Complex on_all_ranks(const Comm& comm) const;
+
   ExactSum re;
   ExactSum im;
 };

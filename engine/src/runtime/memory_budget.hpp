@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string_view>
@@ -13,6 +14,8 @@ class MemoryBudget {
 
   /// For memory that is not counted, such as a program.
   void set_aside(std::size_t bytes) { aside_ = bytes; }
+  /// For terms that the call was handed, and that count as its own.
+  void take_over(std::size_t bytes) { baseline_ -= std::min(bytes, baseline_); }
   /// For memory that is counted, but has a share of its own. `used` leaves it out.
   void keep_apart(std::size_t bytes) { apart_ = bytes; }
   /// The terms of a propagation get only this share, because later work needs room for copies.

@@ -52,9 +52,11 @@ std::vector<OptionInfo> make_table() {
   const Calls circuits = once + Calls{"gradient"} + recordings;
   const Calls solvers{"evolve", "thermal", "lanczos", "moments", "trace_power"};
   const Calls products{"multiply", "commutator", "anticommutator", "power"};
-  const Calls cutting = circuits + solvers + products + Calls{"truncate"};
-  const Calls resumable = (circuits - recordings) + solvers;
-  const Calls sampling = Calls{"propagate", "time_series", "truncate"} + sampled + products;
+  const Calls live{"Propagator"};
+  const Calls flows{"ground_state"};
+  const Calls cutting = circuits + solvers + products + Calls{"truncate"} + live + flows;
+  const Calls resumable = (circuits - recordings) + solvers + flows;
+  const Calls sampling = Calls{"propagate", "time_series", "truncate"} + sampled + products + live;
   const Calls choosing{"estimate"};
   const Calls all = cutting + choosing + Calls{"Surrogate::batch"};
   constexpr std::string_view kNoCuts = "It drops no term";
@@ -79,50 +81,51 @@ std::vector<OptionInfo> make_table() {
        values + (solvers - Calls{"thermal"}),
        "Merging keeps only values in an invariant state, or an invariant operator", "",
        [](const Options& options) { return options.symmetry.has_value(); }},
-      {"max_weight", "count", "Drop the strings whose weight is above this", cutting, kNoCuts, "",
-       differs<&Options::max_weight>},
+      {"max_weight", "count", "Drop the strings whose weight is above this", cutting - flows,
+       kNoCuts, "", differs<&Options::max_weight>},
       {"weight_decay", "number", "Divide a term's threshold by this to the power of its weight",
-       cutting, kNoCuts, "", differs<&Options::weight_decay>},
-      {"weight", "text", "What a weight counts: pauli (the default), xy or majorana", cutting,
-       kNoCuts, "", differs<&Options::weight>},
-      {"max_terms", "count", "Keep this many of the largest terms", cutting - sampled, kNoLimits,
-       "", differs<&Options::max_terms>},
+       cutting - flows, kNoCuts, "", differs<&Options::weight_decay>},
+      {"weight", "text", "What a weight counts: pauli (the default), xy or majorana",
+       cutting - flows, kNoCuts, "", differs<&Options::weight>},
+      {"max_terms", "count", "Keep this many of the largest terms", cutting - sampled - flows,
+       kNoLimits, "", differs<&Options::max_terms>},
       {"max_error", "number", "Drop the smallest terms while error_bound stays within this",
-       cutting - sampled, kNoLimits, "", differs<&Options::max_error>},
+       cutting - sampled - live - flows, kNoLimits, "", differs<&Options::max_error>},
       {"sample", "flag", "Let terms under the threshold survive by chance", sampling, kBiased, "",
        differs<&Options::sample>},
       {"seed", "count", "Seed those chances, or the guide of the centered basis",
        sampling + (values - sampling), kBiased, "", differs<&Options::seed>},
       {"rule", "code", "Change the coefficients by a function, after each stage",
-       cutting - Calls{"gradient"}, kNoRule, "", differs<&Options::rule>},
+       cutting - Calls{"gradient"} - flows, kNoRule, "", differs<&Options::rule>},
       {"rule_name", "code", "Tell the checkpoints of different rules apart",
-       resumable - Calls{"gradient"}, "It takes no rule with a checkpoint", "rule",
+       resumable - Calls{"gradient"} - flows, "It takes no rule with a checkpoint", "rule",
        differs<&Options::rule_name>},
       {"max_memory", "size", "Let each process grow by at most this much, such as 4GB",
        (cutting - Calls{"truncate"}) + choosing, "Its size is set by its input", "",
        differs<&Options::max_memory>},
-      {"spill", "folder", "Keep there the terms that do not fit in max_memory", once + choosing,
+      {"spill", "folder", "Keep there the terms that do not fit in max_memory",
+       once + choosing + live,
        "It is for calls that push an operator through a circuit once, such as propagate, "
        "expectation and time_series",
        "max_memory", differs<&Options::spill>},
       {"picture",
        "text",
        "heisenberg (the default) or schrodinger",
-       {"propagate", "evolve"},
-       "Calls other than propagate and evolve work in the Heisenberg picture only",
+       {"propagate", "evolve", "Propagator"},
+       "Calls other than propagate, evolve and Propagator work in the Heisenberg picture only",
        "",
        differs<&Options::picture>},
-      {"reorder", "flag", "Let gates that commute change places (the default)", circuits,
+      {"reorder", "flag", "Let gates that commute change places (the default)", circuits + live,
        "It has no gates", "", differs<&Options::reorder>},
       {"threads", "count", "Threads for each rank. The default is its share of the cores", all, "",
        "", differs<&Options::threads>},
       {"device", "text", "cpu (the default), or cuda to run stages on a GPU",
-       (once - sampled) + choosing,
+       (once - sampled) + choosing + live,
        "It is for calls such as propagate, expectation and time_series", "",
        differs<&Options::device>},
       {"comm", "code", "The ranks that share the work", all, "", "", differs<&Options::comm>},
       {"progress", "flag", "Show progress. The default is to do so on a terminal",
-       circuits + solvers + choosing, "It has no stages to report", "",
+       circuits + solvers + choosing + flows, "It has no stages to report", "",
        differs<&Options::progress>},
       {"checkpoint", "folder", "Save there, and resume from there", resumable + choosing, kNoSaving,
        "", differs<&Options::checkpoint>},
@@ -153,7 +156,10 @@ void check_options(std::string_view call, const Options& options) {
     if (!option.is_set(options)) continue;
     if (std::ranges::count(option.calls, call) == 0) {
       const std::string_view reason =
-          call == "estimate" ? "It chooses the method and its limits itself" : option.reason;
+          call == "estimate"       ? "It chooses the method and its limits itself"
+          : call == "Propagator"   ? "It knows neither the gates to come nor what will be read"
+          : call == "ground_state" ? "It rotates a Hamiltonian, and cuts by threshold alone"
+                                   : option.reason;
       throw BadArgument(option.name,
                         ": " + std::string(call) + " cannot use it. " + std::string(reason));
     }

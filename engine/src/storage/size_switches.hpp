@@ -103,6 +103,10 @@ struct SpeedSwitches {
   /// lane.
   SizeSwitch single_replay_edges{1 << 23};
 
+  // A live operator.
+  /// Gates on this many qubits touch so many terms that all are taken.
+  SizeSwitch touched_qubits{12};
+
   // Gradients.
   /// The way back takes the cosets of a mixed stage together, until they have this many terms.
   SizeSwitch logged_terms{512};
@@ -144,6 +148,8 @@ struct MethodSwitches {
   SizeSwitch steps_per_dimension{4};
   /// Below this many terms, dropping doomed cosets and skipping terms save nothing.
   SizeSwitch shortcut_terms{4096};
+  /// A live operator runs its gates once this many are waiting, to bound their memory.
+  SizeSwitch waiting_gates{1 << 17};
 
   // Symmetry.
   /// A group this large is not tried whole for each string, but from an anchor.
@@ -162,6 +168,8 @@ struct MethodSwitches {
   // Gradients.
   /// The way back logs each term at each step, so a mixed stage has at most this many.
   SizeSwitch logged_steps{64};
+  /// With this many strings in a pool for each gate, amplitudes cost less than a recording.
+  SizeSwitch pool_strings{4};
   /// At least this many strings may live by their tangents alone.
   SizeSwitch free_tangents{1 << 13};
 };

@@ -78,6 +78,36 @@ PauliSum operator/(const PauliSum& sum, Complex divisor) {
   });
 }
 
+PauliSum sum_of(std::span<const PauliSum> sums) {
+  Comm comm;
+  for (const PauliSum& sum : sums) comm = common_comm(sum.comm(), comm);
+  return comm.together([&] {
+    Width width;
+    std::size_t terms = 0;
+    bool is_real = true;
+    for (const PauliSum& sum : sums) {
+      width = common_width(width, sum.width());
+      terms += sum.size();
+      is_real &= sum.is_real();
+    }
+    Run run(options_for_terms(terms), comm);
+    Agreement(run, "sum").add("operators", sums).check();
+    std::vector<Qubit> qubits;
+    for (const PauliSum& sum : sums) {
+      for (const Qubit qubit : qubits_in_use(run, sum)) qubits.push_back(qubit);
+    }
+    Layout layout = Layout::canonical_for(std::move(qubits));
+    Router router(run);
+    const Shuffle merge{.shape = {layout.words(), real_or_complex(is_real)},
+                        .rows = terms,
+                        .kernel = run.kernels().merge_unordered};
+    Terms rows = merge(router, [&] {
+      for (const PauliSum& sum : sums) write_share(router, sum, layout);
+    });
+    return make_sum(run, width, std::move(layout), std::move(rows));
+  });
+}
+
 bool operator==(const PauliSum& a, const PauliSum& b) {
   const auto too_narrow = [](Width narrow, Width wide) {
     return narrow.fixed && narrow.qubits < wide.qubits;

@@ -127,7 +127,8 @@ void for_each_part(const Run& run, const Terms& terms, const State& state,
   visit(some);
 }
 
-Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state) {
+void add_values(Run& run, const Layout& layout, const Terms& terms, const State& state,
+                double factor, ExactComplexSum& total) {
   PerWorker<ExactComplexSum> parts(run);
   for_each_part(run, terms, state, [&](const Terms& some) {
     const StringValues value_of = string_values(run, layout, some, state);
@@ -135,11 +136,17 @@ Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State
       ExactComplexSum& sum = parts[worker];
       for_each_row(block.span(), some.shape, [&](const Word* row) {
         if (const double value = value_of(row); value != 0)
-          sum.add(value * coefficient(row, some.shape));
+          sum.add(factor * value * coefficient(row, some.shape));
       });
     });
   });
-  return total(run, parts);
+  parts.for_each([&](const ExactComplexSum& part) { total.add(part); });
+}
+
+Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state) {
+  ExactComplexSum sum;
+  add_values(run, layout, terms, state, 1, sum);
+  return sum.on_all_ranks(run.comm());
 }
 
 }  // namespace engine

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "paulium/engine/state.hpp"
-#include "runtime/run.hpp"
+#include "runtime/exact_sum.hpp"
 #include "storage/layout.hpp"
 
 namespace paulium::engine {
@@ -38,6 +38,10 @@ std::function<double(const Word*)> string_values(Run& run, const Layout& layout,
 /// For terms that may be on disk: calls `visit` on parts of them that `string_values` can take.
 void for_each_part(const Run& run, const Terms& terms, const State& state,
                    const std::function<void(const Terms&)>& visit);
+
+/// Adds `factor` times the expectation value of this rank's rows.
+void add_values(Run& run, const Layout& layout, const Terms& terms, const State& state,
+                double factor, ExactComplexSum& total);
 
 /// Collective. The expectation value of the rows of all ranks, summed exactly.
 Complex evaluate(Run& run, const Layout& layout, const Terms& terms, const State& state);

@@ -194,11 +194,19 @@ Complex PauliSum::trace() const {
   return PauliSum("I").with_width({}).overlap(*this);
 }
 
-double PauliSum::norm() const {
+double PauliSum::norm(double order) const {
   return comm().together([&] {
-    agree_on("norm", *this);
+    if (order != 1 && order != 2 && order != INFINITY)
+      throw BadArgument("order", " must be 1, 2 or infinite");
+    agree_on("norm", *this, order);
     Run run(comm());
-    return norm_of(run, *data_->terms).value();
+    const Terms& terms = *data_->terms;
+    if (order == 2) return norm_of(run, terms).value();
+    if (order == INFINITY) return size() > 0 ? std::abs(largest(1).terms()[0].coefficient) : 0;
+    auto parts = fold_rows(
+        run, terms, ExactComplexSum{},
+        [&](ExactComplexSum& sum, const Word* row) { sum.re.add(size_of(row, terms.shape)); });
+    return total(run, parts).real();
   });
 }
 

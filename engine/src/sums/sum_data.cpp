@@ -29,6 +29,34 @@ std::shared_ptr<const Terms> share(Terms terms) {
           }};
 }
 
+bool is_shared(const PauliSum& sum) {
+  return sum.shares_data() || sum.data().terms.use_count() > 1;
+}
+
+/// Blocks that are not const are freed.
+template <class BlockList>
+void write_blocks(Router& router, const SumData& data, BlockList& blocks, const Layout& layout,
+                  double factor) {
+  const RowShape from = data.terms->shape;
+  const Relayout relayout(data.layout, layout);
+  // By a hash, because equal sums may keep their terms in different orders on different ranks.
+  const Word parts = data.comm.size() > 1 ? 1 : router.run().comm().size();
+  const auto rank = static_cast<Word>(router.run().comm().rank());
+  router.run().for_each_block(blocks, [&](std::size_t worker, auto& block) {
+    Sink& sink = router.sink(worker);
+    RowCursor cursor(sink);
+    for_each_row(block.span(), from, [&](const Word* row) {
+      if (parts > 1 && (portable_hash(data.layout, row) >> 32) % parts != rank) return;
+      relayout(row, cursor.next());
+      std::fill_n(cursor.next() + layout.words() + 1, sink.shape().carried(), 0);
+      set_coefficient(cursor.next(), sink.shape(), factor * coefficient(row, from));
+      cursor.advance(1);
+    });
+    cursor.flush();
+    if constexpr (!std::is_const_v<BlockList>) block = Block();
+  });
+}
+
 }  // namespace
 
 PauliSum make_sum(Run& run, Width width, Layout layout, Terms terms) {
@@ -111,24 +139,13 @@ Word portable_hash(const Layout& layout, const Word* row) {
 }
 
 void write_share(Router& router, const PauliSum& sum, const Layout& layout, double factor) {
-  const SumData& data = sum.data();
-  const RowShape from = data.terms->shape;
-  const Relayout relayout(data.layout, layout);
-  // By a hash, because equal sums may keep their terms in different orders on different ranks.
-  const Word parts = data.comm.size() > 1 ? 1 : router.run().comm().size();
-  const auto rank = static_cast<Word>(router.run().comm().rank());
-  router.run().for_each_block(data.terms->blocks, [&](std::size_t worker, const Block& block) {
-    Sink& sink = router.sink(worker);
-    RowCursor cursor(sink);
-    for_each_row(block.span(), from, [&](const Word* row) {
-      if (parts > 1 && (portable_hash(data.layout, row) >> 32) % parts != rank) return;
-      relayout(row, cursor.next());
-      std::fill_n(cursor.next() + layout.words() + 1, sink.shape().carried(), 0);
-      set_coefficient(cursor.next(), sink.shape(), factor * coefficient(row, from));
-      cursor.advance(1);
-    });
-    cursor.flush();
-  });
+  write_blocks(router, sum.data(), sum.data().terms->blocks, layout, factor);
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it must be the only owner.
+void hand_over(Router& router, PauliSum sum, const Layout& layout) {
+  if (is_shared(sum)) return write_share(router, sum, layout);
+  write_blocks(router, sum.data(), const_cast<Blocks&>(sum.data().terms->blocks), layout, 1);
 }
 
 Terms share_of(Run& run, const PauliSum& sum, const Layout& layout) {
@@ -144,7 +161,7 @@ PauliSum copy_into(Run& run, const PauliSum& sum, const Layout& layout) {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): it must be the only owner.
 Terms reclaim(Run& run, PauliSum sum) {
   const auto& terms = sum.data().terms;
-  if (sum.shares_data() || terms.use_count() > 1) return copy_rows(run, *terms);
+  if (is_shared(sum)) return copy_rows(run, *terms);
   return std::move(const_cast<Terms&>(*terms));
 }
 

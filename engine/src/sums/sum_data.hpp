@@ -62,6 +62,8 @@ std::vector<Qubit> qubits_in_use(Run& run, const PauliSum& sum);
 /// Within a pass: writes this rank's share of a sum, in another layout and times a real factor.
 /// Each rank takes a part of a sum that is not spread.
 void write_share(Router& router, const PauliSum& sum, const Layout& layout, double factor = 1);
+/// The same, which frees the terms as it reads them if no other sum shares them.
+void hand_over(Router& router, PauliSum sum, const Layout& layout);
 
 /// Collective. This rank's share of a sum, as rows in another layout.
 Terms share_of(Run& run, const PauliSum& sum, const Layout& layout);

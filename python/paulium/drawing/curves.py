@@ -176,6 +176,27 @@ def draw_methods(
     return ax
 
 
+def draw_flow(
+    ax: Any,
+    title: str,
+    variances: NDArray[np.float64],
+    energies: NDArray[np.float64],
+    extrapolated: float,
+    uncertainty: float,
+) -> Any:
+    ax = axes(ax)
+    # The first points are far off, and would hide the last.
+    shown = variances <= max(12 * variances[-1], np.median(variances))
+    ax.plot(variances[shown], energies[shown], "o", markersize=3, label="flow")
+    ax.plot([0, variances[-1]], [extrapolated, energies[-1]], "--", color="C1")
+    bar = uncertainty if uncertainty < np.inf else None
+    ax.errorbar(0, extrapolated, bar, fmt="s", color="C1", capsize=3, label="extrapolated")
+    ax.set(xlabel="variance", ylabel="energy", title=title)
+    ax.ticklabel_format(axis="y", useOffset=False)
+    ax.legend()
+    return ax
+
+
 def draw_history(ax: Any, values: NDArray[np.float64]) -> Any:
     ax = axes(ax)
     ax.plot(values, **marks(len(values)))

@@ -7,12 +7,22 @@ from typing import Any, Literal, overload
 
 from paulium import _checks, _core
 from paulium.operators.pauli_sum import PauliSum, Result, SumLike, as_sum, raw_sums
-from paulium.runtime.options import long_call
+from paulium.runtime.options import listed_operands, long_call
 from paulium.runtime.stats import figures
 
 _Product = Callable[
     [_core.PauliSum, _core.PauliSum, _core.Options], tuple[_core.Outcome, _core.PauliSum]
 ]
+
+
+def sum(ops: Iterable[SumLike]) -> PauliSum:
+    """The sum of many operators, in a time that is linear in their terms.
+
+    >>> sum(f"Z{q} Z{q + 1}" for q in range(2))
+    PauliSum('Z1 Z2 + Z0 Z1')
+    """
+    listed = listed_operands("ops", ops, {})
+    return PauliSum._wrap(_core.PauliSum.sum([op._raw for op in listed]))
 
 
 def _product(kind: _Product, a: SumLike, b: SumLike, options: dict[str, Any]) -> Any:

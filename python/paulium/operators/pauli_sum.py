@@ -199,13 +199,45 @@ class PauliSum:
         with together(self._raw.comm):
             return _checks.simplest(self._raw.expectation(as_state(state)))
 
+    def variance(self, state: StateLike = "0") -> float:
+        """⟨op† op⟩ - |⟨op⟩|**2.
+
+        In a product of `01+-rl` it takes one pass. In other states it multiplies the sum by itself.
+
+        >>> PauliSum("2 X0 + Z0").variance("0")
+        4.0
+        """
+        with together(self._raw.comm):
+            return self._raw.variance(as_state(state))
+
+    def amplitudes(self, state: StateLike = "0") -> Amplitudes:
+        """⟨s ⊕ flip|op|s⟩ for a basis state s, where that is not 0. Every rank gets them all.
+
+        >>> found = PauliSum("2 X1 + Z0").amplitudes("10")
+        >>> found.flips.tolist(), found.values.tolist()
+        ([[0], [2]], [-1.0, 2.0])
+        """
+        with together(self._raw.comm):
+            flips, values = self._raw.amplitudes(as_state(state))
+        return Amplitudes(flips, _checks.simplest_array(values))
+
+    def largest(self, count: int) -> PauliSum:
+        """The sum of the `count` largest terms, whole on every rank. Only those are copied.
+
+        >>> PauliSum("X0 - 3 Y0 + 2 Z0").largest(1)
+        PauliSum('-3 Y0')
+        """
+        with together(self._raw.comm):
+            return self._wrap(self._raw.largest(_checks.count("count", count)))
+
     def trace(self) -> complex:
         """Tr / 2**n, so that the identity has 1."""
         return _checks.simplest(self._raw.trace())
 
-    def norm(self) -> float:
-        """The root of `overlap` with itself: that of the sum of |c|**2."""
-        return self._raw.norm()
+    def norm(self, order: float = 2) -> float:
+        """The root of the sum of |c|**2. With an `order` of 1 or `inf`, the sum or the largest |c|."""
+        with together(self._raw.comm):
+            return self._raw.norm(_checks.real("order", order))
 
     def overlap(self, other: SumLike) -> complex:
         """Tr(self† other) / 2**n."""
@@ -448,6 +480,20 @@ class Result:
     error_bound: float
     discarded_norm: float
     stats: Stats
+
+
+@dataclass(frozen=True)
+class Amplitudes:
+    """What an operator makes of a basis state.
+
+    Attributes:
+        flips: A row for each basis state that it reaches, with the qubits that differ. Rows are
+            laid out and ordered as the `x` of `to_arrays`, so one of zeros comes first.
+        values: For each row. They are float64 if all are real, and otherwise complex128.
+    """
+
+    flips: NDArray[np.uint64]
+    values: NDArray[Any]
 
 
 class DivisionByZero(ValueError, ZeroDivisionError):  # noqa: N818

@@ -46,9 +46,7 @@ def html_table(op: _core.PauliSum) -> str:
 
 def largest_terms(op: _core.PauliSum) -> list[tuple[str, complex]]:
     """Those that are shown of a local sum, largest first, with long labels cut."""
-    limits = _core.Options()
-    limits.max_terms = _ROWS
-    terms = op.truncate(limits)[1].labelled(not prints_dense(op), _ROWS)
+    terms = op.largest(_ROWS).labelled(not prints_dense(op), _ROWS)
     return [
         (label if len(label) <= _LONGEST_LABEL else _cut(label), _checks.simplest(value))
         for label, value in sorted(terms, key=lambda term: -abs(term[1]))

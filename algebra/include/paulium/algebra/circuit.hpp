@@ -142,6 +142,8 @@ class Circuit {
     return noise(GateKind::damp_weight, {gamma, static_cast<double>(above)}, {});
   }
 
+  /// Any gate, such as one of another circuit.
+  Circuit& append(const Gate& gate);
   /// One channel for each run of one or two indices, as the kind requires.
   Circuit& noise(GateKind kind, std::vector<double> probabilities,
                  std::span<const std::int64_t> indices);

@@ -17,6 +17,7 @@
 #include "paulium/algebra/labels.hpp"
 #include "paulium/engine/options.hpp"
 #include "paulium/engine/state.hpp"
+#include "paulium/engine/term_view.hpp"
 #include "paulium/transport/comm.hpp"
 
 namespace paulium {
@@ -32,6 +33,14 @@ struct Arrays {
   std::vector<Word> x;
   std::vector<Word> z;
   std::vector<Complex> coefficients;
+};
+
+/// ⟨s ⊕ flip|op|s⟩ for a basis state s, where that is not 0. Each flip has `words` words, laid out
+/// and ordered as the x of `Arrays`.
+struct Amplitudes {
+  std::size_t words = 0;
+  std::vector<Word> flips;
+  std::vector<Complex> values;
 };
 
 /// Compressed rows. A row's entries are in no order.
@@ -95,6 +104,11 @@ class PauliSum {
   std::vector<Term> terms() const;
   /// In canonical order.
   Arrays to_arrays() const;
+  /// Shows this rank's terms in no order, and copies none. With several threads, `visit` is called
+  /// on all of them at once. It is not collective.
+  void for_each_block(const BlockVisitor& visit, int threads = 1) const;
+  /// Those of the largest size, whole on every rank. Ties break by canonical order.
+  PauliSum largest(std::size_t count) const;
 
   /// Row by row. A matrix too large to hold throws OutOfMemory before it is allocated.
   std::vector<Complex> to_matrix() const;
@@ -104,11 +118,17 @@ class PauliSum {
                              BitOrder bit_order = BitOrder::big) const;
 
   Complex expectation(const State& state = "0") const;
+  /// ⟨op† op⟩ - |⟨op⟩|². Unless the state is a product of "01+-rl", it multiplies the sum by
+  /// itself.
+  double variance(const State& state = "0") const;
+  /// Whole on every rank.
+  Amplitudes amplitudes(const State& state = "0") const;
   /// Traces are divided by 2^n, so that of the identity is 1.
   Complex trace() const;
   /// Tr(this† other) / 2^n.
   Complex overlap(const PauliSum& other) const;
-  double norm() const;
+  /// Of the coefficients. The order is 1, 2 or infinite.
+  double norm(double order = 2) const;
   /// The share of the squared norm at each weight from 0 to `num_qubits()`, or to twice that for
   /// Majorana weights.
   std::vector<double> weight_distribution(Weight weight = Weight::pauli) const;
@@ -164,6 +184,9 @@ PauliSum operator+(const PauliSum& sum, Complex number);
 inline PauliSum operator+(Complex number, const PauliSum& sum) { return sum + number; }
 inline PauliSum operator-(const PauliSum& sum, Complex number) { return sum + -number; }
 inline PauliSum operator-(Complex number, const PauliSum& sum) { return -sum + number; }
+
+/// In a time that is linear in all their terms. The result does not depend on their order.
+PauliSum sum_of(std::span<const PauliSum> sums);
 
 /// Exact. Sums whose widths cannot meet are unequal.
 bool operator==(const PauliSum& a, const PauliSum& b);

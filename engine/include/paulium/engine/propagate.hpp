@@ -18,8 +18,8 @@ struct Result : Outcome {
   PauliSum op;
 };
 
-/// Pushes an operator through a circuit.
-Result propagate(const PauliSum& op, const Circuit& circuit, const Options& options = {});
+/// Pushes an operator through a circuit. It takes over the terms of a sum that is moved in.
+Result propagate(PauliSum op, const Circuit& circuit, const Options& options = {});
 
 /// The value of `op` after the circuit has acted on `state`. In the Pauli basis it has the same
 /// bits as `propagate(...).op.expectation(state)`, but skips terms that can no longer contribute.

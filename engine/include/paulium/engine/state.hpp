@@ -40,6 +40,8 @@ class ProductState {
   /// The one letter whose value on a qubit may not be zero, or I if there are several.
   Letter axis(Qubit qubit) const;
 
+  bool operator==(const ProductState&) const = default;
+
  private:
   std::vector<Bloch> vectors_;
 };

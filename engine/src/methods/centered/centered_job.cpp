@@ -20,8 +20,8 @@ CenteredJob::CenteredJob(const PauliSum& op, const CenteredCircuit& circuit, std
       sizes_(sizes_of(run_, op)),
       merged_(run_, circuit.symmetric(), op),
       entry_(circuit.entry(qubits_in_use(run_, merged_.op), steps)),
-      propagator_(run_, truncation_, circuit.traits) {
-  propagator_.merge_by(merged_.orbits.get());
+      loop_(run_, truncation_, circuit.traits) {
+  loop_.merge_by(merged_.orbits.get());
 }
 
 Expectation CenteredJob::complete() {
@@ -33,7 +33,7 @@ Expectation CenteredJob::complete() {
   truncation_.expect_sizes_up_to(sizes_.largest);
   if (run_.options().max_memory) run_.memory.set_aside(circuit_.bytes());
   run_job(*this, run_, truncation_, digest);
-  const auto [layout, terms] = propagator_.terms().take();
+  const auto [layout, terms] = loop_.terms().take();
   const Complex value = evaluate(run_, layout, terms, std::vector<Bloch>(1));
   Expectation found{outcome_of(run_, truncation_), value};
   if (found.error_bound > 0) {
@@ -44,37 +44,37 @@ Expectation CenteredJob::complete() {
 }
 
 void CenteredJob::start() {
-  propagator_.start(merged_.op);
-  propagator_.enter(entry_.program);
+  loop_.start(merged_.op);
+  loop_.enter(entry_.program);
   enter_when_ready();
 }
 
 void CenteredJob::enter_when_ready() {
-  if (has_entered_ || !propagator_.finished()) return;
+  if (has_entered_ || !loop_.finished()) return;
   has_entered_ = true;
-  propagator_.enter_at(circuit_.program(), entry_.position);
+  loop_.enter_at(circuit_.program(), entry_.position);
 }
 
 void CenteredJob::restore(Archive& saved) {
   if (saved.sums.size() != 1) WordStream::refuse();
   saved.stream.get(has_entered_);
-  propagator_.restore_in(has_entered_ ? circuit_.program() : entry_.program,
-                         std::move(saved.sums[0]), saved.stream);
-  run_.stats.resumed_from_gate = finished() ? gates() : propagator_.gates_done();
+  loop_.restore_in(has_entered_ ? circuit_.program() : entry_.program, std::move(saved.sums[0]),
+                   saved.stream);
+  run_.stats.resumed_from_gate = finished() ? gates() : loop_.gates_done();
 }
 
 void CenteredJob::step() {
-  run_.report(propagator_.gates_done(), gates(), propagator_.terms().size());
-  propagator_.run_stage();
+  run_.report(loop_.gates_done(), gates(), loop_.terms().size());
+  loop_.run_stage();
   enter_when_ready();
 }
 
-void CenteredJob::report_end() { run_.report(gates(), gates(), propagator_.terms().size()); }
+void CenteredJob::report_end() { run_.report(gates(), gates(), loop_.terms().size()); }
 
 Snapshot CenteredJob::snapshot() const {
   Snapshot snapshot;
   snapshot.stream.put(has_entered_);
-  propagator_.describe_place(snapshot);
+  loop_.describe_place(snapshot);
   return snapshot;
 }
 

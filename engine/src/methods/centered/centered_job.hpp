@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loop/propagator.hpp"
+#include "loop/stage_loop.hpp"
 #include "methods/centered/centered_circuit.hpp"
 #include "methods/job.hpp"
 #include "sums/measures.hpp"
@@ -24,9 +24,9 @@ class CenteredJob final : public Job {
   // For tests and benchmarks, which watch it stage by stage.
   void start() override;
   void step() override;
-  bool finished() const override { return has_entered_ && propagator_.finished(); }
+  bool finished() const override { return has_entered_ && loop_.finished(); }
   const Program& program() const { return has_entered_ ? *circuit_.program() : *entry_.program; }
-  const Propagator& propagator() const { return propagator_; }
+  const StageLoop& loop() const { return loop_; }
 
  private:
   void enter_when_ready();
@@ -44,7 +44,7 @@ class CenteredJob final : public Job {
   OperatorOrbits merged_;
   CenteredEntry entry_;
   bool has_entered_ = false;
-  Propagator propagator_;
+  StageLoop loop_;
 };
 
 }  // namespace paulium::engine

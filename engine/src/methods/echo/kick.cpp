@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "loop/propagator.hpp"
+#include "loop/stage_loop.hpp"
 #include "methods/echo/overlap.hpp"
 #include "runtime/exact_sum.hpp"
 #include "schedule/compile.hpp"
@@ -17,11 +17,11 @@ constexpr std::size_t kBytesOverProgram = 7;
 PauliSum run_exactly(Run& run, const PauliSum& op, const std::shared_ptr<const Program>& program) {
   if (program->size() == 0) return op;
   Truncation none;
-  Propagator propagator(run, none, {.qubits = op.num_qubits()}, /*guards_memory=*/false);
-  propagator.start(op);
-  propagator.enter(program);
-  while (!propagator.finished()) propagator.run_stage();
-  return make_sum(run, op.width(), propagator.terms().take());
+  StageLoop loop(run, none, {.qubits = op.num_qubits()}, /*guards_memory=*/false);
+  loop.start(op);
+  loop.enter(program);
+  while (!loop.finished()) loop.run_stage();
+  return make_sum(run, op.width(), loop.terms().take());
 }
 
 /// One stage for all of a program, with slots for the terms of both sums.

@@ -109,7 +109,7 @@ class GradientJob final : public Job {
 
   /// Only the first sweep may raise the threshold. Later ones must repeat it.
   void make_propagator() {
-    propagator_.emplace(run_, truncation_, traits_of(circuit_), /*guards_memory=*/!is_backward());
+    loop_.emplace(run_, truncation_, traits_of(circuit_), /*guards_memory=*/!is_backward());
     run_.memory.refuse_growth(is_backward() ? kWayBack : "");
     has_entered_ = false;
   }
@@ -122,8 +122,8 @@ class GradientJob final : public Job {
 
   void start_from_input() {
     truncation_.dropped = {};
-    propagator_->start(op_, Numbers::forward);
-    propagator_->enter(sweep_.program, frozen_, sweep_.reach ? &*sweep_.reach : nullptr);
+    loop_->start(op_, Numbers::forward);
+    loop_->enter(sweep_.program, frozen_, sweep_.reach ? &*sweep_.reach : nullptr);
     has_entered_ = true;
     index_ = 0;
   }
@@ -131,15 +131,15 @@ class GradientJob final : public Job {
   void start_from(Waypoint waypoint) {
     if (!has_entered_) start_from_input();
     truncation_.dropped = {run_.comm().rank() == 0 ? waypoint.spent : 0, 0};
-    propagator_->go_to(waypoint.place, std::move(waypoint.sum));
+    loop_->go_to(waypoint.place, std::move(waypoint.sum));
     index_ = waypoint.index;
   }
 
   void step() override {
     report();
     if (!is_backward()) {
-      if (!propagator_->finished()) advance();
-      if (propagator_->finished()) turn_round();
+      if (!loop_->finished()) advance();
+      if (loop_->finished()) turn_round();
     } else if (index_) {
       advance();
     } else if (waypoints_.all().empty()) {
@@ -155,19 +155,19 @@ class GradientJob final : public Job {
 
   Waypoint here() const {
     return {.index = *index_,
-            .place = propagator_->place(),
+            .place = loop_->place(),
             .spent = run_.options().max_error ? dropped_on_all_ranks(run_, truncation_).sum() : 0};
   }
 
   /// Runs the next stage, or if the worths wait at its end, takes them through it.
   void advance() {
-    TermStore& terms = propagator_->terms();
+    TermStore& terms = loop_->terms();
     Waypoint waypoint = here();
-    waypoint.bytes = terms.bytes_of_copy() + propagator_->bytes_of_stage();
+    waypoint.bytes = terms.bytes_of_copy() + loop_->bytes_of_stage();
     const std::size_t taken = is_backward() ? on_fullest_rank(back_.worths().terms) : 0;
     const bool kept = waypoints_.make_room(*index_, waypoint.bytes, taken);
     if (kept) waypoint.sum = terms.copy();
-    const FittedStage& next = propagator_->fit();
+    const FittedStage& next = loop_->fit();
     if (next.plan.end > worths_at_)
       throw std::logic_error("a gradient's sweep did not repeat itself");
     if (next.plan.end == worths_at_) {
@@ -179,8 +179,8 @@ class GradientJob final : public Job {
       waypoint.stage = std::make_shared<FittedStage>(next);
       waypoints_.push(std::move(waypoint));
     }
-    propagator_->run_stage();
-    ration_tangents(*propagator_, sweep_);
+    loop_->run_stage();
+    ration_tangents(*loop_, sweep_);
     ++*index_;
   }
 
@@ -196,22 +196,22 @@ class GradientJob final : public Job {
       return start();
     }
     const Outcome outcome = outcome_of(run_, truncation_);
-    result_ = {outcome, back_.start(propagator_->terms().take(), state_)};
+    result_ = {outcome, back_.start(loop_->terms().take(), state_)};
     worths_at_ = sweep_.program->size();
     index_.reset();
     if (run_.options().max_memory) make_propagator();
   }
 
   void pull(const FittedStage& stage, Terms before) {
-    back_.pull(propagator_->terms().router(), stage, std::move(before));
+    back_.pull(loop_->terms().router(), stage, std::move(before));
     worths_at_ = stage.plan.begin;
   }
 
   void report() {
     const std::size_t gates = circuit_.size();
-    run_.report(is_backward() ? 2 * gates - sweep_.program->gates_before(worths_at_)
-                              : propagator_->gates_done(),
-                2 * gates, propagator_->terms().size());
+    run_.report(
+        is_backward() ? 2 * gates - sweep_.program->gates_before(worths_at_) : loop_->gates_done(),
+        2 * gates, loop_->terms().size());
   }
   void report_end() override { report(); }
 
@@ -221,7 +221,7 @@ class GradientJob final : public Job {
                         result_.discarded_norm, back_.sums(), index_.has_value());
     snapshot.sums.push_back(view_of(back_.worths()));
     const auto add = [&](const Waypoint& waypoint, SumView sum) {
-      const Propagator::Place& place = waypoint.place;
+      const StageLoop::Place& place = waypoint.place;
       snapshot.stream.put(waypoint.index, place.position, place.gates_done, place.binned_for,
                           place.planned_for.words(), place.tangent_scale, waypoint.spent);
       snapshot.sums.push_back(std::move(sum));
@@ -229,7 +229,7 @@ class GradientJob final : public Job {
     for (const Waypoint& kept : waypoints_.all()) {
       if (!finished()) add(kept, view_of(kept.sum));
     }
-    if (index_) add(here(), propagator_->terms().view());
+    if (index_) add(here(), loop_->terms().view());
     return snapshot;
   }
 
@@ -257,7 +257,7 @@ class GradientJob final : public Job {
     truncation_.dropped = so_far;
     run_.stats.resumed_from_gate =
         is_backward() ? 2 * circuit_.size() - sweep_.program->gates_before(worths_at_)
-                      : propagator_->gates_done();
+                      : loop_->gates_done();
   }
 
   static constexpr std::size_t kForward = SIZE_MAX;
@@ -268,14 +268,14 @@ class GradientJob final : public Job {
   const State& state_;
   const Sizes sizes_;
   const SweepPlan sweep_;
-  const Propagator::Frozen frozen_;
+  const StageLoop::Frozen frozen_;
   Truncation truncation_;
   Waypoints waypoints_;
   WayBack back_;
 
-  std::optional<Propagator> propagator_;
+  std::optional<StageLoop> loop_;
   bool has_entered_ = false;
-  /// While the propagator holds the operator: how many stages that has passed.
+  /// While the loop holds the operator: how many stages that has passed.
   std::optional<std::size_t> index_;
   /// At the start of the first sweep.
   double first_threshold_ = 0;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "loop/propagator.hpp"
+#include "loop/stage_loop.hpp"
 
 namespace paulium::engine {
 
@@ -40,7 +40,7 @@ class WayBack {
   const Program& program_;
   Settings settings_;
   Truncation nothing_;
-  Propagator tails_;
+  StageLoop tails_;
   RawSum worths_;
   /// This rank's part.
   std::vector<Word> sums_;

@@ -106,16 +106,16 @@ SweepPlan plan_sweep(Operations program, const State& state, const Options& opti
   return plan;
 }
 
-void ration_tangents(Propagator& propagator, const SweepPlan& plan) {
-  double scale = propagator.tangent_scale();
-  if (plan.least_tangent_scale == 1 || propagator.finished()) return;
-  if (scale == 1 && propagator.terms().size() <= plan.free_tangents) return;
+void ration_tangents(StageLoop& loop, const SweepPlan& plan) {
+  double scale = loop.tangent_scale();
+  if (plan.least_tangent_scale == 1 || loop.finished()) return;
+  if (scale == 1 && loop.terms().size() <= plan.free_tangents) return;
   method_switches.free_tangents.note();
-  const auto [values, others] = propagator.terms().count_tangents();
+  const auto [values, others] = loop.terms().count_tangents();
   const std::size_t allowed = std::max(plan.free_tangents, values / kValuesPerTangent);
   if (4 * others[0] < allowed) scale = std::min(2 * scale, 1.0);
   for (std::size_t k = 0; k + 1 < others.size() && others[k] > allowed; ++k) scale /= 2;
-  propagator.set_tangent_scale(std::max(scale, plan.least_tangent_scale));
+  loop.set_tangent_scale(std::max(scale, plan.least_tangent_scale));
 }
 
 }  // namespace paulium::engine

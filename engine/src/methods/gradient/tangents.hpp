@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "loop/propagator.hpp"
+#include "loop/stage_loop.hpp"
 #include "paulium/engine/options.hpp"
 
 namespace paulium::engine {
@@ -26,6 +26,6 @@ SweepPlan plan_sweep(Operations program, const State& state, const Options& opti
 
 /// Collective. Between two stages, it scales the tangents so that the strings which live by them
 /// alone are not many more than the others.
-void ration_tangents(Propagator& propagator, const SweepPlan& plan);
+void ration_tangents(StageLoop& loop, const SweepPlan& plan);
 
 }  // namespace paulium::engine

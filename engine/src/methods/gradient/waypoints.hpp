@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "loop/propagator.hpp"
+#include "loop/stage_loop.hpp"
 
 namespace paulium::engine {
 
@@ -11,7 +11,7 @@ namespace paulium::engine {
 struct Waypoint {
   /// How many stages come before it.
   std::size_t index = 0;
-  Propagator::Place place{};
+  StageLoop::Place place{};
   /// The error bound so far, on all ranks. Only `max_error` needs it.
   double spent = 0;
   RawSum sum{};

@@ -6,15 +6,15 @@
 
 namespace paulium::engine {
 
-CircuitJob::CircuitJob(const PauliSum& op, CompiledCircuit& compiled, const Options& options,
+CircuitJob::CircuitJob(PauliSum op, CompiledCircuit& compiled, const Options& options,
                        const Comm& comm)
-    : op_(op),
+    : op_(std::move(op)),
       compiled_(compiled),
       run_(options, comm),
       truncation_(options),
-      merged_(run_, compiled.symmetric(), op),
-      propagator_(run_, truncation_, compiled.traits) {
-  propagator_.merge_by(merged_.orbits.get());
+      merged_(run_, compiled.symmetric(), op_),
+      loop_(run_, truncation_, compiled.traits) {
+  loop_.merge_by(merged_.orbits.get());
 }
 
 TermStore& CircuitJob::complete() {
@@ -35,34 +35,36 @@ TermStore& CircuitJob::complete() {
   run_.stats.suggested_threshold =
       compiled_.small_angles().suggest_threshold(largest, run_.options(), error_bound);
   check_budget(run_, error_bound);
-  return propagator_.terms();
+  return loop_.terms();
 }
 
 Outcome CircuitJob::outcome() const { return outcome_of(run_, truncation_); }
 
 void CircuitJob::start() {
-  propagator_.start(merged_.op);
-  propagator_.enter(compiled_.program(), compiled_.frozen_qubits());
+  op_ = {};
+  loop_.start(std::move(merged_.op));
+  loop_.enter(compiled_.program(), compiled_.frozen_qubits());
 }
 
 void CircuitJob::restore(Archive& saved) {
-  compiled_.restore(propagator_, saved);
-  run_.stats.resumed_from_gate = finished() ? compiled_.circuit().size() : propagator_.gates_done();
+  op_ = merged_.op = {};
+  compiled_.restore(loop_, saved);
+  run_.stats.resumed_from_gate = finished() ? compiled_.circuit().size() : loop_.gates_done();
 }
 
 void CircuitJob::step() {
-  run_.report(propagator_.gates_done(), compiled_.circuit().size(), propagator_.terms().size());
-  propagator_.run_stage();
+  run_.report(loop_.gates_done(), compiled_.circuit().size(), loop_.terms().size());
+  loop_.run_stage();
 }
 
 void CircuitJob::report_end() {
   const std::size_t gates = compiled_.circuit().size();
-  run_.report(gates, gates, propagator_.terms().size());
+  run_.report(gates, gates, loop_.terms().size());
 }
 
 Snapshot CircuitJob::snapshot() const {
   Snapshot snapshot;
-  compiled_.describe(propagator_, snapshot);
+  compiled_.describe(loop_, snapshot);
   return snapshot;
 }
 

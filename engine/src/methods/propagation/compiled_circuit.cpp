@@ -45,17 +45,16 @@ std::shared_ptr<const FrozenQubits> CompiledCircuit::frozen_qubits_in(const Prog
   return product != nullptr ? std::make_shared<FrozenQubits>(rest, *product) : nullptr;
 }
 
-void CompiledCircuit::describe(const Propagator& propagator, Snapshot& snapshot) const {
-  symmetric_ ? propagator.describe_place(snapshot) : propagator.describe(snapshot);
+void CompiledCircuit::describe(const StageLoop& loop, Snapshot& snapshot) const {
+  symmetric_ ? loop.describe_place(snapshot) : loop.describe(snapshot);
 }
 
-void CompiledCircuit::restore(Propagator& propagator, Archive& saved) {
+void CompiledCircuit::restore(StageLoop& loop, Archive& saved) {
   if (saved.sums.size() != 1) WordStream::refuse();
   if (symmetric_)
-    return propagator.restore_in(program(), std::move(saved.sums[0]), saved.stream,
-                                 frozen_qubits());
-  propagator.restore(std::move(saved.sums[0]), saved.stream,
-                     [&](const Program& rest) { return frozen_qubits_in(rest); });
+    return loop.restore_in(program(), std::move(saved.sums[0]), saved.stream, frozen_qubits());
+  loop.restore(std::move(saved.sums[0]), saved.stream,
+               [&](const Program& rest) { return frozen_qubits_in(rest); });
 }
 
 Word CompiledCircuit::digest(Run& run) {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "loop/propagator.hpp"
+#include "loop/stage_loop.hpp"
 #include "methods/propagation/small_angles.hpp"
 #include "methods/symmetry/symmetric_circuit.hpp"
 #include "schedule/compile.hpp"
@@ -35,8 +35,8 @@ class CompiledCircuit {
   /// The same for another program, such as the part that a checkpoint holds.
   std::shared_ptr<const FrozenQubits> frozen_qubits_in(const Program& rest) const;
   /// For a checkpoint. It holds the rest of the program, unless that has merges.
-  void describe(const Propagator& propagator, Snapshot& snapshot) const;
-  void restore(Propagator& propagator, Archive& saved);
+  void describe(const StageLoop& loop, Snapshot& snapshot) const;
+  void restore(StageLoop& loop, Archive& saved);
   Word digest(Run& run);
   SmallAngles& small_angles() { return small_angles_; }
 

@@ -10,13 +10,13 @@ namespace paulium {
 
 using namespace engine;
 
-Result propagate(const PauliSum& op, const Circuit& circuit, const Options& options) {
+Result propagate(PauliSum op, const Circuit& circuit, const Options& options) {
   const Comm comm = common_comm(op.comm(), options.comm);
   return comm.together([&] {
     check_options("propagate", options);
     const Width width = fitted_width(op, circuit);
     CompiledCircuit compiled(circuit, options);
-    CircuitJob job(op, compiled, options, comm);
+    CircuitJob job(std::move(op), compiled, options, comm);
     auto [layout, terms] = job.complete().take();
     PauliSum evolved =
         make_sum(job.run(), width, std::move(layout), balance(job.router(), std::move(terms)));

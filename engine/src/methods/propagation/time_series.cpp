@@ -1,6 +1,6 @@
 #include "methods/propagation/time_series.hpp"
 
-#include "loop/propagator.hpp"
+#include "loop/stage_loop.hpp"
 #include "methods/calls.hpp"
 #include "methods/job.hpp"
 #include "methods/propagation/centered_calls.hpp"
@@ -30,8 +30,8 @@ class SeriesJob final : public Job {
         run_(options, comm),
         truncation_(options),
         merged_(run_, step.symmetric(), op),
-        propagator_(run_, truncation_, step.traits) {
-    propagator_.merge_by(merged_.orbits.get());
+        loop_(run_, truncation_, step.traits) {
+    loop_.merge_by(merged_.orbits.get());
   }
 
   Series complete() {
@@ -60,21 +60,21 @@ class SeriesJob final : public Job {
   std::size_t time() const { return series_.error_bound.size(); }
 
   void expect_later_steps() {
-    propagator_.forget_later_programs();
-    propagator_.expect_later(*step_.program(), steps_ - time());
+    loop_.forget_later_programs();
+    loop_.expect_later(*step_.program(), steps_ - time());
   }
 
   void start() override {
-    propagator_.start(merged_.op);
+    loop_.start(merged_.op);
     expect_later_steps();
-    propagator_.enter(std::make_shared<Program>());
+    loop_.enter(std::make_shared<Program>());
   }
 
   void restore(Archive& saved) override {
     saved.stream.get(series_.values, series_.overlaps, series_.error_bound, series_.discarded_norm);
     expect_later_steps();
-    step_.restore(propagator_, saved);
-    run_.stats.resumed_from_gate = propagator_.gates_done();
+    step_.restore(loop_, saved);
+    run_.stats.resumed_from_gate = loop_.gates_done();
   }
 
   void report_end() override { run_.report(gates(), gates(), series_.op.size()); }
@@ -83,29 +83,29 @@ class SeriesJob final : public Job {
     Snapshot snapshot;
     snapshot.stream.put(series_.values, series_.overlaps, series_.error_bound,
                         series_.discarded_norm);
-    step_.describe(propagator_, snapshot);
+    step_.describe(loop_, snapshot);
     return snapshot;
   }
 
   bool prepare_step() override {
-    while (propagator_.finished()) {
-      if (needs_no_operator() && propagator_.terms().is_on_device()) {
+    while (loop_.finished()) {
+      if (needs_no_operator() && loop_.terms().is_on_device()) {
         measure_in_place();
       } else if (!measure_operator()) {
         return false;
       }
       expect_later_steps();
-      propagator_.enter(step_.program());
+      loop_.enter(step_.program());
     }
     return true;
   }
 
   void step() override {
-    run_.report(propagator_.gates_done(), gates(), propagator_.terms().size());
-    propagator_.run_stage();
+    run_.report(loop_.gates_done(), gates(), loop_.terms().size());
+    loop_.run_stage();
   }
 
-  bool finished() const override { return time() == steps_ && propagator_.finished(); }
+  bool finished() const override { return time() == steps_ && loop_.finished(); }
 
   bool needs_no_operator() const {
     return !finished() && recording_.overlaps.empty() && !measurement_.numbers &&
@@ -113,8 +113,7 @@ class SeriesJob final : public Job {
   }
 
   void measure_in_place() {
-    if (recording_.state)
-      series_.values.push_back(propagator_.terms().expectation(*recording_.state));
+    if (recording_.state) series_.values.push_back(loop_.terms().expectation(*recording_.state));
     series_.overlaps.emplace_back();
     append_errors(dropped_on_all_ranks(run_, truncation_), series_);
   }
@@ -122,14 +121,14 @@ class SeriesJob final : public Job {
   /// Returns whether more steps follow.
   bool measure_operator() {
     const bool last = finished();
-    auto [layout, terms] = propagator_.terms().take();
-    if (last) terms = balance(propagator_.terms().router(), std::move(terms));
+    auto [layout, terms] = loop_.terms().take();
+    if (last) terms = balance(loop_.terms().router(), std::move(terms));
     PauliSum now = make_sum(run_, width_, layout, std::move(terms));
     measure(time(), now);
     if (last) {
       series_.op = std::move(now);
     } else {
-      propagator_.terms().adopt({std::move(layout), reclaim(run_, std::move(now))});
+      loop_.terms().adopt({std::move(layout), reclaim(run_, std::move(now))});
     }
     return !last;
   }
@@ -156,7 +155,7 @@ class SeriesJob final : public Job {
   Run run_;
   Truncation truncation_;
   OperatorOrbits merged_;
-  Propagator propagator_;
+  StageLoop loop_;
   std::optional<Overlaps> overlaps_;
   Series series_;
 };

@@ -33,15 +33,15 @@ double Inputs::largest() const {
   return largest;
 }
 
-void Inputs::start(Propagator& propagator) const {
+void Inputs::start(StageLoop& loop) const {
   Layout used;
   for (const Input& input : strings_) used.include(*input.string);
   std::vector<Qubit> qubits(used.qubits().begin(), used.qubits().end());
   std::erase(qubits, Layout::kFree);
   const Layout layout = Layout::canonical_for(std::move(qubits));
-  const Comm& comm = propagator.terms().router().run().comm();
-  propagator.start(layout, Numbers::recorded, [&] {
-    RowCursor cursor(propagator.terms().router().sink(0));
+  const Comm& comm = loop.terms().router().run().comm();
+  loop.start(layout, Numbers::recorded, [&] {
+    RowCursor cursor(loop.terms().router().sink(0));
     for (std::size_t k = comm.rank(); k < size(); k += comm.size()) {
       const Points& values = strings_[k].values;
       layout.pack(*strings_[k].string, cursor.next());

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "loop/propagator.hpp"
+#include "loop/stage_loop.hpp"
 #include "methods/surrogate/pruner.hpp"
 
 namespace paulium::engine {
@@ -23,7 +23,7 @@ class Inputs {
   std::size_t size() const { return strings_.size(); }
   double largest() const;
   /// Collective.
-  void start(Propagator& propagator) const;
+  void start(StageLoop& loop) const;
   /// Of each operator, once the pruner has reached the start.
   std::vector<double> values(const Pruner& pruner) const;
 

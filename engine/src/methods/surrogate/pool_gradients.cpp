@@ -1,6 +1,3 @@
-// The derivative for a generator G is the value of i[G, op] / 2. One recording carries `op` at its
-// first point, and sums of those commutators with random signs at the others. Its sweep from the
-// end then gives the value of each string that went in.
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -10,11 +7,13 @@
 
 #include "methods/calls.hpp"
 #include "methods/surrogate/inputs.hpp"
+#include "methods/surrogate/pool_amplitudes.hpp"
 #include "methods/surrogate/recorded_run.hpp"
 #include "paulium/engine/algebra.hpp"
 #include "schedule/compile.hpp"
 #include "sums/agreement.hpp"
 #include "sums/hermitian.hpp"
+#include "sums/state_frame.hpp"
 
 namespace paulium {
 namespace {
@@ -82,12 +81,54 @@ PauliSum checked_generator(std::span<const PauliSum> pool, std::size_t k, std::s
   return whole.real().with_width({qubits, true});
 }
 
+/// The derivative for a generator G is the value of i[G, op] / 2. One recording carries `op` at its
+/// first point, and sums of those commutators with random signs at the others. Its sweep from the
+/// end then gives the value of each string that went in.
+PoolGradients pool_by_recording(const PauliSum& op, const Circuit& circuit,
+                                std::span<const PauliSum> generators, const State& state,
+                                const Options& options) {
+  RecordedRun recording(circuit, state, options, options.comm);
+  recording.compile({}, {});
+  recording.run().end_if_only_checking();
+  recording.run().report(0, circuit.size(), op.size());
+  Inputs inputs;
+  inputs.add(op, {1}, recording.program().reach, 0);
+  TermsByQubit terms(op);
+  Dropped most;
+  for (std::size_t k = 0; k < generators.size(); ++k) {
+    recording.run().poll();
+    if (k % kGeneratorsPerReport == 0) recording.run().report_again();
+    const PauliSum change =
+        commutator(generators[k], terms.near(generators[k]), {.threads = options.threads});
+    const Dropped left_out = inputs.add(change * Complex(0, 0.5), random_multiples(k),
+                                        recording.program().reach, recording.program().tolerance);
+    if (left_out.sum() > most.sum()) most = left_out;
+    recording.limit().check();
+  }
+  recording.count(most);
+  const auto outputs = recording.propagate(inputs.largest(), inputs.size(),
+                                           [&](StageLoop& loop) { inputs.start(loop); });
+  const std::vector<double> values = inputs.values(recording.prune(outputs, [](auto&&...) {}));
+  return {recording.finish(circuit), values[0], {values.begin() + 1, values.end()}};
+}
+
+bool suits_amplitudes(const Circuit& circuit, std::span<const PauliSum> generators,
+                      const State& state) {
+  std::size_t strings = 0;
+  for (const PauliSum& generator : generators) strings += generator.size();
+  const auto is_noise = [](const Gate& gate) { return gate.kind > GateKind::unitary; };
+  return on_axes(state) != nullptr && std::ranges::none_of(circuit.gates(), is_noise) &&
+         method_switches.pool_strings.reached_by(circuit.size() == 0 ? SIZE_MAX
+                                                                     : strings / circuit.size());
+}
+
 }  // namespace
 
 PoolGradients pool_gradients(const PauliSum& op, const Circuit& circuit,
                              std::span<const PauliSum> pool, const State& state,
                              const Options& options) {
-  const Comm comm = common_comm(options, {std::span(&op, 1), pool});
+  Options shared = options;
+  const Comm& comm = shared.comm = common_comm(options, {std::span(&op, 1), pool});
   return comm.together([&] {
     require_bound(circuit);
     check_recordable(op, circuit, state, options, "pool_gradients");
@@ -97,41 +138,23 @@ PoolGradients pool_gradients(const PauliSum& op, const Circuit& circuit,
     std::vector<PauliSum> generators;
     for (std::size_t k = 0; k < pool.size(); ++k)
       generators.push_back(checked_generator(pool, k, qubits));
-
-    RecordedRun recording(circuit, state, options, comm);
-    Agreement(recording.run(), "pool_gradients")
-        .add("operators", whole)
-        .add("pools", generators)
-        .add("circuits", circuit)
-        .add("states", state)
-        .add_options()
-        .check();
-    recording.compile({}, {});
-    recording.run().end_if_only_checking();
-    recording.run().report(0, circuit.size(), whole.size());
-    Inputs inputs;
-    inputs.add(whole, {1}, recording.program().reach, 0);
-    TermsByQubit terms(whole);
-    std::vector<double> scales;
-    Dropped most;
-    for (std::size_t k = 0; k < pool.size(); ++k) {
-      recording.run().poll();
-      if (k % kGeneratorsPerReport == 0) recording.run().report_again();
-      const double scale = scales.emplace_back(scale_of(generators[k]));
-      const PauliSum change = commutator(generators[k] / scale, terms.near(generators[k]),
-                                         {.threads = options.threads});
-      const Dropped left_out = inputs.add(change * Complex(0, 0.5), random_multiples(k),
-                                          recording.program().reach, recording.program().tolerance);
-      if (left_out.sum() > most.sum()) most = left_out;
-      recording.limit().check();
+    {
+      Run run(options, comm);
+      Agreement(run, "pool_gradients")
+          .add("operators", whole)
+          .add("pools", generators)
+          .add("circuits", circuit)
+          .add("states", state)
+          .add_options()
+          .check();
     }
-    recording.count(most);
-    const auto outputs = recording.propagate(inputs.largest(), inputs.size(),
-                                             [&](Propagator& loop) { inputs.start(loop); });
-    const std::vector<double> values = inputs.values(recording.prune(outputs, [](auto&&...) {}));
-    PoolGradients result{recording.finish(circuit), values[0]};
-    for (std::size_t k = 0; k < pool.size(); ++k)
-      result.values.push_back(scales[k] * values[k + 1]);
+    std::vector<double> scales;
+    for (PauliSum& generator : generators)
+      generator = generator / scales.emplace_back(scale_of(generator));
+    const auto method =
+        suits_amplitudes(circuit, generators, state) ? pool_by_amplitudes : pool_by_recording;
+    PoolGradients result = method(whole, circuit, generators, state, shared);
+    std::ranges::transform(result.values, scales, result.values.begin(), std::multiplies());
     return result;
   });
 }

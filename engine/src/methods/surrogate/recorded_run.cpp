@@ -59,24 +59,24 @@ std::vector<LinearAngle> RecordedRun::compile(std::span<const std::string> param
 }
 
 std::vector<RecordedRun::Output> RecordedRun::propagate(
-    double largest, std::size_t input_nodes, const std::function<void(Propagator&)>& start) {
+    double largest, std::size_t input_nodes, const std::function<void(StageLoop&)>& start) {
   largest_ = largest;
   truncation_.expect_sizes_up_to(largest);
   recorded_.unit = std::isnormal(largest) ? largest : 1;
-  Propagator propagator(run_, truncation_, traits_of(circuit_), /*guards_memory=*/false);
-  Recorder recorder(propagator.terms().router(), recorded_, limit_, input_nodes);
-  propagator.terms().run_stages_by(recorder);
-  start(propagator);
-  propagator.enter(recorded_.program,
-                   CompiledCircuit(circuit_, without_max_memory(run_.options()), &state_)
-                       .frozen_qubits_in(*recorded_.program),
-                   &recorded_.reach);
-  while (!propagator.finished()) {
-    run_.report(propagator.gates_done(), circuit_.size(), propagator.terms().size());
-    propagator.run_stage();
+  StageLoop loop(run_, truncation_, traits_of(circuit_), /*guards_memory=*/false);
+  Recorder recorder(loop.terms().router(), recorded_, limit_, input_nodes);
+  loop.terms().run_stages_by(recorder);
+  start(loop);
+  loop.enter(recorded_.program,
+             CompiledCircuit(circuit_, without_max_memory(run_.options()), &state_)
+                 .frozen_qubits_in(*recorded_.program),
+             &recorded_.reach);
+  while (!loop.finished()) {
+    run_.report(loop.gates_done(), circuit_.size(), loop.terms().size());
+    loop.run_stage();
   }
   log_ = recorder.take();
-  return outputs_of(propagator.terms().take());
+  return outputs_of(loop.terms().take());
 }
 
 std::vector<RecordedRun::Output> RecordedRun::outputs_of(RawSum last) {

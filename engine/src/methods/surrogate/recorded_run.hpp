@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "loop/propagator.hpp"
+#include "loop/stage_loop.hpp"
 #include "methods/surrogate/angles.hpp"
 #include "methods/surrogate/pruner.hpp"
 
@@ -36,7 +36,7 @@ class RecordedRun {
   /// `start` gives the first terms, of sizes up to `largest`. They may have the nodes from 1 to
   /// `input_nodes`. Returns the outputs of all ranks, in the order of their strings.
   std::vector<Output> propagate(double largest, std::size_t input_nodes,
-                                const std::function<void(Propagator&)>& start);
+                                const std::function<void(StageLoop&)>& start);
   /// Hands over the edges that stay, from the last stage to the first.
   const Pruner& prune(std::span<const Output> outputs, const TakeStage& take);
   /// `bound` is the circuit at a typical point.

@@ -70,7 +70,7 @@ Surrogate surrogate(const PauliSum& op, const Circuit& circuit, const State& sta
     recording.run().end_if_only_checking();
     const auto outputs =
         recording.propagate(sizes_of(recording.run(), real).largest, 0,
-                            [&](Propagator& loop) { loop.start(real, Numbers::recorded); });
+                            [&](StageLoop& loop) { loop.start(real, Numbers::recorded); });
     data->tape = tape_of(recording, outputs);
     Values typical;
     for (std::size_t k = 0; k < count; ++k) typical[data->parameters[k]] = points[count + k];

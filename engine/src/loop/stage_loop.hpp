@@ -21,9 +21,12 @@ struct FittedStage : PlannedStage {
   std::size_t expected_rows;
 };
 
+/// Throws BadArgument if the truncation would see them.
+void check_hidden_qubits(bool are_used, const Options& options);
+
 /// Takes the terms of a store through programs, stage by stage. All its methods that are not const
 /// are collective.
-class Propagator {
+class StageLoop {
  public:
   using Frozen = std::shared_ptr<const FrozenQubits>;
 
@@ -39,7 +42,7 @@ class Propagator {
 
   /// For programs that are compiled from `circuit`. Unless it `guards_memory`, `max_memory` is left
   /// to the caller.
-  Propagator(Run& run, Truncation& truncation, CircuitTraits circuit, bool guards_memory = true);
+  StageLoop(Run& run, Truncation& truncation, CircuitTraits circuit, bool guards_memory = true);
 
   /// For programs that have merges. It refers to the orbits.
   void merge_by(Orbits* orbits) { orbits_ = orbits; }
@@ -47,10 +50,13 @@ class Propagator {
   TermStore& terms() { return terms_; }
   const TermStore& terms() const { return terms_; }
   /// Takes this rank's share of the operator, and applies the rule to it. Rows have the operator's
-  /// own numbers, unless others are given.
-  void start(const PauliSum& op, std::optional<Numbers> numbers = {});
+  /// own numbers, unless others are given. If no other sum shares its terms, they are freed as they
+  /// are read.
+  void start(PauliSum op, std::optional<Numbers> numbers = {});
   /// The same for the distinct rows that `write` gives to the router's sinks.
   void start(Layout layout, Numbers numbers, const std::function<void()>& write);
+  /// Takes rows that have met the rule, after this many gates.
+  void go_on(RawSum sum, std::size_t gates_done);
 
   /// Gets ready to run a program on the terms. With `frozen`, it may skip some. It refers to
   /// `reach`, which is for a recording or for rows with tangents.
@@ -112,6 +118,7 @@ class Propagator {
   TermStore terms_;
   /// Whether stages are split to suit the ranks and the threads.
   bool follows_machine_;
+  std::size_t qubits_;
   StageCache stages_;
 
   std::shared_ptr<const Program> program_;

@@ -1,4 +1,4 @@
-#include "loop/propagator.hpp"
+#include "loop/stage_loop.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -19,50 +19,60 @@ constexpr std::size_t kMostCachedBytes = std::size_t{16} << 20;
 
 }  // namespace
 
-Propagator::Propagator(Run& run, Truncation& truncation, CircuitTraits circuit, bool guards_memory)
+void check_hidden_qubits(bool are_used, const Options& options) {
+  if (!are_used || !(options.rule || options.weight == Weight::majorana)) return;
+  throw BadArgument(options.rule ? "rule" : "weight",
+                    ": the circuit keeps results of measurements on hidden qubits, "
+                    "which neither a rule nor the Majorana weight can judge");
+}
+
+StageLoop::StageLoop(Run& run, Truncation& truncation, CircuitTraits circuit, bool guards_memory)
     : run_(run),
       truncation_(truncation),
       terms_(run, truncation, circuit.qubits, guards_memory),
       follows_machine_(!circuit.ignores_ranks),
+      qubits_(circuit.qubits),
       stages_(std::min(kMostCachedBytes, run.options().max_memory.value_or(SIZE_MAX) / 64)) {
   if (circuit.has_inverse_noise) magnification_.emplace();
-  if (!circuit.hides_qubits) return;
-  if (run.options().rule || run.options().weight == Weight::majorana) {
-    throw BadArgument(run.options().rule ? "rule" : "weight",
-                      ": the circuit keeps results of measurements on hidden qubits, "
-                      "which neither a rule nor the Majorana weight can judge");
-  }
+  check_hidden_qubits(circuit.hides_qubits, run.options());
 }
 
-void Propagator::start(const PauliSum& op, std::optional<Numbers> numbers) {
-  start(Layout::canonical(qubits_in_use(run_, op)),
-        numbers.value_or(op.data().terms->shape.numbers),
-        [&] { write_share(terms_.router(), op, terms_.layout()); });
+void StageLoop::start(PauliSum op, std::optional<Numbers> numbers) {
+  const std::vector<Qubit> qubits = qubits_in_use(run_, op);
+  start(Layout::canonical(qubits), numbers.value_or(op.data().terms->shape.numbers),
+        [&] { hand_over(terms_.router(), std::exchange(op, {}), terms_.layout()); });
   if (!magnification_) return;
   // An image may lie anywhere.
   magnification_->start(orbits_ != nullptr ? Layout::identity(orbits_->symmetry().qubits()).qubits()
-                                           : std::span<const Qubit>(qubits_in_use(run_, op)));
+                                           : std::span(qubits));
 }
 
-void Propagator::start(Layout layout, Numbers numbers, const std::function<void()>& write) {
+void StageLoop::start(Layout layout, Numbers numbers, const std::function<void()>& write) {
   gates_done_ = 0;
   tangent_scale_ = 1;
   if (magnification_) magnification_->start(layout.qubits());
   terms_.fill(std::move(layout), numbers, write);
 }
 
-void Propagator::expect_later(const Program& program, std::size_t repeats) {
+void StageLoop::go_on(RawSum sum, std::size_t gates_done) {
+  gates_done_ = gates_done;
+  // What was dropped before may lie anywhere.
+  if (magnification_) magnification_->start(Layout::identity(qubits_).qubits());
+  terms_.adopt(std::move(sum));
+}
+
+void StageLoop::expect_later(const Program& program, std::size_t repeats) {
   later_gates_ += repeats * program.gates_before(program.size());
   if (magnification_ && run_.options().max_error) magnification_->expect_later(program, repeats);
 }
 
-void Propagator::forget_later_programs() {
+void StageLoop::forget_later_programs() {
   later_gates_ = 0;
   if (magnification_) magnification_->forget_later();
 }
 
-void Propagator::enter_at(std::shared_ptr<const Program> program, std::size_t position,
-                          Frozen frozen, const Reach* reach) {
+void StageLoop::enter_at(std::shared_ptr<const Program> program, std::size_t position,
+                         Frozen frozen, const Reach* reach) {
   program_ = std::move(program);
   reach_ = reach;
   fitted_.reset();
@@ -76,7 +86,7 @@ void Propagator::enter_at(std::shared_ptr<const Program> program, std::size_t po
   if (finished()) settle();
 }
 
-const FittedStage& Propagator::fit() {
+const FittedStage& StageLoop::fit() {
   if (fitted_) return *fitted_;
   const std::size_t expected_rows = fit_stage();
   if (const StageSettings wanted = settings_for(expected_rows); next_.stage->lacks_tables(wanted))
@@ -84,7 +94,7 @@ const FittedStage& Propagator::fit() {
   return fitted_.emplace(FittedStage{next_, task_for(expected_rows), expected_rows});
 }
 
-bool Propagator::run_on_device() {
+bool StageLoop::run_on_device() {
   const FittedStage& stage = fit();
   const bool was_there = terms_.is_on_device();
   if (terms_.run_on_device(stage.task, stage.expected_rows)) return true;
@@ -93,7 +103,7 @@ bool Propagator::run_on_device() {
   return false;
 }
 
-void Propagator::run_stage() {
+void StageLoop::run_stage() {
   const bool has_run = run_on_device();
   fit();
   const FittedStage now = std::move(*fitted_);
@@ -128,7 +138,7 @@ void Propagator::run_stage() {
   settle();
 }
 
-void Propagator::settle() {
+void StageLoop::settle() {
   const std::size_t to_come = later_gates_ + program_->gates_before(program_->size()) -
                               program_->gates_before(next_.plan.begin);
   truncation_.share_done =
@@ -139,14 +149,14 @@ void Propagator::settle() {
   if (program_->is_centered()) truncation_.carry_cut(terms_.size());
 }
 
-StageSettings Propagator::settings_for(std::size_t rows) const {
+StageSettings StageLoop::settings_for(std::size_t rows) const {
   return {.reads = truncation_.shortcuts().reads,
           .noise_merges = truncation_.shortcuts().noise_merges,
           .tabulated = speed_switches.tabulated_terms.reached_by(rows / run_.comm().size()),
           .marked = terms_.runs_simd_kernels() && speed_switches.marked_terms.reached_by(rows)};
 }
 
-void Propagator::limit_steps(std::size_t begin) {
+void StageLoop::limit_steps(std::size_t begin) {
   constexpr std::size_t kSampledTerms = 1024;
   most_steps_ = SIZE_MAX;
   if (!program_->is_centered()) return;
@@ -160,7 +170,7 @@ void Propagator::limit_steps(std::size_t begin) {
 }
 
 /// For about this many terms, within `planned_for_`.
-PlannedStage Propagator::plan(std::size_t begin, std::size_t rows) {
+PlannedStage StageLoop::plan(std::size_t begin, std::size_t rows) {
   // Wider stages only pay on the SIMD kernels.
   const bool widens = truncation_.shortcuts().small_terms_vanish && terms_.runs_simd_kernels();
   PlanLimits limits{.branching = std::min(horizon_for(rows), most_steps_),
@@ -169,7 +179,7 @@ PlannedStage Propagator::plan(std::size_t begin, std::size_t rows) {
   return stages_.get(program_, begin, planned_for_, terms_.layout(), limits, settings_for(rows));
 }
 
-void Propagator::shorten(PlanLimits limits, bool for_balance) {
+void StageLoop::shorten(PlanLimits limits, bool for_balance) {
   limits.steps = std::max<std::size_t>(limits.steps, 1);
   if (differentiates()) limits.mixed_steps = method_switches.logged_steps.size;
   PlannedStage shorter = stages_.get(program_, next_.plan.begin, terms_.support(), terms_.layout(),
@@ -183,12 +193,12 @@ void Propagator::shorten(PlanLimits limits, bool for_balance) {
 }
 
 /// Few threads lose less by waiting than shorter stages would cost.
-bool Propagator::suits_threads() {
+bool StageLoop::suits_threads() {
   constexpr std::size_t kFewThreads = 4;
   return follows_machine_ && run_.most_threads() > kFewThreads;
 }
 
-bool Propagator::is_unbalanced() {
+bool StageLoop::is_unbalanced() {
   if (has_giant_coset(terms_.sizes(), terms_.binned_for())) return true;
   // The stages may follow the machine only where no result depends on them. In a recording they set
   // the order in which a replay adds, and in a gradient which strings the way back keeps to.
@@ -205,7 +215,7 @@ bool Propagator::is_unbalanced() {
 
 /// Shortens the stage until threads and ranks can share it, and the cuts between stages allow it.
 /// Returns about how many terms it makes.
-std::size_t Propagator::fit_stage() {
+std::size_t StageLoop::fit_stage() {
   // A device forms no cosets, so any stage suits it.
   if (terms_.keep_on_device()) return 2 * terms_.size();
   if (are_crowded(terms_.sizes(), terms_.binned_for())) terms_.sort_for(next_.stage, terms_.size());
@@ -228,7 +238,7 @@ std::size_t Propagator::fit_stage() {
   return std::max(expected, 2 * terms_.size());
 }
 
-std::size_t Propagator::fit_layer() {
+std::size_t StageLoop::fit_layer() {
   const Shortcuts& shortcuts = truncation_.shortcuts();
   const bool large = shortcuts.size_limits_growth && !truncation_.max_terms() &&
                      method_switches.unsurveyed_terms.reached_by(terms_.size());
@@ -243,7 +253,7 @@ std::size_t Propagator::fit_layer() {
   return std::min(growth.terms[steps] / 4, kMostPredictedRows);
 }
 
-StageTask Propagator::task_for(std::size_t expected_rows) const {
+StageTask StageLoop::task_for(std::size_t expected_rows) const {
   const auto& [plan, stage] = next_;
   StageTask task{.stage = *stage, .earlier_gates = gates_done_, .tangent_scale = tangent_scale_};
   if (reach_ != nullptr) reach_->add_to(task, *program_, plan);
@@ -256,11 +266,11 @@ StageTask Propagator::task_for(std::size_t expected_rows) const {
   return task;
 }
 
-void Propagator::set_tangent_scale(double scale) {
+void StageLoop::set_tangent_scale(double scale) {
   if (scale != tangent_scale_) terms_.scale_tangents(scale / std::exchange(tangent_scale_, scale));
 }
 
-void Propagator::go_to(const Place& place, RawSum sum) {
+void StageLoop::go_to(const Place& place, RawSum sum) {
   gates_done_ = place.gates_done;
   planned_for_ = place.planned_for;
   tangent_scale_ = place.tangent_scale;
@@ -271,15 +281,15 @@ void Propagator::go_to(const Place& place, RawSum sum) {
   terms_.sort_for(next_.stage, place.binned_for);
 }
 
-void Propagator::describe(Snapshot& snapshot) const {
+void StageLoop::describe(Snapshot& snapshot) const {
   snapshot.sums.push_back(terms_.view());
   snapshot.stream.put(gates_done_, terms_.binned_for(), planned_for_.words());
   put_program(snapshot.stream, program_->operations().subspan(next_.plan.begin));
   if (magnification_) magnification_->put(snapshot.stream, next_.plan.begin);
 }
 
-void Propagator::restore(RawSum sum, WordStream& stream,
-                         const std::function<Frozen(const Program&)>& frozen) {
+void StageLoop::restore(RawSum sum, WordStream& stream,
+                        const std::function<Frozen(const Program&)>& frozen) {
   Place place;
   std::vector<Word> support;
   stream.get(place.gates_done, place.binned_for, support);
@@ -292,7 +302,7 @@ void Propagator::restore(RawSum sum, WordStream& stream,
   if (finished()) terms_.fit_memory();
 }
 
-void Propagator::describe_place(Snapshot& snapshot) const {
+void StageLoop::describe_place(Snapshot& snapshot) const {
   snapshot.sums.push_back(terms_.view());
   snapshot.stream.put(next_.plan.begin, gates_done_, terms_.binned_for(), planned_for_.words(),
                       most_steps_, truncation_.carried_cut);
@@ -300,8 +310,8 @@ void Propagator::describe_place(Snapshot& snapshot) const {
   if (orbits_ != nullptr) snapshot.stream.put(orbits_->layout().qubits(), run_.stats.wrapped);
 }
 
-void Propagator::restore_in(std::shared_ptr<const Program> program, RawSum sum, WordStream& stream,
-                            Frozen frozen) {
+void StageLoop::restore_in(std::shared_ptr<const Program> program, RawSum sum, WordStream& stream,
+                           Frozen frozen) {
   Place place;
   std::vector<Word> support;
   stream.get(place.position, place.gates_done, place.binned_for, support, place.most_steps,

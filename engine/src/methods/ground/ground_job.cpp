@@ -1,0 +1,165 @@
+#include "methods/ground/ground_job.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "methods/rounding.hpp"
+#include "paulium/transport/collectives.hpp"
+#include "sums/state_frame.hpp"
+#include "sums/sum_data.hpp"
+
+namespace paulium::engine {
+namespace {
+
+/// From one flow's threshold to the next one's. That takes about eight times as long.
+constexpr double kThresholdRatio = 2.5;
+/// A given threshold has so many flows before it, which take a seventh of its time.
+constexpr int kCoarserFlows = 2;
+/// Over the largest amplitude.
+constexpr double kFirstThreshold = 0.01;
+/// An uncertainty of this share of the norm ends the call.
+constexpr double kExact = 1e-10;
+constexpr std::size_t kMostPenalty = 12;
+constexpr double kSecondsBetweenWatches = 0.5;
+
+}  // namespace
+
+GroundJob::GroundJob(Run& run, const PauliSum& hamiltonian, const ProductState& state,
+                     const FlowGoal& goal)
+    : run_(run),
+      hamiltonian_(hamiltonian),
+      state_(state),
+      goal_(goal),
+      charges_(run, hamiltonian, state),
+      breaks_symmetry_(has_broken_symmetry(hamiltonian)),
+      norm_((hamiltonian - hamiltonian.trace()).norm()) {
+  Router router(run);
+  const Layout layout = Layout::canonical(qubits_in_use(run, hamiltonian));
+  const Excitations first =
+      excitations_of(router, {layout, share_of(run, hamiltonian, layout)}, 1, norm_);
+  unrotated_.add({0, hamiltonian.size(), first.energy, first.variance});
+  for (const Excitation& one : first.strongest)
+    first_threshold_ = std::max(first_threshold_, kFirstThreshold * std::abs(one.slope));
+  // Amplitudes take a copy of the terms, with wider rows.
+  run.memory.give_terms(0.3);
+}
+
+std::optional<double> GroundJob::next_threshold() const {
+  if (unrotated_.has_ended || run_.stats.memory_limited || penalty_ > kMostPenalty)
+    return std::nullopt;
+  if (const double given = run_.options().threshold; given > 0) {
+    if (flows_ > kCoarserFlows) return std::nullopt;
+    return given * std::pow(kThresholdRatio, kCoarserFlows - static_cast<int>(flows_));
+  }
+  if (ended_.empty()) return to_two_digits(first_threshold_);
+  const FlowRecord& last = ended_.back();
+  if (std::min(uncertainty(last), 1e3 * last.threshold) <= kExact * norm_) return std::nullopt;
+  const double growth = std::clamp(last.seconds / ended_.front().seconds, 4.0, 12.0);
+  const double room = (goal_.seconds - seconds_) / last.seconds;
+  // Where only one more flow fits, it takes all the time that is left.
+  const double steps = room > growth * (1 + growth / 2) ? 1 : std::log(room) / std::log(growth);
+  if (!(steps > 0.2)) return std::nullopt;
+  return to_two_digits(last.threshold / std::pow(kThresholdRatio, steps));
+}
+
+bool GroundJob::finished() const {
+  return seconds_ + seconds_of_step_ >= goal_.seconds || (!flow_ && !next_threshold());
+}
+
+void GroundJob::advance() {
+  if (flow_) return flow_->step();
+  flow_.emplace(run_, charges_.confined(penalty_), next_threshold().value()).start();
+}
+
+void GroundJob::end_flow() {
+  FlowRecord record = std::move(flow_->record);
+  flow_.reset();
+  if (!charges_.are_kept_by(circuit_of(record, ProductState("0")))) return void(++penalty_);
+  if (ended_.size() == 2) ended_.erase(ended_.begin());
+  ended_.push_back(std::move(record));
+  ++flows_;
+}
+
+void GroundJob::step() {
+  const double share = std::isinf(goal_.seconds) ? 0 : seconds_ / goal_.seconds;
+  run_.report(static_cast<std::size_t>(kPercent * share), kPercent,
+              flow_ ? flow_->record.points.back().terms : hamiltonian_.size());
+  const auto tick = [&] {
+    const double now = transport::reduced(run_.comm(), run_.seconds(), transport::Reduction::max);
+    const double before = std::exchange(seconds_, earlier_seconds_ + now);
+    return seconds_ - before;
+  };
+  advance();
+  flow_->record.seconds += seconds_of_step_ = tick();
+  if (flow_->record.has_ended || seconds_ + seconds_of_step_ >= goal_.seconds) {
+    // One that the time has cut short may go on in a later call, but counts only if it is sound.
+    if (flow_->record.has_ended ||
+        !charges_.are_kept_by(circuit_of(flow_->record, ProductState("0"))))
+      end_flow();
+    tick();
+  }
+  if (!goal_.watch || seconds_ < watched_at_ + kSecondsBetweenWatches) return;
+  watched_at_ = seconds_;
+  const GroundState best = result();
+  run_.comm().call_back([&] { goal_.watch(best); });
+}
+
+double GroundJob::uncertainty(const FlowRecord& flow) const {
+  const FlowRecord* coarser = nullptr;
+  for (const FlowRecord& other : ended_) {
+    if (other.threshold > flow.threshold) coarser = &other;
+  }
+  return uncertainty_of(flow, coarser, breaks_symmetry_);
+}
+
+Circuit GroundJob::circuit_of(const FlowRecord& flow, const ProductState& state) const {
+  Circuit circuit(hamiltonian_.num_qubits());
+  for (std::size_t k = flow.result().rotations; k-- > 0;) {
+    const auto& [generator, angle] = flow.rotations[k];
+    const PauliProduct real = StateFrame::leave(generator, state);
+    circuit.pauli_rotation(real.phase == 0 ? angle : -angle, real.string);
+  }
+  return circuit;
+}
+
+GroundState GroundJob::result() const {
+  const FlowRecord* best = ended_.empty() ? &unrotated_ : &ended_.back();
+  if (flow_ && (ended_.empty() || uncertainty(flow_->record) < uncertainty(*best)))
+    best = &flow_->record;
+  const FlowPoint& point = best->result();
+  return {
+      {point.error_bound, point.discarded_norm, run_.final_stats()},
+      point.energy,
+      point.variance,
+      best->extrapolated(),
+      uncertainty(*best),
+      circuit_of(*best, state_),
+      best->threshold,
+      {best->points.begin(), best->points.begin() + static_cast<std::ptrdiff_t>(best->best) + 1}};
+}
+
+Snapshot GroundJob::snapshot() const {
+  Snapshot snapshot{{view_of(flow_ ? flow_->terms() : no_terms_)}};
+  snapshot.stream.put(seconds_, seconds_of_step_, flows_, penalty_, flow_.has_value(),
+                      ended_.size());
+  for (const FlowRecord& record : ended_) record.put(snapshot.stream);
+  if (flow_) flow_->record.put(snapshot.stream);
+  return snapshot;
+}
+
+void GroundJob::restore(Archive& saved) {
+  bool has_flow = false;
+  saved.stream.get(earlier_seconds_, seconds_of_step_, flows_, penalty_, has_flow);
+  seconds_ = earlier_seconds_;
+  for (std::size_t count = saved.stream.get_count(); count > 0; --count) {
+    ended_.push_back(FlowRecord::get(saved.stream));
+    run_.stats.resumed_from_gate += ended_.back().rotations.size();
+  }
+  if (!has_flow) return;
+  FlowRecord record = FlowRecord::get(saved.stream);
+  run_.stats.resumed_from_gate += record.rotations.size();
+  flow_.emplace(run_, charges_.confined(penalty_), record.threshold);
+  flow_->restore(std::move(saved.sums[0]), std::move(record));
+}
+
+}  // namespace paulium::engine
