@@ -1,6 +1,9 @@
 add_executable(bench_ranks ranks.cpp)
 target_link_libraries(bench_ranks PRIVATE paulium::paulium)
 
+add_executable(bench_live live.cpp)
+target_link_libraries(bench_live PRIVATE paulium::paulium)
+
 add_executable(bench_cores cores.cpp)
 target_link_libraries(bench_cores PRIVATE paulium::paulium)
 

@@ -11,6 +11,7 @@ from types import ModuleType
 
 import cores
 import growth
+import live
 import peers
 import quick
 from accuracy import (
@@ -18,6 +19,7 @@ from accuracy import (
     echoes,
     estimates,
     gradients,
+    ground,
     monoprop,
     published,
     rules,
@@ -39,6 +41,7 @@ ACCURACY = {
     "uncertainty": uncertainty,
     "echoes": echoes,
     "gradients": gradients,
+    "ground": ground,
     "rules": rules,
     "solvers": solvers,
     "published": published,
@@ -46,7 +49,7 @@ ACCURACY = {
     "monoprop": monoprop,
 }
 # Each has a `main` that adds its arguments to a parser, runs, and returns whether it passed.
-COMMANDS: dict[str, ModuleType] = {"quick": quick, "growth": growth, "cores": cores}
+COMMANDS: dict[str, ModuleType] = {"quick": quick, "growth": growth, "cores": cores, "live": live}
 COMMANDS |= {f"accuracy {name}": module for name, module in ACCURACY.items()}
 
 

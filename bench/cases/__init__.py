@@ -49,6 +49,7 @@ CASES: dict[str, Case] = {
     **_of_workloads("-full", "cases.workloads", "full"),
     **_of_workloads("-engine", "engines", "prepare"),
     **_named("workloads", "per_term", "spill"),
+    **_named("live", "feeding", "large_pool"),
     **_named("features", "ring", "square", "overlaps", "lindblad", "matrix_product", "in_calls"),
     **_named("solvers", "ring_lanczos", "saved_commutator"),
     **_named("growth", "repeated_pair", "repeated_damping", "repeated_unitary", "capped_layers"),

@@ -24,6 +24,8 @@ std::map<std::string_view, Call> every_call() {
       {"time_profile", [](O o) { time_profile(ops, circuit, 2, "0", o); }},
       {"converge", [](O o) { converge(op, circuit, numbers, "0", o); }},
       {"estimate", [](O o) { estimate(op, circuit, "0", {}, o); }},
+      {"Propagator", [](O o) { const Propagator live(op, o); }},
+      {"ground_state", [](O o) { ground_state(op, "0", {}, o); }},
       {"echo", [](O o) { echo(op, circuit, circuit, numbers, 2, o); }},
       {"otoc", [](O o) { otoc(op, circuit, 2, Letter::Z, 2, o); }},
       {"gradient", [](O o) { gradient(op, circuit, "0", {}, o); }},

@@ -34,6 +34,9 @@ std::vector<PauliSum> results_of_every_kind() {
   all.push_back(
       propagate(op, clean, {.threshold = 0.01, .max_memory = 1 << 25, .spill = folder}).op);
   all.push_back(propagate("Z0", tilted_ising(4, 2), {.threshold = 1e-4}).op);
+  Propagator live(op, {.threshold = 0.01});
+  for (const Gate& gate : clean.gates().last(6)) add_number(live.apply(gate).expectation("+"));
+  all.push_back(live.op());
   all.push_back(multiply(op, other));
   all.emplace_back(all[0].terms());
   all.emplace_back(random.sum(200, 3, 20, false).terms());

@@ -86,6 +86,20 @@ def write_estimate(folder):
     (folder / "estimate.pickle").write_bytes(pickle.dumps(estimated(), protocol=4))
 
 
+def grounded(**options):
+    return pm.ground_state(H, "0101", 1e-3, **options)
+
+
+def write_ground_state(folder):
+    """Its checkpoint has a flow that has ended, and one that has begun."""
+    for _ in range(14):
+        with contextlib.suppress(pm.Checkpointed):
+            grounded(checkpoint=folder / "checkpoints/ground-state", max_seconds=0)
+    for lock in folder.rglob("lock"):
+        lock.unlink()
+    (folder / "ground-state.pickle").write_bytes(pickle.dumps(grounded(), protocol=4))
+
+
 def recorded():
     return pm.surrogate("Z1 + 0.5 X2", TUNED * 2, "0+r1", around=[0.2], radius=0.5)
 

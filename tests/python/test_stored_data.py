@@ -10,7 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import paulium as pm
-from stored_samples import CALLS, estimated, objects
+from stored_samples import CALLS, estimated, grounded, objects
 
 SAMPLES = Path(__file__).parent / "samples"
 RELEASES = ("v1", "0.1")
@@ -98,6 +98,14 @@ def test_an_estimate_resumes_and_its_pickle_loads(tmp_path):
     assert resumed.values == pytest.approx(stored.values, abs=2e-4)
     assert stored.runs[0].terms == resumed.runs[0].terms
     assert stored.plot(Figure().subplots()).lines
+
+
+def test_a_ground_state_opens_and_resumes(tmp_path):
+    stored = pickle.loads((SAMPLES / "0.2/ground-state.pickle").read_bytes())
+    resumed = grounded(checkpoint=checkpoint("ground-state", tmp_path))
+    assert resumed.stats.resumed_from_gate > 0
+    assert resumed.extrapolated == pytest.approx(stored.extrapolated, abs=stored.uncertainty)
+    assert stored.history.rotations[-1] == len(stored.circuit)
 
 
 def test_a_pickle_of_a_circuit_with_hidden_qubits_loads():

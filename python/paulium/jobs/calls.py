@@ -69,6 +69,8 @@ def _call(point: Point, name: str, options: dict[str, Any], saves: bool) -> Any:
     op, arguments = point.observables[name].operator, point.arguments
     if saves and point.task.function is pm.expectation:
         return pm.propagate(op, arguments["circuit"], **options)
+    if point.task.function is pm.ground_state:
+        return pm.ground_state(op, **arguments, **options)
     return point.task.function(op=op, **arguments, **options)
 
 
@@ -104,6 +106,12 @@ def compute(point: Point, name: str, options: dict[str, Any], file: Path | None)
     found |= fields_of(result)
     if isinstance(result, pm.Minimum):
         found["parameters"] = list(point.arguments["circuit"].parameters)
+    if isinstance(result, pm.GroundState):
+        found["value"] = result.extrapolated
+        found["circuit"] = [
+            ["pauli_rotation", angle, label]
+            for _, _, label, (angle, _) in result.circuit._raw.gates()
+        ]
     if file is not None:
         result.operator.save(file)
         found["terms"] = len(result.operator)

@@ -70,7 +70,7 @@ class PointReader:
         else:
             self._refuse(top, "", "circuit", "noise")
             self._refuse(top.hamiltonian, "hamiltonian.", *_TROTTER_KEYS)
-            arguments = {task.circuit or "h": h}
+            arguments = {} if task.function is pm.ground_state else {task.circuit or "h": h}
             widths = (x.operator.num_qubits for x in observables.values())
             width = fixed_width([h]) or max(h.num_qubits, *widths)
         for name, reading in observables.items():
@@ -117,7 +117,11 @@ class PointReader:
         return options | {x: self._inputs.folder / options[x] for x in FOLDERS if x in options}
 
     def _observables(self, h: pm.PauliSum | None, has_circuit: bool) -> dict[str, Reading]:
-        if h is not None and has_circuit and self._top.observables is None:
+        if self._task.function is pm.ground_state:
+            self._refuse(self._top, "", "observables")
+            self._require_reference()
+        is_about_h = has_circuit or self._task.function is pm.ground_state
+        if h is not None and is_about_h and self._top.observables is None:
             return {"energy": Reading(h)}
         self._require(self._top, "", "observables")
         if not self._top.observables:
@@ -134,6 +138,15 @@ class PointReader:
             else:
                 observables[name] = self._inputs.operator(f"observables.{name}", given)
         return observables
+
+    def _require_reference(self) -> None:
+        """Only a molecule has a state to start from by default."""
+        if "state" in self._given or self._top.state is not None:
+            return
+        try:
+            self._default_state = self._inputs.molecule(self._top.hamiltonian.file).hartree_fock
+        except (AttributeError, ValueError):
+            raise ValueError("the key 'state' is missing") from None
 
     def _circuit(self, h: pm.PauliSum | None, device_qubits: int) -> pm.Circuit:
         top, name = self._top, "circuit"

@@ -17,7 +17,7 @@ from paulium.jobs.job import Job
 from paulium.jobs.outputs import sha256
 
 _RESULTS_VERSION = 1
-_SCALARS = ("value", "uncertainty", "settled", "converged")
+_SCALARS = ("value", "uncertainty", "settled", "converged", "energy", "variance")
 _ERRORS = ("error_bound", "discarded_norm")
 
 Results = dict[str, dict[str, Any]]

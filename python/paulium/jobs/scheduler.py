@@ -179,7 +179,10 @@ class Scheduler:
 
     def _options_for(self, call: Call, comm: pm.Comm) -> dict[str, Any]:
         options: dict[str, Any] = self._point(call.index).options | {"comm": comm}
-        unit = "gate" if self._job.task.circuit else "step"
+        task = self._job.task
+        unit = (
+            "gate" if task.circuit else "per cent" if task.function is pm.ground_state else "step"
+        )
         options["progress"] = options.get("progress", True) and _ProgressLines(call.title, unit)
         if "checkpoint" not in options:
             return options

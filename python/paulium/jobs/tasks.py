@@ -52,6 +52,7 @@ TASKS = {
         optional=("x0", "method", "radius", "tolerance", "max_rounds", "seconds"),
         revision=2,
     ),
+    "ground_state": Task(pm.ground_state, "", optional=("seconds",)),
     "echo": Task(pm.echo, required=("kick", "thresholds"), optional=("seeds",), has_state=False),
     "evolve": Task(
         pm.evolve,

@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
 
 class Propagator:
-    """An operator that changes in place. Gates wait until something is read, and then run in stages.
+    """An operator that changes in place. Gates wait until something is read, then run in stages.
 
-    `len` gives its terms. On ranks, every use but `num_qubits` is collective. A gate that is refused
-    changes nothing. If a call fails or is interrupted while gates run, the terms are lost, and
-    every later use raises `RuntimeError`.
+    `len` gives its terms. On ranks, every use but `num_qubits` is collective. A gate that is
+    refused changes nothing. If a call fails or is interrupted while gates run, the terms are lost,
+    and every later use raises `RuntimeError`.
 
     Args:
         op: The operator to start from. It stays as it is.

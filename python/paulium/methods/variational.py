@@ -211,11 +211,13 @@ def pool_gradients(
 ) -> PoolGradients:
     """For each generator G of `pool`, the derivative at 0 of appending `evolution(angle, G)`.
 
-    One recording gives them all. ADAPT appends the generator whose derivative is largest in size.
+    ADAPT appends the generator whose derivative is largest in size. In a product of `01+-rl`, a
+    large pool costs one propagation of `op` and little for each generator. Otherwise one recording
+    gives them all.
 
     Args:
         parameters: A number for each `Parameter` of the circuit.
-        options: Those of `surrogate`. `max_terms` counts the strings of all the commutators.
+        options: Those of `surrogate`. A recording's `max_terms` counts all its commutators.
 
     >>> pool_gradients("X0", Circuit(1), ["Y0", "Z0"]).values.tolist()
     [1.0, 0.0]

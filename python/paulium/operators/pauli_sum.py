@@ -235,7 +235,7 @@ class PauliSum:
         return _checks.simplest(self._raw.trace())
 
     def norm(self, order: float = 2) -> float:
-        """The root of the sum of |c|**2. With an `order` of 1 or `inf`, the sum or the largest |c|."""
+        """The root of the sum of |c|**2. At `order` 1 or `inf`, the sum or the largest |c|."""
         with together(self._raw.comm):
             return self._raw.norm(_checks.real("order", order))
 

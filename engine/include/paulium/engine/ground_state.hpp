@@ -40,8 +40,8 @@ struct GroundState : Outcome {
 struct FlowGoal {
   /// Under a checkpoint, it includes the time of the earlier calls.
   double seconds = 60;
-  /// Gets the best so far about twice a second, on every rank. It is what an interrupted call
-  /// leaves.
+  /// Gets the best so far after each flow and twice a second, on every rank. It is what an
+  /// interrupted call leaves.
   std::function<void(const GroundState&)> watch{};
 };
 

@@ -66,7 +66,7 @@ void Flow::record_point(double energy) {
   // A dropped term is counted with its value at the end of its batch, and may end with the
   // opposite.
   record.add({record.rotations.size(), size_, energy,
-              excitations_.variance + kHiddenVariance * norm * norm, 2 * dropped.sum(), norm});
+              excitations_.variance + record.hidden_share * norm * norm, 2 * dropped.sum(), norm});
   record.has_ended |= std::ranges::none_of(excitations_.strongest, [&](const Excitation& one) {
     return std::abs(one.slope) > kLeastSlope * truncation_.threshold();
   });

@@ -24,8 +24,13 @@ void FlowRecord::add(const FlowPoint& point) {
   if (point.variance < result().variance ||
       point.energy < result().energy - kMadeUpDepth * point.discarded_norm)
     best = points.size() - 1;
-  const double seen = result().variance - kHiddenVariance * std::pow(result().discarded_norm, 2);
-  has_ended |= seen <= kNoisyVariance * std::pow(point.discarded_norm, 2);
+  // Where much is hidden, the whole variance stops falling sooner.
+  const double least = std::max(kNoisyVariance, hidden_share / 2);
+  has_ended |= seen_variance() <= least * std::pow(point.discarded_norm, 2);
+}
+
+double FlowRecord::seen_variance() const {
+  return result().variance - hidden_share * std::pow(result().discarded_norm, 2);
 }
 
 double FlowRecord::extrapolated() const {
@@ -58,11 +63,11 @@ double uncertainty_of(const FlowRecord& flow, const FlowRecord* coarser, bool br
   const double noise = std::min(10 * flow.threshold, 2 * point.discarded_norm);
   // The state's partner under the symmetry couples to it by terms that truncation never sees.
   const double tunnelling = breaks_symmetry ? 2 * point.discarded_norm : 0;
-  return std::hypot(std::hypot(1.25 * fall, drift), noise, tunnelling);
+  return std::hypot(std::hypot(1.5 * fall, drift), noise, tunnelling);
 }
 
 void FlowRecord::put(WordStream& stream) const {
-  stream.put(threshold, best, has_ended, seconds, points.size());
+  stream.put(threshold, hidden_share, best, has_ended, seconds, points.size());
   for (const FlowPoint& point : points) {
     stream.put(point.rotations, point.terms, point.energy, point.variance, point.error_bound,
                point.discarded_norm);
@@ -76,7 +81,7 @@ void FlowRecord::put(WordStream& stream) const {
 
 FlowRecord FlowRecord::get(WordStream& stream) {
   FlowRecord record;
-  stream.get(record.threshold, record.best, record.has_ended, record.seconds);
+  stream.get(record.threshold, record.hidden_share, record.best, record.has_ended, record.seconds);
   record.points.resize(stream.get_count());
   for (FlowPoint& point : record.points) {
     stream.get(point.rotations, point.terms, point.energy, point.variance, point.error_bound,

@@ -8,16 +8,14 @@
 
 namespace paulium::engine {
 
-/// The variance that truncation hides, over the square of the discarded norm. Beside state vectors
-/// it is about 1 for molecules, and 3 to 10 for spins.
-inline constexpr double kHiddenVariance = 2;
-
 /// What a flow at one threshold has done.
 struct FlowRecord {
   /// Adds a point, and decides whether the flow has ended.
   void add(const FlowPoint& point);
   /// The point that stands for the flow. Those after it may be following noise.
   const FlowPoint& result() const { return points[best]; }
+  /// Its variance in the terms that were kept.
+  double seen_variance() const;
   /// The energy at zero variance, by a line through the last points up to the result.
   double extrapolated() const;
 
@@ -25,6 +23,9 @@ struct FlowRecord {
   static FlowRecord get(WordStream& stream);
 
   double threshold = 0;
+  /// The variance that truncation hides, over the square of the discarded norm. It is about 1 for
+  /// molecules, and 3 to 10 on lattices.
+  double hidden_share = 2;
   std::vector<FlowPoint> points{};
   std::vector<FlowRotation> rotations{};
   std::size_t best = 0;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "methods/rounding.hpp"
+#include "paulium/engine/propagate.hpp"
 #include "paulium/transport/collectives.hpp"
 #include "sums/state_frame.hpp"
 #include "sums/sum_data.hpp"
@@ -19,8 +20,11 @@ constexpr int kCoarserFlows = 2;
 constexpr double kFirstThreshold = 0.01;
 /// An uncertainty of this share of the norm ends the call.
 constexpr double kExact = 1e-10;
+constexpr double kMostHiddenShare = 10;
 constexpr std::size_t kMostPenalty = 12;
 constexpr double kSecondsBetweenWatches = 0.5;
+/// Of what a checkpoint holds.
+constexpr Word kStateVersion = 1;
 
 }  // namespace
 
@@ -66,9 +70,31 @@ bool GroundJob::finished() const {
   return seconds_ + seconds_of_step_ >= goal_.seconds || (!flow_ && !next_threshold());
 }
 
+/// By the circuit of the last flow but one, at the threshold of the last. That takes about a
+/// fiftieth of the next flow's time.
+double GroundJob::measure_hidden_share(const PauliSum& confined) const {
+  const FlowRecord& coarse = ended_.front();
+  const Options& given = run_.options();
+  const Result finer = propagate(confined, circuit_of(coarse, ProductState("0")),
+                                 {.threshold = ended_.back().threshold,
+                                  .max_memory = given.max_memory,
+                                  .reorder = false,
+                                  .threads = given.threads,
+                                  .comm = run_.comm(),
+                                  .stop_token = given.stop_token});
+  const double regained =
+      std::pow(coarse.result().discarded_norm, 2) - std::pow(steady(finer.discarded_norm), 2);
+  if (regained <= 0) return coarse.hidden_share;
+  return std::clamp((finer.op.variance("0") - coarse.seen_variance()) / regained, 1.0,
+                    kMostHiddenShare);
+}
+
 void GroundJob::advance() {
   if (flow_) return flow_->step();
-  flow_.emplace(run_, charges_.confined(penalty_), next_threshold().value()).start();
+  const PauliSum confined = charges_.confined(penalty_);
+  Flow& flow = flow_.emplace(run_, confined, next_threshold().value());
+  if (ended_.size() == 2) flow.record.hidden_share = measure_hidden_share(confined);
+  flow.start();
 }
 
 void GroundJob::end_flow() {
@@ -98,7 +124,7 @@ void GroundJob::step() {
       end_flow();
     tick();
   }
-  if (!goal_.watch || seconds_ < watched_at_ + kSecondsBetweenWatches) return;
+  if (!goal_.watch || (flow_ && seconds_ < watched_at_ + kSecondsBetweenWatches)) return;
   watched_at_ = seconds_;
   const GroundState best = result();
   run_.comm().call_back([&] { goal_.watch(best); });
@@ -124,8 +150,12 @@ Circuit GroundJob::circuit_of(const FlowRecord& flow, const ProductState& state)
 
 GroundState GroundJob::result() const {
   const FlowRecord* best = ended_.empty() ? &unrotated_ : &ended_.back();
-  if (flow_ && (ended_.empty() || uncertainty(flow_->record) < uncertainty(*best)))
-    best = &flow_->record;
+  if (flow_) {
+    // Both count their hidden variance by the newer measurement.
+    const FlowRecord& begun = flow_->record;
+    const double hidden = begun.hidden_share * std::pow(best->result().discarded_norm, 2);
+    if (begun.result().variance < best->seen_variance() + hidden) best = &begun;
+  }
   const FlowPoint& point = best->result();
   return {
       {point.error_bound, point.discarded_norm, run_.final_stats()},
@@ -140,14 +170,17 @@ GroundState GroundJob::result() const {
 
 Snapshot GroundJob::snapshot() const {
   Snapshot snapshot{{view_of(flow_ ? flow_->terms() : no_terms_)}};
-  snapshot.stream.put(seconds_, seconds_of_step_, flows_, penalty_, flow_.has_value(),
-                      ended_.size());
+  snapshot.stream.put(kStateVersion, seconds_, seconds_of_step_, flows_, penalty_,
+                      flow_.has_value(), ended_.size());
   for (const FlowRecord& record : ended_) record.put(snapshot.stream);
   if (flow_) flow_->record.put(snapshot.stream);
   return snapshot;
 }
 
 void GroundJob::restore(Archive& saved) {
+  Word version = 0;
+  saved.stream.get(version);
+  if (version != kStateVersion) WordStream::refuse();
   bool has_flow = false;
   saved.stream.get(earlier_seconds_, seconds_of_step_, flows_, penalty_, has_flow);
   seconds_ = earlier_seconds_;

@@ -27,6 +27,7 @@ class GroundJob final : public Job {
   void report_end() override { run_.report(kPercent, kPercent, result().history.back().terms); }
   Snapshot snapshot() const override;
 
+  double measure_hidden_share(const PauliSum& confined) const;
   void advance();
   void end_flow();
   /// Nothing if no other flow is worth its time.
