@@ -11,7 +11,7 @@ _GROUPS = {
     "recordings": ["surrogate", "pool_gradients"],
     "products": ["multiply", "commutator", "anticommutator", "power"],
 }
-_CALLS = [name for name in OPTIONS["max_weight"].calls if name != "truncate"] + ["estimate"]
+_CALLS = OPTIONS["max_memory"].calls
 
 
 def _listed(calls: list[str]) -> str:

@@ -126,7 +126,7 @@ def simplest(value: complex) -> complex:
     return value if value.imag else value.real
 
 
-def simplest_array(values: Sequence[Any]) -> NDArray[Any]:
+def simplest_array(values: Sequence[Any] | NDArray[Any]) -> NDArray[Any]:
     """Real if no entry has an imaginary part."""
     array = np.array(values, complex)
     return array if array.imag.any() else array.real.copy()

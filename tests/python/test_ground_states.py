@@ -84,13 +84,14 @@ def test_an_eigenstate_stays_and_no_time_gives_the_start():
 
 def test_a_checkpoint_resumes_with_the_same_bits(tmp_path):
     expected = pm.ground_state(*SQUARE, threshold=0.02)
-    for stops in range(1000):
+    found, stops = None, []
+    while found is None:
         try:
             found = pm.ground_state(*SQUARE, 0.02, checkpoint=tmp_path, max_seconds=0)
-            break
         except pm.Checkpointed as stop:
-            assert stop.ground_state.energy <= -17
-    assert stops > 10
+            stops.append(stop.ground_state.energy)
+    assert len(stops) > 10
+    assert stops[-1] < stops[0] == -17
     assert found.stats.resumed_from_gate > 0
     assert (found.circuit, found.energy) == (expected.circuit, expected.energy)
     assert found.uncertainty == pytest.approx(expected.uncertainty, rel=1e-3)
@@ -121,7 +122,8 @@ def test_memory_ends_the_flows_and_ranks_agree():
 import warnings
 h, state = pm.models.heisenberg(pm.lattices.square(4)), "0101101001011010"
 spread, alone = (pm.ground_state(h, state, 1e-2, comm=comm) for comm in (pm.world(), None))
-assert (spread.circuit, spread.extrapolated, spread.stats.ranks) == (alone.circuit, alone.extrapolated, 2)
+assert (spread.circuit, spread.extrapolated) == (alone.circuit, alone.extrapolated)
+assert spread.stats.ranks == 2
 before = memory("VmRSS")
 with warnings.catch_warnings(record=True):
     found = pm.ground_state(h, state, 1e-7, seconds=3, max_memory="16MB", threads=1)

@@ -117,7 +117,8 @@ def read(comm):
     found = now.amplitudes("01" * 8)
     figures = now.variance("1"), now.norm(1), now.norm(np.inf), len(live)
     twice = pm.sum([now, op, now]).gather()
-    return values, figures, bits(now.largest(50)), bits(twice), found.flips.tolist(), found.values.tolist()
+    amplitudes = found.flips.tolist(), found.values.tolist()
+    return values, figures, bits(now.largest(50)), bits(twice), amplitudes
 assert read(world) == read(None)
 """
     script(code, ranks=3)

@@ -101,7 +101,8 @@ class Queue {
   }
   void sort(Index* keys, Index* values, Index count) {
     // A radix sort reads and writes both arrays for each byte of the key.
-    launch(std::size_t{count} * 4 * sizeof(Index) * sizeof(Index),
+    constexpr std::size_t kPasses = sizeof(Index);
+    launch(kPasses * 4 * count * sizeof(Index),
            [&](auto policy) { thrust::sort_by_key(policy, keys, keys + count, values); });
   }
   /// Waits to return, for each k below `wanted`, how many sorted keys are under the kernel's
