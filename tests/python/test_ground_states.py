@@ -74,9 +74,24 @@ def test_the_numbers_of_particles_stay_though_others_lie_lower(state, mu):
     assert found.energy == pytest.approx(exact, abs=1e-2)
 
 
+@pytest.mark.parametrize(("state", "field"), [("010", -3), ("0101", -3), ("0100", -3), ("0101", 0)])
+def test_other_numbers_with_the_same_energy_stay_out_of_the_circuit(state, field):
+    h = pm.models.heisenberg(pm.lattices.chain(len(state)), -1, -1, -1, field)
+    found = pm.ground_state(h, state, threshold=1e-7)
+    true = pm.expectation(h, found.circuit, state).value
+    assert abs(found.energy - true) <= found.error_bound + 1e-12
+    assert true == pytest.approx(found.energy, abs=1e-6)
+    total = pm.sum(f"Z{q}" for q in range(len(state)))
+    assert pm.propagate(total, found.circuit).operator.variance(state) < 1e-6
+
+
 def test_an_eigenstate_stays_and_no_time_gives_the_start():
     found = pm.ground_state(SQUARE[0], "0")
-    assert (found.energy, found.uncertainty, len(found.circuit)) == (17, 0, 0)
+    assert (found.energy, len(found.circuit)) == (17, 0)
+    assert 0 < found.uncertainty < 1e-12
+    rounded = pm.ground_state("0.1 X0 + 0.2 X0 Z1 - 0.3 X0 Z2 - Z0 + X1 X2 + Y1 Y2", "000")
+    assert (rounded.stats.stages, rounded.uncertainty < 1e-12) == (0, True)
+    assert pm.ground_state(*SQUARE, threshold=100).variance == pytest.approx(68)
     assert pm.ground_state("2 I", "0").extrapolated == 2
     found = pm.ground_state(*SQUARE, seconds=0)
     assert (found.energy, found.variance, found.uncertainty) == (-17, 68, math.inf)

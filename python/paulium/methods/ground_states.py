@@ -88,7 +88,7 @@ def ground_state(
 ) -> GroundState:
     """Rotate a Hamiltonian until `state` is its ground state.
 
-    It finds the lowest state that has the symmetries of `state`, such as its numbers of particles.
+    It goes downhill from `state`, and keeps its parities and its numbers of particles.
     Flows run at falling thresholds. When the time is up it returns its best so far.
 
     Args:

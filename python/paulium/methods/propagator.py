@@ -27,7 +27,7 @@ class Propagator:
 
     Args:
         op: The operator to start from. It stays as it is.
-        options: Those of `propagate`, but for `max_error`, `progress` and checkpoints.
+        options: Those of `propagate`, except `max_error`, `progress` and checkpoints.
 
     >>> live = Propagator("X0")
     >>> live.apply(Circuit(1).s(0)).apply(Circuit(1).h(0)).operator

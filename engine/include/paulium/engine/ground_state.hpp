@@ -45,7 +45,7 @@ struct FlowGoal {
   std::function<void(const GroundState&)> watch{};
 };
 
-/// The lowest state that has the symmetries of `state`, such as its number of particles. That must
+/// Goes downhill from `state`, and keeps its parities and its numbers of particles. It must
 /// be a product of "01+-rl". Flows run at falling thresholds: down to the one in the options, or
 /// without one as far as the time allows. It never throws for lack of time.
 GroundState ground_state(const PauliSum& hamiltonian, const State& state, const FlowGoal& goal = {},

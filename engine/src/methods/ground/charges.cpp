@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "methods/rounding.hpp"
 #include "paulium/algebra/gf2.hpp"
 #include "paulium/engine/algebra.hpp"
 #include "paulium/engine/propagate.hpp"
@@ -15,7 +16,10 @@ namespace {
 
 /// Relative to the Hamiltonian. Files round their integrals.
 constexpr double kConservedWithin = 1e-6;
-constexpr double kChargeThreshold = 5e-3;
+/// A charge is propagated this much more coarsely than the Hamiltonian, but within a limit.
+constexpr double kCoarserCharge = 30;
+constexpr double kCoarsestCharge = 5e-3;
+constexpr double kRounding = 1e-6;
 
 /// The cost of flipping each qubit of |0...0⟩.
 std::vector<double> flip_costs(const PauliSum& hamiltonian) {
@@ -67,28 +71,42 @@ Charges::Charges(Run& run, const PauliSum& hamiltonian, const ProductState& stat
     }
     // No term flips a qubit of a spin that is full or empty.
     if (std::isinf(add + take)) continue;
-    shifted_ = shifted_ - (add - take) / 2 * charges_.emplace_back(charge_of(some));
+    shifted_ = shifted_ -
+               potentials_.emplace_back((add - take) / 2) * charges_.emplace_back(charge_of(some));
   }
+  scale_ = (shifted_ - shifted_.trace()).norm(INFINITY);
+}
+
+double Charges::cost_of(std::size_t penalty) const {
+  return penalty == 0 ? 0 : std::ldexp(scale_, static_cast<int>(penalty) - 5);
 }
 
 PauliSum Charges::confined(std::size_t penalty) const {
-  if (penalty == 0) return shifted_;
-  const double cost =
-      std::ldexp((shifted_ - shifted_.trace()).norm(INFINITY), static_cast<int>(penalty) - 5);
   PauliSum sum = shifted_;
-  for (const PauliSum& charge : charges_) sum = sum + cost * multiply(charge, charge, options());
+  for (std::size_t k = 0; k < charges_.size() && penalty > 0; ++k)
+    sum = sum + cost_of(penalty) * multiply(charges_[k], charges_[k], options());
   return sum;
 }
 
-bool Charges::are_kept_by(const Circuit& circuit) const {
-  Options coarse = options();
-  coarse.threshold = kChargeThreshold;
-  coarse.comm = run_.comm();
-  return std::ranges::all_of(charges_, [&](const PauliSum& charge) {
-    // The next number of the same parity is 2 away.
-    const Expectation found = expectation(charge, circuit, "0", coarse);
-    return std::abs(found.value) <= 0.2 + 2 * found.discarded_norm;
-  });
+std::optional<double> Charges::check(const Circuit& circuit, double variance, double threshold,
+                                     std::size_t penalty) const {
+  double added = 0;
+  for (std::size_t k = 0; k < charges_.size(); ++k) {
+    Options coarse = options();
+    coarse.threshold = std::min(kCoarsestCharge, kCoarserCharge * threshold / scale_);
+    coarse.comm = run_.comm();
+    const Result found = propagate(charges_[k], circuit, coarse);
+    const double noise = steady(found.discarded_norm);
+    const double mean = std::abs(found.op.expectation("0"));
+    const double spread = std::sqrt(mean * mean + found.op.variance("0"));
+    // The next number of the same parity is 2 away. One whose energy is nearer than the least
+    // penalty would not show in the variance.
+    if (mean > 0.2 + 2 * noise || spread > std::sqrt(variance) / cost_of(1) + 5 * noise + kRounding)
+      return std::nullopt;
+    added += std::abs(potentials_[k]) * (mean + found.error_bound) +
+             cost_of(penalty) * std::pow(spread + found.error_bound, 2);
+  }
+  return added;
 }
 
 bool has_broken_symmetry(const PauliSum& hamiltonian) {

@@ -67,7 +67,7 @@ double uncertainty_of(const FlowRecord& flow, const FlowRecord* coarser, bool br
 }
 
 void FlowRecord::put(WordStream& stream) const {
-  stream.put(threshold, hidden_share, best, has_ended, seconds, points.size());
+  stream.put(threshold, hidden_share, best, confinement, has_ended, seconds, points.size());
   for (const FlowPoint& point : points) {
     stream.put(point.rotations, point.terms, point.energy, point.variance, point.error_bound,
                point.discarded_norm);
@@ -81,7 +81,8 @@ void FlowRecord::put(WordStream& stream) const {
 
 FlowRecord FlowRecord::get(WordStream& stream) {
   FlowRecord record;
-  stream.get(record.threshold, record.hidden_share, record.best, record.has_ended, record.seconds);
+  stream.get(record.threshold, record.hidden_share, record.best, record.confinement,
+             record.has_ended, record.seconds);
   record.points.resize(stream.get_count());
   for (FlowPoint& point : record.points) {
     stream.get(point.rotations, point.terms, point.energy, point.variance, point.error_bound,

@@ -29,6 +29,8 @@ struct FlowRecord {
   std::vector<FlowPoint> points{};
   std::vector<FlowRotation> rotations{};
   std::size_t best = 0;
+  /// A bound on what keeping the numbers of particles has added to the energy of the result.
+  double confinement = 0;
   bool has_ended = false;
   double seconds = 0;
 };

@@ -20,6 +20,7 @@ constexpr int kCoarserFlows = 2;
 constexpr double kFirstThreshold = 0.01;
 /// An uncertainty of this share of the norm ends the call.
 constexpr double kExact = 1e-10;
+constexpr double kRounding = 1e-14;
 constexpr double kMostHiddenShare = 10;
 constexpr std::size_t kMostPenalty = 12;
 constexpr double kSecondsBetweenWatches = 0.5;
@@ -35,13 +36,16 @@ GroundJob::GroundJob(Run& run, const PauliSum& hamiltonian, const ProductState& 
       state_(state),
       goal_(goal),
       charges_(run, hamiltonian, state),
-      breaks_symmetry_(has_broken_symmetry(hamiltonian)),
       norm_((hamiltonian - hamiltonian.trace()).norm()) {
+  // A chemical potential may have cancelled a field, up to rounding.
+  breaks_symmetry_ =
+      has_broken_symmetry(charges_.confined(0).truncate({.threshold = kExact * norm_}));
   Router router(run);
   const Layout layout = Layout::canonical(qubits_in_use(run, hamiltonian));
   const Excitations first =
       excitations_of(router, {layout, share_of(run, hamiltonian, layout)}, 1, norm_);
   unrotated_.add({0, hamiltonian.size(), first.energy, first.variance});
+  unrotated_.has_ended = std::sqrt(first.variance) <= kRounding * norm_;
   for (const Excitation& one : first.strongest)
     first_threshold_ = std::max(first_threshold_, kFirstThreshold * std::abs(one.slope));
   // Amplitudes take a copy of the terms, with wider rows.
@@ -97,13 +101,17 @@ void GroundJob::advance() {
   flow.start();
 }
 
-void GroundJob::end_flow() {
-  FlowRecord record = std::move(flow_->record);
+void GroundJob::check_flow() {
+  FlowRecord& record = flow_->record;
+  const std::optional<double> added = charges_.check(
+      circuit_of(record, ProductState("0")), record.result().variance, record.threshold, penalty_);
+  record.confinement = added.value_or(0);
+  // One that the time has cut short may go on in a later call.
+  if (added && !record.has_ended) return;
+  if (added && ended_.size() == 2) ended_.erase(ended_.begin());
+  if (added) ended_.push_back(std::move(record));
+  ++(added ? flows_ : penalty_);
   flow_.reset();
-  if (!charges_.are_kept_by(circuit_of(record, ProductState("0")))) return void(++penalty_);
-  if (ended_.size() == 2) ended_.erase(ended_.begin());
-  ended_.push_back(std::move(record));
-  ++flows_;
 }
 
 void GroundJob::step() {
@@ -118,10 +126,7 @@ void GroundJob::step() {
   advance();
   flow_->record.seconds += seconds_of_step_ = tick();
   if (flow_->record.has_ended || seconds_ + seconds_of_step_ >= goal_.seconds) {
-    // One that the time has cut short may go on in a later call, but counts only if it is sound.
-    if (flow_->record.has_ended ||
-        !charges_.are_kept_by(circuit_of(flow_->record, ProductState("0"))))
-      end_flow();
+    check_flow();
     tick();
   }
   if (!goal_.watch || (flow_ && seconds_ < watched_at_ + kSecondsBetweenWatches)) return;
@@ -135,7 +140,8 @@ double GroundJob::uncertainty(const FlowRecord& flow) const {
   for (const FlowRecord& other : ended_) {
     if (other.threshold > flow.threshold) coarser = &other;
   }
-  return uncertainty_of(flow, coarser, breaks_symmetry_);
+  const double rounding = kRounding * (norm_ + std::abs(flow.result().energy));
+  return rounding + (unrotated_.has_ended ? 0 : uncertainty_of(flow, coarser, breaks_symmetry_));
 }
 
 Circuit GroundJob::circuit_of(const FlowRecord& flow, const ProductState& state) const {
@@ -156,9 +162,10 @@ GroundState GroundJob::result() const {
     const double hidden = begun.hidden_share * std::pow(best->result().discarded_norm, 2);
     if (begun.result().variance < best->seen_variance() + hidden) best = &begun;
   }
+  if (best->best == 0) best = &unrotated_;
   const FlowPoint& point = best->result();
   return {
-      {point.error_bound, point.discarded_norm, run_.final_stats()},
+      {point.error_bound + best->confinement, point.discarded_norm, run_.final_stats()},
       point.energy,
       point.variance,
       best->extrapolated(),

@@ -29,7 +29,7 @@ class GroundJob final : public Job {
 
   double measure_hidden_share(const PauliSum& confined) const;
   void advance();
-  void end_flow();
+  void check_flow();
   /// Nothing if no other flow is worth its time.
   std::optional<double> next_threshold() const;
   double uncertainty(const FlowRecord& flow) const;
@@ -43,7 +43,7 @@ class GroundJob final : public Job {
   const ProductState& state_;
   const FlowGoal& goal_;
   Charges charges_;
-  bool breaks_symmetry_;
+  bool breaks_symmetry_ = false;
   /// The state itself, as a flow without rotations.
   FlowRecord unrotated_;
   double first_threshold_ = 0;
