@@ -100,8 +100,8 @@ def ground_state(
         options: `threads`, `comm`, `max_memory`, `progress`, and those of checkpoints.
 
     Raises:
-        KeyboardInterrupt: Its `ground_state` has the best so far, or None. So has that of
-            `Checkpointed`.
+        KeyboardInterrupt: Its `ground_state` has the best so far, or None. So have those of
+            `Checkpointed` and `MemoryError`.
 
     >>> round(ground_state("X0 X1 + Y0 Y1 + Z0 Z1", "01").energy, 6)
     -3.0
@@ -119,7 +119,7 @@ def ground_state(
         with long_call(given, hamiltonian, call="ground_state", bar=bar) as raw:
             limit = _checks.real("seconds", seconds)
             found = _core.ground_state(as_sum(hamiltonian)._raw, as_state(state), limit, watch, raw)
-    except (KeyboardInterrupt, Checkpointed) as stop:
+    except (KeyboardInterrupt, Checkpointed, MemoryError) as stop:
         vars(stop)["ground_state"] = (
             GroundState._of(latest[0], figures(latest[0])) if latest else None
         )

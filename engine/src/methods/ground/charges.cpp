@@ -19,7 +19,7 @@ constexpr double kConservedWithin = 1e-6;
 /// A charge is propagated this much more coarsely than the Hamiltonian, but within a limit.
 constexpr double kCoarserCharge = 30;
 constexpr double kCoarsestCharge = 5e-3;
-constexpr double kRounding = 1e-6;
+constexpr double kLeastSpread = 1e-6;
 
 /// The cost of flipping each qubit of |0...0⟩.
 std::vector<double> flip_costs(const PauliSum& hamiltonian) {
@@ -101,7 +101,8 @@ std::optional<double> Charges::check(const Circuit& circuit, double variance, do
     const double spread = std::sqrt(mean * mean + found.op.variance("0"));
     // The next number of the same parity is 2 away. One whose energy is nearer than the least
     // penalty would not show in the variance.
-    if (mean > 0.2 + 2 * noise || spread > std::sqrt(variance) / cost_of(1) + 5 * noise + kRounding)
+    if (mean > 0.2 + 2 * noise ||
+        spread > std::sqrt(variance) / cost_of(1) + 5 * noise + kLeastSpread)
       return std::nullopt;
     added += std::abs(potentials_[k]) * (mean + found.error_bound) +
              cost_of(penalty) * std::pow(spread + found.error_bound, 2);

@@ -20,7 +20,7 @@ constexpr int kCoarserFlows = 2;
 constexpr double kFirstThreshold = 0.01;
 /// An uncertainty of this share of the norm ends the call.
 constexpr double kExact = 1e-10;
-constexpr double kRounding = 1e-14;
+constexpr double kEnergyRounding = 1e-14;
 constexpr double kMostHiddenShare = 10;
 constexpr std::size_t kMostPenalty = 12;
 constexpr double kSecondsBetweenWatches = 0.5;
@@ -45,7 +45,7 @@ GroundJob::GroundJob(Run& run, const PauliSum& hamiltonian, const ProductState& 
   const Excitations first =
       excitations_of(router, {layout, share_of(run, hamiltonian, layout)}, 1, norm_);
   unrotated_.add({0, hamiltonian.size(), first.energy, first.variance});
-  unrotated_.has_ended = std::sqrt(first.variance) <= kRounding * norm_;
+  unrotated_.has_ended = std::sqrt(first.variance) <= kEnergyRounding * norm_;
   for (const Excitation& one : first.strongest)
     first_threshold_ = std::max(first_threshold_, kFirstThreshold * std::abs(one.slope));
   // Amplitudes take a copy of the terms, with wider rows.
@@ -140,7 +140,7 @@ double GroundJob::uncertainty(const FlowRecord& flow) const {
   for (const FlowRecord& other : ended_) {
     if (other.threshold > flow.threshold) coarser = &other;
   }
-  const double rounding = kRounding * (norm_ + std::abs(flow.result().energy));
+  const double rounding = kEnergyRounding * (norm_ + std::abs(flow.result().energy));
   return rounding + (unrotated_.has_ended ? 0 : uncertainty_of(flow, coarser, breaks_symmetry_));
 }
 

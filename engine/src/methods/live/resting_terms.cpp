@@ -37,6 +37,12 @@ class SparseMask {
   std::vector<PauliString::Piece> pieces_;
 };
 
+void prefetch_all(const Block& block, RowShape shape) {
+  constexpr std::size_t kWordsInLine = 8;
+  for (std::size_t w = 0; w < block.rows() * shape.stride(); w += kWordsInLine)
+    __builtin_prefetch(block.data() + w);
+}
+
 /// Moves the rows that meet the mask, and fills their places from the block's end.
 void move_rows(Block& block, const SparseMask& mask, Terms& to) {
   const std::size_t stride = to.shape.stride();
@@ -106,44 +112,41 @@ RawSum RestingTerms::take(Run& run, const Support& bits) {
     if (mask.meets(summary(k))) touched.push_back(k);
   }
 
-  struct Part {
-    Terms taken;
-    /// A block that is under half full.
-    std::optional<std::size_t> open;
-  };
-  std::vector<Part> parts((touched.size() + kBlocksPerTask - 1) / kBlocksPerTask);
+  std::vector<Blocks> parts((touched.size() + kBlocksPerTask - 1) / kBlocksPerTask);
   run.parallel(parts.size(), [&](std::size_t /*worker*/, std::size_t task) {
-    Part part{{shape}, {}};
+    Terms part{shape};
+    std::optional<std::size_t> sparse;
     const std::size_t end = std::min(touched.size(), (task + 1) * kBlocksPerTask);
     for (std::size_t at = task * kBlocksPerTask; at < end; ++at) {
-      Block& block = blocks[touched[at]];
-      if (at + 1 < end) {
-        const Block& next = blocks[touched[at + 1]];
-        for (std::size_t w = 0; w < next.rows() * shape.stride(); w += 8)
-          __builtin_prefetch(next.data() + w);
-      }
-      move_rows(block, mask, part.taken);
+      if (at + 1 < end) prefetch_all(blocks[touched[at + 1]], shape);
+      move_rows(blocks[touched[at]], mask, part);
       mask.clear_in(summary(touched[at]));
-      if (2 * block.rows() >= block.capacity(shape)) continue;
-      if (part.open && block.rows() > 0) {
-        Block& open = blocks[*part.open];
-        if (open.rows() + block.rows() <= open.capacity(shape)) {
-          std::copy_n(block.data(), block.rows() * shape.stride(),
-                      open.data() + open.rows() * shape.stride());
-          open.set_rows(open.rows() + block.rows());
-          block.set_rows(0);
-          for (std::size_t w = 0; w < shape.words; ++w)
-            summary(*part.open)[w] |= summary(touched[at])[w];
-          if (2 * open.rows() >= open.capacity(shape)) part.open.reset();
-        }
-      }
-      if (block.rows() > 0) part.open = touched[at];
+      keep_half_full(touched[at], sparse);
     }
-    parts[task] = std::move(part);
+    parts[task] = std::move(part.blocks);
   });
-  for (Part& part : parts) append(taken.terms.blocks, std::move(part.taken.blocks));
+  for (Blocks& part : parts) append(taken.terms.blocks, std::move(part));
   if (!touched.empty()) forget_empty_blocks();
   return taken;
+}
+
+/// Joins blocks that are under half full. `sparse` is the last such one that was seen.
+void RestingTerms::keep_half_full(std::size_t number, std::optional<std::size_t>& sparse) {
+  const RowShape shape = terms().shape;
+  const auto is_sparse = [&](const Block& block) {
+    return 2 * block.rows() < block.capacity(shape);
+  };
+  Block& block = sum_.terms.blocks[number];
+  if (block.rows() == 0 || !is_sparse(block)) return;
+  Block* const into = sparse ? &sum_.terms.blocks[*sparse] : nullptr;
+  if (into == nullptr || into->rows() + block.rows() > into->capacity(shape))
+    return void(sparse = number);
+  block.span().copy_to(
+      {into->data() + into->rows() * shape.stride(), block.rows() * shape.stride()});
+  into->set_rows(into->rows() + block.rows());
+  block.set_rows(0);
+  for (std::size_t w = 0; w < shape.words; ++w) summary(*sparse)[w] |= summary(number)[w];
+  if (!is_sparse(*into)) sparse.reset();
 }
 
 void RestingTerms::forget_empty_blocks() {

@@ -32,6 +32,7 @@ class RestingTerms {
 
  private:
   void summarise(Run& run);
+  void keep_half_full(std::size_t number, std::optional<std::size_t>& sparse);
   void forget_empty_blocks();
   Word* summary(std::size_t block) { return &summaries_[block * sum_.terms.shape.words]; }
 

@@ -32,7 +32,7 @@ constexpr double kHarmlessTie = 1e-3;
 /// Terms side by side pass on more of a correlation than the largest alone.
 constexpr double kMarginOnCoupling = 2;
 /// Where truncation keeps a value from settling, the best is taken if it moved by at most this.
-constexpr double kMostChange = 1e-2;
+constexpr double kMostDoubt = 1e-2;
 /// A cluster that has lost this share of its state's norm is too large for the truncation.
 constexpr double kMostDiscarded = 0.3;
 
@@ -231,7 +231,7 @@ class ThermalJob final : public Job {
         const double tie = row.is_lost ? 0 : reading.probes.tie(row.values, betas_[k], per_link);
         estimate.add(row, value, tie, reading.is_whole, tolerance(),
                      std::max(tolerance(), reading.is_split ? 0 : kHarmlessTie));
-        if (estimate.is_open || estimate.doubt <= std::max(kMostChange, tolerance())) continue;
+        if (estimate.is_open || estimate.doubt <= std::max(kMostDoubt, tolerance())) continue;
         refuse("truncation keeps " +
                    (is_log_z ? "log_z" : "the value of " + quantities_[q].string.sparse_label()) +
                    " from settling as its neighbourhood grows",
