@@ -52,6 +52,11 @@ std::size_t Spill::most_bins(std::size_t budget, std::size_t threads) {
                     kFewestBins, kMostBins);
 }
 
+void Spill::take_over(std::size_t bytes) {
+  baseline_ -= std::min(bytes, baseline_);
+  resident_baseline_ -= std::min(bytes, resident_baseline_);
+}
+
 void Spill::take_stock() {
   const std::size_t known = resident_baseline_ + margin_ + counted() + idle_pool_bytes();
   // Past half, it is the caller's, and no spilling would make up for it.

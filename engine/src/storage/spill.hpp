@@ -22,6 +22,8 @@ class Spill {
   /// Throws FileError.
   Spill(const std::filesystem::path& folder, std::size_t budget, std::size_t threads);
 
+  /// See `MemoryBudget::take_over`.
+  void take_over(std::size_t bytes);
   /// Between passes: asks the system what else the process has grown by, such as the program.
   void take_stock();
   /// May move blocks of the list to disk. The rows keep their order. The thread fills this many

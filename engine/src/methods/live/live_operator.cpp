@@ -112,7 +112,9 @@ void LiveOperator::run_waiting() {
   truncation.raise_threshold(threshold_);
   truncation.dropped = dropped_;
   if (options_.max_memory) {
-    run.memory.take_over(bytes_in_memory(terms()));
+    const std::size_t held = bytes_in_memory(terms());
+    run.memory.take_over(held);
+    if (run.spill() != nullptr) run.spill()->take_over(held);
     run.memory.set_aside(program->bytes());
   }
   StageLoop loop(run, truncation, compiled.traits);
